@@ -1,0 +1,130 @@
+/* What passes between the scheduler and whatever runs its jobs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/bytes.h"
+
+/* Names one attempt for ever. The structs down to `struct holders` are also the runner protocol
+ * and the format of a runner's book: a change needs a new protocol version. */
+struct ticket {
+    int64_t id;      /* a job, or an on_finish command when `attempt` is 0 */
+    int32_t attempt; /* from 1 */
+    int32_t child;
+};
+
+/* Why an attempt was ended from outside. */
+enum stop_cause {
+    STOP_NONE,
+    STOP_CANCEL,
+    STOP_TIME_LIMIT,
+    STOP_DEADLINE,    /* of a shutdown */
+    STOP_RUNNER_LOST, /* its runner died, or was told to terminate */
+    STOP_UNKNOWN,     /* the machine, or both daemon and runner, died: it may have started */
+};
+
+/* The step at which a command could not be started. */
+enum launch_step {
+    LAUNCH_OK,
+    LAUNCH_SETUP, /* pipes, fork, priority, affinity */
+    LAUNCH_IDENTITY,
+    LAUNCH_DIRECTORY,
+    LAUNCH_EXEC,
+};
+
+enum stream {
+    STREAM_STDOUT,
+    STREAM_STDERR,
+    STREAM_COUNT,
+};
+
+struct result {
+    int64_t started_at_ms, finished_at_ms;
+    int64_t cpu_ms, peak_memory_kb;
+    int64_t output_bytes[STREAM_COUNT]; /* kept on disk */
+    int32_t exit_code;                  /* -1 if it has none; 126 or 127 if it never started */
+    int32_t signal;                     /* 0 if none */
+    int32_t stop;                       /* enum stop_cause */
+    int32_t failed_step;                /* enum launch_step */
+    int32_t launch_error;               /* errno of that step */
+    int32_t output_error; /* errno of why output was dropped; EFBIG for max_log_size */
+};
+
+#define HOLDERS_MAX 8
+
+/* The processes that keep the output open after the main one has exited. */
+struct holders {
+    int32_t count;
+    struct {
+        int32_t pid;
+        char name[16];
+    } list[HOLDERS_MAX];
+};
+
+/* Whom a job runs as, and where. */
+struct context {
+    uint32_t uid, gid;
+    uint32_t umask;
+    struct bytes groups; /* gid_t array */
+    struct bytes cwd;
+    struct bytes env; /* string list */
+};
+
+struct launch {
+    struct ticket ticket;
+    const struct context *context;
+    const struct bytes *argv;      /* string list */
+    const struct bytes *extra_env; /* string list; each entry replaces the context's of its name */
+    const struct bytes *cpus;      /* a cpu_set_t, or empty */
+    int64_t timeout_ms;            /* 0: none */
+    int64_t kill_grace_ms;
+    int64_t max_output_bytes; /* both streams together; 0: no limit */
+    int32_t nice;
+    bool sets_nice;
+    bool discards_output;
+};
+
+/* A runner remembers this many of its latest attempts, so no more than that may await storing. */
+#define RUNNER_MEMORY 128
+
+/* Calls from a runner to the child that it serves. None is made from inside a port call. */
+struct runner_events {
+    /* Once for each start, when no process of the attempt is left. If the runner died, the result
+     * says STOP_RUNNER_LOST. */
+    void (*ended)(void *child, const struct result *result);
+    /* No process could be made for the runner: the attempt never started. `gone` follows. */
+    void (*refused)(void *child, int error);
+    void (*lingers)(void *child, const struct holders *holders);
+    void (*output_grew)(void *child);
+    /* The runner has exited, asked to or not. It takes only `forget` from now on. */
+    void (*gone)(void *child);
+};
+
+struct runner;
+
+/* Calls from a child to its runner. None blocks on the runner. */
+struct runner_port {
+    void *host;
+    /* Never NULL: a failure shows as `refused` after the first start. */
+    struct runner *(*open)(void *host, const struct runner_events *events, void *child);
+    /* Directs the events of a runner that was found alive at start-up. */
+    void (*adopt)(struct runner *runner, const struct runner_events *events, void *child);
+    /* One attempt at a time. */
+    void (*start)(struct runner *runner, const struct launch *launch);
+    /* Ends the current attempt, if there still is one. The first cause counts. */
+    void (*stop)(struct runner *runner, enum stop_cause cause);
+    /* Asks for one `output_grew` once the current attempt has kept more than `bytes` in all. */
+    void (*watch_output)(struct runner *runner, int64_t bytes);
+    /* Asks an idle runner to exit; `gone` follows. */
+    void (*close)(struct runner *runner);
+    /* After `gone`, once all of its results are stored: removes its traces and frees it. */
+    void (*forget)(struct runner *runner);
+};
+
+/* What a runner of an earlier daemon knows about one attempt that it started. */
+struct testimony {
+    struct ticket ticket;
+    struct result result;  /* only started_at_ms while it runs */
+    struct runner *runner; /* set while it still runs */
+};

@@ -1,0 +1,22 @@
+/* Reading numbers and words from users' text, and showing that text safely. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/bytes.h"
+
+/* A whole decimal number from `minimum` to `maximum`, with nothing around it. */
+bool text_to_integer(const char *text, int64_t minimum, int64_t maximum, int64_t *value);
+/* A count of bytes with an optional K, M, G or T (powers of 1024), then an optional B or iB. */
+bool text_to_size(const char *text, int64_t *size);
+/* Splits at blanks into a string list, honouring '...', "..." and \. False if a quote is open. */
+bool text_split_words(const char *text, struct bytes *words);
+
+bool text_is_utf8(const char *data, size_t size);
+/* Appends valid UTF-8 that is safe on a terminal: controls, bidirectional overrides and invalid
+ * bytes become \n, \t or \xNN. */
+void text_escape(struct bytes *output, const char *data, size_t size);
+/* Appends `word` so that a POSIX shell reads it back as one word, quoted only if it must be. */
+void text_shell_quote(struct bytes *output, const char *word);
