@@ -3,10 +3,9 @@
 #include <strings.h>
 
 static const char *const names[JOB_STATE_COUNT] = {
-    [JOB_QUEUED] = "queued",       [JOB_RUNNING] = "running",
-    [JOB_SUCCEEDED] = "succeeded", [JOB_FAILED] = "failed",
-    [JOB_TIMED_OUT] = "timed-out", [JOB_CANCELLED] = "cancelled",
-    [JOB_SKIPPED] = "skipped",     [JOB_INTERRUPTED] = "interrupted",
+    [JOB_QUEUED] = "queued",   [JOB_RUNNING] = "running",         [JOB_SUCCEEDED] = "succeeded",
+    [JOB_FAILED] = "failed",   [JOB_TIMED_OUT] = "timed-out",     [JOB_CANCELLED] = "cancelled",
+    [JOB_SKIPPED] = "skipped", [JOB_INTERRUPTED] = "interrupted",
 };
 
 const char *job_state_name(enum job_state state)

@@ -1,0 +1,83 @@
+#include "common/paths.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+
+/* The XDG specification has relative paths ignored. */
+static char *below_variable(const char *variable, const char *rest)
+{
+    const char *base = getenv(variable);
+
+    return base && base[0] == '/' ? xformat("%s/%s", base, rest) : NULL;
+}
+
+static char *below_xdg(const char *variable, const char *below_home, const char *rest)
+{
+    char *path = below_variable(variable, rest);
+    AUTO_FREE char *usual = xformat("%s/%s", below_home, rest);
+
+    return path ? path : below_variable("HOME", usual);
+}
+
+char *path_default_socket(void)
+{
+    if (geteuid() == 0)
+        return xstrdup(SYSTEM_SOCKET);
+    char *path = below_variable("XDG_RUNTIME_DIR", "execgroupd/control");
+    return path ? path : below_xdg("XDG_STATE_HOME", ".local/state", "execgroupd/control");
+}
+
+char *path_default_state(void)
+{
+    if (geteuid() == 0)
+        return xstrdup("/var/lib/execgroupd");
+    return below_xdg("XDG_STATE_HOME", ".local/state", "execgroupd");
+}
+
+char *path_default_configuration(void)
+{
+    if (geteuid() == 0)
+        return xstrdup("/etc/execgroupd/execgroupd.conf");
+    return below_xdg("XDG_CONFIG_HOME", ".config", "execgroupd/execgroupd.conf");
+}
+
+char *path_outcome(const char *socket_path)
+{
+    return xformat("%s.outcome", socket_path);
+}
+
+char *path_helper(const char *name)
+{
+    static const char *const places[] = {"", "../libexec/execgroupd/"};
+    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+
+    if (!program)
+        return NULL;
+    const char *folder = dirname(program);
+    for (size_t i = 0; i < LENGTH(places); i++) {
+        char *path = xformat("%s/%s%s", folder, places[i], name);
+
+        if (access(path, X_OK) == 0)
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
+bool path_socket_address(const char *path, struct sockaddr_un *address, struct problem *problem)
+{
+    size_t length = strlen(path);
+
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    if (length == 0 || length >= sizeof(address->sun_path))
+        return problem_set(problem, PROBLEM_INVALID,
+                           "the socket path '%s' has %zu bytes; it must have 1 to %zu", path,
+                           length, sizeof(address->sun_path) - 1);
+    memcpy(address->sun_path, path, length);
+    return true;
+}

@@ -1,0 +1,133 @@
+#include "common/setting_types.h"
+
+#include <sched.h>
+#include <strings.h>
+
+#include "common/duration.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+static const char *const chooser_names[] = {
+    [CHOOSER_NEXT_IDLE] = "next-idle",
+    [CHOOSER_ROUND_ROBIN] = "round-robin",
+    [CHOOSER_KEY_HASH] = "key-hash",
+};
+
+const char *chooser_name(enum chooser_kind kind)
+{
+    return chooser_names[kind];
+}
+
+static bool parse_chooser(const char *text, union setting_value *value)
+{
+    for (value->chooser = 0; value->chooser < LENGTH(chooser_names); value->chooser++)
+        if (strcasecmp(text, chooser_names[value->chooser]) == 0)
+            return true;
+    return false;
+}
+
+static bool parse_integer(const char *text, union setting_value *value)
+{
+    return text_to_integer(text, INT64_MIN, INT64_MAX, &value->number);
+}
+
+static bool parse_duration(const char *text, union setting_value *value)
+{
+    return duration_parse(text, &value->number);
+}
+
+static bool parse_size(const char *text, union setting_value *value)
+{
+    return text_to_size(text, &value->number);
+}
+
+static bool parse_retention(const char *text, union setting_value *value)
+{
+    return text_to_integer(text, 0, INT64_MAX, &value->retention.count) ||
+           duration_parse(text, &value->retention.age_ms);
+}
+
+static bool parse_text(const char *text, union setting_value *value)
+{
+    bytes_add_text(&value->bytes, text);
+    return true;
+}
+
+static bool parse_words(const char *text, union setting_value *value)
+{
+    return text_split_words(text, &value->bytes);
+}
+
+static bool parse_assignments(const char *text, union setting_value *value)
+{
+    if (!parse_words(text, value))
+        return false;
+    STRINGS_FOREACH(word, &value->bytes)
+        if (word[0] == '=' || !strchr(word, '='))
+            return false;
+    return true;
+}
+
+static bool parse_names(const char *text, union setting_value *value)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+
+    for (char *rest = copy, *name; (name = strsep(&rest, ", \t"));)
+        if (*name)
+            strings_add(&value->bytes, name);
+    return value->bytes.size > 0;
+}
+
+static bool add_cpus(cpu_set_t *set, const char *part)
+{
+    AUTO_FREE char *copy = xstrdup(part);
+    char *end = copy;
+    const char *start = strsep(&end, "-");
+    int64_t first, last;
+
+    if (!text_to_integer(start, 0, CPU_SETSIZE - 1, &first) ||
+        !text_to_integer(end ? end : start, first, CPU_SETSIZE - 1, &last))
+        return false;
+    for (int64_t cpu = first; cpu <= last; cpu++)
+        CPU_SET((size_t)cpu, set);
+    return true;
+}
+
+static bool parse_cpus(const char *text, union setting_value *value)
+{
+    union setting_value parts = {.bytes = {0}};
+    bool valid = parse_names(text, &parts);
+    cpu_set_t set;
+
+    CPU_ZERO(&set);
+    STRINGS_FOREACH(part, &parts.bytes)
+        valid = valid && add_cpus(&set, part);
+    bytes_free(&parts.bytes);
+    bytes_add(&value->bytes, &set, sizeof(set));
+    return valid;
+}
+
+#define NUMBER(when_unset) .size = sizeof(int64_t), .unset.number = (when_unset)
+#define BYTES .size = sizeof(struct bytes), .owns_bytes = true, .unset.bytes = {0}
+
+const struct setting_type setting_integer = {"a whole number", NUMBER(0), .parse = parse_integer};
+const struct setting_type setting_niceness = {"a whole number", NUMBER(NICE_INHERITED),
+                                              .parse = parse_integer};
+const struct setting_type setting_duration = {DURATION_EXAMPLES, NUMBER(-1),
+                                              .parse = parse_duration};
+const struct setting_type setting_size = {"a size such as 500K, 10M or 1G", NUMBER(0),
+                                          .parse = parse_size};
+const struct setting_type setting_chooser = {"next-idle, round-robin or key-hash",
+                                             sizeof(enum chooser_kind), .parse = parse_chooser};
+const struct setting_type setting_text = {"text", BYTES, .parse = parse_text};
+const struct setting_type setting_words = {"words, with every quote closed", BYTES,
+                                           .parse = parse_words};
+const struct setting_type setting_assignments = {"NAME=VALUE words, quoted if they hold blanks",
+                                                 BYTES, .parse = parse_assignments};
+const struct setting_type setting_names = {"a list of users and @groups", BYTES,
+                                           .parse = parse_names};
+const struct setting_type setting_cpus = {"a list of CPUs such as 0-3,6", BYTES,
+                                          .parse = parse_cpus};
+const struct setting_type setting_retention = {
+    "a number of jobs, or an age such as 7d", sizeof(struct retention), .unset.retention = {-1, -1},
+    .parse = parse_retention};

@@ -1,0 +1,25 @@
+/* The kinds of value that a configuration key can have. For settings.c and its tables. */
+#pragma once
+
+#include "common/settings.h"
+
+/* Room for a value of any type. */
+union setting_value {
+    int64_t number;
+    enum chooser_kind chooser;
+    struct bytes bytes;
+    struct retention retention;
+};
+
+struct setting_type {
+    const char *expected;
+    size_t size;
+    bool owns_bytes;
+    union setting_value unset;
+    bool (*parse)(const char *text, union setting_value *value);
+};
+
+/* Integers and niceness are held to their row's minimum and maximum. */
+extern const struct setting_type setting_integer, setting_niceness, setting_duration, setting_size,
+    setting_chooser, setting_text, setting_words, setting_assignments, setting_names, setting_cpus,
+    setting_retention;
