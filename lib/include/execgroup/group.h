@@ -1,37 +1,102 @@
+/* Child executors behind one chooser, with one shutdown and one termination promise.
+ *
+ * Any thread may call these functions at any time, tasks included, except where eg_group_resize(),
+ * eg_group_reap() and eg_group_free() say otherwise. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include <execgroup/chooser.h>
 
+#define EG_DEFAULT_QUIET_PERIOD (2 * EG_SECOND)
+#define EG_DEFAULT_SHUTDOWN_TIMEOUT (15 * EG_SECOND)
+
 struct eg_group;
 
+/* Valid during the factory's call. */
 struct eg_child_request {
     size_t index;
+    /* The `child_argument` of the options. */
     void *argument;
+    /* The group's `thread` options, named "GROUP-INDEX", ready for eg_thread_executor_new(). */
+    const struct eg_thread_executor_options *thread;
 };
 
+/* On success the group owns `*child`. */
 typedef int eg_child_factory(const struct eg_child_request *request, struct eg_executor **child);
 
 struct eg_group_options {
+    /* Copied. Default "group". */
     const char *name;
     size_t size;
+    /* Default: thread executors. */
     eg_child_factory *child_factory;
     void *child_argument;
+    /* Default: round-robin. */
     eg_chooser_factory *chooser_factory;
     void *chooser_argument;
+    /* Each child's bound, thread factory and so on. Its `name` is ignored. */
+    struct eg_thread_executor_options thread;
 };
 
+/* Size 0 is -EINVAL. If a child cannot be made, the earlier ones are shut down, awaited and
+ * destroyed before the factory's error is returned. */
 int eg_group_new(const struct eg_group_options *options, struct eg_group **group);
+
+const char *eg_group_name(const struct eg_group *group);
 size_t eg_group_size(const struct eg_group *group);
+/* Borrowed; NULL past the end, which makes it the iterator too. */
 struct eg_executor *eg_group_child(const struct eg_group *group, size_t index);
-/* NULL if the chooser finds none free. */
+/* NULL if the chooser finds none free. `hint` may be NULL. */
 struct eg_executor *eg_group_next(struct eg_group *group, const struct eg_hint *hint);
-/* Adds children, or shuts the last ones down; those still count for the termination promise. */
+
+/* The eg_executor_ functions on the next child, with no hint; -EBUSY if none is free. A child's
+ * rejection is final: no other child is tried. */
+int eg_group_execute(struct eg_group *group, eg_task *task, void *argument);
+int eg_group_submit(struct eg_group *group, eg_call *call, void *argument,
+                    struct eg_promise **promise);
+int eg_group_schedule(struct eg_group *group, int64_t delay, eg_call *call, void *argument,
+                      struct eg_promise **promise);
+
+/* Adds children, or shuts the last ones down; those still count for the termination promise. Then
+ * reaps. An error changes nothing: -EINVAL for size 0, -ESHUTDOWN once a shutdown has begun,
+ * -ENOMEM or the factory's own.
+ *
+ * Choosing takes no lock, so no other thread may call into the group meanwhile. */
 int eg_group_resize(struct eg_group *group, size_t size);
-/* No quiet period: shuts every child down from the calling thread. Starts no thread. */
+/* Destroys the retired children that have terminated, and returns how many are left. A child whose
+ * termination listeners are still running is left. Must not overlap a resize or another reap. */
+size_t eg_group_reap(struct eg_group *group);
+
+/* No quiet period: shuts every child down from the calling thread. Starts no thread. Cuts a
+ * graceful shutdown short. */
 void eg_group_shutdown(struct eg_group *group);
-/* Borrowed. */
+/* Returns at once. The group goes on accepting tasks until all its children have been idle together
+ * for `quiet_period`, or until `timeout` has passed however busy they are, and then shuts down.
+ * Accepted tasks still run, so termination can come later than `timeout`.
+ *
+ * Unless `quiet_period` is 0, a thread of the library's own keeps the time and calls the children's
+ * operations. A second call changes nothing. -EINVAL unless 0 <= quiet_period <= timeout; if the
+ * thread cannot start, the group is shut down at once and the error returned. */
+int eg_group_shutdown_gracefully(struct eg_group *group, int64_t quiet_period, int64_t timeout);
+
+/* Each of these implies the one before it. Shut down means that tasks are rejected. */
+bool eg_group_is_shutting_down(const struct eg_group *group);
+bool eg_group_is_shutdown(const struct eg_group *group);
+bool eg_group_is_terminated(const struct eg_group *group);
+
+/* Borrowed; take a reference to keep it beyond the group. Completes when the last child has
+ * terminated, and fails with the first error of any child, retired ones included.
+ *
+ * Its listeners run on the thread that completed the last child's promise or, if that happened
+ * while the children were still being told to shut down, on the thread that was telling them. */
 struct eg_promise *eg_group_termination(struct eg_group *group);
-/* Shuts down, awaits termination and destroys the children. */
+/* Waits for termination, like eg_promise_await_for(); -EDEADLK on a child's thread. */
+int eg_group_await(struct eg_group *group, int64_t timeout);
+
+/* Shuts down, awaits termination and its listeners, and destroys the children. Accepts NULL.
+ * Neither a task of the group nor a listener on its own or a child's termination may call this,
+ * which would wait for itself: have them tell another thread or the event loop. */
 void eg_group_free(struct eg_group *group);

@@ -1,0 +1,127 @@
+#include "promise_private.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static _Thread_local struct eg_executor *current;
+
+struct eg_executor *eg_executor_current(void)
+{
+    return current;
+}
+
+void eg_executor_set_current(struct eg_executor *executor)
+{
+    current = executor;
+}
+
+int eg_executor_execute(struct eg_executor *executor, eg_task *task, void *argument)
+{
+    if (!task)
+        return -EINVAL;
+    if (!executor->ops->execute)
+        return -ENOTSUP;
+    if (__atomic_load_n(&executor->is_shutdown, __ATOMIC_RELAXED))
+        return -ESHUTDOWN;
+    return executor->ops->execute(executor, task, argument);
+}
+
+void eg_submission_run(const struct eg_submission *submission)
+{
+    void *value = NULL;
+    int error = submission->call(submission->argument, &value);
+    eg_promise_complete(submission->promise, error, value);
+    eg_promise_unref(submission->promise);
+}
+
+static void run_and_free(void *submission)
+{
+    eg_submission_run(submission);
+    free(submission);
+}
+
+static int execute_submission(struct eg_executor *executor, const struct eg_submission *submission)
+{
+    struct eg_submission *copy = malloc(sizeof *copy);
+    if (!copy)
+        return -ENOMEM;
+    *copy = *submission;
+    eg_promise_ref(copy->promise);
+    int error = eg_executor_execute(executor, run_and_free, copy);
+    if (error) {
+        eg_promise_unref(copy->promise);
+        free(copy);
+    }
+    return error;
+}
+
+static int schedule_submission(struct eg_executor *executor, int64_t delay,
+                               const struct eg_submission *submission)
+{
+    if (!executor->ops->schedule)
+        return -ENOTSUP;
+    if (eg_executor_is_shutdown(executor))
+        return -ESHUTDOWN;
+    return executor->ops->schedule(executor, delay, submission);
+}
+
+int eg_executor_schedule(struct eg_executor *executor, int64_t delay, eg_call *call, void *argument,
+                         struct eg_promise **promise)
+{
+    *promise = NULL;
+    if (!call || delay < 0)
+        return -EINVAL;
+    struct eg_submission submission = {call, argument, eg_promise_new(executor)};
+    if (!submission.promise)
+        return -ENOMEM;
+    int error = delay > 0 ? schedule_submission(executor, delay, &submission)
+                          : execute_submission(executor, &submission);
+    if (error)
+        eg_promise_unref(submission.promise);
+    else
+        *promise = submission.promise;
+    return error;
+}
+
+int eg_executor_submit(struct eg_executor *executor, eg_call *call, void *argument,
+                       struct eg_promise **promise)
+{
+    return eg_executor_schedule(executor, 0, call, argument, promise);
+}
+
+bool eg_executor_is_idle(struct eg_executor *executor)
+{
+    return executor->ops->is_idle(executor);
+}
+
+void eg_executor_shutdown(struct eg_executor *executor)
+{
+    if (!__atomic_exchange_n(&executor->is_shutdown, true, __ATOMIC_SEQ_CST) &&
+        !eg_executor_is_terminated(executor))
+        executor->ops->shutdown(executor);
+}
+
+bool eg_executor_is_shutdown(const struct eg_executor *executor)
+{
+    return __atomic_load_n(&executor->is_shutdown, __ATOMIC_SEQ_CST) ||
+           eg_executor_is_terminated(executor);
+}
+
+bool eg_executor_is_terminated(const struct eg_executor *executor)
+{
+    return eg_promise_is_done(executor->termination);
+}
+
+int eg_executor_await(struct eg_executor *executor, int64_t timeout)
+{
+    return eg_promise_await_for(executor->termination, timeout);
+}
+
+void eg_executor_free(struct eg_executor *executor)
+{
+    if (!executor)
+        return;
+    eg_executor_shutdown(executor);
+    eg_promise_await_settled(executor->termination);
+    executor->ops->destroy(executor);
+}

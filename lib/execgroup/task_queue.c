@@ -1,0 +1,238 @@
+#include "task_queue.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    CLOSED = 1,
+    SLEEPING = 2,
+    FLAGS = CLOSED | SLEEPING,
+
+    BLOCK_ALIGNMENT = 8192,
+    /* Leaves room for the link and the allocator's header, so that blocks pack without gaps. */
+    SLOT_COUNT = BLOCK_ALIGNMENT / sizeof(struct eg_queued_task) - 2,
+    MAXIMUM_SPARES = 128,
+    STRAGGLER_NANOSECONDS = 50000,
+};
+
+struct eg_slot {
+    /* NULL until the slot is filled. */
+    _Atomic(eg_task *) task;
+    void *argument;
+};
+
+struct eg_block {
+    struct eg_slot slots[SLOT_COUNT];
+    _Atomic(struct eg_block *) next;
+};
+
+static uintptr_t flags_of(const char *tail)
+{
+    return (uintptr_t)tail & FLAGS;
+}
+
+static struct eg_slot *slot_of(char *tail)
+{
+    return (struct eg_slot *)(tail - flags_of(tail));
+}
+
+static struct eg_block *block_of(struct eg_slot *slot)
+{
+    return (struct eg_block *)((char *)slot - (uintptr_t)slot % BLOCK_ALIGNMENT);
+}
+
+static bool is_past_end(const struct eg_slot *slot)
+{
+    return (uintptr_t)slot % BLOCK_ALIGNMENT == SLOT_COUNT * sizeof *slot;
+}
+
+/* The half of `tail` that holds the flags. */
+static const void *futex_word(const struct eg_task_queue *queue)
+{
+    bool is_first = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    return (const char *)&queue->tail + (is_first ? 0 : sizeof queue->tail - sizeof(uint32_t));
+}
+
+static struct eg_block *take_spare(struct eg_task_queue *queue)
+{
+    if (pthread_mutex_trylock(&queue->spares_lock) != 0)
+        return NULL;
+    struct eg_block *block = queue->spares;
+    if (block) {
+        queue->spares = atomic_load_explicit(&block->next, memory_order_relaxed);
+        queue->spare_count--;
+    }
+    pthread_mutex_unlock(&queue->spares_lock);
+    return block;
+}
+
+static struct eg_block *obtain_block(struct eg_task_queue *queue)
+{
+    void *block = take_spare(queue);
+    if (!block && posix_memalign(&block, BLOCK_ALIGNMENT, sizeof(struct eg_block)) != 0)
+        return NULL;
+    return memset(block, 0, sizeof(struct eg_block));
+}
+
+static void recycle_block(struct eg_task_queue *queue, struct eg_block *block)
+{
+    if (pthread_mutex_trylock(&queue->spares_lock) == 0) {
+        if (queue->spare_count < MAXIMUM_SPARES) {
+            atomic_store_explicit(&block->next, queue->spares, memory_order_relaxed);
+            queue->spares = block;
+            queue->spare_count++;
+            block = NULL;
+        }
+        pthread_mutex_unlock(&queue->spares_lock);
+    }
+    free(block);
+}
+
+int eg_task_queue_init(struct eg_task_queue *queue)
+{
+    *queue = (struct eg_task_queue){.spares_lock = PTHREAD_MUTEX_INITIALIZER};
+    struct eg_block *block = obtain_block(queue);
+    if (!block)
+        return -ENOMEM;
+    queue->head = block->slots;
+    atomic_init(&queue->idle_at, block->slots);
+    atomic_init(&queue->tail, (char *)block->slots);
+    return 0;
+}
+
+void eg_task_queue_destroy(struct eg_task_queue *queue)
+{
+    free(block_of(queue->head));
+    for (struct eg_block *block; (block = take_spare(queue));)
+        free(block);
+    pthread_mutex_destroy(&queue->spares_lock);
+}
+
+/* Nothing is read through `tail` before the swap succeeds, so it does not matter if its block was
+ * recycled meanwhile: an equal address is the next free slot all the same. */
+static bool claim(struct eg_task_queue *queue, char *tail, struct eg_slot *slot)
+{
+    return atomic_compare_exchange_strong(&queue->tail, &tail, (char *)(slot + 1));
+}
+
+/* These two return -EAGAIN if `tail` was out of date. */
+static int claim_in_new_block(struct eg_task_queue *queue, char *tail, struct eg_slot **slot)
+{
+    struct eg_block *block = obtain_block(queue);
+    if (!block)
+        return -ENOMEM;
+    if (!claim(queue, tail, block->slots)) {
+        recycle_block(queue, block);
+        return -EAGAIN;
+    }
+    atomic_store_explicit(&block_of(slot_of(tail))->next, block, memory_order_release);
+    *slot = block->slots;
+    return 0;
+}
+
+static int claim_next(struct eg_task_queue *queue, char *tail, struct eg_slot **slot)
+{
+    if (flags_of(tail) & CLOSED)
+        return -ESHUTDOWN;
+    *slot = slot_of(tail);
+    if (is_past_end(*slot))
+        return claim_in_new_block(queue, tail, slot);
+    return claim(queue, tail, *slot) ? 0 : -EAGAIN;
+}
+
+int eg_task_queue_push(struct eg_task_queue *queue, eg_task *task, void *argument)
+{
+    for (;;) {
+        char *tail = atomic_load_explicit(&queue->tail, memory_order_relaxed);
+        struct eg_slot *slot;
+        int error = claim_next(queue, tail, &slot);
+        if (!error) {
+            slot->argument = argument;
+            atomic_store_explicit(&slot->task, task, memory_order_release);
+            if (flags_of(tail) & SLEEPING)
+                eg_futex_wake(futex_word(queue));
+        }
+        if (error != -EAGAIN)
+            return error;
+        /* Producers that take turns are several times faster than ones that share a cache line. */
+        sched_yield();
+    }
+}
+
+void eg_task_queue_close(struct eg_task_queue *queue)
+{
+    char *tail = atomic_load(&queue->tail);
+    while (!atomic_compare_exchange_weak(&queue->tail, &tail, (char *)slot_of(tail) + CLOSED))
+        continue;
+    eg_futex_wake(futex_word(queue));
+}
+
+bool eg_task_queue_is_idle(const struct eg_task_queue *queue)
+{
+    struct eg_slot *tail = slot_of(atomic_load(&queue->tail));
+    return tail == atomic_load(&queue->idle_at);
+}
+
+void eg_task_queue_set_idle(struct eg_task_queue *queue, bool is_idle)
+{
+    atomic_store_explicit(&queue->idle_at, is_idle ? queue->head : NULL, memory_order_release);
+}
+
+/* The next task's slot, or NULL if it is not filled yet. */
+static struct eg_slot *peek(const struct eg_task_queue *queue)
+{
+    struct eg_slot *slot = queue->head;
+    if (is_past_end(slot)) {
+        struct eg_block *next = atomic_load_explicit(&block_of(slot)->next, memory_order_acquire);
+        if (!next)
+            return NULL;
+        slot = next->slots;
+    }
+    return atomic_load_explicit(&slot->task, memory_order_acquire) ? slot : NULL;
+}
+
+bool eg_task_queue_is_ready(const struct eg_task_queue *queue)
+{
+    return peek(queue) != NULL;
+}
+
+bool eg_task_queue_pop(struct eg_task_queue *queue, struct eg_queued_task *next)
+{
+    struct eg_slot *slot = peek(queue);
+    if (!slot)
+        return false;
+    if (slot != queue->head)
+        recycle_block(queue, block_of(queue->head));
+    next->task = atomic_load_explicit(&slot->task, memory_order_relaxed);
+    next->argument = slot->argument;
+    queue->head = slot + 1;
+    return true;
+}
+
+/* A producer is between claiming a slot and filling it, and will not wake us. That takes two
+ * instructions unless it was preempted, so it needs the core more than we do. */
+static void make_way_for_straggler(const struct eg_task_queue *queue)
+{
+    if (!peek(queue))
+        sched_yield();
+    if (!peek(queue))
+        nanosleep(&(struct timespec){.tv_nsec = STRAGGLER_NANOSECONDS}, NULL);
+}
+
+bool eg_task_queue_sleep(struct eg_task_queue *queue, int64_t deadline)
+{
+    char *tail = atomic_load(&queue->tail);
+    if (slot_of(tail) != queue->head) {
+        make_way_for_straggler(queue);
+        return true;
+    }
+    if (flags_of(tail) & CLOSED)
+        return false;
+    char *asleep = (char *)queue->head + SLEEPING;
+    if (atomic_compare_exchange_strong(&queue->tail, &tail, asleep))
+        eg_futex_wait(futex_word(queue), (uint32_t)(uintptr_t)asleep, deadline);
+    return true;
+}

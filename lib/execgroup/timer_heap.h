@@ -1,0 +1,23 @@
+/* Timers, soonest first. A pairing heap: adding an accepted timer needs no memory, so cannot fail.
+ */
+#pragma once
+
+#include <stdint.h>
+
+struct eg_timer {
+    int64_t deadline;
+    /* The heap's own. */
+    uint64_t sequence;
+    struct eg_timer *child;
+    struct eg_timer *sibling;
+};
+
+/* Starts zeroed. Equal deadlines come out in the order added. */
+struct eg_timer_heap {
+    struct eg_timer *first;
+    uint64_t added;
+};
+
+void eg_timer_heap_add(struct eg_timer_heap *heap, struct eg_timer *timer);
+/* The heap must not be empty. */
+struct eg_timer *eg_timer_heap_take(struct eg_timer_heap *heap);
