@@ -30,8 +30,10 @@ struct runner_host *runner_host_new(const struct runner_host_options *options,
 struct runner_port runner_host_port(struct runner_host *host);
 
 /* Once, before the loop runs. Blocks until every earlier runner has answered or is dead with no
- * process of its job left. The caller adopts every live runner and frees the array. */
-void runner_host_inquire(struct runner_host *host, struct inquest *inquest);
+ * process of its job left. The caller adopts every live runner and frees the array.
+ * Fails, with the inquest empty, if a runner speaks another protocol or cannot be asked. */
+bool runner_host_inquire(struct runner_host *host, struct inquest *inquest,
+                         struct problem *problem);
 /* Once what the inquest found is stored: removes the traces of the runners that were gone. */
 void runner_host_close_inquest(struct runner_host *host);
 

@@ -1,0 +1,65 @@
+/* A runner's record of its latest attempts: its hello to a new daemon and, on disk, its will.
+ *
+ * The file is synced before the first job starts and written once more, sealed, when the runner
+ * exits in order. So no file means that nothing started, a sealed one lists what did, and any
+ * other leaves the question open. */
+#pragma once
+
+#include "common/clock.h"
+#include "core/launch.h"
+
+#define RUNNERS_FOLDER "runners"
+#define RUNNER_NAME_LENGTH 16
+
+enum runner_file {
+    RUNNER_FILE_BOOK,
+    RUNNER_FILE_DRAFT, /* the book until it is whole */
+    RUNNER_FILE_SOCKET,
+    RUNNER_FILE_COUNT,
+};
+
+struct runner_path {
+    char text[48];
+};
+
+/* Relative to the state folder. */
+struct runner_path runner_path(const char *name, enum runner_file file);
+
+enum book_state {
+    BOOK_OPEN,
+    BOOK_BUSY, /* the latest entry still runs */
+    BOOK_SEALED,
+};
+
+struct book_entry {
+    struct ticket ticket;
+    struct result result;
+};
+
+struct book {
+    uint32_t magic, version; /* the same in every version */
+    uint64_t checksum;       /* of what follows */
+    uint64_t start_ticks;
+    int32_t pid;
+    uint32_t state;
+    char boot_id[BOOT_ID_SIZE + 3];
+    uint64_t attempts; /* ever started; the entries are a ring */
+    struct book_entry entries[RUNNER_MEMORY];
+};
+
+enum book_status {
+    BOOK_VALID,
+    BOOK_MISSING,
+    BOOK_DAMAGED,
+    BOOK_OTHER_VERSION,
+};
+
+struct book_entry *book_add(struct book *book, struct ticket ticket);
+size_t book_count(const struct book *book);
+/* `age` 0 is the latest, and is below book_count. */
+const struct book_entry *book_entry(const struct book *book, size_t age);
+
+/* Makes it ready to be written or sent. */
+void book_stamp(struct book *book, enum book_state state);
+enum book_status book_decode(const void *data, size_t size, struct book *book);
+enum book_status book_read(int state_folder, const char *name, struct book *book);

@@ -1,0 +1,103 @@
+#include "runner/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/paths.h"
+#include "runner/cgroup.h"
+#include "runner/runner.h"
+
+void runner_host_reap(void)
+{
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
+}
+
+static void on_child_exited(evutil_socket_t signal, short what, void *argument)
+{
+    (void)signal, (void)what, (void)argument;
+    runner_host_reap();
+}
+
+/* Held open, so that an upgrade on disk cannot give this daemon runners of another version. */
+static bool open_program(struct runner_host *host, struct problem *problem)
+{
+    AUTO_FREE char *path = path_helper(RUNNER_PROGRAM);
+
+    if (!path)
+        return problem_set(problem, PROBLEM_UNAVAILABLE,
+                           "cannot find " RUNNER_PROGRAM " beside this program or in "
+                           "../libexec/execgroupd; install it there");
+    host->program = open(path, O_PATH | O_CLOEXEC);
+    return host->program >= 0 ||
+           problem_set(problem, PROBLEM_UNAVAILABLE, "cannot open %s: %m", path);
+}
+
+/* Synced, since a book that a power cut took away would say that nothing had started. */
+static bool make_folder(struct runner_host *host, int state_folder, struct problem *problem)
+{
+    host->state_folder = openat(state_folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (host->state_folder < 0 ||
+        (mkdirat(host->state_folder, RUNNERS_FOLDER, 0700) < 0 && errno != EEXIST) ||
+        fsync(host->state_folder) < 0)
+        return problem_set(problem, PROBLEM_UNAVAILABLE,
+                           "cannot make " RUNNERS_FOLDER "/ in the state folder: %m");
+    return true;
+}
+
+static bool become_reaper(struct runner_host *host, struct problem *problem)
+{
+    host->child_exited = evsignal_new(host->base, SIGCHLD, on_child_exited, NULL);
+    if (!host->child_exited || evsignal_add(host->child_exited, NULL) < 0 ||
+        prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot watch for ended processes: %m");
+    /* Some may have exited while the daemon re-executed itself. */
+    runner_host_reap();
+    return true;
+}
+
+static bool seed_names(struct runner_host *host, struct problem *problem)
+{
+    return getrandom(&host->next_name, sizeof(host->next_name), 0) == sizeof(host->next_name) ||
+           problem_set(problem, PROBLEM_UNAVAILABLE, "cannot get a random number: %m");
+}
+
+struct runner_host *runner_host_new(const struct runner_host_options *options,
+                                    struct problem *problem)
+{
+    struct runner_host *host = xalloc(sizeof(*host));
+
+    *host = (struct runner_host){
+        .base = options->base,
+        .state_folder = -1,
+        .program = -1,
+        .cgroup = cgroup_open_delegated(),
+        .job_files = options->job_files,
+    };
+    if (open_program(host, problem) && make_folder(host, options->state_folder, problem) &&
+        seed_names(host, problem) && become_reaper(host, problem))
+        return host;
+    runner_host_free(host);
+    return NULL;
+}
+
+void runner_host_free(struct runner_host *host)
+{
+    if (!host)
+        return;
+    while (!LIST_EMPTY(&host->runners))
+        runner_free(LIST_FIRST(&host->runners));
+    if (host->child_exited)
+        event_free(host->child_exited);
+    cleanup_close(&host->state_folder);
+    cleanup_close(&host->program);
+    cleanup_close(&host->cgroup);
+    free(host);
+}

@@ -1,0 +1,248 @@
+/* Learns at start-up what the runners of earlier daemons did: from the live ones by their hello,
+ * and from the others by their books. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/log.h"
+#include "runner/runner.h"
+
+#define PATIENCE_MS 5000
+
+struct hearing {
+    struct runner_host *host;
+    struct inquest *inquest;
+    struct problem *problem;
+    int64_t deadline_ms; /* shared by all runners within one step */
+    char boot_id[BOOT_ID_SIZE];
+};
+
+/* Fails only with the hearing's problem set. */
+typedef bool hearing_step(struct hearing *hearing, struct runner *runner);
+
+static bool await_readable(const struct hearing *hearing, int descriptor)
+{
+    struct pollfd watched = {.fd = descriptor, .events = POLLIN};
+    int ready;
+
+    do {
+        int64_t left_ms = hearing->deadline_ms - clock_steady_ms();
+
+        ready = poll(&watched, 1, left_ms > 0 ? (int)left_ms : 0);
+    } while (ready < 0 && errno == EINTR);
+    return ready > 0;
+}
+
+static bool fail_to_ask(struct hearing *hearing, const struct runner *runner)
+{
+    return problem_set(hearing->problem, PROBLEM_UNAVAILABLE, "cannot reach the runner %s: %m",
+                       runner->name);
+}
+
+static bool fail_on_version(struct hearing *hearing, const struct runner *runner, uint32_t version)
+{
+    return problem_set(hearing->problem, PROBLEM_UNAVAILABLE,
+                       "the runner %s in the state folder's " RUNNERS_FOLDER "/ uses protocol %u "
+                       "and this daemon uses %d; start the version of execgroupd that made it, "
+                       "and shut that down first",
+                       runner->name, version, RUNNER_PROTOCOL);
+}
+
+static void note_file(struct runner_host *host, const char *file)
+{
+    const struct runner *known;
+
+    if (strspn(file, "0123456789abcdef") != RUNNER_NAME_LENGTH || file[RUNNER_NAME_LENGTH] != '.')
+        return;
+    LIST_FOREACH(known, &host->runners, siblings)
+        if (strncmp(known->name, file, RUNNER_NAME_LENGTH) == 0)
+            return;
+    runner_new(host, file)->state = RUNNER_INHERITED;
+}
+
+static bool list_runners(struct hearing *hearing)
+{
+    struct dirent **files;
+    int count = scandirat(hearing->host->state_folder, RUNNERS_FOLDER, &files, NULL, NULL);
+
+    if (count < 0)
+        return problem_set(hearing->problem, PROBLEM_UNAVAILABLE,
+                           "cannot read " RUNNERS_FOLDER "/ in the state folder: %m");
+    for (int i = 0; i < count; i++) {
+        note_file(hearing->host, files[i]->d_name);
+        free(files[i]);
+    }
+    free(files);
+    return true;
+}
+
+static bool summon(struct hearing *hearing, struct runner *runner)
+{
+    runner->socket = runner_connect(runner);
+    return runner->socket >= 0 || errno == ECONNREFUSED || errno == ENOENT ||
+           fail_to_ask(hearing, runner);
+}
+
+/* Leaves `pidfd` at -1 if the process that wrote the book has exited. */
+static bool identify(struct hearing *hearing, struct runner *runner, const struct book *book)
+{
+    cleanup_close(&runner->pidfd);
+    if (strcmp(book->boot_id, hearing->boot_id) != 0)
+        return true;
+    runner->process = (struct process){.pid = book->pid, .start_ticks = book->start_ticks};
+    runner->pidfd = process_open(&runner->process);
+    return runner->pidfd >= 0 || errno == ESRCH || fail_to_ask(hearing, runner);
+}
+
+static void take_testimony(struct hearing *hearing, struct runner *runner, const struct book *book)
+{
+    for (size_t age = book_count(book); age-- > 0;) {
+        const struct book_entry *entry = book_entry(book, age);
+
+        *ARRAY_ADD(hearing->inquest->testimonies) = (struct testimony){
+            .ticket = entry->ticket,
+            .result = entry->result,
+            .runner = age == 0 && book->state == BOOK_BUSY ? runner : NULL,
+        };
+    }
+    runner->has_testified = true;
+}
+
+static bool accept_hello(struct hearing *hearing, struct runner *runner, const struct book *book)
+{
+    take_testimony(hearing, runner, book);
+    if (book->state == BOOK_BUSY) {
+        runner->state = RUNNER_LIVE;
+        runner->is_busy = true;
+        runner->ticket = book_entry(book, 0)->ticket;
+        runner->started_at_ms = book_entry(book, 0)->result.started_at_ms;
+    } else {
+        runner_send(runner, MESSAGE_CLOSE, NULL);
+    }
+    return identify(hearing, runner, book);
+}
+
+/* One without a book has no known pid, but looks for its socket between writing the book and
+ * starting a job. So once the socket is gone, either the book is there or no job will start. */
+static bool put_down(struct hearing *hearing, struct runner *runner)
+{
+    int folder = hearing->host->state_folder;
+    struct book book;
+
+    log_message(LOG_WARNING, "the runner %s does not answer; killing it", runner->name);
+    if (book_read(folder, runner->name, &book) == BOOK_MISSING)
+        runner_remove_file(runner, RUNNER_FILE_SOCKET);
+    if (book_read(folder, runner->name, &book) != BOOK_VALID)
+        return true;
+    if (!identify(hearing, runner, &book))
+        return false;
+    runner->was_killed = process_signal_open(runner->pidfd, SIGKILL);
+    return true;
+}
+
+static bool hear(struct hearing *hearing, struct runner *runner)
+{
+    enum frame_status status;
+    struct frame frame;
+    struct book book;
+
+    if (runner->socket < 0)
+        return true;
+    while ((status = inbox_take(&runner->inbox, &frame)) == FRAME_PARTIAL &&
+           await_readable(hearing, runner->socket))
+        if (runner_receive(runner) <= 0)
+            return true;
+    if (status == FRAME_OTHER_VERSION)
+        return fail_on_version(hearing, runner, frame.header.version);
+    if (status == FRAME_READY && frame.header.message == MESSAGE_HELLO &&
+        book_decode(frame.body, frame.header.size, &book) == BOOK_VALID)
+        return accept_hello(hearing, runner, &book);
+    return put_down(hearing, runner);
+}
+
+static bool read_book(struct hearing *hearing, struct runner *runner)
+{
+    struct book book;
+
+    if (runner->has_testified)
+        return true;
+    enum book_status status = book_read(hearing->host->state_folder, runner->name, &book);
+    if (status == BOOK_OTHER_VERSION)
+        return fail_on_version(hearing, runner, book.version);
+    if (status == BOOK_DAMAGED)
+        log_message(LOG_WARNING, "the book of the runner %s is damaged", runner->name);
+    runner->has_testified = status == BOOK_MISSING;
+    if (status != BOOK_VALID)
+        return true;
+    if (book.state == BOOK_SEALED)
+        take_testimony(hearing, runner, &book);
+    return identify(hearing, runner, &book);
+}
+
+/* One that lives on with no socket here is not ours to end: this state folder may be a copy. */
+static bool see_off(struct hearing *hearing, struct runner *runner)
+{
+    if (runner->state == RUNNER_INHERITED && runner->pidfd >= 0 &&
+        !await_readable(hearing, runner->pidfd) && !runner->was_killed) {
+        log_message(LOG_WARNING, "runner %d has not exited; leaving it", runner->process.pid);
+        runner->process.pid = 0;
+    }
+    return true;
+}
+
+/* What outlasts the deadline is stuck in the kernel, with the signal pending. */
+static bool clear_up(struct hearing *hearing, struct runner *runner)
+{
+    if (runner->has_testified)
+        return true;
+    hearing->inquest->complete = false;
+    for (int pause_ms; (pause_ms = runner_sweep(runner)) > 0;) {
+        if (clock_steady_ms() > hearing->deadline_ms) {
+            log_message(LOG_WARNING, "a killed job of the runner %s is yet to exit", runner->name);
+            break;
+        }
+        poll(NULL, 0, pause_ms);
+    }
+    return true;
+}
+
+static bool take_step(struct hearing *hearing, hearing_step *step)
+{
+    struct runner *runner;
+
+    hearing->deadline_ms = clock_steady_ms() + PATIENCE_MS;
+    LIST_FOREACH(runner, &hearing->host->runners, siblings)
+        if (runner->state != RUNNER_UNBORN && !step(hearing, runner))
+            return false;
+    return true;
+}
+
+bool runner_host_inquire(struct runner_host *host, struct inquest *inquest, struct problem *problem)
+{
+    static hearing_step *const steps[] = {summon, hear, read_book, see_off, clear_up};
+    struct hearing hearing = {.host = host, .inquest = inquest, .problem = problem};
+
+    *inquest = (struct inquest){.complete = true};
+    clock_boot_id(hearing.boot_id);
+    bool succeeded = list_runners(&hearing);
+    for (size_t i = 0; succeeded && i < LENGTH(steps); i++)
+        succeeded = take_step(&hearing, steps[i]);
+    if (!succeeded) {
+        free(inquest->testimonies.items);
+        *inquest = (struct inquest){0};
+    }
+    return succeeded;
+}
+
+void runner_host_close_inquest(struct runner_host *host)
+{
+    for (struct runner *runner = LIST_FIRST(&host->runners), *next; runner; runner = next) {
+        next = LIST_NEXT(runner, siblings);
+        if (runner->state == RUNNER_INHERITED)
+            runner_forget(runner);
+    }
+}

@@ -1,0 +1,169 @@
+#include "runner/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+    STAT_PARENT = 4,
+    STAT_SESSION = 6,
+    STAT_THREADS = 20,
+    STAT_START = 22,
+};
+
+bool kernel_file_read(int folder, const char *path, struct bytes *contents)
+{
+    AUTO_CLOSE int file = openat(folder, path, O_RDONLY | O_CLOEXEC);
+    char block[4096];
+    ssize_t count;
+
+    if (file < 0)
+        return false;
+    while ((count = read(file, block, sizeof(block))) > 0)
+        bytes_add(contents, block, (size_t)count);
+    return count == 0;
+}
+
+static bool read_about(pid_t pid, const char *file, struct bytes *contents)
+{
+    char path[48];
+
+    snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
+    return kernel_file_read(AT_FDCWD, path, contents);
+}
+
+/* The name may hold any byte, so it reaches to the last parenthesis. */
+static bool parse_live(const char *line, struct process *process)
+{
+    const char *name = strchr(line, '('), *name_end = strrchr(line, ')');
+    uint64_t fields[STAT_START + 1];
+
+    if (!name || !name_end || strlen(name_end) < strlen(") S "))
+        return false;
+    char state = name_end[2], *rest = (char *)name_end + 3;
+    for (size_t field = STAT_PARENT; field <= STAT_START; field++)
+        fields[field] = strtoull(rest, &rest, 10);
+    process->parent = (pid_t)fields[STAT_PARENT];
+    process->session = (pid_t)fields[STAT_SESSION];
+    process->start_ticks = fields[STAT_START];
+    snprintf(process->name, sizeof(process->name), "%.*s", (int)(name_end - name - 1), name + 1);
+    /* A process whose first thread has exited shows as a zombie while the others run. */
+    return (state != 'Z' && state != 'X') || fields[STAT_THREADS] > 1;
+}
+
+bool process_read(pid_t pid, struct process *process)
+{
+    AUTO_BYTES struct bytes line = {0};
+
+    *process = (struct process){.pid = pid};
+    if (!read_about(pid, "stat", &line) && errno != ENOENT)
+        return false;
+    if (parse_live(bytes_text(&line), process))
+        return true;
+    errno = ESRCH;
+    return false;
+}
+
+int process_open(const struct process *process)
+{
+    int pidfd = (int)syscall(SYS_pidfd_open, process->pid, 0);
+    struct process now;
+
+    /* Looking after the pidfd was made proves whose it is. */
+    if (process_read(process->pid, &now)) {
+        if (now.start_ticks == process->start_ticks)
+            return pidfd;
+        errno = ESRCH;
+    }
+    cleanup_close(&pidfd);
+    return -1;
+}
+
+bool process_signal_open(int pidfd, int signal)
+{
+    return syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0) == 0;
+}
+
+bool process_signal(const struct process *process, int signal)
+{
+    AUTO_CLOSE int pidfd = process_open(process);
+
+    return pidfd >= 0 && process_signal_open(pidfd, signal);
+}
+
+bool process_has_variable(const struct process *process, const char *name)
+{
+    AUTO_BYTES struct bytes environment = {0};
+    size_t length = strlen(name);
+
+    read_about(process->pid, "environ", &environment);
+    STRINGS_FOREACH(entry, &environment)
+        if (strncmp(entry, name, length) == 0 && entry[length] == '=')
+            return true;
+    return false;
+}
+
+static int compare_pids(const void *first, const void *second)
+{
+    return ((const struct process *)first)->pid - ((const struct process *)second)->pid;
+}
+
+/* The kernel lists /proc by rising pid. */
+bool process_table_read(struct process_table *table)
+{
+    DIR *folder = opendir("/proc");
+    bool is_whole = true;
+
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        struct process process;
+
+        if (pid <= 0)
+            continue;
+        if (process_read(pid, &process))
+            *ARRAY_ADD(table->all) = process;
+        else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
+            is_whole = false;
+    }
+    closedir(folder);
+    return is_whole;
+}
+
+void process_table_free(struct process_table *table)
+{
+    free(table->all.items);
+}
+
+struct process *process_table_find(const struct process_table *table, pid_t pid)
+{
+    struct process key = {.pid = pid};
+
+    if (table->all.count == 0)
+        return NULL;
+    return bsearch(&key, table->all.items, table->all.count, sizeof(key), compare_pids);
+}
+
+/* A "parent" younger than its child took over the pid while the table was read. */
+static bool has_chosen_parent(const struct process_table *table, const struct process *process)
+{
+    const struct process *parent = process_table_find(table, process->parent);
+
+    return parent && parent->is_chosen && parent->start_ticks <= process->start_ticks;
+}
+
+void process_table_choose_descendants(struct process_table *table)
+{
+    for (bool grew = true; grew;) {
+        grew = false;
+        ARRAY_FOREACH(process, table->all)
+            if (!process->is_chosen && has_chosen_parent(table, process))
+                process->is_chosen = grew = true;
+    }
+}

@@ -1,0 +1,208 @@
+#include "runner/program/attempt.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "common/clock.h"
+#include "runner/program/command.h"
+#include "runner/program/family.h"
+
+#define HOLDERS_PAUSE_MS 50
+#define SIGNAL_PAUSE_MS 5
+#define LONGEST_PAUSE_MS 5000
+
+/* The clock rounds down, so one more keeps it from coming early. */
+static int64_t time_after(int64_t delay_ms)
+{
+    return delay_ms < NEVER / 2 ? clock_steady_ms() + delay_ms + 1 : NEVER;
+}
+
+/* Never later than was planned, so that a stream of exits cannot put it off. */
+static void look_within(struct attempt *attempt, int64_t pause_ms)
+{
+    int64_t time_ms = time_after(pause_ms);
+
+    attempt->look_pause_ms = pause_ms;
+    attempt->look_at_ms = MIN(attempt->look_at_ms, time_ms);
+}
+
+static void enter(struct attempt *attempt, enum attempt_phase phase, int64_t deadline_ms)
+{
+    attempt->phase = phase;
+    attempt->deadline_ms = deadline_ms;
+    attempt->look_at_ms = NEVER;
+}
+
+static void finish(struct attempt *attempt)
+{
+    int64_t cgroup_us = family_take_cpu_us();
+
+    output_close(&attempt->output);
+    attempt->result->cpu_ms = MAX(attempt->cpu_us, cgroup_us) / 1000;
+    attempt->result->finished_at_ms = clock_wall_ms();
+    enter(attempt, PHASE_OVER, NEVER);
+}
+
+static pid_t spawn(struct output *output, const struct launch *launch, struct result *result)
+{
+    if (!output_open(output, launch, result))
+        return -1;
+    return command_spawn(launch, (int[]){output->streams[STREAM_STDOUT].writer,
+                                         output->streams[STREAM_STDERR].writer});
+}
+
+void attempt_start(struct attempt *attempt, const struct launch *launch, struct result *result)
+{
+    *result = (struct result){.started_at_ms = clock_wall_ms(), .exit_code = -1};
+    *attempt = (struct attempt){
+        .result = result,
+        .has_processes = true,
+        .kill_grace_ms = launch->kill_grace_ms,
+        .holders.count = -1,
+    };
+    enter(attempt, PHASE_RUNNING, launch->timeout_ms ? time_after(launch->timeout_ms) : NEVER);
+    attempt->main = spawn(&attempt->output, launch, result);
+    if (attempt->main < 0) {
+        result->exit_code = EXIT_CANNOT_RUN;
+        result->failed_step = LAUNCH_SETUP;
+        result->launch_error = errno;
+        finish(attempt);
+    }
+}
+
+static void note_main_exit(struct attempt *attempt, int status)
+{
+    struct result *result = attempt->result;
+
+    if (WIFSIGNALED(status))
+        result->signal = WTERMSIG(status);
+    else
+        result->exit_code = WEXITSTATUS(status);
+    if (result->exit_code == EXIT_CANNOT_RUN || result->exit_code == EXIT_NOT_FOUND)
+        command_explain(attempt->main, result);
+    attempt->main = 0;
+    output_release_writers(&attempt->output);
+    if (attempt->phase == PHASE_RUNNING)
+        attempt->phase = PHASE_LINGERING;
+}
+
+static bool is_under_way(const struct attempt *attempt)
+{
+    return attempt->phase != PHASE_NONE && attempt->phase != PHASE_OVER;
+}
+
+void attempt_reap(struct attempt *attempt)
+{
+    struct rusage usage;
+    int status;
+    pid_t pid;
+
+    if (!is_under_way(attempt))
+        return;
+    while ((pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
+        attempt->cpu_us += usage_cpu_us(&usage);
+        attempt->result->peak_memory_kb = MAX(attempt->result->peak_memory_kb, usage.ru_maxrss);
+        if (pid == attempt->main)
+            note_main_exit(attempt, status);
+    }
+    attempt->has_processes = pid == 0;
+    if (attempt->phase != PHASE_RUNNING)
+        look_within(attempt,
+                    attempt->phase == PHASE_LINGERING ? HOLDERS_PAUSE_MS : SIGNAL_PAUSE_MS);
+}
+
+static void begin_ending(struct attempt *attempt)
+{
+    if (!attempt->has_processes) {
+        finish(attempt);
+        return;
+    }
+    family_warn();
+    enter(attempt, PHASE_WARNED, time_after(attempt->kill_grace_ms));
+    look_within(attempt, SIGNAL_PAUSE_MS);
+}
+
+static bool has_ended_by_itself(struct attempt *attempt)
+{
+    return attempt->phase == PHASE_LINGERING && !output_is_held(&attempt->output);
+}
+
+void attempt_stop(struct attempt *attempt, enum stop_cause cause)
+{
+    if (attempt->phase != PHASE_RUNNING && attempt->phase != PHASE_LINGERING)
+        return;
+    attempt_reap(attempt);
+    if (!has_ended_by_itself(attempt))
+        attempt->result->stop = cause;
+    begin_ending(attempt);
+}
+
+/* A signal to a group cannot be outrun by forking. Its id is safe while its leader is unreaped. */
+static void kill_all(struct attempt *attempt)
+{
+    if (attempt->main > 0)
+        kill(-attempt->main, SIGKILL);
+    family_kill();
+}
+
+static void refresh_holders(struct attempt *attempt)
+{
+    struct holders holders;
+
+    family_find_holders(&attempt->output, &holders);
+    attempt->has_new_holders |= memcmp(&holders, &attempt->holders, sizeof(holders)) != 0;
+    attempt->holders = holders;
+}
+
+/* Nothing announces that a grandchild has forked, exited or closed a pipe. */
+static void look(struct attempt *attempt)
+{
+    if (attempt->phase == PHASE_LINGERING)
+        refresh_holders(attempt);
+    else if (attempt->phase == PHASE_WARNED)
+        family_warn_orphans();
+    else
+        kill_all(attempt);
+    attempt->look_at_ms = NEVER;
+    look_within(attempt, MIN(2 * attempt->look_pause_ms, LONGEST_PAUSE_MS));
+}
+
+static void pass_deadline(struct attempt *attempt)
+{
+    if (attempt->phase != PHASE_WARNED) {
+        attempt_stop(attempt, STOP_TIME_LIMIT);
+        return;
+    }
+    kill_all(attempt);
+    enter(attempt, PHASE_KILLING, NEVER);
+    look_within(attempt, SIGNAL_PAUSE_MS);
+}
+
+void attempt_advance(struct attempt *attempt)
+{
+    if (!is_under_way(attempt))
+        return;
+    int64_t now_ms = clock_steady_ms();
+    if (has_ended_by_itself(attempt))
+        begin_ending(attempt);
+    else if (attempt->phase >= PHASE_WARNED && !attempt->has_processes)
+        finish(attempt);
+    else if (now_ms >= attempt->deadline_ms)
+        pass_deadline(attempt);
+    else if (now_ms >= attempt->look_at_ms)
+        look(attempt);
+}
+
+int attempt_timeout_ms(const struct attempt *attempt)
+{
+    int64_t due_ms = MIN(attempt->deadline_ms, attempt->look_at_ms);
+
+    if (!is_under_way(attempt) || due_ms == NEVER)
+        return -1;
+    int64_t left_ms = due_ms - clock_steady_ms();
+    return (int)MIN(MAX(left_ms, 0), INT_MAX);
+}

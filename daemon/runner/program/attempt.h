@@ -1,0 +1,41 @@
+/* One attempt, from its spawn until no process of it is left. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "runner/program/output.h"
+
+enum attempt_phase {
+    PHASE_NONE,
+    PHASE_RUNNING,
+    PHASE_LINGERING, /* the main process has exited, but the output is held open */
+    PHASE_WARNED,    /* TERM has gone out */
+    PHASE_KILLING,
+    PHASE_OVER, /* the result is complete */
+};
+
+/* Times are of the steady clock, or NEVER. */
+struct attempt {
+    enum attempt_phase phase;
+    struct result *result;
+    struct output output;
+    pid_t main; /* 0 once reaped */
+    bool has_processes;
+    int64_t cpu_us;
+    int64_t kill_grace_ms;
+    int64_t deadline_ms; /* the time limit, then the end of the grace */
+    int64_t look_at_ms;  /* of the next look at /proc, for what no event announces */
+    int64_t look_pause_ms;
+    struct holders holders;
+    bool has_new_holders; /* for the caller to clear */
+};
+
+void attempt_start(struct attempt *attempt, const struct launch *launch, struct result *result);
+void attempt_stop(struct attempt *attempt, enum stop_cause cause);
+
+/* After SIGCHLD. */
+void attempt_reap(struct attempt *attempt);
+/* After every wake-up. */
+void attempt_advance(struct attempt *attempt);
+/* For poll: until attempt_advance is due without an event. */
+int attempt_timeout_ms(const struct attempt *attempt);

@@ -1,0 +1,67 @@
+#include "runner/program/book_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "runner/process.h"
+#include "runner/protocol.h"
+
+bool book_begin(struct book *book)
+{
+    struct process self;
+
+    if (!process_read(getpid(), &self))
+        return false;
+    book->pid = self.pid;
+    book->start_ticks = self.start_ticks;
+    clock_boot_id(book->boot_id);
+    return true;
+}
+
+static bool write_synced(int file, struct book *book, enum book_state state)
+{
+    book_stamp(book, state);
+    ssize_t count = pwrite(file, book, sizeof(*book), 0);
+    if (count >= 0 && count != sizeof(*book))
+        errno = ENOSPC;
+    return count == sizeof(*book) && fdatasync(file) == 0;
+}
+
+static bool sync_folder(void)
+{
+    AUTO_CLOSE int folder =
+        openat(RUNNER_FD_STATE, RUNNERS_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    return folder >= 0 && fsync(folder) == 0;
+}
+
+/* A daemon that gave up waiting for this runner has removed the socket. */
+static bool is_still_wanted(const char *name)
+{
+    return faccessat(RUNNER_FD_STATE, runner_path(name, RUNNER_FILE_SOCKET).text, F_OK, 0) == 0;
+}
+
+int book_file_create(const char *name, struct book *book)
+{
+    struct runner_path draft = runner_path(name, RUNNER_FILE_DRAFT);
+    struct runner_path path = runner_path(name, RUNNER_FILE_BOOK);
+    int file = openat(RUNNER_FD_STATE, draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    if (file >= 0 && write_synced(file, book, BOOK_OPEN) &&
+        renameat(RUNNER_FD_STATE, draft.text, RUNNER_FD_STATE, path.text) == 0 && sync_folder() &&
+        is_still_wanted(name))
+        return file;
+    int error = errno;
+    cleanup_close(&file);
+    unlinkat(RUNNER_FD_STATE, draft.text, 0);
+    unlinkat(RUNNER_FD_STATE, path.text, 0);
+    errno = error;
+    return -1;
+}
+
+bool book_file_seal(int file, struct book *book)
+{
+    return write_synced(file, book, BOOK_SEALED);
+}

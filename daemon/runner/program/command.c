@@ -1,0 +1,225 @@
+#include "runner/program/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <limits.h>
+#include <paths.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+#include "runner/program/environment.h"
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+struct failure {
+    pid_t pid;
+    int32_t step, error;
+};
+
+/* All that the new process needs, since after vfork it may not allocate. */
+struct command {
+    const struct launch *launch;
+    const int *outputs;
+    char **arguments; /* with a spare place in front, for the shell */
+    char **environment;
+    const char *path;
+    bool changes_identity;
+    int failures;
+};
+
+static struct context own;
+/* One pipe for all jobs, read only after an exit with 126 or 127: a success costs nothing. */
+static int failure_pipe[2];
+
+bool command_prepare(void)
+{
+    int count = getgroups(0, NULL);
+
+    own.uid = geteuid();
+    own.gid = getegid();
+    return count >= 0 &&
+           getgroups(count, (void *)bytes_extend(&own.groups, count * sizeof(gid_t))) == count &&
+           pipe2(failure_pipe, O_CLOEXEC | O_NONBLOCK) == 0;
+}
+
+static _Noreturn void fail(const struct command *command, enum launch_step step, int error,
+                           bool is_missing)
+{
+    struct failure failure = {.pid = getpid(), .step = step, .error = error};
+    ssize_t written = write(command->failures, &failure, sizeof(failure));
+
+    (void)written; /* the exit code still tells */
+    _exit(is_missing ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static bool means_missing(int error)
+{
+    return error == ENOENT || error == ENOTDIR;
+}
+
+static bool set_up(const struct command *command)
+{
+    const struct launch *launch = command->launch;
+
+    umask(launch->context->umask);
+    return setpgid(0, 0) == 0 && dup2(command->outputs[STREAM_STDOUT], STDOUT_FILENO) >= 0 &&
+           dup2(command->outputs[STREAM_STDERR], STDERR_FILENO) >= 0 &&
+           (!launch->sets_nice || setpriority(PRIO_PROCESS, 0, launch->nice) == 0) &&
+           (launch->cpus->size == 0 ||
+            sched_setaffinity(0, launch->cpus->size, (const void *)launch->cpus->data) == 0);
+}
+
+/* The user can stop this process as soon as it is theirs, so it must hold nothing of root's. */
+static bool shed_descriptors(struct command *command)
+{
+    const int kept = STDERR_FILENO + 1;
+
+    if (command->failures != kept && dup3(command->failures, kept, O_CLOEXEC) < 0)
+        return false;
+    command->failures = kept;
+    closefrom(kept + 1);
+    return true;
+}
+
+/* The pipes become the user's, or the job could not open /dev/stdout. */
+static bool change_identity(struct command *command)
+{
+    const struct context *context = command->launch->context;
+
+    /* To the calls below, -1 means "as it is". */
+    errno = EINVAL;
+    return context->uid != (uid_t)-1 && context->gid != (gid_t)-1 && shed_descriptors(command) &&
+           fchown(STDOUT_FILENO, context->uid, context->gid) == 0 &&
+           fchown(STDERR_FILENO, context->uid, context->gid) == 0 &&
+           setgroups(context->groups.size / sizeof(gid_t), (const void *)context->groups.data) ==
+               0 &&
+           setresgid(context->gid, context->gid, context->gid) == 0 &&
+           setresuid(context->uid, context->uid, context->uid) == 0;
+}
+
+/* Gives the errno. As with execvp, a file in no known format is a shell script. */
+static int execute(const struct command *command, char *file)
+{
+    char **arguments = command->arguments, *name = arguments[0];
+
+    execve(file, arguments, command->environment);
+    if (errno != ENOEXEC)
+        return errno;
+    arguments[-1] = _PATH_BSHELL;
+    arguments[0] = file;
+    execve(_PATH_BSHELL, arguments - 1, command->environment);
+    arguments[0] = name;
+    return ENOEXEC;
+}
+
+/* An empty folder is the current one. */
+static bool join_path(char file[PATH_MAX], const char *folder, size_t length, const char *name)
+{
+    if (length + strlen(name) + sizeof("./") > PATH_MAX)
+        return false;
+    char *end = length ? mempcpy(file, folder, length) : mempcpy(file, ".", 1);
+    *end++ = '/';
+    memcpy(end, name, strlen(name) + 1);
+    return true;
+}
+
+/* Unlike execvp, this tells a command that cannot run from a folder that cannot be searched. */
+static _Noreturn void search_and_execute(const struct command *command)
+{
+    const char *name = command->arguments[0];
+    char file[PATH_MAX];
+    int first_error = 0;
+
+    for (const char *folder = command->path, *end; *name; folder = end + 1) {
+        end = strchrnul(folder, ':');
+        if (join_path(file, folder, (size_t)(end - folder), name) && access(file, F_OK) == 0) {
+            int error = execute(command, file);
+
+            first_error = first_error ? first_error : error;
+        }
+        if (*end == '\0')
+            break;
+    }
+    fail(command, LAUNCH_EXEC, first_error ? first_error : ENOENT, !first_error);
+}
+
+static _Noreturn void become_command(struct command *command)
+{
+    const struct context *context = command->launch->context;
+    char *name = command->arguments[0];
+    sigset_t none;
+
+    if (!set_up(command))
+        fail(command, LAUNCH_SETUP, errno, false);
+    if (own.uid != 0 && context->uid != own.uid)
+        fail(command, LAUNCH_IDENTITY, EPERM, false);
+    if (command->changes_identity && !change_identity(command))
+        fail(command, LAUNCH_IDENTITY, errno, false);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (chdir(context->cwd.data) < 0)
+        fail(command, LAUNCH_DIRECTORY, errno, means_missing(errno));
+    if (!strchr(name, '/'))
+        search_and_execute(command);
+    int error = execute(command, name);
+    /* ENOENT is also the answer for a script whose interpreter is missing. */
+    fail(command, LAUNCH_EXEC, error, means_missing(error) && access(name, F_OK) < 0);
+}
+
+/* Another user's process must not share memory with this one, nor be able to suspend it. */
+static __attribute__((noinline)) pid_t make_process(struct command *command)
+{
+    pid_t pid;
+
+    if (command->changes_identity)
+        pid = fork();
+    else
+        pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (pid == 0)
+        become_command(command); /* NOLINT(clang-analyzer-unix.Vfork) */
+    return pid;
+}
+
+static bool is_own_identity(const struct context *context)
+{
+    return context->uid == own.uid && context->gid == own.gid &&
+           bytes_equal(&context->groups, &own.groups);
+}
+
+pid_t command_spawn(const struct launch *launch, const int outputs[STREAM_COUNT])
+{
+    AUTO_FREE char **arguments = xalloc((strings_count(launch->argv) + 2) * sizeof(char *));
+    AUTO_FREE char **environment = environment_merge(&launch->context->env, launch->extra_env);
+    const char *path = environment_find(environment, "PATH");
+    struct command command = {
+        .launch = launch,
+        .outputs = outputs,
+        .arguments = arguments + 1,
+        .environment = environment,
+        .path = path ? path : DEFAULT_PATH,
+        .changes_identity = own.uid == 0 && !is_own_identity(launch->context),
+        .failures = failure_pipe[1],
+    };
+    size_t count = 0;
+
+    STRINGS_FOREACH(argument, launch->argv)
+        command.arguments[count++] = (char *)argument;
+    return make_process(&command);
+}
+
+void command_explain(pid_t pid, struct result *result)
+{
+    struct failure failure;
+
+    while (read(failure_pipe[0], &failure, sizeof(failure)) == sizeof(failure))
+        if (failure.pid == pid) {
+            result->failed_step = failure.step;
+            result->launch_error = failure.error;
+        }
+}

@@ -1,0 +1,18 @@
+/* Makes a job's main process. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/launch.h"
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+/* Once, before the others. */
+bool command_prepare(void);
+
+/* The pid, or -1 with errno. A process that cannot become the command exits with 126 or 127. */
+pid_t command_spawn(const struct launch *launch, const int outputs[STREAM_COUNT]);
+
+/* After that exit: sets `failed_step` and `launch_error`, unless the code was the command's own. */
+void command_explain(pid_t pid, struct result *result);

@@ -1,0 +1,232 @@
+/* execgroup-runner: runs one child's jobs, one at a time, and outlives its daemon. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+#include "runner/program/attempt.h"
+#include "runner/program/book_file.h"
+#include "runner/program/command.h"
+#include "runner/program/family.h"
+#include "runner/program/link.h"
+
+#define NOT_WATCHED INT64_MAX
+
+struct service {
+    const char *name;
+    int signals;
+    struct link link;
+    struct book book;
+    int book_file; /* -1 until the first job */
+    struct attempt attempt;
+    int64_t watched_bytes;
+    bool is_dismissed; /* exits once idle, sealed or not */
+};
+
+static bool is_idle(const struct service *service)
+{
+    return service->attempt.phase == PHASE_NONE;
+}
+
+static void refuse(struct service *service, int32_t error)
+{
+    link_send(&service->link, MESSAGE_REFUSED, &error);
+    service->is_dismissed = true;
+}
+
+static bool handle_start(struct service *service, const struct frame *frame)
+{
+    struct decoded_launch decoded;
+
+    if (!is_idle(service))
+        return false;
+    if (service->is_dismissed) {
+        refuse(service, ESRCH);
+    } else if (!launch_decode(frame, &decoded)) {
+        refuse(service, EINVAL);
+    } else if (service->book_file < 0 &&
+               (service->book_file = book_file_create(service->name, &service->book)) < 0) {
+        refuse(service, errno);
+    } else {
+        service->watched_bytes = NOT_WATCHED;
+        attempt_start(&service->attempt, &decoded.launch,
+                      &book_add(&service->book, decoded.launch.ticket)->result);
+    }
+    return true;
+}
+
+static bool handle_stop(struct service *service, const struct frame *frame)
+{
+    int32_t cause;
+
+    memcpy(&cause, frame->body, sizeof(cause));
+    if (cause <= STOP_NONE || cause > STOP_UNKNOWN)
+        return false;
+    attempt_stop(&service->attempt, cause);
+    return true;
+}
+
+static bool handle(struct service *service, const struct frame *frame)
+{
+    switch (frame->header.message) {
+    case MESSAGE_START:
+        return handle_start(service, frame);
+    case MESSAGE_STOP:
+        return handle_stop(service, frame);
+    case MESSAGE_WATCH:
+        memcpy(&service->watched_bytes, frame->body, sizeof(service->watched_bytes));
+        return true;
+    case MESSAGE_CLOSE:
+        service->is_dismissed = true;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void hear_daemon(struct service *service)
+{
+    struct link *link = &service->link;
+    enum frame_status status;
+    struct frame frame;
+
+    link_receive(link);
+    while ((status = inbox_take(&link->inbox, &frame)) == FRAME_READY && handle(service, &frame))
+        continue;
+    if (status != FRAME_PARTIAL)
+        link_drop(link);
+    link_trim(link);
+}
+
+static void greet_daemon(struct service *service)
+{
+    if (!link_accept(&service->link))
+        return;
+    book_stamp(&service->book, is_idle(service) ? BOOK_OPEN : BOOK_BUSY);
+    link_send(&service->link, MESSAGE_HELLO, &service->book);
+    service->watched_bytes = NOT_WATCHED;
+    service->attempt.has_new_holders = service->attempt.holders.count >= 0;
+}
+
+static void take_signals(struct service *service)
+{
+    struct signalfd_siginfo signals[2];
+    ssize_t size = read(service->signals, signals, sizeof(signals));
+
+    for (ssize_t i = 0; i < size / (ssize_t)sizeof(signals[0]); i++) {
+        if (signals[i].ssi_signo == SIGCHLD) {
+            attempt_reap(&service->attempt);
+        } else {
+            service->is_dismissed = true;
+            attempt_stop(&service->attempt, STOP_RUNNER_LOST);
+        }
+    }
+}
+
+static void report(struct service *service)
+{
+    struct attempt *attempt = &service->attempt;
+
+    if (is_idle(service))
+        return;
+    if (output_kept(&attempt->output) > service->watched_bytes) {
+        service->watched_bytes = NOT_WATCHED;
+        link_send(&service->link, MESSAGE_OUTPUT_GREW, NULL);
+    }
+    if (attempt->phase == PHASE_OVER) {
+        attempt->phase = PHASE_NONE;
+        link_send(&service->link, MESSAGE_ENDED, attempt->result);
+    } else if (attempt->has_new_holders && link_has_room(&service->link)) {
+        attempt->has_new_holders = false;
+        link_send(&service->link, MESSAGE_LINGERS, &attempt->holders);
+    }
+}
+
+static void serve_once(struct service *service)
+{
+    enum {
+        SIGNALS,
+        LINK,
+        PIPES
+    };
+    struct output *output = &service->attempt.output;
+    struct pollfd watched[PIPES + STREAM_COUNT] = {
+        [SIGNALS] = {.fd = service->signals, .events = POLLIN},
+        [LINK] = {.fd = link_descriptor(&service->link), .events = POLLIN},
+    };
+
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
+        watched[PIPES + stream] = (struct pollfd){
+            .fd = is_idle(service) ? -1 : output->streams[stream].pipe, .events = POLLIN};
+    poll(watched, LENGTH(watched), attempt_timeout_ms(&service->attempt));
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
+        output_pump(output, stream, watched[PIPES + stream].revents);
+    if (watched[SIGNALS].revents)
+        take_signals(service);
+    if (watched[LINK].revents && service->link.socket >= 0)
+        hear_daemon(service);
+    else if (watched[LINK].revents)
+        greet_daemon(service);
+    attempt_advance(&service->attempt);
+    report(service);
+}
+
+/* With results that it could not seal, a runner stays for the next daemon to ask. */
+static bool wind_up(struct service *service)
+{
+    if (!is_idle(service) || (service->link.socket >= 0 && !service->is_dismissed))
+        return false;
+    return service->book_file < 0 || book_file_seal(service->book_file, &service->book) ||
+           service->is_dismissed;
+}
+
+/* The daemon started it with every signal blocked. */
+static int open_signals(void)
+{
+    sigset_t wanted;
+
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGCHLD);
+    sigaddset(&wanted, SIGTERM);
+    return signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static bool prepare(struct service *service)
+{
+    prctl(PR_SET_NAME, RUNNER_PROGRAM);
+    umask(077);
+    close(RUNNER_FD_PROGRAM);
+    for (int descriptor = RUNNER_FD_DAEMON; descriptor < RUNNER_FD_END; descriptor++)
+        fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    return chdir("/") == 0 && family_prepare() && command_prepare() && book_begin(&service->book) &&
+           (service->signals = open_signals()) >= 0;
+}
+
+int main(int argc, char **argv)
+{
+    static struct service service;
+
+    if (argc != 2 || strlen(argv[1]) != RUNNER_NAME_LENGTH || fcntl(RUNNER_FD_STATE, F_GETFD) < 0) {
+        fputs(RUNNER_PROGRAM ": only execgroupd starts this program\n", stderr);
+        return EX_USAGE;
+    }
+    service.name = argv[1];
+    service.link.socket = RUNNER_FD_DAEMON;
+    service.book_file = -1;
+    if (!prepare(&service)) {
+        refuse(&service, errno);
+        return EX_OSERR;
+    }
+    do
+        serve_once(&service);
+    while (!wind_up(&service));
+    return EXIT_SUCCESS;
+}

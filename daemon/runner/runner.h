@@ -1,0 +1,79 @@
+/* What the files of the daemon's end share. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "runner/book.h"
+#include "runner/host.h"
+#include "runner/process.h"
+#include "runner/protocol.h"
+
+enum runner_state {
+    RUNNER_UNBORN, /* its process is made for the first attempt */
+    RUNNER_LIVE,
+    RUNNER_DEAD, /* its child is yet to be told */
+    RUNNER_GONE,
+    RUNNER_INHERITED, /* of an earlier daemon, and not to be adopted */
+};
+
+struct runner {
+    struct runner_host *host;
+    LIST_ENTRY(runner) siblings;
+    char name[RUNNER_NAME_LENGTH + 1];
+    enum runner_state state;
+    struct process process; /* pid 0 if it has or had none that we know of */
+    int pidfd, socket;
+    struct event *readable, *writable, *exited, *burial;
+    struct inbox inbox;
+    struct bytes outbox;
+    size_t sent;
+
+    const struct runner_events *events;
+    void *child;
+
+    bool is_busy; /* the child awaits `ended` or `refused` */
+    struct ticket ticket;
+    int64_t started_at_ms;
+    int refusal; /* why the attempt is known not to have started, or 0 */
+    int sweeps;
+
+    bool has_testified, was_killed; /* in the inquest */
+};
+
+struct runner_host {
+    struct event_base *base;
+    int state_folder; /* opened anew, so that runners share no lock with the daemon */
+    int program;
+    int cgroup; /* -1 unless delegated */
+    struct rlimit job_files;
+    uint64_t next_name; /* counts on from a random number */
+    struct event *child_exited;
+    LIST_HEAD(, runner) runners;
+};
+
+/* host.c */
+void runner_host_reap(void);
+
+/* runner.c */
+struct runner *runner_new(struct runner_host *host, const char *name);
+void runner_free(struct runner *runner);
+void runner_forget(struct runner *runner);
+void runner_send(struct runner *runner, enum message message, const void *body);
+ssize_t runner_receive(struct runner *runner);
+
+/* traces.c: a runner's files and cgroup. Descriptors are -1 on failure. */
+int runner_listen(const struct runner *runner);
+int runner_connect(const struct runner *runner);
+int runner_make_cgroup(const struct runner *runner);
+int runner_open_cgroup(const struct runner *runner);
+void runner_remove_file(const struct runner *runner, enum runner_file file);
+void runner_remove_traces(const struct runner *runner);
+/* Fills in how much output the current attempt has on disk. */
+void runner_measure_output(const struct runner *runner, struct result *result);
+
+/* spawn.c: sets `process`, `pidfd` and `socket`, or gives an errno. */
+int runner_spawn(struct runner *runner);
+
+/* sweep.c: kills what is left of a dead runner's job. Gives the milliseconds after which to call
+ * again, or 0 once nothing is left that may be signalled. */
+int runner_sweep(struct runner *runner);
