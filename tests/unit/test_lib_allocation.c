@@ -1,0 +1,73 @@
+/* Fails each of the library's allocations and thread starts in turn; library.mk wraps them. */
+#include "test_lib.h"
+
+static atomic_int calls_until_failure = -1;
+
+#define WRAP(type, name, parameters, arguments, failure)                                           \
+    type __real_##name parameters;                                                                 \
+    type __wrap_##name parameters;                                                                 \
+    type __wrap_##name parameters                                                                  \
+    {                                                                                              \
+        return calls_until_failure-- == 0 ? (failure) : __real_##name arguments;                   \
+    }
+
+WRAP(void *, malloc, (size_t size), (size), NULL)
+WRAP(void *, calloc, (size_t count, size_t size), (count, size), NULL)
+WRAP(void *, reallocarray, (void *old, size_t count, size_t size), (old, count, size), NULL)
+WRAP(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size), NULL)
+WRAP(char *, strdup, (const char *text), (text), NULL)
+WRAP(int, posix_memalign, (void **result, size_t alignment, size_t size), (result, alignment, size),
+     ENOMEM)
+WRAP(int, pthread_create,
+     (pthread_t * id, const pthread_attr_t *attributes, void *(*run)(void *), void *argument),
+     (id, attributes, run, argument), ENOMEM)
+
+static int use_group(struct eg_group *group, atomic_int *runs_minus_accepted)
+{
+    int error = eg_group_resize(group, 3) ?: eg_group_resize(group, 1);
+    for (int64_t delay = 0; delay < 2 && !error; delay++) {
+        struct eg_promise *promise;
+        error = eg_group_schedule(group, delay, echo_call, NULL, &promise) ?: outcome(promise);
+    }
+    /* Enough to need a second block of the queue. */
+    for (int i = 0; i < 1000 && !error; i++) {
+        error = eg_group_execute(group, count_task, runs_minus_accepted);
+        *runs_minus_accepted -= error == 0;
+    }
+    return error ?: eg_group_shutdown_gracefully(group, 1, 1);
+}
+
+static int live_a_whole_life(void)
+{
+    struct eg_group *group;
+    atomic_int runs_minus_accepted = 0;
+    int error = eg_group_new(&(struct eg_group_options){.size = 2}, &group);
+    if (!error)
+        error = use_group(group, &runs_minus_accepted);
+    eg_group_free(group);
+    assert_int_equal(runs_minus_accepted, 0);
+    return error;
+}
+
+static void every_failure_is_reported_and_undone(void **state)
+{
+    (void)state;
+    int failing_call = 0;
+    for (;; failing_call++) {
+        calls_until_failure = failing_call;
+        int error = live_a_whole_life();
+        bool has_failed = atomic_exchange(&calls_until_failure, -1) < 0;
+        assert_int_equal(error, has_failed ? -ENOMEM : 0);
+        if (!has_failed)
+            break;
+    }
+    assert_true(failing_call > 20);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_failure_is_reported_and_undone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
