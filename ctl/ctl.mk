@@ -1,1 +1,13 @@
+CTL := $(BUILD)/obj/ctl.a
 
+# Scripts start execctl once a job, and each shared library adds to that.
+CTL_LIBS ?= -l:libjansson.a
+
+$(CTL): $(call objects,$(call sources,$(addprefix ctl/,cli client commands submit view)))
+	$(ARCHIVE)
+
+$(BUILD)/execctl: $(call objects,ctl/main.c) $(CTL) $(COMMON)
+	$(LINK) $(CTL_LIBS)
+
+$(BUILD)/execctl-top: $(call objects,$(call sources,ctl/top)) $(CTL) $(COMMON)
+	$(LINK) -ljansson -lncursesw -ltinfo

@@ -1,0 +1,20 @@
+/* JOBS on a command line: ids, ranges and filters. */
+#pragma once
+
+#include "ctl/cli/command.h"
+
+#define JOBS_HELP "JOBS is ids and ranges (3 5-8, 3,5-8, last) and filters, which combine."
+
+/* -g and --label, then the other filters. */
+extern const struct option_row selector_name_options[], selector_options[];
+
+/* The Selector that the operands and filters make. The invocation keeps it. */
+json_t *selector_build(struct invocation *invocation);
+/* Exits if it selects every job. */
+void selector_require(const struct invocation *invocation);
+/* Whether it has `last`, whose meaning changes with time. */
+bool selector_has_last(const json_t *selector);
+/* Replaces `last` by the id that it means now. */
+void selector_pin_last(struct invocation *invocation);
+/* The one job that the operand names. */
+int64_t selector_single_id(struct invocation *invocation);

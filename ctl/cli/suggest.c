@@ -1,0 +1,54 @@
+#include "ctl/cli/suggest.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    LONGEST_WORD = 32
+};
+
+/* Insertions, deletions, replacements and swaps of neighbours that turn one into the other. */
+static size_t count_edits(const char *from, size_t rows, const char *to, size_t columns)
+{
+    size_t edits[LONGEST_WORD + 1][LONGEST_WORD + 1];
+
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            if (i == 0 || j == 0) {
+                edits[i][j] = i + j;
+                continue;
+            }
+            size_t best = edits[i - 1][j - 1] + (tolower((unsigned char)from[i - 1]) != to[j - 1]);
+            if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+                best = MIN(best, edits[i - 2][j - 2] + 1);
+            edits[i][j] = MIN(best, MIN(edits[i - 1][j], edits[i][j - 1]) + 1);
+        }
+    }
+    return edits[rows][columns];
+}
+
+void suggest_consider(struct suggestion *suggestion, const char *candidate)
+{
+    size_t typed = strlen(suggestion->typed), length = strlen(candidate);
+
+    if (typed > LONGEST_WORD || length > LONGEST_WORD)
+        return;
+    bool abbreviates = typed >= 3 && strncmp(suggestion->typed, candidate, typed) == 0;
+    size_t distance = abbreviates ? 1 : count_edits(suggestion->typed, typed, candidate, length);
+    if (distance > (typed < 5 ? 1 : 2) || (suggestion->best && distance >= suggestion->distance))
+        return;
+    suggestion->best = candidate;
+    suggestion->distance = distance;
+}
+
+const char *suggest_text(struct suggestion *suggestion, const char *prefix, const char *otherwise)
+{
+    if (!suggestion->best)
+        return otherwise;
+    snprintf(suggestion->text, sizeof(suggestion->text), "; did you mean '%s%s'?", prefix,
+             suggestion->best);
+    return suggestion->text;
+}

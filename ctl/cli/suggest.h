@@ -1,0 +1,16 @@
+/* Finding the word that a mistyped one was meant to be. */
+#pragma once
+
+#include <stddef.h>
+
+/* Set `typed` and zero the rest. `best` stays NULL unless a candidate comes close. */
+struct suggestion {
+    const char *typed;
+    const char *best;
+    size_t distance;
+    char text[96];
+};
+
+void suggest_consider(struct suggestion *suggestion, const char *candidate);
+/* "; did you mean 'PREFIXBEST'?", or `otherwise`. */
+const char *suggest_text(struct suggestion *suggestion, const char *prefix, const char *otherwise);

@@ -1,0 +1,203 @@
+#include "ctl/client/client.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/paths.h"
+#include "ctl/client/field.h"
+#include "ctl/client/record.h"
+#include "ctl/view/message.h"
+
+enum {
+    PATIENCE_MS = 30000,
+    FIRST_PAUSE_MS = 2,
+    LONGEST_PAUSE_MS = 200,
+    SOUND_CONNECTION_MS = 1000,
+};
+
+char *client_choose_socket(const char *chosen)
+{
+    const char *variable = getenv("EXECGROUP_SOCKET");
+
+    if (chosen || (variable && *variable))
+        return xstrdup(chosen ? chosen : variable);
+    char *own = path_default_socket();
+    if (own && (access(own, F_OK) == 0 || record_exists(own)))
+        return own;
+    free(own);
+    return xstrdup(SYSTEM_SOCKET);
+}
+
+void client_fail_absent(const struct client *client)
+{
+    const char *path = client->socket_path;
+    const char *cause = record_exists(path) ? " (it has shut down)" : "";
+
+    if (strcmp(path, SYSTEM_SOCKET) == 0)
+        fail(EX_UNAVAILABLE,
+             "no daemon at %s%s; start one with 'execgroupd --daemonize' or "
+             "'systemctl start execgroupd'",
+             path, cause);
+    fail(EX_UNAVAILABLE, "no daemon at %s%s; start one with 'execgroupd --daemonize --socket %s'",
+         path, cause, path);
+}
+
+void client_fail_refused(const struct reply *reply)
+{
+    static const int exit_codes[] = {
+        [PROBLEM_INVALID] = EX_USAGE,        [PROBLEM_NO_JOB] = EX_NOINPUT,
+        [PROBLEM_NO_GROUP] = EX_NOINPUT,     [PROBLEM_FORBIDDEN] = EX_NOPERM,
+        [PROBLEM_UNAVAILABLE] = EX_TEMPFAIL, [PROBLEM_CONFIGURATION] = EX_CONFIG,
+    };
+    enum problem_kind kind = problem_kind_of(reply->error);
+
+    if (kind != PROBLEM_NONE)
+        fail(exit_codes[kind], "%s", field_text(reply->parameters, "message"));
+    AUTO_FREE char *details = json_dumps(reply->parameters, JSON_COMPACT);
+    fail(EX_PROTOCOL,
+         "the daemon answered %s %s; if it is older than execctl, run 'execctl restart'",
+         reply->error, details ? details : "");
+}
+
+/* False if nobody listens. */
+static bool try_to_connect(struct client *client)
+{
+    const char *path = client->socket_path;
+    int error = connection_open(&client->connection, path);
+
+    if (error == EACCES)
+        fail(EX_NOPERM,
+             "permission denied on %s; join the daemon's socket_group, or start your own with "
+             "'execgroupd --daemonize'",
+             path);
+    if (error == EPERM)
+        fail(EX_NOPERM, "%s is served by neither root nor you, so nothing was sent to it", path);
+    if (error == ENAMETOOLONG)
+        fail(EX_USAGE, "the socket path '%s' must have 1 to 107 bytes", path);
+    if (error && error != ENOENT && error != ECONNREFUSED && error != ECONNRESET)
+        fail(EX_UNAVAILABLE, "cannot connect to %s: %s", path, strerror(error));
+    if (error)
+        return false;
+    if (client->connection.daemon != client->last_daemon)
+        client->give_up_ms = 0;
+    client->last_daemon = client->connection.daemon;
+    client->connected_ms = clock_steady_ms();
+    client->reached = true;
+    return true;
+}
+
+/* Nothing signals that a socket has begun to listen, so this tries again after growing pauses.
+ * One that accepts and hangs up at once does not renew the patience. */
+static enum call_result reconnect(struct client *client, int64_t deadline_ms)
+{
+    if (!client->give_up_ms)
+        client->give_up_ms = clock_steady_ms() + PATIENCE_MS;
+    else
+        poll(NULL, 0, LONGEST_PAUSE_MS);
+    for (int pause = FIRST_PAUSE_MS;; pause = pause < LONGEST_PAUSE_MS / 2 ? pause * 2 : pause) {
+        if (deadline_ms && clock_steady_ms() >= deadline_ms)
+            return CALL_TIMED_OUT;
+        if (clock_steady_ms() >= client->give_up_ms)
+            fail(EX_UNAVAILABLE, "the daemon at %s went away and did not return within %ds",
+                 client->socket_path, PATIENCE_MS / 1000);
+        if (try_to_connect(client))
+            return CALL_DONE;
+        if (record_exists(client->socket_path))
+            return CALL_TERMINATED;
+        poll(NULL, 0, pause);
+    }
+}
+
+enum call_result client_connect(struct client *client, int64_t deadline_ms)
+{
+    if (client->connection.open)
+        return CALL_DONE;
+    if (client->reached)
+        return reconnect(client, deadline_ms);
+    if (try_to_connect(client))
+        return CALL_DONE;
+    if (!record_exists(client->socket_path))
+        client_fail_absent(client);
+    return CALL_TERMINATED;
+}
+
+enum receipt client_receive(struct client *client, struct reply *reply, int64_t deadline_ms,
+                            int wake)
+{
+    enum receipt receipt =
+        connection_receive(&client->connection, reply, deadline_ms ? deadline_ms : NEVER, wake);
+
+    if (receipt == RECEIPT_GARBLED)
+        fail(EX_PROTOCOL, "what listens at %s does not speak Varlink", client->socket_path);
+    if (receipt == RECEIPT_REPLY || clock_steady_ms() - client->connected_ms > SOUND_CONNECTION_MS)
+        client->give_up_ms = 0;
+    if (receipt == RECEIPT_CLOSED)
+        client_close(client);
+    return receipt;
+}
+
+void client_close(struct client *client)
+{
+    connection_close(&client->connection);
+}
+
+static enum receipt exchange(struct client *client, const struct call *call, struct reply *reply)
+{
+    connection_send(&client->connection, call->method, call->parameters, call->on_page != NULL);
+    int wake = call->meanwhile ? call->meanwhile(call->context) : -1;
+
+    for (;;) {
+        enum receipt receipt = client_receive(client, reply, call->deadline_ms, wake);
+
+        if (receipt == RECEIPT_WOKEN && call->meanwhile) {
+            wake = call->meanwhile(call->context);
+            continue;
+        }
+        if (receipt != RECEIPT_REPLY)
+            return receipt;
+        if (reply->error)
+            client_fail_refused(reply);
+        if (call->on_page)
+            call->on_page(reply->parameters, call->context);
+        if (!reply->continues)
+            return receipt;
+    }
+}
+
+enum call_result client_perform(struct client *client, const struct call *call, struct reply *reply)
+{
+    for (;;) {
+        enum call_result result = client_connect(client, call->deadline_ms);
+
+        if (result != CALL_DONE)
+            return result;
+        enum receipt receipt = exchange(client, call, reply);
+        if (receipt != RECEIPT_CLOSED)
+            return receipt == RECEIPT_REPLY ? CALL_DONE : CALL_TIMED_OUT;
+        if (call->once)
+            fail(EX_UNAVAILABLE,
+                 "the daemon at %s went away before it answered; check whether the command took "
+                 "effect before you repeat it",
+                 client->socket_path);
+    }
+}
+
+json_t *client_demand(struct client *client, const struct call *call)
+{
+    AUTO_REPLY struct reply reply = {0};
+
+    if (client_perform(client, call, &reply) != CALL_DONE)
+        client_fail_absent(client);
+    return json_incref(reply.parameters);
+}
+
+json_t *client_query(struct client *client, const char *method, json_t *parameters)
+{
+    json_auto_t *owned = parameters;
+
+    return client_demand(client, &(struct call){.method = method, .parameters = owned});
+}

@@ -1,0 +1,56 @@
+/* Calls to one daemon, across its restarts. What no command can handle ends the program here, with
+ * a message and the exit code for it. */
+#pragma once
+
+#include "ctl/client/connection.h"
+
+/* Set `socket_path` and zero the rest. It connects on first use. */
+struct client {
+    const char *socket_path;
+    struct connection connection;
+    bool reached;         /* some daemon was there, so its absence is worth waiting out */
+    int64_t connected_ms; /* steady times */
+    int64_t give_up_ms;
+    pid_t last_daemon;
+};
+
+#define AUTO_CLIENT __attribute__((cleanup(client_close)))
+
+struct call {
+    const char *method;
+    json_t *parameters;
+    bool once;           /* not safe to repeat when it is cut off */
+    int64_t deadline_ms; /* a steady time; 0 for none */
+    /* Asks for `more`, and takes every reply, the last too. A repeated call starts over. */
+    void (*on_page)(const json_t *parameters, void *context);
+    /* Runs once the call is sent, and again whenever the descriptor that it returned (or -1) is
+     * readable. */
+    int (*meanwhile)(void *context);
+    void *context;
+};
+
+enum call_result {
+    CALL_DONE,
+    CALL_TIMED_OUT,
+    CALL_TERMINATED, /* the daemon has gone and left its record */
+};
+
+/* `chosen` (may be NULL), EXECGROUP_SOCKET, the user's daemon or the system's. Free it. */
+char *client_choose_socket(const char *chosen);
+
+/* Connects unless it is connected. Only a daemon that was reached before is waited for. */
+enum call_result client_connect(struct client *client, int64_t deadline_ms);
+/* Takes the next reply, which may be an error. RECEIPT_CLOSED has closed the connection. */
+enum receipt client_receive(struct client *client, struct reply *reply, int64_t deadline_ms,
+                            int wake);
+void client_close(struct client *client);
+
+enum call_result client_perform(struct client *client, const struct call *call,
+                                struct reply *reply);
+/* For a call that needs a live daemon and has no deadline. The caller owns the result. */
+json_t *client_demand(struct client *client, const struct call *call);
+/* The same for a plain call that is safe to repeat. Takes the reference to `parameters`. */
+json_t *client_query(struct client *client, const char *method, json_t *parameters);
+
+_Noreturn void client_fail_absent(const struct client *client);
+_Noreturn void client_fail_refused(const struct reply *reply);

@@ -1,0 +1,213 @@
+#include "ctl/client/connection.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/paths.h"
+#include "common/wire.h"
+#include "ctl/client/field.h"
+
+enum {
+    READ_BYTES = 64 << 10
+};
+
+/* If stdout was closed, results must not be printed into the socket. */
+static int make_socket(void)
+{
+    int made = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    if (made < 0 || made > STDERR_FILENO)
+        return made;
+    int moved = fcntl(made, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    cleanup_close(&made);
+    return moved;
+}
+
+int connection_open(struct connection *connection, const char *path)
+{
+    struct sockaddr_un address;
+    struct problem problem;
+    struct ucred peer;
+    socklen_t size = sizeof(peer);
+
+    if (!path_socket_address(path, &address, &problem))
+        return ENAMETOOLONG;
+    AUTO_CLOSE int made = make_socket();
+    if (made < 0 ||
+        TEMP_FAILURE_RETRY(connect(made, (struct sockaddr *)&address, sizeof(address))) < 0 ||
+        getsockopt(made, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
+        return errno;
+    if (peer.uid != 0 && peer.uid != geteuid())
+        return EPERM;
+    *connection = (struct connection){.open = true, .socket = made, .daemon = peer.pid};
+    made = -1;
+    return 0;
+}
+
+static void close_all(struct descriptors *descriptors)
+{
+    while (descriptors->count > 0)
+        close(descriptors->items[--descriptors->count]);
+}
+
+void connection_close(struct connection *connection)
+{
+    if (connection->open)
+        close(connection->socket);
+    close_all(&connection->received);
+    bytes_free(&connection->input);
+    *connection = (struct connection){0};
+}
+
+void connection_write(struct connection *connection, const struct bytes *message)
+{
+    for (size_t done = 0; done < message->size;) {
+        ssize_t sent = TEMP_FAILURE_RETRY(
+            send(connection->socket, message->data + done, message->size - done, MSG_NOSIGNAL));
+
+        if (sent < 0) {
+            shutdown(connection->socket, SHUT_RDWR);
+            return;
+        }
+        done += (size_t)sent;
+    }
+}
+
+void connection_send(struct connection *connection, const char *method, json_t *parameters,
+                     bool more)
+{
+    AUTO_BYTES struct bytes encoded = {0};
+    json_auto_t *message = json_pack("{s:s+,s:O*,s:o*}", "method", WIRE_INTERFACE ".", method,
+                                     "parameters", parameters, "more", more ? json_true() : NULL);
+
+    wire_encode(message, &encoded);
+    connection_write(connection, &encoded);
+}
+
+/* RECEIPT_REPLY here means that a read may go ahead. */
+static enum receipt await_input(const struct connection *connection, int64_t deadline_ms, int wake)
+{
+    struct pollfd watched[] = {{connection->socket, POLLIN, 0}, {wake, POLLIN, 0}};
+
+    if (deadline_ms == NEVER && wake < 0)
+        return RECEIPT_REPLY;
+    for (;;) {
+        int64_t left = deadline_ms - clock_steady_ms();
+        int timeout = left < 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
+        int ready = poll(watched, LENGTH(watched), timeout);
+
+        if (ready > 0)
+            return watched[0].revents ? RECEIPT_REPLY : RECEIPT_WOKEN;
+        if (ready == 0 && left <= INT_MAX)
+            return RECEIPT_TIMED_OUT;
+    }
+}
+
+static void keep_descriptors(struct descriptors *kept, struct msghdr *header)
+{
+    const struct cmsghdr *control = CMSG_FIRSTHDR(header);
+
+    if (!control || control->cmsg_level != SOL_SOCKET || control->cmsg_type != SCM_RIGHTS)
+        return;
+    close_all(kept);
+    kept->count = (control->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+    memcpy(kept->items, CMSG_DATA(control), kept->count * sizeof(int));
+}
+
+static bool read_more(struct connection *connection)
+{
+    static char buffer[READ_BYTES];
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(connection->received.items))];
+    struct iovec vector = {buffer, sizeof(buffer)};
+    struct msghdr header = {.msg_iov = &vector,
+                            .msg_iovlen = 1,
+                            .msg_control = control,
+                            .msg_controllen = sizeof(control)};
+    struct bytes *input = &connection->input;
+    ssize_t size = TEMP_FAILURE_RETRY(recvmsg(connection->socket, &header, MSG_CMSG_CLOEXEC));
+
+    if (size <= 0)
+        return false;
+    keep_descriptors(&connection->received, &header);
+    if (connection->start > 0) {
+        input->size -= connection->start;
+        memmove(input->data, input->data + connection->start, input->size);
+        connection->searched -= connection->start;
+        connection->start = 0;
+    }
+    bytes_add(input, buffer, (size_t)size);
+    return true;
+}
+
+static bool has_message(struct connection *connection)
+{
+    connection->searched += strlen(bytes_text(&connection->input) + connection->searched);
+    return connection->searched < connection->input.size;
+}
+
+static enum receipt take_message(struct connection *connection, struct reply *reply)
+{
+    json_t *message = json_loads(connection->input.data + connection->start, JSON_ALLOW_NUL, NULL);
+
+    *reply = (struct reply){.message = message,
+                            .parameters = json_object_get(message, "parameters"),
+                            .error = json_string_value(json_object_get(message, "error")),
+                            .continues = field_flag(message, "continues"),
+                            .descriptors = connection->received};
+    connection->received.count = 0;
+    connection->start = ++connection->searched;
+    return json_is_object(message) ? RECEIPT_REPLY : RECEIPT_GARBLED;
+}
+
+enum receipt connection_receive(struct connection *connection, struct reply *reply,
+                                int64_t deadline_ms, int wake)
+{
+    reply_free(reply);
+    while (!has_message(connection)) {
+        enum receipt receipt = await_input(connection, deadline_ms, wake);
+
+        if (receipt != RECEIPT_REPLY)
+            return receipt;
+        if (!read_more(connection))
+            return RECEIPT_CLOSED;
+    }
+    return take_message(connection, reply);
+}
+
+bool connection_ask(struct connection *connection, const char *method, json_t *parameters,
+                    int64_t patience_ms, struct reply *reply)
+{
+    json_auto_t *owned = parameters;
+
+    if (!connection->open)
+        return false;
+    connection_send(connection, method, owned, false);
+    if (connection_receive(connection, reply, clock_steady_ms() + patience_ms, -1) == RECEIPT_REPLY)
+        return true;
+    connection_close(connection);
+    return false;
+}
+
+void connection_drain(struct connection *connection)
+{
+    while (connection->open && await_input(connection, 0, -1) == RECEIPT_REPLY) {
+        bool ended = !read_more(connection);
+
+        connection->start = connection->searched = connection->input.size;
+        if (ended)
+            connection_close(connection);
+    }
+}
+
+void reply_free(struct reply *reply)
+{
+    json_decref(reply->message);
+    close_all(&reply->descriptors);
+    *reply = (struct reply){0};
+}

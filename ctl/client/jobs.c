@@ -1,0 +1,98 @@
+#include "ctl/client/jobs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "ctl/client/field.h"
+#include "ctl/view/describe.h"
+#include "ctl/view/message.h"
+#include "ctl/view/progress.h"
+
+enum {
+    EXIT_TIMED_OUT = 124,
+    EXIT_SIGNALLED = 128,
+};
+
+int64_t jobs_latest(struct client *client)
+{
+    json_auto_t *answer = client_query(client, "Show", NULL);
+
+    return field_number(json_object_get(answer, "job"), "id");
+}
+
+int jobs_exit_code(const json_t *job)
+{
+    int signal = (int)field_number(job, "signal"), code = (int)field_number(job, "exit_code");
+
+    if (field_is(job, "state", "succeeded"))
+        return EXIT_SUCCESS;
+    if (field_is(job, "state", "timed-out"))
+        return EXIT_TIMED_OUT;
+    return signal ? EXIT_SIGNALLED + signal : code ? code : EXIT_FAILURE;
+}
+
+void jobs_fail_left_behind(const struct client *client)
+{
+    if (!client->reached)
+        client_fail_absent(client);
+    fail(EX_TEMPFAIL, "the daemon at %s has shut down; unfinished jobs run at its next start",
+         client->socket_path);
+}
+
+static void show_progress(const json_t *answer, void *progress)
+{
+    AUTO_BYTES struct bytes line = {0};
+
+    progress_describe(progress, json_object_get(answer, "jobs"), clock_steady_ms(), &line);
+    message_progress(line.data);
+}
+
+static int judge_one(const json_t *job)
+{
+    int code = jobs_exit_code(job);
+
+    if (code != EXIT_SUCCESS)
+        message("job %" PRId64 " %s: %s", field_number(job, "id"), field_text(job, "state"),
+                field_text(job, "reason"));
+    return code;
+}
+
+static int judge_many(const json_t *counts, bool watched)
+{
+    AUTO_BYTES struct bytes summary = {0};
+    struct tally tally = tally_of(counts);
+
+    describe_counts(counts, &summary);
+    if (tally.total == 0)
+        message("no job matches");
+    else if (tally.succeeded < tally.total || watched)
+        message("%s", summary.data);
+    return tally.succeeded < tally.total ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool json)
+{
+    AUTO_REPLY struct reply reply = {0};
+    json_auto_t *parameters = json_pack("{s:O}", "select", selector);
+    struct progress progress = {0};
+    bool watched = terminal_can_redraw(STDERR_FILENO);
+    struct call call = {.method = "Wait",
+                        .parameters = parameters,
+                        .deadline_ms = deadline_ms,
+                        .on_page = watched ? show_progress : NULL,
+                        .context = &progress};
+    enum call_result result = client_perform(client, &call, &reply);
+
+    message_progress_end();
+    if (result == CALL_TERMINATED)
+        jobs_fail_left_behind(client);
+    if (result == CALL_TIMED_OUT)
+        fail(EX_TEMPFAIL, "the time to wait has passed; the jobs carry on");
+    if (json)
+        print_json(reply.parameters);
+    if (field_given(reply.parameters, "job"))
+        return judge_one(json_object_get(reply.parameters, "job"));
+    return judge_many(json_object_get(reply.parameters, "jobs"), watched);
+}

@@ -1,0 +1,17 @@
+/* Waiting for jobs, and the exit codes that their ends give. */
+#pragma once
+
+#include "ctl/client/client.h"
+
+/* The id of the caller's latest job. */
+int64_t jobs_latest(struct client *client);
+
+/* For a Job or an Attempt that has ended. */
+int jobs_exit_code(const json_t *job);
+
+/* Waits for the jobs of a Selector, with progress on a terminal, says what did not succeed and
+ * returns the exit code. `deadline_ms` is as in a call. */
+int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool json);
+
+/* Exits for a waiter whose call gave CALL_TERMINATED. */
+_Noreturn void jobs_fail_left_behind(const struct client *client);

@@ -1,0 +1,172 @@
+#include "ctl/client/output.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/job_state.h"
+#include "common/wire.h"
+#include "ctl/client/field.h"
+#include "ctl/client/jobs.h"
+#include "ctl/view/describe.h"
+#include "ctl/view/message.h"
+
+enum {
+    JSON_PIECE_BYTES = 64 << 10
+};
+
+/* How far it has got. The offsets are ours, so a reconnection repeats and skips nothing. */
+struct reader {
+    struct client *client;
+    const struct output_request *request;
+    int64_t attempt;
+    int64_t offsets[STREAM_COUNT];
+    bool tail;
+};
+
+static void fetch(struct reader *reader, struct reply *reply)
+{
+    const struct output_request *request = reader->request;
+    json_auto_t *parameters = json_pack("{s:I,s:I,s:I,s:b,s:b}", "id", (json_int_t)request->id,
+                                        "stdout_offset", (json_int_t)reader->offsets[STREAM_STDOUT],
+                                        "stderr_offset", (json_int_t)reader->offsets[STREAM_STDERR],
+                                        "wait", request->follow, "descriptors", true);
+    struct call call = {.method = "Output",
+                        .parameters = parameters,
+                        .meanwhile = request->meanwhile,
+                        .context = request->context};
+
+    if (reader->attempt)
+        field_set_number(parameters, "attempt", reader->attempt);
+    if (client_perform(reader->client, &call, reply) != CALL_DONE)
+        jobs_fail_left_behind(reader->client);
+}
+
+static ssize_t print_piece(const struct reader *reader, const struct stream *stream, int64_t offset)
+{
+    AUTO_BYTES struct bytes data = {0};
+    ssize_t size = stream_read(stream, offset, JSON_PIECE_BYTES, &data);
+
+    if (size <= 0)
+        return size;
+    json_auto_t *piece = json_pack("{s:I,s:I,s:s,s:o}", "id", (json_int_t)reader->request->id,
+                                   "attempt", (json_int_t)reader->attempt, "stream", stream->name,
+                                   "data", wire_from_bytes(data.data, data.size));
+    print_json(piece);
+    flush_results();
+    return size;
+}
+
+static void print_stream(struct reader *reader, const struct stream *stream, int target,
+                         int64_t offset)
+{
+    const struct output_request *request = reader->request;
+
+    while (offset < stream->size) {
+        ssize_t size = stream->file < 0 ? 0
+                       : request->json  ? print_piece(reader, stream, offset)
+                                        : stream_copy(stream, offset, target);
+        int error = size < 0 ? errno : 0;
+
+        if (error == EPIPE && request->on_broken_pipe)
+            request->on_broken_pipe(request->context);
+        if (error && error != EINTR)
+            fail_to_write(error);
+        if (size == 0) {
+            message("job %" PRId64 ": %" PRId64 " bytes of its %s are missing from the disk",
+                    request->id, stream->size - offset, stream->name);
+            return;
+        }
+        offset += error ? 0 : size;
+        if (request->meanwhile)
+            request->meanwhile(request->context);
+    }
+}
+
+static void print_streams(struct reader *reader, const struct reply *reply)
+{
+    for (enum stream_kind kind = 0; kind < STREAM_COUNT; kind++) {
+        struct stream stream = stream_of(reply, kind);
+        int64_t *offset = &reader->offsets[kind];
+        int target = reader->request->targets[kind];
+
+        if (reader->tail)
+            *offset = stream_tail(&stream, reader->request->tail_lines, 0);
+        if (target >= 0)
+            print_stream(reader, &stream, target, *offset);
+        if (stream.size > *offset)
+            *offset = stream.size;
+    }
+    reader->tail = false;
+}
+
+static bool has_ended(const json_t *job)
+{
+    enum job_state state;
+
+    return job_state_parse(field_text(job, "state"), &state) && job_state_is_final(state);
+}
+
+/* A command that exited by itself has had its say. Any other end needs explaining. */
+static int judge(int64_t id, const json_t *job)
+{
+    int code = jobs_exit_code(job);
+    bool not_started = code == 126 || code == 127;
+
+    if (code != EXIT_SUCCESS &&
+        (!field_is(job, "state", "failed") || !field_given(job, "exit_code") || not_started))
+        message("job %" PRId64 " %s: %s", id, field_text(job, "state"), field_text(job, "reason"));
+    return code;
+}
+
+static int judge_attempt(const struct reader *reader)
+{
+    int64_t id = reader->request->id;
+    json_auto_t *answer =
+        client_query(reader->client, "Show", json_pack("{s:I}", "id", (json_int_t)id));
+    const json_t *job = json_object_get(answer, "job");
+
+    ELEMENTS_FOREACH(attempt, json_object_get(job, "history"))
+        if (field_number(attempt, "attempt") == reader->attempt)
+            return judge(id, attempt);
+    return judge(id, job);
+}
+
+static int without_attempt(const struct output_request *request, const json_t *job)
+{
+    if (request->one_attempt)
+        fail(EX_NOINPUT, "job %" PRId64 " has no attempt %" PRId64 "; it has made %" PRId64,
+             request->id, request->attempt, field_number(job, "attempts"));
+    if (request->follow)
+        return judge(request->id, job);
+    message("job %" PRId64 " has not started: %s", request->id, field_text(job, "reason"));
+    return EXIT_SUCCESS;
+}
+
+int output_print(struct client *client, const struct output_request *request)
+{
+    AUTO_REPLY struct reply reply = {0};
+    struct reader reader = {client, request, request->attempt, .tail = request->tail};
+
+    for (;;) {
+        fetch(&reader, &reply);
+        const json_t *answer = reply.parameters, *job = json_object_get(answer, "job");
+
+        reader.attempt = field_number(answer, "attempt");
+        if (reader.attempt == 0)
+            return without_attempt(request, job);
+        print_streams(&reader, &reply);
+        if (request->follow && !field_flag(answer, "ended"))
+            continue;
+        if (field_given(answer, "output_lost"))
+            message("job %" PRId64 ": some output was not kept: %s", request->id,
+                    field_text(answer, "output_lost"));
+        if (!request->follow)
+            return EXIT_SUCCESS;
+        if (has_ended(job) && field_number(job, "attempts") <= reader.attempt)
+            return judge(request->id, job);
+        if (request->one_attempt)
+            return judge_attempt(&reader);
+        reader = (struct reader){client, request, reader.attempt + 1, .tail = false};
+    }
+}

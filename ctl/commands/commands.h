@@ -1,0 +1,32 @@
+/* Every command. A new one is a descriptor, named here and listed in commands.c. */
+#pragma once
+
+#include "ctl/cli/command.h"
+
+extern const struct command submit_command, run_command, status_command, list_command, show_command,
+    logs_command, wait_command, cancel_command, retry_command, hold_command, release_command,
+    edit_command, prune_command, group_add_command, group_set_command, group_remove_command,
+    group_list_command, group_show_command, pause_command, resume_command, start_command,
+    shutdown_command, await_command, reload_command, restart_command, events_command, top_command,
+    metrics_command, help_command;
+
+/* execctl itself, whose operands are a command and its words. */
+extern const struct command program_command;
+/* In the order of the help, ending with NULL. */
+extern const struct command *const commands[];
+
+/* The command that the first word or two name, or NULL. */
+const struct command *commands_find(char *const *words, size_t count);
+/* The same, but exits with the mistake. */
+const struct command *commands_require(char *const *words, size_t count);
+/* What follows `first` in a two-word name that starts with it, else NULL. */
+const char *commands_second_word(const struct command *command, const char *first);
+/* Whether it is the first word of two-word names. */
+bool commands_is_family(const char *word);
+
+void help_print(const struct command *command);
+/* Lists the commands of a family, or all of them for NULL. */
+void help_print_overview(const char *family);
+
+/* Prints what the last of the words, which follow "execctl", can be completed to. */
+void complete_print(char *const *words, size_t count);

@@ -1,0 +1,72 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "ctl/commands/commands.h"
+
+static void print_options(const struct command *command)
+{
+    struct option_list list = command_options(command);
+
+    puts("\nOptions:");
+    for (size_t i = 0; i < list.count; i++) {
+        const struct option_row *row = list.rows[i];
+        AUTO_BYTES struct bytes form = {0};
+
+        if (row->letter)
+            bytes_format(&form, "-%c, ", row->letter);
+        bytes_format(&form, "--%s %s", row->name, row->value_name ? row->value_name : "");
+        printf("  %-20s%s\n", form.data, row->help);
+    }
+}
+
+void help_print(const struct command *command)
+{
+    printf("Usage: execctl %s%s%s\n\n%s.\n", command->name, *command->usage ? " " : "",
+           command->usage, command->summary);
+    if (command->details)
+        printf("\n%s\n", command->details);
+    print_options(command);
+    printf("\nExample:\n  %s\n", command->example);
+}
+
+void help_print_overview(const char *family)
+{
+    const char *example = NULL;
+
+    puts("Usage: execctl [--socket PATH] COMMAND ...\n\n"
+         "Runs commands on the executor groups of an execgroupd.\n\nCommands:");
+    for (const struct command *const *command = commands; *command; command++) {
+        if (family && !commands_second_word(*command, family))
+            continue;
+        printf("  %-14s%s\n", (*command)->name, (*command)->summary);
+        example = example ? example : (*command)->example;
+    }
+    if (!family)
+        print_options(&program_command);
+    printf(
+        "\nExample:\n  %s\n\n'execctl help COMMAND' tells more. Durations (D) read 500ms, 90s or "
+        "1h30m.\n",
+        example);
+}
+
+static int run(struct invocation *invocation)
+{
+    char **words = invocation->operands.items;
+    size_t count = invocation->operands.count;
+
+    if (count == 0 || (count == 1 && commands_is_family(words[0])))
+        help_print_overview(count ? words[0] : NULL);
+    else
+        help_print(commands_require(words, count));
+    return EXIT_SUCCESS;
+}
+
+const struct command help_command = {
+    .name = "help",
+    .usage = "[COMMAND]",
+    .summary = "Explain a command",
+    .example = "execctl help group add",
+    .most_operands = 2,
+    .operands = CANDIDATES_COMMANDS,
+    .run = run,
+};

@@ -1,0 +1,106 @@
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "ctl/cli/selector.h"
+#include "ctl/commands/commands.h"
+#include "ctl/view/describe.h"
+#include "ctl/view/table.h"
+
+static const struct option_row options[] = {
+    {"all", NULL, "every match", option_flag, FOR_CALL, "all", .letter = 'a'},
+    {"limit", "N", "the last N matches", option_number, FOR_CALL, "limit", .letter = 'n',
+     .minimum = 1, .maximum = INT32_MAX},
+    {0},
+};
+
+static const struct column columns[] = {
+    {"ID", .to_right = true},   {.title = "STATE"},
+    {.title = "GROUP"},         {.title = "USER"},
+    {.title = "NAME"},          {.title = "LABEL"},
+    {"TIME", .to_right = true}, {"COMMAND", .elastic = true},
+    {.title = "REASON"},        {0},
+};
+
+struct listing {
+    struct table table;
+    bool json;
+    int64_t uid;
+    int64_t last_id; /* a call that is repeated starts over */
+};
+
+static void add_row(struct listing *listing, const json_t *job)
+{
+    AUTO_BYTES struct bytes command = {0};
+    struct table *table = &listing->table;
+    const char *state = field_text(job, "state");
+    bool obvious = field_is(job, "state", "succeeded") || field_is(job, "state", "running");
+
+    describe_command(json_object_get(job, "argv"), &command);
+    table_add_number(table, field_number(job, "id"));
+    table_add_colored(table, describe_color(state), state);
+    table_add(table, field_text(job, "group"));
+    table_add(table, field_number(job, "uid") == listing->uid ? "" : field_text(job, "user"));
+    table_add(table, field_text(job, "name"));
+    table_add(table, field_text(job, "label"));
+    table_add(table, describe_elapsed(job).text);
+    table_add(table, bytes_text(&command));
+    table_add(table, obvious ? "" : field_text(job, "reason"));
+}
+
+static void print_page(const json_t *page, void *context)
+{
+    struct listing *listing = context;
+
+    ELEMENTS_FOREACH(job, json_object_get(page, "jobs")) {
+        if (field_number(job, "id") <= listing->last_id)
+            continue;
+        listing->last_id = field_number(job, "id");
+        if (listing->json)
+            print_json(job);
+        else
+            add_row(listing, job);
+    }
+    table_print(&listing->table);
+    flush_results();
+}
+
+static int run(struct invocation *invocation)
+{
+    struct listing listing = {
+        .table.columns = columns, .json = invocation_flag(invocation, "json"), .uid = geteuid()};
+    json_t *selector = selector_build(invocation);
+    struct call call = {.method = "List",
+                        .parameters = invocation->given[FOR_CALL],
+                        .on_page = print_page,
+                        .context = &listing};
+
+    /* Whoever names ids wants to see each of them. */
+    if (field_given(call.parameters, "limit"))
+        json_object_del(call.parameters, "all");
+    else if (field_given(selector, "ids"))
+        json_object_set_new(call.parameters, "all", json_true());
+    json_object_set(call.parameters, "select", selector);
+    json_auto_t *last_page = client_demand(&invocation->client, &call);
+    int64_t omitted = field_number(last_page, "omitted");
+
+    if (omitted)
+        message("%" PRId64 " more job%s not shown; --all lists every one", omitted,
+                plural(omitted));
+    if (listing.last_id == 0 && !listing.json && isatty(STDERR_FILENO))
+        message("no jobs");
+    table_free(&listing.table);
+    return EXIT_SUCCESS;
+}
+
+const struct command list_command = {
+    .name = "list",
+    .usage = "[JOBS] [--all] [--limit N]",
+    .summary = "List unfinished jobs and the latest finished ones",
+    .details = JOBS_HELP "\n--json prints an object per line.",
+    .example = "execctl list -g build --state failed --since 1h",
+    .options = {options, selector_name_options, selector_options, json_options},
+    .most_operands = ANY_NUMBER,
+    .operands = CANDIDATES_JOBS,
+    .run = run,
+};

@@ -1,0 +1,152 @@
+/* Prometheus text. Group and state names hold nothing that a label would need escaped. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/job_state.h"
+#include "ctl/commands/commands.h"
+#include "ctl/view/describe.h"
+
+#define PREFIX "execgroup_"
+
+struct metric {
+    const char *name, *type, *help;
+    void (*print)(const struct metric *metric, const json_t *group);
+    const char *field;
+};
+
+/* Leaves the labels open. */
+static void start_sample(const struct metric *metric, const char *suffix, const json_t *group)
+{
+    printf(PREFIX "%s%s{group=\"%s\"", metric->name, suffix, field_text(group, "name"));
+}
+
+static void print_sample(const struct metric *metric, const json_t *group, int64_t value)
+{
+    start_sample(metric, "", group);
+    printf("} %" PRId64 "\n", value);
+}
+
+static void print_size(const struct metric *metric, const json_t *group)
+{
+    print_sample(metric, group, field_number(group, "size"));
+}
+
+static void print_busy(const struct metric *metric, const json_t *group)
+{
+    print_sample(metric, group, tally_busy(group));
+}
+
+static void print_queued(const struct metric *metric, const json_t *group)
+{
+    print_sample(metric, group, field_number(json_object_get(group, "jobs"), "queued"));
+}
+
+static void print_paused(const struct metric *metric, const json_t *group)
+{
+    print_sample(metric, group, field_flag(group, "paused"));
+}
+
+static void print_accepting(const struct metric *metric, const json_t *group)
+{
+    print_sample(metric, group,
+                 field_is(group, "state", "running") || field_is(group, "state", "shutting-down"));
+}
+
+static void print_states(const struct metric *metric, const json_t *group, enum job_state first)
+{
+    for (enum job_state state = first; state < JOB_STATE_COUNT; state++) {
+        const char *name = job_state_name(state);
+
+        start_sample(metric, "", group);
+        printf(",state=\"%s\"} %" PRId64 "\n", name,
+               field_number(json_object_get(group, metric->field), name));
+    }
+}
+
+static void print_jobs(const struct metric *metric, const json_t *group)
+{
+    print_states(metric, group, JOB_QUEUED);
+}
+
+static void print_results(const struct metric *metric, const json_t *group)
+{
+    print_states(metric, group, JOB_SUCCEEDED);
+}
+
+static void print_histogram(const struct metric *metric, const json_t *group)
+{
+    const json_t *histogram = json_object_get(group, metric->field);
+    const json_t *bounds = json_object_get(histogram, "bounds_ms");
+    int64_t total = 0;
+
+    for (size_t i = 0; i <= json_array_size(bounds); i++) {
+        total += json_integer_value(json_array_get(json_object_get(histogram, "counts"), i));
+        start_sample(metric, "_bucket", group);
+        if (i < json_array_size(bounds))
+            printf(",le=\"%.12g\"", json_number_value(json_array_get(bounds, i)) / 1000);
+        else
+            fputs(",le=\"+Inf\"", stdout);
+        printf("} %" PRId64 "\n", total);
+    }
+    start_sample(metric, "_sum", group);
+    printf("} %.3f\n", (double)field_number(histogram, "sum_ms") / 1000);
+    start_sample(metric, "_count", group);
+    printf("} %" PRId64 "\n", total);
+}
+
+static const struct metric group_metrics[] = {
+    {"children", "gauge", "Jobs that a group can run at once.", print_size, NULL},
+    {"children_busy", "gauge", "Children that have a job.", print_busy, NULL},
+    {"queue_depth", "gauge", "Jobs that wait to start.", print_queued, NULL},
+    {"group_paused", "gauge", "Whether a group is paused.", print_paused, NULL},
+    {"group_accepting", "gauge", "Whether a group is open to submissions.", print_accepting, NULL},
+    {"jobs", "gauge", "Stored jobs by state.", print_jobs, "jobs"},
+    {"results_total", "counter", "Jobs that have ended, by state.", print_results, "results"},
+    {"wait_seconds", "histogram", "Time that attempts waited to start.", print_histogram,
+     "wait_time"},
+    {"run_seconds", "histogram", "Time that attempts ran.", print_histogram, "run_time"},
+};
+
+static void print_heading(const char *name, const char *type, const char *help)
+{
+    printf("# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s %s\n", name, help, name, type);
+}
+
+static void print_gauge(const char *name, const char *help, int64_t value)
+{
+    print_heading(name, "gauge", help);
+    printf(PREFIX "%s %" PRId64 "\n", name, value);
+}
+
+static int run(struct invocation *invocation)
+{
+    json_auto_t *status =
+        client_query(&invocation->client, "Status", json_pack("{s:b}", "metrics", true));
+
+    if (invocation_flag(invocation, "json")) {
+        print_json(status);
+        return EXIT_SUCCESS;
+    }
+    print_gauge("start_time_seconds", "When the daemon started, since the Unix epoch.",
+                field_number(status, "started_at_ms") / 1000);
+    print_gauge("storage_failing", "Whether a full or failing disk makes it refuse submissions.",
+                field_given(status, "storage"));
+    for (size_t i = 0; i < LENGTH(group_metrics); i++) {
+        const struct metric *metric = &group_metrics[i];
+
+        print_heading(metric->name, metric->type, metric->help);
+        ELEMENTS_FOREACH(group, json_object_get(status, "groups"))
+            metric->print(metric, group);
+    }
+    return EXIT_SUCCESS;
+}
+
+const struct command metrics_command = {
+    .name = "metrics",
+    .usage = "[--json]",
+    .summary = "Print metrics in Prometheus's text format",
+    .example = "execctl metrics > execgroup.tmp && mv execgroup.tmp execgroup.prom",
+    .options = {json_options},
+    .run = run,
+};

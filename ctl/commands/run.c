@@ -1,0 +1,113 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "ctl/client/output.h"
+#include "ctl/commands/commands.h"
+#include "ctl/submit/job_options.h"
+#include "ctl/submit/submission.h"
+
+enum {
+    /* timeout(1) and others send one signal twice, which is not a second Ctrl-C. */
+    SECOND_INTERRUPT_MS = 500
+};
+
+static volatile sig_atomic_t signalled;
+static int signal_event;
+
+struct running_job {
+    const char *socket_path;
+    int64_t id;
+    bool cancelled;
+};
+
+static void on_signal(int number)
+{
+    static int64_t first_ms;
+    int saved = errno;
+
+    if (!signalled)
+        first_ms = clock_steady_ms();
+    else if (number == SIGINT && clock_steady_ms() - first_ms > SECOND_INTERRUPT_MS)
+        _exit(128 + SIGINT);
+    signalled = true;
+    eventfd_write(signal_event, 1);
+    errno = saved;
+}
+
+/* Without SA_RESTART, so that a write to a stalled reader gives way. */
+static void catch_signals(void)
+{
+    struct sigaction action = {.sa_handler = on_signal}, hangup;
+
+    signal_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (signal_event < 0)
+        fail(EX_OSERR, "cannot watch for signals: %s", strerror(errno));
+    sigfillset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup */
+        sigaction(SIGHUP, &action, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+/* On a connection of its own, as the waiting one answers in order. */
+static void cancel(void *context)
+{
+    struct running_job *job = context;
+    AUTO_CLIENT struct client client = {.socket_path = job->socket_path, .reached = true};
+    AUTO_REPLY struct reply reply = {0};
+    json_auto_t *parameters =
+        json_pack("{s:{s:o}}", "select", "ids", json_sprintf("%" PRId64, job->id));
+
+    job->cancelled = true;
+    client_perform(&client, &(struct call){.method = "Cancel", .parameters = parameters}, &reply);
+}
+
+static int cancel_if_signalled(void *context)
+{
+    struct running_job *job = context;
+
+    if (signalled && !job->cancelled)
+        cancel(job);
+    return job->cancelled ? -1 : signal_event;
+}
+
+static int run(struct invocation *invocation)
+{
+    struct submission submission = {.request = job_options_request(invocation)};
+    bool may_exist =
+        field_given(submission.request, "unique") || field_given(submission.request, "request_id");
+
+    catch_signals();
+    json_auto_t *answer = submission_send(&submission, &invocation->client);
+    struct running_job job = {invocation->client.socket_path, field_number(answer, "first"), false};
+    struct output_request request = {
+        .id = job.id,
+        .attempt = may_exist && field_flag(answer, "existing") ? 0 : 1,
+        .follow = true,
+        .targets = {STDOUT_FILENO, STDERR_FILENO},
+        .meanwhile = cancel_if_signalled,
+        .on_broken_pipe = cancel,
+        .context = &job,
+    };
+
+    return output_print(&invocation->client, &request);
+}
+
+const struct command run_command = {
+    .name = "run",
+    .usage = "[OPTIONS] [--] COMMAND...",
+    .summary = "Submit a job, stream its output and exit with its code",
+    .details = "Ctrl-C cancels the job and waits for its end; a second one stops waiting.\n"
+               "As in a pipeline, the job is also cancelled if the reader of its output leaves.",
+    .example = "execctl run -g build --timeout 10m make test",
+    .options = {job_options},
+    .fewest_operands = 1,
+    .most_operands = ANY_NUMBER,
+    .ends_with_job = true,
+    .run = run,
+};

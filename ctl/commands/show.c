@@ -1,0 +1,179 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/wire.h"
+#include "ctl/cli/selector.h"
+#include "ctl/commands/commands.h"
+#include "ctl/view/describe.h"
+#include "ctl/view/table.h"
+
+static const struct option_row options[] = {
+    {"env", NULL, "include its environment", option_flag, FOR_CALL, .field = "env"},
+    {0},
+};
+
+static void as_text(const json_t *value, struct bytes *output)
+{
+    wire_to_bytes(value, output);
+}
+
+static void as_number(const json_t *value, struct bytes *output)
+{
+    bytes_format(output, "%lld", json_integer_value(value));
+}
+
+static void as_time(const json_t *value, struct bytes *output)
+{
+    bytes_add_text(output, describe_time(json_integer_value(value)).text);
+}
+
+static void as_duration(const json_t *value, struct bytes *output)
+{
+    bytes_add_text(output, duration_format(json_integer_value(value)).text);
+}
+
+static void as_signal(const json_t *value, struct bytes *output)
+{
+    const char *name = sigabbrev_np((int)json_integer_value(value));
+
+    as_number(value, output);
+    if (name)
+        bytes_format(output, " (SIG%s)", name);
+}
+
+static void as_flag(const json_t *value, struct bytes *output)
+{
+    bytes_add_text(output, json_is_true(value) ? "yes" : "");
+}
+
+/* A fact is left out if it has no text, or the text that most jobs have. */
+static const struct fact {
+    const char *title, *field;
+    void (*describe)(const json_t *value, struct bytes *output);
+    const char *usual;
+} facts[] = {
+    {"Job", "id", as_number, ""},
+    {"State", "state", as_text, ""},
+    {"Reason", "reason", as_text, ""},
+    {"Exit code", "exit_code", as_number, ""},
+    {"Signal", "signal", as_signal, ""},
+    {"Held open by", "holders", describe_holders, ""},
+    {"Command", "argv", describe_command, ""},
+    {"Directory", "cwd", as_text, ""},
+    {"User", "user", as_text, ""},
+    {"Group", "group", as_text, ""},
+    {"Name", "name", as_text, ""},
+    {"Label", "label", as_text, ""},
+    {"Key", "key", as_text, ""},
+    {"Priority", "priority", as_number, "0"},
+    {"Slots", "slots", as_number, "1"},
+    {"Held", "held", as_flag, ""},
+    {"After", "after", as_text, ""},
+    {"After any", "after_any", as_text, ""},
+    {"Time limit", "timeout_ms", as_duration, "0s"},
+    {"Retries", "retries", as_number, "0"},
+    {"Submitted", "submitted_at_ms", as_time, ""},
+    {"Started", "started_at_ms", as_time, ""},
+    {"Finished", "finished_at_ms", as_time, ""},
+};
+
+static void add_fact(struct table *table, const struct fact *fact, const json_t *value)
+{
+    AUTO_BYTES struct bytes text = {0};
+    bool is_state = strcmp(fact->field, "state") == 0;
+
+    fact->describe(value, &text);
+    if (text.size == 0 || strcmp(text.data, fact->usual) == 0)
+        return;
+    table_add(table, fact->title);
+    table_add_colored(table, is_state ? describe_color(text.data) : PLAIN, text.data);
+}
+
+static void print_facts(const json_t *job)
+{
+    static const struct column columns[] = {{.title = ""}, {.title = ""}, {0}};
+    static const struct fact variable = {"Environment", "env", as_text, ""};
+    AUTO_TABLE struct table table = {.columns = columns};
+
+    for (const struct fact *fact = facts; fact < facts + LENGTH(facts); fact++)
+        if (field_given(job, fact->field))
+            add_fact(&table, fact, json_object_get(job, fact->field));
+    ELEMENTS_FOREACH(attempt, json_object_get(job, "history")) {
+        if (!field_given(attempt, "output_lost"))
+            continue;
+        table_add(&table, "Output lost");
+        table_format(&table, "attempt %" PRId64 ": %s", field_number(attempt, "attempt"),
+                     field_text(attempt, "output_lost"));
+    }
+    ELEMENTS_FOREACH(entry, json_object_get(job, "env"))
+        add_fact(&table, &variable, entry);
+    table_print(&table);
+}
+
+static void add_attempt(struct table *table, const json_t *attempt)
+{
+    const char *state = field_text(attempt, "state");
+    bool measured = field_given(attempt, "finished_at_ms");
+
+    table_add_number(table, field_number(attempt, "attempt"));
+    table_add_colored(table, describe_color(state), state);
+    if (field_given(attempt, "child"))
+        table_add_number(table, field_number(attempt, "child"));
+    else
+        table_add(table, "");
+    table_add(table, describe_elapsed(attempt).text);
+    table_add(table, measured ? duration_format(field_number(attempt, "cpu_ms")).text : "");
+    table_add(table,
+              measured ? describe_size(field_number(attempt, "peak_memory_kb") * 1024).text : "");
+    table_add(table, describe_size(field_number(attempt, "stdout_bytes")).text);
+    table_add(table, describe_size(field_number(attempt, "stderr_bytes")).text);
+    table_add(table, field_text(attempt, "reason"));
+}
+
+static void print_attempts(const json_t *history)
+{
+    static const struct column columns[] = {
+        {"ATTEMPT", .to_right = true}, {.title = "STATE"},
+        {"CHILD", .to_right = true},   {"TIME", .to_right = true},
+        {"CPU", .to_right = true},     {"PEAK MEMORY", .to_right = true},
+        {"STDOUT", .to_right = true},  {"STDERR", .to_right = true},
+        {.title = "REASON"},           {0},
+    };
+    AUTO_TABLE struct table table = {.columns = columns};
+
+    if (json_array_size(history) > 0)
+        putchar('\n');
+    ELEMENTS_FOREACH(attempt, history)
+        add_attempt(&table, attempt);
+    table_print(&table);
+}
+
+static int run(struct invocation *invocation)
+{
+    json_t *parameters = invocation->given[FOR_CALL];
+
+    field_set_number(parameters, "id", selector_single_id(invocation));
+    json_auto_t *answer = client_query(&invocation->client, "Show", json_incref(parameters));
+    const json_t *job = json_object_get(answer, "job");
+
+    if (invocation_flag(invocation, "json")) {
+        print_json(job);
+    } else {
+        print_facts(job);
+        print_attempts(json_object_get(job, "history"));
+    }
+    return EXIT_SUCCESS;
+}
+
+const struct command show_command = {
+    .name = "show",
+    .usage = "ID [--env]",
+    .summary = "Show one job: its attempts, and why it waits or how it ended",
+    .example = "execctl show last",
+    .options = {options, json_options},
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .operands = CANDIDATES_JOBS,
+    .run = run,
+};

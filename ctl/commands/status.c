@@ -1,0 +1,197 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "ctl/commands/commands.h"
+#include "ctl/view/describe.h"
+#include "ctl/view/table.h"
+
+enum {
+    FEW_CHILDREN = 16, /* up to here, idle children get rows too */
+    BUSY_ROWS = 24,    /* unless a group is named */
+    SPELLED_SPREAD = 4,
+};
+
+static void print_drain(const char *subject, const json_t *shutdown, const json_t *groups)
+{
+    AUTO_BYTES struct bytes text = {0};
+    int64_t deadline = field_number(shutdown, "deadline_at_ms"), now = clock_wall_ms();
+
+    describe_drain(shutdown, groups, &text);
+    if (deadline > now)
+        bytes_format(&text, " (in %s)", duration_format(deadline - now).text);
+    printf("Shutting down%s: %s\n", subject, text.data);
+}
+
+static void print_group_drains(const json_t *groups)
+{
+    ELEMENTS_FOREACH(group, groups) {
+        if (!field_given(group, "shutdown") || field_is(group, "state", "terminated"))
+            continue;
+        AUTO_FREE char *subject = xformat(" %s", field_text(group, "name"));
+        json_auto_t *alone = json_pack("[O]", group);
+
+        print_drain(subject, json_object_get(group, "shutdown"), alone);
+    }
+}
+
+static void print_daemon(const json_t *status)
+{
+    AUTO_BYTES struct bytes storage = {0};
+    const json_t *groups = json_object_get(status, "groups");
+    const char *trouble = field_text(status, "storage");
+
+    printf("execgroupd %s, pid %" PRId64 ", %s, up %s\n", field_text(status, "version"),
+           field_number(status, "pid"), field_text(status, "state"),
+           duration_format(clock_wall_ms() - field_number(status, "started_at_ms")).text);
+    text_escape(&storage, trouble, strlen(trouble));
+    if (storage.size > 0)
+        printf("Refusing submissions: %s\n", storage.data);
+    if (field_given(status, "shutdown"))
+        print_drain("", json_object_get(status, "shutdown"), groups);
+    else
+        print_group_drains(groups);
+    putchar('\n');
+}
+
+/* How many attempts each child has started: 5/5/4, or 4-5 each. */
+static void add_spread(struct table *table, const json_t *children)
+{
+    AUTO_BYTES struct bytes each = {0};
+    int64_t least = INT64_MAX, most = 0;
+
+    ELEMENTS_FOREACH(child, children) {
+        int64_t started = field_number(child, "started");
+
+        least = MIN(least, started);
+        most = MAX(most, started);
+        bytes_format(&each, "%s%" PRId64, each.size ? "/" : "", started);
+    }
+    if (most == 0 || json_array_size(children) <= SPELLED_SPREAD)
+        table_add(table, most ? each.data : "");
+    else if (least == most)
+        table_format(table, "%" PRId64 " each", most);
+    else
+        table_format(table, "%" PRId64 "-%" PRId64 " each", least, most);
+}
+
+static void add_group(struct table *table, const json_t *group)
+{
+    const json_t *counts = json_object_get(group, "jobs");
+    const char *state = describe_group_state(group);
+    struct tally tally = tally_of(counts);
+    int64_t failed = field_number(counts, "failed") + field_number(counts, "timed-out");
+
+    table_add(table, field_text(group, "name"));
+    table_add_colored(table, describe_color(state), state);
+    table_add(table, field_text(group, "chooser"));
+    table_format(table, "%" PRId64 "/%" PRId64, tally_busy(group), field_number(group, "size"));
+    table_add_number(table, tally.queued);
+    table_add_number(table, tally.succeeded);
+    table_add_number(table, failed);
+    table_add_number(table, tally.unsuccessful - failed);
+    add_spread(table, json_object_get(group, "children"));
+}
+
+static void print_groups(const json_t *groups)
+{
+    static const struct column columns[] = {
+        {.title = "GROUP"},           {.title = "STATE"},
+        {.title = "CHOOSER"},         {"BUSY", .to_right = true},
+        {"QUEUED", .to_right = true}, {"SUCCEEDED", .to_right = true},
+        {"FAILED", .to_right = true}, {"OTHER", .to_right = true},
+        {.title = "SPREAD"},          {0},
+    };
+    AUTO_TABLE struct table table = {.columns = columns};
+
+    ELEMENTS_FOREACH(group, groups)
+        add_group(&table, group);
+    table_print(&table);
+}
+
+static void add_child(struct table *table, const json_t *group, const json_t *child)
+{
+    AUTO_BYTES struct bytes command = {0};
+    AUTO_BYTES struct bytes holders = {0};
+
+    describe_command(json_object_get(child, "argv"), &command);
+    describe_holders(json_object_get(child, "holders"), &holders);
+    table_add(table, field_text(group, "name"));
+    table_add_number(table, field_number(child, "index"));
+    table_add_number(table, field_number(child, "started"));
+    if (field_given(child, "job"))
+        table_add_number(table, field_number(child, "job"));
+    else
+        table_add(table, field_flag(child, "busy") ? "busy" : "idle");
+    table_add(table, describe_elapsed(child).text);
+    table_add(table, bytes_text(&command));
+    table_add(table, bytes_text(&holders));
+}
+
+static void print_children(const json_t *groups, bool named)
+{
+    static const struct column columns[] = {
+        {.title = "GROUP"},
+        {"CHILD", .to_right = true},
+        {"STARTED", .to_right = true},
+        {"JOB", .to_right = true},
+        {"TIME", .to_right = true},
+        {"COMMAND", .elastic = true},
+        {.title = "HELD OPEN BY"},
+        {0},
+    };
+    AUTO_TABLE struct table table = {.columns = columns};
+    size_t total = 0, rows = 0, hidden = 0;
+
+    ELEMENTS_FOREACH(group, groups)
+        total += json_array_size(json_object_get(group, "children"));
+    ELEMENTS_FOREACH(group, groups) {
+        ELEMENTS_FOREACH(child, json_object_get(group, "children")) {
+            bool held_open = json_array_size(json_object_get(child, "holders")) > 0;
+
+            if (total > FEW_CHILDREN && !field_flag(child, "busy"))
+                continue;
+            if (rows++ < BUSY_ROWS || named || held_open)
+                add_child(&table, group, child);
+            else
+                hidden++;
+        }
+    }
+    if (rows > 0)
+        putchar('\n');
+    table_print(&table);
+    if (hidden > 0)
+        printf("... and %zu more busy; 'execctl status GROUP' shows all of a group's\n", hidden);
+}
+
+static int run(struct invocation *invocation)
+{
+    json_t *parameters = invocation_with_group(invocation, "group");
+    json_auto_t *status = client_query(&invocation->client, "Status", json_incref(parameters));
+    const json_t *groups = json_object_get(status, "groups");
+
+    if (invocation_flag(invocation, "json")) {
+        print_json(status);
+        return EXIT_SUCCESS;
+    }
+    print_daemon(status);
+    print_groups(groups);
+    print_children(groups, field_given(parameters, "group"));
+    return EXIT_SUCCESS;
+}
+
+const struct command status_command = {
+    .name = "status",
+    .usage = "[GROUP]",
+    .summary = "Show groups, their counts and what each child is doing",
+    .details = "FAILED includes jobs that timed out; OTHER is cancelled, skipped and interrupted.\n"
+               "SPREAD and STARTED count the attempts that each child has started.",
+    .example = "execctl status build",
+    .options = {json_options},
+    .most_operands = 1,
+    .operands = CANDIDATES_GROUPS,
+    .run = run,
+};

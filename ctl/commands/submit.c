@@ -1,0 +1,117 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/limits.h"
+#include "common/ranges.h"
+#include "ctl/client/jobs.h"
+#include "ctl/commands/commands.h"
+#include "ctl/submit/batch.h"
+#include "ctl/submit/job_options.h"
+#include "ctl/view/describe.h"
+
+static const struct option_row options[] = {
+    {"each", "FILE", "a job for each line of FILE; - is standard input", option_path,
+     .field = "each"},
+    {"null", NULL, "items of --each end with NUL and are exact bytes", option_flag, .field = "null",
+     .letter = '0'},
+    {"batch", "FILE", "a job for each line of JSON in FILE", option_path, .field = "batch"},
+    {"max-fails", "N", "cancel the rest once N of these jobs have failed", option_number, FOR_CALL,
+     "max_fails", .minimum = 1, .maximum = INT32_MAX},
+    {"wait", NULL, "then wait as 'execctl wait' does", option_flag, .field = "wait"},
+    {0},
+};
+
+static void check_form(const struct invocation *invocation, bool each, bool batch)
+{
+    if (each && batch)
+        invocation_fail(invocation, "give --each or --batch, not both");
+    if (!each && invocation_flag(invocation, "null"))
+        invocation_fail(invocation, "-0 goes with --each");
+    if (batch && invocation->operands.count > 0)
+        invocation_fail(invocation, "--batch takes its commands from the file alone");
+    if (!batch && invocation->operands.count == 0)
+        invocation_fail(invocation, "give a command to run");
+}
+
+static void read_items(struct input *input, struct submission *submission)
+{
+    size_t size;
+
+    for (const char *item; (item = input_next(input, &size));) {
+        if (input->count > LIMIT_SUBMISSION_ITEMS)
+            input_fail(input, input->count - 1, "a list holds at most %d items",
+                       LIMIT_SUBMISSION_ITEMS);
+        submission_add_item(submission, item, size);
+    }
+}
+
+/* NULL if the file has no entries. */
+static json_t *submit_file(struct invocation *invocation, json_t *request, bool batch)
+{
+    const char *path = field_text(invocation->given[FOR_EXECCTL], batch ? "batch" : "each");
+    AUTO_INPUT struct input input =
+        input_open(path, invocation_flag(invocation, "null") ? '\0' : '\n');
+    AUTO_SUBMISSION struct submission submission = {
+        .request = request, .field = batch ? "jobs" : "items", .input = &input};
+
+    (batch ? batch_read : read_items)(&input, &submission);
+    if (input.count > 0)
+        return submission_send(&submission, &invocation->client);
+    message("%s is empty, so nothing was submitted", input.name);
+    return NULL;
+}
+
+static int report(struct invocation *invocation, const json_t *answer)
+{
+    AUTO_RANGES struct ranges range = {0};
+    AUTO_BYTES struct bytes ids = {0};
+    bool json = invocation_flag(invocation, "json");
+
+    ranges_add(&range, field_number(answer, "first"), field_number(answer, "last"));
+    ranges_format(&range, &ids);
+    if (json)
+        print_json(answer);
+    else
+        puts(ids.data);
+    /* Not in a log: cron would mail it on every overlap. */
+    if (field_flag(answer, "existing") && isatty(STDERR_FILENO))
+        message("this was already submitted, so nothing was added");
+    if (!invocation_flag(invocation, "wait"))
+        return EXIT_SUCCESS;
+    flush_results();
+    json_auto_t *selector = json_pack("{s:s}", "ids", ids.data);
+    return jobs_wait(&invocation->client, selector, 0, json);
+}
+
+static int run(struct invocation *invocation)
+{
+    bool each = field_given(invocation->given[FOR_EXECCTL], "each");
+    bool batch = field_given(invocation->given[FOR_EXECCTL], "batch");
+
+    check_form(invocation, each, batch);
+    json_t *request = job_options_request(invocation);
+    json_auto_t *answer = each || batch ? submit_file(invocation, request, batch)
+                                        : submission_send(&(struct submission){.request = request},
+                                                          &invocation->client);
+
+    return answer ? report(invocation, answer) : EXIT_SUCCESS;
+}
+
+const struct command submit_command = {
+    .name = "submit",
+    .usage = "[OPTIONS] [--] COMMAND...",
+    .summary = "Store a job, or one for each line of a file, and print the ids",
+    .details = "With --each, {} stands for the item, {.} for it without its extension, {/} for\n"
+               "its last part, {//} for its folder and {#} for its number. Without any of these\n"
+               "the item is appended. A line of --batch reads like\n"
+               "  {\"name\": \"test\", \"argv\": [\"make\", \"test\"], \"after\": [\"build\"]}\n"
+               "and takes the options below by their long names. A file goes in whole or not at "
+               "all.",
+    .example = "find . -name '*.log' -print0 | execctl submit --each - -0 --wait gzip {}",
+    .options = {job_options, options, json_options},
+    .most_operands = ANY_NUMBER,
+    .ends_with_job = true,
+    .run = run,
+};

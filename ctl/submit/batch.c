@@ -1,0 +1,218 @@
+#include "ctl/submit/batch.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/limits.h"
+#include "common/wire.h"
+#include "ctl/cli/suggest.h"
+#include "ctl/submit/job_options.h"
+
+/* A job may name a later one, so a first pass collects the names. */
+struct batch {
+    struct input *input;
+    int64_t position;
+    json_t *positions; /* by name */
+};
+
+#define REFUSE(batch, ...) input_fail((batch)->input, (batch)->position, __VA_ARGS__)
+
+struct scalar {
+    char digits[48];
+};
+
+static json_t *parse_line(const struct batch *batch, const char *line)
+{
+    json_error_t error;
+    json_t *object = json_loads(line, JSON_REJECT_DUPLICATES, &error);
+
+    if (!object)
+        REFUSE(batch, "bad JSON at column %d: %s (each line must be one whole object)",
+               error.column, error.text);
+    if (!json_is_object(object))
+        REFUSE(batch, "expected an object such as {\"argv\": [\"make\"]}");
+    return object;
+}
+
+/* Ignores letter case, and takes _ for -. */
+static bool spells(const char *name, const char *key)
+{
+    for (; *name; name++, key++)
+        if (*name != (*key == '_' ? '-' : tolower((unsigned char)*key)))
+            return false;
+    return *key == '\0';
+}
+
+/* A string or a number, as it would stand on a command line. */
+static const char *as_text(const struct batch *batch, const char *key, const json_t *value,
+                           struct scalar *room)
+{
+    if (json_is_string(value))
+        return json_string_value(value);
+    if (json_is_integer(value))
+        snprintf(room->digits, sizeof(room->digits), "%lld", json_integer_value(value));
+    else if (json_is_real(value))
+        snprintf(room->digits, sizeof(room->digits), "%.15g", json_real_value(value));
+    else
+        REFUSE(batch, "%s: expected a string or a number", key);
+    return room->digits;
+}
+
+static void note_name(const struct batch *batch, const json_t *value)
+{
+    struct scalar room;
+    const char *name = as_text(batch, "name", value, &room);
+
+    if (field_given(batch->positions, name))
+        REFUSE(batch, "the name '%s' is already used on line %" PRId64, name,
+               input_line(batch->input, field_number(batch->positions, name)));
+    field_set_number(batch->positions, name, batch->position);
+}
+
+static void collect_name(const struct batch *batch, const char *line)
+{
+    json_auto_t *object = parse_line(batch, line);
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(object, key, value)
+        if (spells("name", key) && !json_is_null(value))
+            note_name(batch, value);
+}
+
+static const struct option_row *find_option(const struct batch *batch, const char *key)
+{
+    struct suggestion suggestion = {.typed = key};
+
+    for (const struct option_row *row = job_options; row->name; row++) {
+        if (!spells(row->name, key))
+            continue;
+        if (row->section != FOR_JOB)
+            REFUSE(batch, "%s is for a whole submission; give --%s to execctl", key, row->name);
+        return row;
+    }
+    suggest_consider(&suggestion, "argv");
+    for (const struct option_row *row = job_options; row->name; row++)
+        suggest_consider(&suggestion, row->name);
+    if (suggestion.best)
+        REFUSE(batch, "unknown key '%s' (did you mean '%s'?)", key, suggestion.best);
+    REFUSE(batch, "unknown key '%s'; a line takes argv and the long options of submit", key);
+}
+
+/* A number is an id. A string is a name in the file if there is one, else ids. */
+static void add_dependency(const struct batch *batch, const struct option_row *row,
+                           const json_t *value, json_t *job)
+{
+    struct scalar room;
+    struct problem problem;
+    const char *text = as_text(batch, row->name, value, &room);
+    json_t *position = json_is_string(value) ? json_object_get(batch->positions, text) : NULL;
+    char field[32];
+
+    snprintf(field, sizeof(field), "%s_positions", row->field);
+    if (position)
+        field_append(job, field, json_incref(position));
+    else if (!*text || !row->read(row, text, job, &problem))
+        REFUSE(batch, "%s: '%s' is neither a name in this file nor a job id", row->name, text);
+}
+
+static void add_text(const struct batch *batch, const struct option_row *row, const char *text,
+                     json_t *job)
+{
+    struct problem problem;
+
+    if (!row->read(row, text, job, &problem))
+        REFUSE(batch, "%s: %s", row->name, problem.message);
+}
+
+static void add_value(const struct batch *batch, const struct option_row *row, const json_t *value,
+                      json_t *job)
+{
+    struct scalar room;
+
+    if (row->read == option_ids)
+        add_dependency(batch, row, value, job);
+    else if (row->value_name)
+        add_text(batch, row, as_text(batch, row->name, value, &room), job);
+    else if (json_is_boolean(value))
+        json_object_set_new(job, row->field, json_boolean(json_is_true(value)));
+    else
+        REFUSE(batch, "%s: expected true or false", row->name);
+}
+
+static void add_variables(const struct batch *batch, const struct option_row *row,
+                          json_t *variables, json_t *job)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(variables, name, value) {
+        struct scalar room;
+        AUTO_FREE char *entry = xformat("%s=%s", name, as_text(batch, row->name, value, &room));
+
+        add_text(batch, row, entry, job);
+    }
+}
+
+static void add_option(const struct batch *batch, const struct option_row *row, json_t *value,
+                       json_t *job)
+{
+    bool repeats = row->read == option_ids || row->read == option_variable;
+
+    if (json_is_array(value) && repeats) {
+        ELEMENTS_FOREACH(element, value)
+            add_value(batch, row, element, job);
+    } else if (json_is_object(value) && row->read == option_variable) {
+        add_variables(batch, row, value, job);
+    } else if (!json_is_null(value)) {
+        add_value(batch, row, value, job);
+    }
+}
+
+static void add_command(const struct batch *batch, json_t *argv, json_t *job)
+{
+    AUTO_BYTES struct bytes words = {0};
+
+    if (!wire_to_strings(argv, &words) || words.size == 0)
+        REFUSE(batch, "argv: expected a list of strings such as [\"make\", \"test\"]");
+    json_object_set(job, "argv", argv);
+}
+
+static void add_job(const struct batch *batch, const char *line, struct submission *submission)
+{
+    json_auto_t *object = parse_line(batch, line);
+    json_auto_t *job = json_object();
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(object, key, value) {
+        if (spells("argv", key))
+            add_command(batch, value, job);
+        else
+            add_option(batch, find_option(batch, key), value, job);
+    }
+    if (!field_given(job, "argv"))
+        REFUSE(batch, "argv is missing");
+    submission_add_job(submission, job);
+}
+
+void batch_read(struct input *input, struct submission *submission)
+{
+    AUTO_BYTES struct bytes lines = {0};
+    json_auto_t *positions = json_object();
+    struct batch batch = {.input = input, .positions = positions};
+    size_t size;
+
+    for (const char *line; (line = input_next(input, &size)); batch.position++) {
+        if (input->count > LIMIT_SUBMISSION_JOBS)
+            REFUSE(&batch, "a batch holds at most %d jobs", LIMIT_SUBMISSION_JOBS);
+        collect_name(&batch, line);
+        strings_add(&lines, line);
+    }
+    batch.position = 0;
+    STRINGS_FOREACH(line, &lines) {
+        add_job(&batch, line, submission);
+        batch.position++;
+    }
+}

@@ -1,0 +1,175 @@
+#include "ctl/submit/submission.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "common/clock.h"
+#include "common/limits.h"
+#include "common/problem.h"
+#include "common/wire.h"
+#include "ctl/client/field.h"
+#include "ctl/view/message.h"
+
+enum {
+    PART_BYTES = 256 << 10,
+    PARTS_IN_FLIGHT = 8,
+};
+
+static struct bytes *start_entry(struct submission *submission)
+{
+    size_t count = submission->parts.count;
+
+    if (count == 0 || submission->parts.items[count - 1].size >= PART_BYTES)
+        *ARRAY_ADD(submission->parts) = (struct bytes){0};
+    else
+        bytes_add(&submission->parts.items[count - 1], ",", 1);
+    return &submission->parts.items[submission->parts.count - 1];
+}
+
+static int append(const char *data, size_t size, void *output)
+{
+    bytes_add(output, data, size);
+    return 0;
+}
+
+static void encode(const json_t *value, size_t flags, struct bytes *output)
+{
+    json_dump_callback(value, append, output, JSON_COMPACT | JSON_ENCODE_ANY | flags);
+}
+
+static bool needs_no_escapes(const char *item, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (item[i] < ' ' || item[i] > '~' || item[i] == '"' || item[i] == '\\')
+            return false;
+    return true;
+}
+
+void submission_add_item(struct submission *submission, const char *item, size_t size)
+{
+    struct bytes *part = start_entry(submission);
+
+    if (needs_no_escapes(item, size)) {
+        char *quoted = bytes_extend(part, size + 2);
+
+        quoted[0] = quoted[size + 1] = '"';
+        memcpy(quoted + 1, item, size);
+        return;
+    }
+    json_auto_t *value = wire_from_bytes(item, size);
+    encode(value, 0, part);
+}
+
+void submission_add_job(struct submission *submission, const json_t *job)
+{
+    encode(job, 0, start_entry(submission));
+}
+
+/* `part` may be NULL, and so may `parameters` if it is not. */
+static void send_call(const struct submission *submission, struct client *client,
+                      const char *method, const json_t *parameters, const struct bytes *part)
+{
+    AUTO_BYTES struct bytes call = {0};
+
+    bytes_format(&call, "{\"method\":\"" WIRE_INTERFACE ".%s\",\"parameters\":{", method);
+    if (parameters)
+        encode(parameters, JSON_EMBED, &call);
+    if (part) {
+        bytes_format(&call, "%s\"%s\":[", parameters ? "," : "", submission->field);
+        bytes_add(&call, part->data, part->size);
+        bytes_add_text(&call, "]");
+    }
+    bytes_add(&call, "}}", sizeof("}}"));
+    if (call.size > LIMIT_MESSAGE_BYTES)
+        fail(part ? EX_DATAERR : EX_USAGE, "a job's command and environment exceed %d MiB",
+             LIMIT_MESSAGE_BYTES >> 20);
+    connection_write(&client->connection, &call);
+}
+
+/* False if the connection was cut. */
+static bool take_reply(const struct submission *submission, struct client *client,
+                       struct reply *reply)
+{
+    if (client_receive(client, reply, 0, -1) != RECEIPT_REPLY)
+        return false;
+    if (!reply->error)
+        return true;
+    if (submission->input && field_given(reply->parameters, "position")) {
+        int64_t position = field_number(reply->parameters, "position");
+        const char *cause = field_text(reply->parameters, "message");
+
+        if (problem_kind_of(reply->error) == PROBLEM_INVALID)
+            input_fail(submission->input, position, "%s", cause);
+        json_object_set_new(
+            reply->parameters, "message",
+            json_sprintf("line %" PRId64 ": %s", input_line(submission->input, position), cause));
+    }
+    client_fail_refused(reply);
+}
+
+/* Every part is acknowledged before the Submit, which must never publish only some of them. */
+static bool stage(const struct submission *submission, struct client *client, struct reply *reply)
+{
+    json_auto_t *shared = json_pack("{s:O}", "job", json_object_get(submission->request, "job"));
+    size_t count = submission->parts.count;
+
+    for (size_t sent = 0, answered = 0; answered < count; answered++) {
+        for (; sent < count && sent < answered + PARTS_IN_FLIGHT; sent++)
+            send_call(submission, client, "Stage", sent == 0 ? shared : NULL,
+                      &submission->parts.items[sent]);
+        if (!take_reply(submission, client, reply))
+            return false;
+    }
+    return true;
+}
+
+static bool send_whole(const struct submission *submission, struct client *client,
+                       struct reply *reply)
+{
+    if (submission->parts.count <= 1) {
+        send_call(submission, client, "Submit", submission->request, submission->parts.items);
+        return take_reply(submission, client, reply);
+    }
+    if (!stage(submission, client, reply))
+        return false;
+    json_auto_t *closing = json_copy(submission->request);
+    json_object_del(closing, "job");
+    json_object_set_new(closing, "staged", json_true());
+    send_call(submission, client, "Submit", closing, NULL);
+    return take_reply(submission, client, reply);
+}
+
+/* The time comes first, so that new ids sit together in the daemon's index. */
+static json_t *make_request_id(void)
+{
+    uint64_t random;
+
+    if (getrandom(&random, sizeof(random), 0) != sizeof(random))
+        fail(EX_OSERR, "cannot get random bytes for a request id: %s", strerror(errno));
+    return json_sprintf("%011" PRIx64 "%016" PRIx64, (uint64_t)clock_wall_ms(), random);
+}
+
+json_t *submission_send(struct submission *submission, struct client *client)
+{
+    AUTO_REPLY struct reply reply = {0};
+
+    if (!field_given(submission->request, "request_id"))
+        json_object_set_new(submission->request, "request_id", make_request_id());
+    do {
+        if (client_connect(client, 0) == CALL_DONE)
+            continue;
+        if (!client->reached)
+            client_fail_absent(client);
+        fail(EX_TEMPFAIL, "the daemon at %s shut down before it answered", client->socket_path);
+    } while (!send_whole(submission, client, &reply));
+    return json_incref(reply.parameters);
+}
+
+void submission_free(struct submission *submission)
+{
+    ARRAY_FOREACH(part, submission->parts)
+        bytes_free(part);
+    free(submission->parts.items);
+}

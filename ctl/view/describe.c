@@ -1,0 +1,178 @@
+#include "ctl/view/describe.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "common/clock.h"
+#include "common/job_state.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "common/wire.h"
+#include "ctl/client/field.h"
+
+struct tally tally_of(const json_t *counts)
+{
+    struct tally tally = {.queued = field_number(counts, "queued"),
+                          .running = field_number(counts, "running"),
+                          .succeeded = field_number(counts, "succeeded")};
+
+    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
+        tally.total += field_number(counts, job_state_name(state));
+    tally.finished = tally.total - tally.queued - tally.running;
+    tally.unsuccessful = tally.finished - tally.succeeded;
+    return tally;
+}
+
+int64_t tally_busy(const json_t *group)
+{
+    int64_t busy = 0;
+
+    ELEMENTS_FOREACH(child, json_object_get(group, "children"))
+        busy += field_flag(child, "busy");
+    return busy;
+}
+
+struct phrase describe_time(int64_t at_ms)
+{
+    struct phrase phrase = {""};
+    time_t seconds = (time_t)(at_ms / 1000);
+    struct tm local;
+
+    if (localtime_r(&seconds, &local))
+        strftime(phrase.text, sizeof(phrase.text), "%F %T", &local);
+    return phrase;
+}
+
+struct phrase describe_size(int64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    struct phrase phrase;
+    double size = (double)bytes;
+    size_t unit = 0;
+
+    for (; size >= 1024 && unit + 1 < LENGTH(units); unit++)
+        size /= 1024;
+    snprintf(phrase.text, sizeof(phrase.text), "%.*f %s", unit > 0, size, units[unit]);
+    return phrase;
+}
+
+struct phrase describe_rate(double per_second)
+{
+    struct phrase phrase;
+    bool slow = per_second > 0 && per_second < 0.1;
+    double rate = slow ? per_second * 60 : per_second;
+
+    snprintf(phrase.text, sizeof(phrase.text), "%.*f/%s", rate > 0 && rate < 10, rate,
+             slow ? "min" : "s");
+    return phrase;
+}
+
+struct duration_text describe_elapsed(const json_t *object)
+{
+    int64_t start = field_number(object, "started_at_ms");
+    int64_t end = field_number(object, "finished_at_ms");
+
+    if (start == 0 || field_is(object, "state", "queued"))
+        return (struct duration_text){""};
+    return duration_format((end ? end : clock_wall_ms()) - start);
+}
+
+enum color describe_color(const char *state)
+{
+    static const struct {
+        const char *state;
+        enum color color;
+    } colors[] = {
+        {"running", CYAN},         {"succeeded", GREEN},    {"failed", RED},
+        {"timed-out", RED},        {"interrupted", RED},    {"cancelled", YELLOW},
+        {"skipped", YELLOW},       {"paused", YELLOW},      {"shutdown", YELLOW},
+        {"shutting-down", YELLOW}, {"terminated", MAGENTA},
+    };
+
+    for (size_t i = 0; i < LENGTH(colors); i++)
+        if (strcmp(colors[i].state, state) == 0)
+            return colors[i].color;
+    return PLAIN;
+}
+
+const char *describe_group_state(const json_t *group)
+{
+    bool paused = field_flag(group, "paused") && field_is(group, "state", "running");
+
+    return paused ? "paused" : field_text(group, "state");
+}
+
+void describe_command(const json_t *argv, struct bytes *output)
+{
+    AUTO_BYTES struct bytes words = {0};
+
+    wire_to_strings(argv, &words);
+    STRINGS_FOREACH(word, &words) {
+        bytes_add_text(output, word == words.data ? "" : " ");
+        text_shell_quote(output, word);
+    }
+}
+
+void describe_holders(const json_t *holders, struct bytes *output)
+{
+    const char *separator = "";
+
+    ELEMENTS_FOREACH(holder, holders) {
+        bytes_add_text(output, separator);
+        wire_to_bytes(json_object_get(holder, "name"), output);
+        bytes_format(output, " (pid %" PRId64 ")", field_number(holder, "pid"));
+        separator = ", ";
+    }
+}
+
+void describe_counts(const json_t *counts, struct bytes *output)
+{
+    const char *separator = "";
+
+    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++) {
+        int64_t count = field_number(counts, job_state_name(state));
+
+        if (count == 0)
+            continue;
+        bytes_format(output, "%s%" PRId64 " %s", separator, count, job_state_name(state));
+        separator = ", ";
+    }
+}
+
+void describe_bar(int64_t done, int64_t total, int width, struct bytes *output)
+{
+    int64_t filled = total > 0 ? done * width / total : 0;
+
+    bytes_add_text(output, "[");
+    for (int i = 0; i < width; i++)
+        bytes_add_text(output, i < filled ? "#" : "-");
+    bytes_add_text(output, "]");
+}
+
+void describe_drain(const json_t *shutdown, const json_t *groups, struct bytes *output)
+{
+    int64_t running = 0, queued = 0, quiet = field_number(shutdown, "quiet_period_ms");
+    int64_t deadline = field_number(shutdown, "deadline_at_ms");
+
+    ELEMENTS_FOREACH(group, groups) {
+        struct tally tally = tally_of(json_object_get(group, "jobs"));
+
+        running += tally.running;
+        queued += tally.queued;
+    }
+    bytes_format(output, "%" PRId64 " running, %" PRId64 " queued%s", running, queued,
+                 queued && field_flag(shutdown, "keep_queued") ? " (kept)" : "");
+    if (quiet)
+        bytes_format(output, "; quiet period %s", duration_format(quiet).text);
+    if (deadline)
+        bytes_format(output, "; deadline %s", describe_time(deadline).text);
+}
+
+void print_json(const json_t *value)
+{
+    AUTO_BYTES struct bytes line = {0};
+
+    wire_encode(value, &line);
+    puts(line.data);
+}

@@ -1,0 +1,75 @@
+#include "ctl/view/message.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "ctl/view/terminal.h"
+
+#define ERASE_TO_END "\033[K"
+
+static bool progress_shown;
+
+__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
+{
+    AUTO_BYTES struct bytes line = {0};
+    char text[2048];
+
+    vsnprintf(text, sizeof(text), format, arguments);
+    text_escape(&line, text, strlen(text));
+    message_progress_end();
+    fflush(stdout);
+    fprintf(stderr, "execctl: %s\n", bytes_text(&line));
+}
+
+void message(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
+void fail(int exit_code, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    exit(exit_code);
+}
+
+void fail_to_write(int error)
+{
+    if (error == EPIPE)
+        exit(128 + SIGPIPE);
+    fail(EX_IOERR, "cannot write the output: %s", strerror(error));
+}
+
+void flush_results(void)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        fail_to_write(errno);
+}
+
+void message_progress(const char *text)
+{
+    size_t size = terminal_fit(text, terminal_columns(STDERR_FILENO) - 1).size;
+
+    fprintf(stderr, "\r%.*s" ERASE_TO_END, (int)size, text);
+    progress_shown = true;
+}
+
+void message_progress_end(void)
+{
+    if (progress_shown)
+        fputs("\r" ERASE_TO_END, stderr);
+    progress_shown = false;
+}

@@ -1,0 +1,162 @@
+#include "ctl/view/table.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/text.h"
+
+enum {
+    GAP = 2,
+    NARROWEST_ELASTIC = 20,
+    WIDEST_PADDING = 64, /* one huge cell must not widen every row */
+};
+
+struct layout {
+    size_t count;
+    int widths[TABLE_MAX_COLUMNS];
+    bool colors, cuts;
+};
+
+void table_add_colored(struct table *table, enum color color, const char *text)
+{
+    struct cell *cell = ARRAY_ADD(table->cells);
+    size_t column = table->next_column;
+
+    *cell = (struct cell){.offset = table->texts.size, .color = color};
+    text_escape(&table->texts, text, strlen(text));
+    bytes_add(&table->texts, "", 1);
+    cell->width = terminal_fit(table->texts.data + cell->offset, INT_MAX).columns;
+    if (cell->width > table->widths[column])
+        table->widths[column] = cell->width;
+    table->next_column = table->columns[column + 1].title ? column + 1 : 0;
+}
+
+void table_add(struct table *table, const char *text)
+{
+    table_add_colored(table, PLAIN, text);
+}
+
+void table_add_number(struct table *table, int64_t number)
+{
+    table_format(table, "%" PRId64, number);
+}
+
+void table_format(struct table *table, const char *format, ...)
+{
+    va_list arguments;
+    char text[256];
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+    table_add(table, text);
+}
+
+static int clamp(int value, int least, int most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+static struct layout lay_out(const struct table *table)
+{
+    int available = terminal_columns(STDOUT_FILENO), used = -GAP;
+    struct layout layout = {.colors = terminal_has_color(STDOUT_FILENO),
+                            .cuts = available < INT_MAX};
+
+    for (const struct column *column = table->columns; column->title; column++, layout.count++) {
+        int width = table->widths[layout.count];
+        int widest = column->elastic && layout.cuts ? INT_MAX : WIDEST_PADDING;
+
+        layout.widths[layout.count] = width ? clamp(width, (int)strlen(column->title), widest) : 0;
+        used += width ? layout.widths[layout.count] + GAP : 0;
+    }
+    for (size_t i = 0; i < layout.count && layout.cuts; i++)
+        if (table->columns[i].elastic && layout.widths[i] > NARROWEST_ELASTIC)
+            layout.widths[i] =
+                clamp(layout.widths[i] + available - used, NARROWEST_ELASTIC, layout.widths[i]);
+    return layout;
+}
+
+/* Blanks are owed until text follows them, so that no line ends in any. */
+struct line {
+    struct bytes text;
+    int owed;
+};
+
+static void put_cell(const struct table *table, const struct layout *layout, size_t index,
+                     const char *text, struct cell cell, struct line *line)
+{
+    const struct column *column = &table->columns[index];
+    int width = layout->widths[index];
+    bool cut = column->elastic && layout->cuts && cell.width > width;
+    bool colored = layout->colors && cell.color != PLAIN;
+    struct extent shown =
+        cut ? terminal_fit(text, width - 3) : (struct extent){strlen(text), cell.width};
+    int padding = clamp(width - shown.columns - (cut ? 3 : 0), 0, width);
+
+    if (width == 0)
+        return;
+    line->owed += column->to_right ? padding : 0;
+    if (*text) {
+        memset(bytes_extend(&line->text, (size_t)line->owed), ' ', (size_t)line->owed);
+        line->owed = 0;
+        if (colored)
+            bytes_format(&line->text, "\033[3%dm", (int)cell.color);
+        bytes_add(&line->text, text, shown.size);
+        bytes_add_text(&line->text, cut ? "..." : "");
+        bytes_add_text(&line->text, colored ? "\033[m" : "");
+    }
+    line->owed += GAP + (column->to_right ? 0 : padding);
+}
+
+static void end_line(struct line *line)
+{
+    puts(bytes_text(&line->text));
+    bytes_clear(&line->text);
+    line->owed = 0;
+}
+
+static void put_titles(const struct table *table, const struct layout *layout, struct line *line)
+{
+    for (size_t i = 0; i < layout->count; i++) {
+        const char *title = table->columns[i].title;
+
+        put_cell(table, layout, i, title, (struct cell){.width = (int)strlen(title)}, line);
+    }
+    if (line->text.size > 0)
+        end_line(line);
+    line->owed = 0;
+}
+
+void table_print(struct table *table)
+{
+    struct layout layout = lay_out(table);
+    struct line line = {0};
+    size_t index = 0;
+
+    if (table->cells.count == 0)
+        return;
+    if (!table->titled)
+        put_titles(table, &layout, &line);
+    table->titled = true;
+    ARRAY_FOREACH(cell, table->cells) {
+        put_cell(table, &layout, index, table->texts.data + cell->offset, *cell, &line);
+        if (++index == layout.count) {
+            end_line(&line);
+            index = 0;
+        }
+    }
+    bytes_free(&line.text);
+    bytes_clear(&table->texts);
+    table->cells.count = 0;
+}
+
+void table_free(struct table *table)
+{
+    bytes_free(&table->texts);
+    free(table->cells.items);
+}
