@@ -92,7 +92,7 @@ void cgroup_choose_members(int cgroup, struct process_table *table)
 
     kernel_file_read(cgroup, "cgroup.procs", &pids);
     for (char *rest = pids.data, *line; (line = strsep(&rest, "\n"));) {
-        struct process *member = process_table_find(table, (pid_t)strtol(line, NULL, 10));
+        struct process_entry *member = process_table_find(table, (pid_t)strtol(line, NULL, 10));
 
         if (member)
             member->is_chosen = true;

@@ -93,7 +93,7 @@ static bool identify(struct hearing *hearing, struct runner *runner, const struc
     cleanup_close(&runner->pidfd);
     if (strcmp(book->boot_id, hearing->boot_id) != 0)
         return true;
-    runner->process = (struct process){.pid = book->pid, .start_ticks = book->start_ticks};
+    runner->process = (struct process_entry){.pid = book->pid, .start_ticks = book->start_ticks};
     runner->pidfd = process_open(&runner->process);
     return runner->pidfd >= 0 || errno == ESRCH || fail_to_ask(hearing, runner);
 }
@@ -120,8 +120,6 @@ static bool accept_hello(struct hearing *hearing, struct runner *runner, const s
         runner->is_busy = true;
         runner->ticket = book_entry(book, 0)->ticket;
         runner->started_at_ms = book_entry(book, 0)->result.started_at_ms;
-    } else {
-        runner_send(runner, MESSAGE_CLOSE, NULL);
     }
     return identify(hearing, runner, book);
 }
@@ -140,7 +138,7 @@ static bool put_down(struct hearing *hearing, struct runner *runner)
         return true;
     if (!identify(hearing, runner, &book))
         return false;
-    runner->was_killed = process_signal_open(runner->pidfd, SIGKILL);
+    runner->was_killed = pidfd_signal(runner->pidfd, SIGKILL);
     return true;
 }
 
@@ -186,10 +184,11 @@ static bool read_book(struct hearing *hearing, struct runner *runner)
 /* One that lives on with no socket here is not ours to end: this state folder may be a copy. */
 static bool see_off(struct hearing *hearing, struct runner *runner)
 {
-    if (runner->state == RUNNER_INHERITED && runner->pidfd >= 0 &&
-        !await_readable(hearing, runner->pidfd) && !runner->was_killed) {
+    if (!runner->has_testified && runner->pidfd >= 0 && !await_readable(hearing, runner->pidfd) &&
+        !runner->was_killed) {
         log_message(LOG_WARNING, "runner %d has not exited; leaving it", runner->process.pid);
         runner->process.pid = 0;
+        cleanup_close(&runner->pidfd);
     }
     return true;
 }
@@ -210,14 +209,33 @@ static bool clear_up(struct hearing *hearing, struct runner *runner)
     return true;
 }
 
+/* An idle runner that is still there could not seal its book, so it was kept until now. */
+static bool dismiss(struct hearing *hearing, struct runner *runner)
+{
+    (void)hearing;
+    if (runner->socket >= 0)
+        runner_send(runner, MESSAGE_CLOSE, NULL);
+    return true;
+}
+
+/* A cgroup can be removed only once it is empty. */
+static bool forget(struct hearing *hearing, struct runner *runner)
+{
+    if (runner->pidfd >= 0)
+        await_readable(hearing, runner->pidfd);
+    runner_forget(runner);
+    return true;
+}
+
 static bool take_step(struct hearing *hearing, hearing_step *step)
 {
-    struct runner *runner;
-
     hearing->deadline_ms = clock_steady_ms() + PATIENCE_MS;
-    LIST_FOREACH(runner, &hearing->host->runners, siblings)
-        if (runner->state != RUNNER_UNBORN && !step(hearing, runner))
+    for (struct runner *runner = LIST_FIRST(&hearing->host->runners), *next; runner;
+         runner = next) {
+        next = LIST_NEXT(runner, siblings);
+        if (runner->state == RUNNER_INHERITED && !step(hearing, runner))
             return false;
+    }
     return true;
 }
 
@@ -240,9 +258,8 @@ bool runner_host_inquire(struct runner_host *host, struct inquest *inquest, stru
 
 void runner_host_close_inquest(struct runner_host *host)
 {
-    for (struct runner *runner = LIST_FIRST(&host->runners), *next; runner; runner = next) {
-        next = LIST_NEXT(runner, siblings);
-        if (runner->state == RUNNER_INHERITED)
-            runner_forget(runner);
-    }
+    struct hearing hearing = {.host = host};
+
+    take_step(&hearing, dismiss);
+    take_step(&hearing, forget);
 }

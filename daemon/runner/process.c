@@ -38,7 +38,7 @@ static bool read_about(pid_t pid, const char *file, struct bytes *contents)
 }
 
 /* The name may hold any byte, so it reaches to the last parenthesis. */
-static bool parse_live(const char *line, struct process *process)
+static bool parse_live(const char *line, struct process_entry *process)
 {
     const char *name = strchr(line, '('), *name_end = strrchr(line, ')');
     uint64_t fields[STAT_START + 1];
@@ -56,11 +56,11 @@ static bool parse_live(const char *line, struct process *process)
     return (state != 'Z' && state != 'X') || fields[STAT_THREADS] > 1;
 }
 
-bool process_read(pid_t pid, struct process *process)
+bool process_read(pid_t pid, struct process_entry *process)
 {
     AUTO_BYTES struct bytes line = {0};
 
-    *process = (struct process){.pid = pid};
+    *process = (struct process_entry){.pid = pid};
     if (!read_about(pid, "stat", &line) && errno != ENOENT)
         return false;
     if (parse_live(bytes_text(&line), process))
@@ -69,10 +69,10 @@ bool process_read(pid_t pid, struct process *process)
     return false;
 }
 
-int process_open(const struct process *process)
+int process_open(const struct process_entry *process)
 {
     int pidfd = (int)syscall(SYS_pidfd_open, process->pid, 0);
-    struct process now;
+    struct process_entry now;
 
     /* Looking after the pidfd was made proves whose it is. */
     if (process_read(process->pid, &now)) {
@@ -84,19 +84,19 @@ int process_open(const struct process *process)
     return -1;
 }
 
-bool process_signal_open(int pidfd, int signal)
+bool pidfd_signal(int pidfd, int signal)
 {
     return syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0) == 0;
 }
 
-bool process_signal(const struct process *process, int signal)
+bool process_send_signal(const struct process_entry *process, int signal)
 {
     AUTO_CLOSE int pidfd = process_open(process);
 
-    return pidfd >= 0 && process_signal_open(pidfd, signal);
+    return pidfd >= 0 && pidfd_signal(pidfd, signal);
 }
 
-bool process_has_variable(const struct process *process, const char *name)
+bool process_has_variable(const struct process_entry *process, const char *name)
 {
     AUTO_BYTES struct bytes environment = {0};
     size_t length = strlen(name);
@@ -110,7 +110,7 @@ bool process_has_variable(const struct process *process, const char *name)
 
 static int compare_pids(const void *first, const void *second)
 {
-    return ((const struct process *)first)->pid - ((const struct process *)second)->pid;
+    return ((const struct process_entry *)first)->pid - ((const struct process_entry *)second)->pid;
 }
 
 /* The kernel lists /proc by rising pid. */
@@ -123,7 +123,7 @@ bool process_table_read(struct process_table *table)
         return false;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        struct process process;
+        struct process_entry process;
 
         if (pid <= 0)
             continue;
@@ -141,9 +141,9 @@ void process_table_free(struct process_table *table)
     free(table->all.items);
 }
 
-struct process *process_table_find(const struct process_table *table, pid_t pid)
+struct process_entry *process_table_find(const struct process_table *table, pid_t pid)
 {
-    struct process key = {.pid = pid};
+    struct process_entry key = {.pid = pid};
 
     if (table->all.count == 0)
         return NULL;
@@ -151,9 +151,10 @@ struct process *process_table_find(const struct process_table *table, pid_t pid)
 }
 
 /* A "parent" younger than its child took over the pid while the table was read. */
-static bool has_chosen_parent(const struct process_table *table, const struct process *process)
+static bool has_chosen_parent(const struct process_table *table,
+                              const struct process_entry *process)
 {
-    const struct process *parent = process_table_find(table, process->parent);
+    const struct process_entry *parent = process_table_find(table, process->parent);
 
     return parent && parent->is_chosen && parent->start_ticks <= process->start_ticks;
 }

@@ -8,7 +8,7 @@
 #include "common/bytes.h"
 #include "common/memory.h"
 
-struct process {
+struct process_entry {
     pid_t pid, parent, session;
     uint64_t start_ticks; /* since boot; with the pid it names one process */
     char name[16];
@@ -17,7 +17,7 @@ struct process {
 
 /* The live processes at about one moment, by rising pid. */
 struct process_table {
-    ARRAY(struct process) all;
+    ARRAY(struct process_entry) all;
 };
 
 #define AUTO_PROCESSES __attribute__((cleanup(process_table_free)))
@@ -26,16 +26,16 @@ struct process_table {
 bool kernel_file_read(int folder, const char *path, struct bytes *contents);
 
 /* Fails with ESRCH if it has exited, reaped or not. */
-bool process_read(pid_t pid, struct process *process);
+bool process_read(pid_t pid, struct process_entry *process);
 /* A pidfd, or -1 with ESRCH if that very process has exited. */
-int process_open(const struct process *process);
-bool process_signal_open(int pidfd, int signal);
-bool process_signal(const struct process *process, int signal);
-bool process_has_variable(const struct process *process, const char *name);
+int process_open(const struct process_entry *process);
+bool pidfd_signal(int pidfd, int signal);
+bool process_send_signal(const struct process_entry *process, int signal);
+bool process_has_variable(const struct process_entry *process, const char *name);
 
 /* False if processes may be missing from it. */
 bool process_table_read(struct process_table *table);
 void process_table_free(struct process_table *table);
-struct process *process_table_find(const struct process_table *table, pid_t pid);
+struct process_entry *process_table_find(const struct process_table *table, pid_t pid);
 /* Adds the descendants of the chosen processes to them. */
 void process_table_choose_descendants(struct process_table *table);

@@ -16,7 +16,7 @@
 static void kill_runner(struct runner *runner)
 {
     event_del(runner->readable);
-    process_signal_open(runner->pidfd, SIGKILL);
+    pidfd_signal(runner->pidfd, SIGKILL);
 }
 
 /* A failed send needs no handling: the runner's exit follows. */

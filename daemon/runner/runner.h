@@ -21,7 +21,7 @@ struct runner {
     LIST_ENTRY(runner) siblings;
     char name[RUNNER_NAME_LENGTH + 1];
     enum runner_state state;
-    struct process process; /* pid 0 if it has or had none that we know of */
+    struct process_entry process; /* pid 0 if it has or had none that we know of */
     int pidfd, socket;
     struct event *readable, *writable, *exited, *burial;
     struct inbox inbox;

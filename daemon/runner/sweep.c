@@ -8,7 +8,7 @@
 
 #define LONGEST_PAUSE_SHIFT 10
 
-static bool is_with_live_runner(const struct runner_host *host, const struct process *process)
+static bool is_with_live_runner(const struct runner_host *host, const struct process_entry *process)
 {
     const struct runner *runner;
 
@@ -21,22 +21,22 @@ static bool is_with_live_runner(const struct runner_host *host, const struct pro
 /* A pid is not given out while a session has it as its id. So if the runner's has a new owner,
  * the runner's session is empty and that id is another's. */
 static bool is_in_session(const struct runner *runner, const struct process_table *table,
-                          const struct process *process)
+                          const struct process_entry *process)
 {
-    const struct process *owner = process_table_find(table, runner->process.pid);
+    const struct process_entry *owner = process_table_find(table, runner->process.pid);
 
     return process->session == runner->process.pid &&
            (!owner || owner->start_ticks == runner->process.start_ticks);
 }
 
-static bool is_orphan(const struct runner *runner, const struct process *process)
+static bool is_orphan(const struct runner *runner, const struct process_entry *process)
 {
     return process->parent == getpid() && process->session != getsid(0) &&
            !is_with_live_runner(runner->host, process);
 }
 
 static bool is_of_job(const struct runner *runner, const struct process_table *table,
-                      const struct process *process)
+                      const struct process_entry *process)
 {
     if (process->pid == getpid() || process->start_ticks < runner->process.start_ticks)
         return false;
@@ -61,7 +61,7 @@ static bool kill_job(const struct runner *runner)
     cgroup_kill(cgroup);
     ARRAY_FOREACH(process, table.all)
         if (process->is_chosen && process->pid != getpid() &&
-            (process_signal(process, SIGKILL) || errno != EPERM))
+            (process_send_signal(process, SIGKILL) || errno != EPERM))
             any_left = true;
     return any_left;
 }

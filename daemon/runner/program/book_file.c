@@ -10,7 +10,7 @@
 
 bool book_begin(struct book *book)
 {
-    struct process self;
+    struct process_entry self;
 
     if (!process_read(getpid(), &self))
         return false;

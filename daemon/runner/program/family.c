@@ -14,7 +14,7 @@
 
 static int cgroup = -1, cpu_file = -1;
 static int64_t counted_cpu_us;
-static ARRAY(struct process) warned;
+static ARRAY(struct process_entry) warned;
 
 bool family_prepare(void)
 {
@@ -43,16 +43,16 @@ static void find_members(struct process_table *table)
     table->all.count = count;
 }
 
-static void warn(const struct process *process)
+static void warn(const struct process_entry *process)
 {
     AUTO_CLOSE int pidfd = process_open(process);
 
-    process_signal_open(pidfd, SIGTERM);
-    process_signal_open(pidfd, SIGCONT);
+    pidfd_signal(pidfd, SIGTERM);
+    pidfd_signal(pidfd, SIGCONT);
     *ARRAY_ADD(warned) = *process;
 }
 
-static bool was_warned(const struct process *process)
+static bool was_warned(const struct process_entry *process)
 {
     ARRAY_FOREACH(known, warned)
         if (known->pid == process->pid && known->start_ticks == process->start_ticks)
@@ -86,7 +86,7 @@ void family_kill(void)
 
     find_members(&members);
     ARRAY_FOREACH(process, members.all)
-        process_signal(process, SIGKILL);
+        process_send_signal(process, SIGKILL);
 }
 
 /* What a descriptor of the pipe links to in /proc; "" for none. */
