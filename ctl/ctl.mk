@@ -11,3 +11,8 @@ $(BUILD)/execctl: $(call objects,ctl/main.c) $(CTL) $(COMMON)
 
 $(BUILD)/execctl-top: $(call objects,$(call sources,ctl/top)) $(CTL) $(COMMON)
 	$(LINK) -ljansson -lncursesw -ltinfo
+
+$(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_ctl_*.c)): $(CTL)
+
+# For tests/e2e/test_top.c.
+PACKAGES += tmux

@@ -8,7 +8,7 @@
 #include "ctl/client/output.h"
 #include "ctl/commands/commands.h"
 #include "ctl/submit/job_options.h"
-#include "ctl/submit/submission.h"
+#include "ctl/submit/upload.h"
 
 enum {
     /* timeout(1) and others send one signal twice, which is not a second Ctrl-C. */
@@ -78,16 +78,18 @@ static int cancel_if_signalled(void *context)
 
 static int run(struct invocation *invocation)
 {
-    struct submission submission = {.request = job_options_request(invocation)};
-    bool may_exist =
-        field_given(submission.request, "unique") || field_given(submission.request, "request_id");
+    struct upload upload = {.request = job_options_request(invocation)};
+    /* Our own request id can match too, after a reconnection. */
+    bool names_earlier_job =
+        field_given(upload.request, "unique") || field_given(upload.request, "request_id");
 
     catch_signals();
-    json_auto_t *answer = submission_send(&submission, &invocation->client);
+    json_auto_t *answer = upload_send(&upload, &invocation->client);
     struct running_job job = {invocation->client.socket_path, field_number(answer, "first"), false};
+    bool joined = names_earlier_job && field_flag(answer, "existing");
     struct output_request request = {
         .id = job.id,
-        .attempt = may_exist && field_flag(answer, "existing") ? 0 : 1,
+        .attempt = joined ? 0 : 1,
         .follow = true,
         .targets = {STDOUT_FILENO, STDERR_FILENO},
         .meanwhile = cancel_if_signalled,

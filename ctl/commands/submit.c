@@ -35,7 +35,7 @@ static void check_form(const struct invocation *invocation, bool each, bool batc
         invocation_fail(invocation, "give a command to run");
 }
 
-static void read_items(struct input *input, struct submission *submission)
+static void read_items(struct input *input, struct upload *upload)
 {
     size_t size;
 
@@ -43,7 +43,7 @@ static void read_items(struct input *input, struct submission *submission)
         if (input->count > LIMIT_SUBMISSION_ITEMS)
             input_fail(input, input->count - 1, "a list holds at most %d items",
                        LIMIT_SUBMISSION_ITEMS);
-        submission_add_item(submission, item, size);
+        upload_add_item(upload, item, size);
     }
 }
 
@@ -53,12 +53,12 @@ static json_t *submit_file(struct invocation *invocation, json_t *request, bool 
     const char *path = field_text(invocation->given[FOR_EXECCTL], batch ? "batch" : "each");
     AUTO_INPUT struct input input =
         input_open(path, invocation_flag(invocation, "null") ? '\0' : '\n');
-    AUTO_SUBMISSION struct submission submission = {
+    AUTO_UPLOAD struct upload upload = {
         .request = request, .field = batch ? "jobs" : "items", .input = &input};
 
-    (batch ? batch_read : read_items)(&input, &submission);
+    (batch ? batch_read : read_items)(&input, &upload);
     if (input.count > 0)
-        return submission_send(&submission, &invocation->client);
+        return upload_send(&upload, &invocation->client);
     message("%s is empty, so nothing was submitted", input.name);
     return NULL;
 }
@@ -92,9 +92,9 @@ static int run(struct invocation *invocation)
 
     check_form(invocation, each, batch);
     json_t *request = job_options_request(invocation);
-    json_auto_t *answer = each || batch ? submit_file(invocation, request, batch)
-                                        : submission_send(&(struct submission){.request = request},
-                                                          &invocation->client);
+    json_auto_t *answer =
+        each || batch ? submit_file(invocation, request, batch)
+                      : upload_send(&(struct upload){.request = request}, &invocation->client);
 
     return answer ? report(invocation, answer) : EXIT_SUCCESS;
 }

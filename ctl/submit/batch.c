@@ -179,7 +179,7 @@ static void add_command(const struct batch *batch, json_t *argv, json_t *job)
     json_object_set(job, "argv", argv);
 }
 
-static void add_job(const struct batch *batch, const char *line, struct submission *submission)
+static void add_job(const struct batch *batch, const char *line, struct upload *upload)
 {
     json_auto_t *object = parse_line(batch, line);
     json_auto_t *job = json_object();
@@ -194,10 +194,10 @@ static void add_job(const struct batch *batch, const char *line, struct submissi
     }
     if (!field_given(job, "argv"))
         REFUSE(batch, "argv is missing");
-    submission_add_job(submission, job);
+    upload_add_job(upload, job);
 }
 
-void batch_read(struct input *input, struct submission *submission)
+void batch_read(struct input *input, struct upload *upload)
 {
     AUTO_BYTES struct bytes lines = {0};
     json_auto_t *positions = json_object();
@@ -212,7 +212,7 @@ void batch_read(struct input *input, struct submission *submission)
     }
     batch.position = 0;
     STRINGS_FOREACH(line, &lines) {
-        add_job(&batch, line, submission);
+        add_job(&batch, line, upload);
         batch.position++;
     }
 }

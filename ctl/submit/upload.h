@@ -6,17 +6,17 @@
 #include "ctl/submit/input.h"
 
 /* Entries are kept as encoded JSON, which is small and ready to be sent again. */
-struct submission {
+struct upload {
     json_t *request;           /* the parameters of Submit */
     const char *field;         /* "items" or "jobs"; NULL for a single job */
     const struct input *input; /* where the entries came from */
     ARRAY(struct bytes) parts;
 };
 
-#define AUTO_SUBMISSION __attribute__((cleanup(submission_free)))
+#define AUTO_UPLOAD __attribute__((cleanup(upload_free)))
 
-void submission_add_item(struct submission *submission, const char *item, size_t size);
-void submission_add_job(struct submission *submission, const json_t *job);
+void upload_add_item(struct upload *upload, const char *item, size_t size);
+void upload_add_job(struct upload *upload, const json_t *job);
 /* Returns Submit's answer, for the caller to own. */
-json_t *submission_send(struct submission *submission, struct client *client);
-void submission_free(struct submission *submission);
+json_t *upload_send(struct upload *upload, struct client *client);
+void upload_free(struct upload *upload);

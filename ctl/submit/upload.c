@@ -1,4 +1,4 @@
-#include "ctl/submit/submission.h"
+#include "ctl/submit/upload.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -17,15 +17,15 @@ enum {
     PARTS_IN_FLIGHT = 8,
 };
 
-static struct bytes *start_entry(struct submission *submission)
+static struct bytes *start_entry(struct upload *upload)
 {
-    size_t count = submission->parts.count;
+    size_t count = upload->parts.count;
 
-    if (count == 0 || submission->parts.items[count - 1].size >= PART_BYTES)
-        *ARRAY_ADD(submission->parts) = (struct bytes){0};
+    if (count == 0 || upload->parts.items[count - 1].size >= PART_BYTES)
+        *ARRAY_ADD(upload->parts) = (struct bytes){0};
     else
-        bytes_add(&submission->parts.items[count - 1], ",", 1);
-    return &submission->parts.items[submission->parts.count - 1];
+        bytes_add(&upload->parts.items[count - 1], ",", 1);
+    return &upload->parts.items[upload->parts.count - 1];
 }
 
 static int append(const char *data, size_t size, void *output)
@@ -47,9 +47,9 @@ static bool needs_no_escapes(const char *item, size_t size)
     return true;
 }
 
-void submission_add_item(struct submission *submission, const char *item, size_t size)
+void upload_add_item(struct upload *upload, const char *item, size_t size)
 {
-    struct bytes *part = start_entry(submission);
+    struct bytes *part = start_entry(upload);
 
     if (needs_no_escapes(item, size)) {
         char *quoted = bytes_extend(part, size + 2);
@@ -62,14 +62,14 @@ void submission_add_item(struct submission *submission, const char *item, size_t
     encode(value, 0, part);
 }
 
-void submission_add_job(struct submission *submission, const json_t *job)
+void upload_add_job(struct upload *upload, const json_t *job)
 {
-    encode(job, 0, start_entry(submission));
+    encode(job, 0, start_entry(upload));
 }
 
 /* `part` may be NULL, and so may `parameters` if it is not. */
-static void send_call(const struct submission *submission, struct client *client,
-                      const char *method, const json_t *parameters, const struct bytes *part)
+static void send_call(const struct upload *upload, struct client *client, const char *method,
+                      const json_t *parameters, const struct bytes *part)
 {
     AUTO_BYTES struct bytes call = {0};
 
@@ -77,7 +77,7 @@ static void send_call(const struct submission *submission, struct client *client
     if (parameters)
         encode(parameters, JSON_EMBED, &call);
     if (part) {
-        bytes_format(&call, "%s\"%s\":[", parameters ? "," : "", submission->field);
+        bytes_format(&call, "%s\"%s\":[", parameters ? "," : "", upload->field);
         bytes_add(&call, part->data, part->size);
         bytes_add_text(&call, "]");
     }
@@ -89,56 +89,54 @@ static void send_call(const struct submission *submission, struct client *client
 }
 
 /* False if the connection was cut. */
-static bool take_reply(const struct submission *submission, struct client *client,
-                       struct reply *reply)
+static bool take_reply(const struct upload *upload, struct client *client, struct reply *reply)
 {
     if (client_receive(client, reply, 0, -1) != RECEIPT_REPLY)
         return false;
     if (!reply->error)
         return true;
-    if (submission->input && field_given(reply->parameters, "position")) {
+    if (upload->input && field_given(reply->parameters, "position")) {
         int64_t position = field_number(reply->parameters, "position");
         const char *cause = field_text(reply->parameters, "message");
 
         if (problem_kind_of(reply->error) == PROBLEM_INVALID)
-            input_fail(submission->input, position, "%s", cause);
+            input_fail(upload->input, position, "%s", cause);
         json_object_set_new(
             reply->parameters, "message",
-            json_sprintf("line %" PRId64 ": %s", input_line(submission->input, position), cause));
+            json_sprintf("line %" PRId64 ": %s", input_line(upload->input, position), cause));
     }
     client_fail_refused(reply);
 }
 
 /* Every part is acknowledged before the Submit, which must never publish only some of them. */
-static bool stage(const struct submission *submission, struct client *client, struct reply *reply)
+static bool stage(const struct upload *upload, struct client *client, struct reply *reply)
 {
-    json_auto_t *shared = json_pack("{s:O}", "job", json_object_get(submission->request, "job"));
-    size_t count = submission->parts.count;
+    json_auto_t *shared = json_pack("{s:O}", "job", json_object_get(upload->request, "job"));
+    size_t count = upload->parts.count;
 
     for (size_t sent = 0, answered = 0; answered < count; answered++) {
         for (; sent < count && sent < answered + PARTS_IN_FLIGHT; sent++)
-            send_call(submission, client, "Stage", sent == 0 ? shared : NULL,
-                      &submission->parts.items[sent]);
-        if (!take_reply(submission, client, reply))
+            send_call(upload, client, "Stage", sent == 0 ? shared : NULL,
+                      &upload->parts.items[sent]);
+        if (!take_reply(upload, client, reply))
             return false;
     }
     return true;
 }
 
-static bool send_whole(const struct submission *submission, struct client *client,
-                       struct reply *reply)
+static bool send_whole(const struct upload *upload, struct client *client, struct reply *reply)
 {
-    if (submission->parts.count <= 1) {
-        send_call(submission, client, "Submit", submission->request, submission->parts.items);
-        return take_reply(submission, client, reply);
+    if (upload->parts.count <= 1) {
+        send_call(upload, client, "Submit", upload->request, upload->parts.items);
+        return take_reply(upload, client, reply);
     }
-    if (!stage(submission, client, reply))
+    if (!stage(upload, client, reply))
         return false;
-    json_auto_t *closing = json_copy(submission->request);
+    json_auto_t *closing = json_copy(upload->request);
     json_object_del(closing, "job");
     json_object_set_new(closing, "staged", json_true());
-    send_call(submission, client, "Submit", closing, NULL);
-    return take_reply(submission, client, reply);
+    send_call(upload, client, "Submit", closing, NULL);
+    return take_reply(upload, client, reply);
 }
 
 /* The time comes first, so that new ids sit together in the daemon's index. */
@@ -151,25 +149,25 @@ static json_t *make_request_id(void)
     return json_sprintf("%011" PRIx64 "%016" PRIx64, (uint64_t)clock_wall_ms(), random);
 }
 
-json_t *submission_send(struct submission *submission, struct client *client)
+json_t *upload_send(struct upload *upload, struct client *client)
 {
     AUTO_REPLY struct reply reply = {0};
 
-    if (!field_given(submission->request, "request_id"))
-        json_object_set_new(submission->request, "request_id", make_request_id());
+    if (!field_given(upload->request, "request_id"))
+        json_object_set_new(upload->request, "request_id", make_request_id());
     do {
         if (client_connect(client, 0) == CALL_DONE)
             continue;
         if (!client->reached)
             client_fail_absent(client);
         fail(EX_TEMPFAIL, "the daemon at %s shut down before it answered", client->socket_path);
-    } while (!send_whole(submission, client, &reply));
+    } while (!send_whole(upload, client, &reply));
     return json_incref(reply.parameters);
 }
 
-void submission_free(struct submission *submission)
+void upload_free(struct upload *upload)
 {
-    ARRAY_FOREACH(part, submission->parts)
+    ARRAY_FOREACH(part, upload->parts)
         bytes_free(part);
-    free(submission->parts.items);
+    free(upload->parts.items);
 }

@@ -1,0 +1,63 @@
+#include "ctl/top/tail.h"
+
+enum {
+    MOST_BYTES = 32 << 10,
+    MOST_LINES = 200,
+    TAB_COLUMNS = 8,
+};
+
+/* The length of the colour or cursor sequence at `text`, or 0. */
+static size_t sequence_length(const char *text)
+{
+    if (text[0] != '\033' || text[1] != '[')
+        return 0;
+    size_t length = 2 + strspn(text + 2, "0123456789;?");
+    return text[length] >= '@' && text[length] <= '~' ? length + 1 : 0;
+}
+
+/* Much as a terminal would show it: a progress bar that redraws itself is one line. */
+static void split_lines(const struct bytes *data, struct bytes *lines)
+{
+    AUTO_BYTES struct bytes line = {0};
+
+    for (size_t at = 0; at < data->size; at++) {
+        const char *text = data->data + at;
+        size_t sequence = sequence_length(text);
+
+        if (sequence) {
+            at += sequence - 1;
+        } else if (*text == '\n') {
+            strings_add(lines, bytes_text(&line));
+            bytes_clear(&line);
+        } else if (*text == '\r') {
+            if (text[1] != '\n' && at + 1 < data->size)
+                bytes_clear(&line);
+        } else if (*text == '\t') {
+            bytes_format(&line, "%*s", (int)(TAB_COLUMNS - line.size % TAB_COLUMNS), "");
+        } else {
+            bytes_add(&line, *text ? text : "?", 1);
+        }
+    }
+    if (line.size > 0)
+        strings_add(lines, line.data);
+}
+
+void tail_read(struct tail *tail, const struct reply *reply)
+{
+    for (enum stream_kind kind = 0; kind < STREAM_COUNT; kind++) {
+        AUTO_BYTES struct bytes data = {0};
+        struct stream stream = stream_of(reply, kind);
+        int64_t earliest = stream.size > MOST_BYTES ? stream.size - MOST_BYTES : 0;
+
+        if (stream.file >= 0)
+            stream_read(&stream, stream_tail(&stream, MOST_LINES, earliest), MOST_BYTES, &data);
+        bytes_clear(&tail->lines[kind]);
+        split_lines(&data, &tail->lines[kind]);
+    }
+}
+
+void tail_free(struct tail *tail)
+{
+    for (enum stream_kind kind = 0; kind < STREAM_COUNT; kind++)
+        bytes_free(&tail->lines[kind]);
+}

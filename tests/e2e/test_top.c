@@ -1,0 +1,116 @@
+/* What execctl draws on a terminal, seen through a tmux of the test's own. */
+#include "tests/support/e2e.h"
+
+#define TMUX "tmux -u -f /dev/null -S \"$SANDBOX/tmux\" "
+
+#define expect_screen(text) sh_until(TMUX "capture-pane -p", .out_has = (text))
+#define press(keys) sh(TMUX "send-keys " keys)
+
+/* The terminal stays open after the command, to show its exit status. */
+static void open_terminal(const char *command)
+{
+    sh(textf(TMUX "new-session -d -x 80 -y 24 '%s; echo \"status $?\"; gate terminal'", command));
+}
+
+E2E(top_shows_lanes_reasons_and_output_as_they_change)
+{
+    daemon_start(ONE_CHILD);
+    open_terminal("execctl top");
+    expect_screen("(idle)");
+    sh("execctl submit --shell 'expr 6000 + 42; gate a'; execctl submit --after 1 true");
+    expect_screen("1 child 0");
+    expect_screen("waiting for dependency 1");
+    expect_screen("6042");
+    gate_open("a");
+    expect_screen("2 succeeded");
+    press("q");
+    expect_screen("status 0");
+}
+
+E2E(keys_cancel_retry_and_hold_the_selected_job)
+{
+    daemon_start(ONE_CHILD);
+    sh("execctl submit gate a; execctl submit true");
+    gate_await("a", 1);
+    open_terminal("execctl top");
+    expect_screen("Output of job 1");
+    press("c n Down c");
+    expect_screen("Cancel job 2?");
+    press("y");
+    await_states("1-2", "running cancelled");
+    press("r");
+    await_states("1-2", "running queued");
+    press("h");
+    await_job(2, "{'held':true}");
+}
+
+E2E(keys_pause_and_resize_the_selected_group)
+{
+    daemon_start(ONE_CHILD "[group other]\nchildren = 2\n");
+    open_terminal("execctl top default");
+    expect_screen("Children of default");
+    press("Tab p + + -");
+    expect_screen("0 of 3 busy");
+    await_group("other", "{'paused':true,'size':3}");
+    expect_group("default", "{'paused':false,'size':1}");
+    press("p");
+    await_group("other", "{'paused':false}");
+}
+
+E2E(top_survives_resizes_and_a_new_daemon)
+{
+    daemon_start(ONE_CHILD);
+    sh("execctl submit gate a");
+    gate_await("a", 1);
+    open_terminal("execctl top");
+    expect_screen("1 child 0");
+    sh(TMUX "resize-window -x 10 -y 3");
+    expect_screen("Up/Down");
+    sh(TMUX "resize-window -x 180 -y 50");
+    sh_until(TMUX "capture-pane -p | grep 'Children of default.*Output of job 1'");
+    daemon_kill();
+    expect_screen("The daemon is away");
+    daemon_start(NULL);
+    gate_open("a");
+    expect_screen("1 succeeded");
+}
+
+E2E(top_shows_control_characters_as_text)
+{
+    daemon_start(ONE_CHILD);
+    sh("execctl run printf '\\033]2;title\\007'");
+    open_terminal("execctl top");
+    expect_screen("\\x1b]2;title\\x07");
+}
+
+E2E(top_needs_a_daemon_and_a_terminal)
+{
+    sh("execctl top", .status = 69, .err_has = "no daemon");
+    daemon_start(ONE_CHILD);
+    sh("execctl top nowhere", .status = 66);
+    sh("execctl top", .status = 64, .err_has = "terminal");
+}
+
+E2E(a_wait_on_a_terminal_shows_a_bar_with_the_time_left)
+{
+    daemon_start(ONE_CHILD);
+    open_terminal("seq 4 | execctl submit --each - --wait sh -c \"gate a\"");
+    expect_screen("0/4");
+    gate_admit("a", 2);
+    expect_screen("[##########----------] 2/4");
+    expect_screen(" left");
+    gate_open("a");
+    expect_screen("4 succeeded\nstatus 0");
+}
+
+E2E(a_shutdown_on_a_terminal_shows_what_it_waits_for)
+{
+    daemon_start(ONE_CHILD);
+    sh("execctl submit gate a; execctl submit gate b");
+    open_terminal("execctl shutdown --wait");
+    expect_screen("1 running, 1 queued; job 1");
+    gate_open("a");
+    expect_screen("1 running, 0 queued; job 2");
+    gate_open("b");
+    expect_screen("status 0");
+}
