@@ -29,25 +29,32 @@ static int make_socket(void)
     return moved;
 }
 
+static int connect_to_trusted(struct connection *connection, const struct sockaddr_un *address)
+{
+    struct ucred peer;
+    socklen_t size = sizeof(peer);
+
+    if (TEMP_FAILURE_RETRY(
+            connect(connection->socket, (const struct sockaddr *)address, sizeof(*address))) < 0 ||
+        getsockopt(connection->socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
+        return errno;
+    connection->daemon = peer.pid;
+    return peer.uid == 0 || peer.uid == geteuid() ? 0 : EPERM;
+}
+
 int connection_open(struct connection *connection, const char *path)
 {
     struct sockaddr_un address;
     struct problem problem;
-    struct ucred peer;
-    socklen_t size = sizeof(peer);
 
     if (!path_socket_address(path, &address, &problem))
         return ENAMETOOLONG;
-    AUTO_CLOSE int made = make_socket();
-    if (made < 0 ||
-        TEMP_FAILURE_RETRY(connect(made, (struct sockaddr *)&address, sizeof(address))) < 0 ||
-        getsockopt(made, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
-        return errno;
-    if (peer.uid != 0 && peer.uid != geteuid())
-        return EPERM;
-    *connection = (struct connection){.open = true, .socket = made, .daemon = peer.pid};
-    made = -1;
-    return 0;
+    *connection = (struct connection){.socket = make_socket()};
+    int error = connection->socket < 0 ? errno : connect_to_trusted(connection, &address);
+    if (error)
+        cleanup_close(&connection->socket);
+    connection->open = error == 0;
+    return error;
 }
 
 static void close_all(struct descriptors *descriptors)

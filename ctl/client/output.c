@@ -11,6 +11,8 @@
 #include "ctl/view/describe.h"
 #include "ctl/view/message.h"
 
+#define PAST_ALL_OUTPUT (INT64_C(1) << 52)
+
 enum {
     JSON_PIECE_BYTES = 64 << 10
 };
@@ -22,24 +24,59 @@ struct reader {
     int64_t attempt;
     int64_t offsets[STREAM_COUNT];
     bool tail;
+    struct connection witness;
+    int64_t witness_for; /* the client's connection, by the time when it was made */
 };
 
-static void fetch(struct reader *reader, struct reply *reply)
+static json_t *output_parameters(const struct reader *reader, json_int_t stdout_offset,
+                                 json_int_t stderr_offset)
 {
-    const struct output_request *request = reader->request;
-    json_auto_t *parameters = json_pack("{s:I,s:I,s:I,s:b,s:b}", "id", (json_int_t)request->id,
-                                        "stdout_offset", (json_int_t)reader->offsets[STREAM_STDOUT],
-                                        "stderr_offset", (json_int_t)reader->offsets[STREAM_STDERR],
-                                        "wait", request->follow, "descriptors", true);
-    struct call call = {.method = "Output",
-                        .parameters = parameters,
-                        .meanwhile = request->meanwhile,
-                        .context = request->context};
+    json_t *parameters = json_pack("{s:I,s:I,s:I,s:b,s:b}", "id", (json_int_t)reader->request->id,
+                                   "stdout_offset", stdout_offset, "stderr_offset", stderr_offset,
+                                   "wait", reader->request->follow, "descriptors", true);
 
     if (reader->attempt)
         field_set_number(parameters, "attempt", reader->attempt);
-    if (client_perform(reader->client, &call, reply) != CALL_DONE)
+    return parameters;
+}
+
+/* A draining daemon may finish the job and exit while we are still writing to a slow reader. So a
+ * second connection holds a call that only the attempt's end answers, with the files. */
+static void post_witness(struct reader *reader)
+{
+    if (reader->witness.open && reader->witness_for == reader->client->connected_ms)
+        return;
+    json_auto_t *parameters = output_parameters(reader, PAST_ALL_OUTPUT, PAST_ALL_OUTPUT);
+
+    connection_close(&reader->witness);
+    reader->witness_for = reader->client->connected_ms;
+    if (connection_open(&reader->witness, reader->client->socket_path) == 0)
+        connection_send(&reader->witness, "Output", parameters, false);
+}
+
+static bool hear_witness(struct reader *reader, struct reply *reply)
+{
+    return reader->witness.open &&
+           connection_receive(&reader->witness, reply, 0, -1) == RECEIPT_REPLY &&
+           field_flag(reply->parameters, "ended");
+}
+
+static void fetch(struct reader *reader, struct reply *reply)
+{
+    json_auto_t *parameters =
+        output_parameters(reader, reader->offsets[STREAM_STDOUT], reader->offsets[STREAM_STDERR]);
+    struct call call = {.method = "Output",
+                        .parameters = parameters,
+                        .meanwhile = reader->request->meanwhile,
+                        .context = reader->request->context};
+
+    if (client_perform(reader->client, &call, reply) != CALL_DONE && !hear_witness(reader, reply))
         jobs_fail_left_behind(reader->client);
+    reader->attempt = field_number(reply->parameters, "attempt");
+    if (reader->request->follow && reader->attempt && !field_flag(reply->parameters, "ended"))
+        post_witness(reader);
+    else
+        connection_close(&reader->witness);
 }
 
 static ssize_t print_piece(const struct reader *reader, const struct stream *stream, int64_t offset)
@@ -152,7 +189,6 @@ int output_print(struct client *client, const struct output_request *request)
         fetch(&reader, &reply);
         const json_t *answer = reply.parameters, *job = json_object_get(answer, "job");
 
-        reader.attempt = field_number(answer, "attempt");
         if (reader.attempt == 0)
             return without_attempt(request, job);
         print_streams(&reader, &reply);
