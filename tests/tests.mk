@@ -12,7 +12,7 @@ TEST_RESULTS := $(TEST_CHOSEN:%.c=$(BUILD)/%.result)
 TEST_SUPPORT := $(BUILD)/obj/support.a
 RUNNER_REPORTS := $(abspath $(BUILD))/tests/runner-reports
 
-.PHONY: test test-asan test-tsan test-programs clear-runner-reports
+.PHONY: test test-asan test-tsan test-programs clear-runner-reports promtool
 
 $(TEST_SUPPORT): $(call objects,$(call sources,tests/support))
 	$(ARCHIVE)
@@ -41,6 +41,14 @@ test-asan: ## Run the tests under AddressSanitizer and UBSan
 
 test-tsan: ## Run the tests under ThreadSanitizer
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/tsan SANITIZE=thread test
+
+# Installing Debian's prometheus would start a server, so the one program is unpacked instead.
+promtool: $(BUILD)/promtool ## Fetch promtool, with which a test checks `execctl metrics`
+
+$(BUILD)/promtool:
+	mkdir -p $@.package && cd $@.package && apt-get -qq download prometheus
+	dpkg-deb --fsys-tarfile $@.package/*.deb | tar -xO ./usr/bin/promtool >$@
+	chmod +x $@ && rm -r $@.package
 
 ifneq ($(SANITIZE),)
 # A runner has no environment to tell it where reports go, so the place is linked in.
