@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the writers apart. */
 struct counting_chooser {
     struct eg_chooser base;
     alignas(EG_CACHE_LINE) _Atomic uint64_t turn;

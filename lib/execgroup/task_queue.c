@@ -15,6 +15,7 @@ enum {
     /* Leaves room for the link and the allocator's header, so that blocks pack without gaps. */
     SLOT_COUNT = BLOCK_ALIGNMENT / sizeof(struct eg_queued_task) - 2,
     MAXIMUM_SPARES = 128,
+    BACK_OFF_NANOSECONDS = 20000,
     STRAGGLER_NANOSECONDS = 50000,
 };
 
@@ -157,8 +158,9 @@ int eg_task_queue_push(struct eg_task_queue *queue, eg_task *task, void *argumen
         }
         if (error != -EAGAIN)
             return error;
-        /* Producers that take turns are several times faster than ones that share a cache line. */
-        sched_yield();
+        /* Producers that take turns are twice as fast as ones that fight over the cache line. */
+        if (slot_of(atomic_load_explicit(&queue->tail, memory_order_relaxed)) != slot_of(tail))
+            eg_pause(BACK_OFF_NANOSECONDS);
     }
 }
 

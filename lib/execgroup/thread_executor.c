@@ -8,10 +8,15 @@
 #include <string.h>
 
 enum {
-    /* After this many tasks in a row, more are likely to follow: try spinning again. */
-    LONG_RUN = 64
+    /* This many tasks in a row suggest a stream. Its producer gets a head start, since reading on
+     * its heels would take each cache line from it while it is still writing there. */
+    SHORT_RUN = 3,
+    HEAD_START_NANOSECONDS = 20000,
+    /* After this many, spinning is worth another try whatever its record. */
+    LONG_RUN = 64,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the writers apart. */
 struct thread_executor {
     struct eg_executor base;
     struct eg_thread_executor_options options;
@@ -108,16 +113,21 @@ static bool has_work(const void *argument)
 }
 
 /* Timers and queued tasks take turns, so that neither can starve the other. */
+static bool run_turn(struct thread_executor *self)
+{
+    bool ran_timer = run_due_timer(self);
+    return run_queued_task(self) || ran_timer;
+}
+
 static void run_until_idle(struct thread_executor *self)
 {
     eg_task_queue_set_idle(&self->queue, false);
-    for (size_t turns = 1;; turns++) {
-        bool ran_timer = run_due_timer(self);
-        if (!run_queued_task(self) && !ran_timer)
-            break;
-        if (turns == LONG_RUN)
-            self->spinner = (struct eg_spinner){0};
-    }
+    size_t turns = 0;
+    while (run_turn(self))
+        turns++;
+    if (turns >= LONG_RUN)
+        self->spinner = (struct eg_spinner){0};
+    self->spinner.head_start = turns >= SHORT_RUN ? HEAD_START_NANOSECONDS : 0;
     atomic_store_explicit(&self->idle_since, eg_now(), memory_order_relaxed);
     eg_task_queue_set_idle(&self->queue, true);
 }

@@ -45,6 +45,13 @@ void eg_futex_wake(const void *word)
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
+void eg_pause(int64_t duration)
+{
+    int64_t deadline = eg_deadline_after(duration);
+    while (eg_now() < deadline)
+        continue;
+}
+
 bool eg_spin_until(struct eg_spinner *spinner, eg_condition *condition, const void *subject)
 {
     if (spinner->turns_to_skip > 0) {
@@ -53,9 +60,11 @@ bool eg_spin_until(struct eg_spinner *spinner, eg_condition *condition, const vo
     }
     /* Yielding lets the awaited thread run if it shares this core, and otherwise keeps us off the
      * cache line that it is writing. A yield that comes back late has not paid either. */
-    int64_t deadline = eg_now() + SPIN_NANOSECONDS;
-    for (sched_yield(); eg_now() < deadline; sched_yield()) {
-        if (condition(subject)) {
+    int64_t start = eg_now();
+    for (int64_t elapsed = 0; elapsed < SPIN_NANOSECONDS;) {
+        sched_yield();
+        elapsed = eg_now() - start;
+        if (elapsed >= spinner->head_start && elapsed < SPIN_NANOSECONDS && condition(subject)) {
             spinner->penalty = 0;
             return true;
         }

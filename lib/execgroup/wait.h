@@ -18,10 +18,15 @@ bool eg_futex_wait(const void *word, uint32_t expected, int64_t deadline);
 /* Does not touch `word`, which another thread may therefore have freed already. */
 void eg_futex_wake(const void *word);
 
+/* Keeps the core for that long, touching no shared memory. */
+void eg_pause(int64_t duration);
+
 /* One thread's record of whether spinning pays. Starts zeroed. */
 struct eg_spinner {
     uint32_t penalty;
     uint32_t turns_to_skip;
+    /* Set by the thread: how long to let pass before the first look. */
+    int64_t head_start;
 };
 
 typedef bool eg_condition(const void *subject);
