@@ -10,7 +10,7 @@
 
 enum {
     SIDE_BY_SIDE_COLUMNS = 140,
-    GROUP_FIGURE_COLUMNS = 54, /* of a group's line, without its name and its bar */
+    GROUP_FIGURE_COLUMNS = 60, /* of a group's line, without its name and the bar's marks */
     STATE_COLUMNS = 11,
     TIME_COLUMNS = 6,
 };
@@ -45,7 +45,7 @@ static void draw_group(const struct model *model, struct pane *pane, const json_
         xformat("%" PRId64 "/%" PRId64, tally_busy(group), field_number(group, "size"));
     const char *name = field_text(group, "name"), *state = describe_group_state(group);
     struct tally tally = tally_of(json_object_get(group, "jobs"));
-    int bar_width = MIN(pane->width - name_width - GROUP_FIGURE_COLUMNS - 5, 60);
+    int bar_width = MIN(pane->width - name_width - GROUP_FIGURE_COLUMNS, 60);
 
     pane_cell(pane, PLAIN, name_width, name);
     pane_cell(pane, describe_color(state), 13, state);
@@ -109,7 +109,7 @@ static void draw_job(struct pane *pane, struct row row, int id_width)
         pane_print(pane, PLAIN, "%s", bytes_text(&command));
         return;
     }
-    pane_cell(pane, PLAIN, (pane->width - pane->column) * 2 / 5 - 1, bytes_text(&command));
+    pane_cell(pane, PLAIN, (pane->width - pane->column) / 3, bytes_text(&command));
     pane_print(pane, PLAIN, " %s", field_text(row.object, "reason"));
 }
 
