@@ -1,4 +1,4 @@
-/* The daemon's log: journal entries under systemd, else plain lines on stderr. Any thread. */
+/* The daemon's log: journal entries under systemd, else plain lines. For the loop's thread. */
 #pragma once
 
 #include <stdint.h>
@@ -11,8 +11,11 @@ struct log_subject {
 };
 
 void log_open(void);
+/* For a daemon that has left its terminal: from now on, messages go to syslog. */
+void log_detach(void);
 
-/* `priority` is syslog's. The message is escaped, so it may hold users' text. */
+/* `priority` is syslog's. The message is escaped, so it may hold users' text. Messages about
+ * jobs are limited in rate. */
 void log_about(int priority, struct log_subject subject, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

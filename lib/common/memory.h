@@ -24,7 +24,7 @@
      &(array).items[(array).count++])
 
 #define ARRAY_FOREACH(item, array)                                                                 \
-    for (__typeof__(*(array).items) *(item) = (array).items;                                        \
+    for (__typeof__(*(array).items) *(item) = (array).items;                                       \
          (item) && (item) < (array).items + (array).count; (item)++)
 
 /* Zeroed memory. */

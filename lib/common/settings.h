@@ -64,6 +64,7 @@ struct setting {
     size_t offset;
     int64_t minimum, maximum;
     bool accumulates; /* given again in a section or on a command line, values join with a blank */
+    bool is_private;  /* may hold secrets, so only administrators see it */
 };
 
 /* Both end with a row whose key is NULL. `settings` below is the table's struct. */

@@ -1,0 +1,127 @@
+/* The methods that change or forget selected jobs. */
+#include <stdlib.h>
+
+#include "api/job_options.h"
+#include "api/methods.h"
+#include "api/parameters.h"
+#include "common/duration.h"
+
+struct amender {
+    struct amendment amendment;
+    struct call *call;
+};
+
+static void finish(struct amender *amender)
+{
+    const struct amendment *amendment = &amender->amendment;
+
+    if (amendment->request.problem.kind)
+        call_fail(amender->call, &amendment->request.problem);
+    else
+        call_reply(amender->call, json_pack("{s:I,s:I}", "changed", (json_int_t)amendment->changed,
+                                            "matched", (json_int_t)amendment->matched));
+    amendment_free(&amender->amendment);
+    free(amender);
+}
+
+/* It is carried through even if its client has gone. */
+static void carry_on(struct request *request)
+{
+    struct amender *amender = CONTAINER_OF(request, struct amender, amendment.request);
+
+    if (request_is_over(request))
+        finish(amender);
+    else
+        scheduler_send(amender->call->server->scheduler, request);
+}
+
+/* If it fails, the call has ended. */
+static struct amendment *begin(struct call *call, enum request_kind kind, json_t *select)
+{
+    struct selector selector;
+
+    if (!select && kind != REQUEST_PRUNE) {
+        parameters_refuse(call, "select");
+        return NULL;
+    }
+    if (!parameters_selector(call, select, SELECT_TO_CHANGE, &selector))
+        return NULL;
+    struct amender *amender = xalloc(sizeof(*amender));
+    amender->call = call;
+    amender->amendment = (struct amendment){
+        .request = {.kind = kind, .stepped = carry_on},
+        .selector = selector,
+        .caller = call->caller->uid,
+    };
+    return &amender->amendment;
+}
+
+static void amend(struct call *call, json_t *parameters, enum request_kind kind)
+{
+    json_t *select = NULL;
+    struct amendment *amendment;
+
+    if (parameters_read(call, parameters, OBJECT("select", &select)) &&
+        (amendment = begin(call, kind, select)))
+        carry_on(&amendment->request);
+}
+
+void amend_cancel(struct call *call, json_t *parameters)
+{
+    amend(call, parameters, REQUEST_CANCEL);
+}
+
+void amend_retry(struct call *call, json_t *parameters)
+{
+    amend(call, parameters, REQUEST_RETRY);
+}
+
+void amend_hold(struct call *call, json_t *parameters)
+{
+    amend(call, parameters, REQUEST_HOLD);
+}
+
+void amend_release(struct call *call, json_t *parameters)
+{
+    amend(call, parameters, REQUEST_RELEASE);
+}
+
+static void read_edits(const struct call *call, json_t *set, struct amendment *amendment)
+{
+    struct problem *problem = &amendment->request.problem;
+    const char *name = json_string_value(json_object_get(set, "group"));
+
+    if (!job_options_encode(set, OPTIONS_TO_EDIT, &amendment->options, NULL, problem))
+        return;
+    if (amendment->options.size == 0)
+        problem_set(problem, PROBLEM_INVALID, "the edit changes nothing");
+    const struct group *group = name ? job_options_group(call, name, problem) : NULL;
+    amendment->target_group = group ? group->id : 0;
+}
+
+void amend_edit(struct call *call, json_t *parameters)
+{
+    json_t *select = NULL, *set = NULL;
+    struct amendment *amendment;
+
+    if (!parameters_read(call, parameters, OBJECT("select", &select), OBJECT("set", &set)) ||
+        !(amendment = begin(call, REQUEST_EDIT, select)))
+        return;
+    read_edits(call, set, amendment);
+    carry_on(&amendment->request);
+}
+
+void amend_prune(struct call *call, json_t *parameters)
+{
+    json_t *select = NULL;
+    int64_t age_ms = 0;
+    struct amendment *amendment;
+
+    if (!parameters_read(call, parameters, OBJECT("select", &select),
+                         INTEGER("older_than_ms", &age_ms, 0, DURATION_MAX_MS)) ||
+        !(amendment = begin(call, REQUEST_PRUNE, select)))
+        return;
+    amendment->ended_before_ms = age_ms ? clock_wall_ms() - age_ms : NEVER;
+    amendment->most_matches = amendment->next_end_ms = NEVER;
+    carry_on(&amendment->request);
+}

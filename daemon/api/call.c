@@ -1,0 +1,137 @@
+#include "api/call.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "api/message.h"
+
+struct call *call_new(struct connection *connection, const json_t *message, size_t bytes)
+{
+    struct call *call = xalloc(sizeof(*call));
+
+    *call = (struct call){
+        .connection = connection,
+        .server = connection->server,
+        .caller = &connection->identity,
+        .more = json_is_true(json_object_get(message, "more")),
+        .oneway = json_is_true(json_object_get(message, "oneway")),
+        .bytes = bytes,
+    };
+    TAILQ_INSERT_TAIL(&connection->calls, call, link);
+    connection->call_count++;
+    connection->user->calls++;
+    connection->user->bytes += (int64_t)bytes;
+    return call;
+}
+
+void call_wait_in(struct call *call, struct call_list *list)
+{
+    LIST_INSERT_HEAD(list, call, waiting);
+    call->is_waiting = true;
+}
+
+static bool is_heard(const struct call *call)
+{
+    return !call->oneway && !call->connection->is_deaf;
+}
+
+void call_end(struct call *call)
+{
+    struct connection *connection = call->connection;
+
+    if (call->is_waiting)
+        LIST_REMOVE(call, waiting);
+    call->has_ended = true;
+    for (call = TAILQ_FIRST(&connection->calls); call && call->has_ended;) {
+        struct call *next = TAILQ_NEXT(call, link);
+
+        if (is_heard(call))
+            bytes_add(&connection->output, call->reply.data, call->reply.size);
+        TAILQ_REMOVE(&connection->calls, call, link);
+        connection->call_count--;
+        connection->user->calls--;
+        connection->user->bytes -= (int64_t)call->bytes;
+        bytes_free(&call->reply);
+        free(call);
+        call = next;
+    }
+    connection_wake(connection);
+}
+
+void call_stream(struct call *call, json_t *parameters)
+{
+    if (is_heard(call))
+        message_add_reply(&call->connection->output, parameters, true);
+    else
+        json_decref(parameters);
+    connection_wake(call->connection);
+}
+
+void call_reply(struct call *call, json_t *parameters)
+{
+    message_add_reply(&call->reply, parameters, false);
+    call_end(call);
+}
+
+void call_error(struct call *call, const char *error, json_t *parameters)
+{
+    message_add_error(&call->reply, error, parameters);
+    call_end(call);
+}
+
+void call_fail(struct call *call, const struct problem *problem)
+{
+    message_add_problem(&call->reply, problem);
+    call_end(call);
+}
+
+void call_refuse(struct call *call, enum problem_kind kind, const char *format, ...)
+{
+    struct problem problem = {.kind = kind};
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(problem.message, sizeof(problem.message), format, arguments);
+    va_end(arguments);
+    call_fail(call, &problem);
+}
+
+struct barrier {
+    struct request request;
+    struct call *call;
+    void (*then)(struct call *call, const struct problem *problem);
+};
+
+static void on_barrier(struct request *request)
+{
+    AUTO_FREE struct barrier *barrier = CONTAINER_OF(request, struct barrier, request);
+
+    barrier->then(barrier->call, request->problem.kind ? &request->problem : NULL);
+}
+
+void call_after_round(struct call *call,
+                      void (*then)(struct call *call, const struct problem *problem))
+{
+    struct barrier *barrier = xalloc(sizeof(*barrier));
+
+    *barrier = (struct barrier){{.kind = REQUEST_BARRIER, .stepped = on_barrier}, call, then};
+    scheduler_send(call->server->scheduler, &barrier->request);
+}
+
+static void reply_if_stored(struct call *call, const struct problem *problem)
+{
+    json_auto_t *parameters = call->state;
+
+    if (problem)
+        call_refuse(call, problem->kind, "the change is in force, but not stored yet: %s",
+                    problem->message);
+    else
+        call_reply(call, json_incref(parameters));
+}
+
+void call_reply_when_stored(struct call *call, json_t *parameters)
+{
+    call->state = parameters;
+    call_after_round(call, reply_if_stored);
+}

@@ -1,0 +1,52 @@
+/* A call, from its request to its last reply. Its handler must end it exactly once, at any time;
+ * the connection lives until then, even if its client has gone. */
+#pragma once
+
+#include "api/connection.h"
+
+struct call {
+    TAILQ_ENTRY(call) link;
+    struct connection *connection;
+    struct server *server;
+    const struct identity *caller;
+    bool more, oneway;
+    bool overlaps; /* later calls of its kind may begin before it ends */
+    size_t bytes;
+    bool has_ended;
+    struct bytes reply; /* while earlier calls have yet to end */
+
+    LIST_ENTRY(call) waiting;
+    bool is_waiting;
+    void *state;
+    /* If set, called when nobody listens any more; it must end the call. */
+    void (*abandon)(struct call *call);
+    /* If set, called whenever all that was streamed has been sent. */
+    void (*resume)(struct call *call);
+};
+
+/* The body may end the call. */
+#define CALLS_FOREACH(each, list)                                                                  \
+    for (struct call * (each) = LIST_FIRST(list), *following;                                      \
+         (each) && (following = LIST_NEXT(each, waiting), true); (each) = following)
+
+struct call *call_new(struct connection *connection, const json_t *message, size_t bytes);
+/* Puts it on one of the server's lists until it ends. */
+void call_wait_in(struct call *call, struct call_list *list);
+
+/* A reply that more will follow. Takes `parameters`, as do the rest. */
+void call_stream(struct call *call, json_t *parameters);
+
+/* Each of these ends the call. NULL parameters are {}. */
+void call_reply(struct call *call, json_t *parameters);
+void call_error(struct call *call, const char *error, json_t *parameters);
+void call_fail(struct call *call, const struct problem *problem);
+void call_refuse(struct call *call, enum problem_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Without a reply, for a call that nobody listens to. */
+void call_end(struct call *call);
+
+/* Calls `then` after the next round, with the problem if that was not stored, else with NULL. */
+void call_after_round(struct call *call,
+                      void (*then)(struct call *call, const struct problem *problem));
+/* Replies once the change that the call has made is stored. */
+void call_reply_when_stored(struct call *call, json_t *parameters);

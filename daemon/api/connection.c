@@ -1,0 +1,347 @@
+#include "api/connection.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "api/call.h"
+#include "api/message.h"
+#include "api/methods.h"
+#include "common/limits.h"
+
+#define READ_BYTES (64 << 10)
+#define UNSENT_MAX (8 << 20)
+#define USER_BYTES_MAX (256 << 20)
+#define USER_PIPELINE_CALLS 2048
+#define PIPELINE_CALLS 256
+#define HALF_MESSAGE_SECONDS 30
+/* What one client may do in a turn of the loop. */
+#define TURN_STEPS 64
+#define TURN_BYTES (128 << 10)
+
+size_t connection_unsent(const struct connection *connection)
+{
+    return connection->output.size - connection->output_start;
+}
+
+static void close_descriptors(struct connection *connection)
+{
+    while (connection->descriptor_count > 0)
+        close(connection->descriptors[--connection->descriptor_count]);
+}
+
+static void go_deaf(struct connection *connection)
+{
+    connection->is_deaf = true;
+    bytes_free(&connection->output);
+    connection->output_start = 0;
+    close_descriptors(connection);
+    event_del(connection->writable);
+}
+
+static ssize_t send_some(struct connection *connection)
+{
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(connection->descriptors))];
+    } control = {.space = {0}};
+    size_t size = (size_t)connection->descriptor_count * sizeof(int);
+    struct iovec data = {connection->output.data + connection->output_start,
+                         connection_unsent(connection)};
+    struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
+
+    if (size > 0) {
+        control.header.cmsg_len = CMSG_LEN(size);
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&control.header), connection->descriptors, size);
+        message.msg_control = &control;
+        message.msg_controllen = CMSG_SPACE(size);
+    }
+    return sendmsg(connection->socket, &message, MSG_NOSIGNAL);
+}
+
+/* Drops the bytes before `*start` once they are the larger part. */
+static void compact(struct bytes *buffer, size_t *start)
+{
+    if (*start == buffer->size) {
+        bytes_free(buffer);
+        *start = 0;
+    } else if (*start > buffer->size / 2) {
+        buffer->size -= *start;
+        memmove(buffer->data, buffer->data + *start, buffer->size + 1);
+        *start = 0;
+    }
+}
+
+static void flush(struct connection *connection)
+{
+    while (!connection->is_deaf && connection_unsent(connection) > 0) {
+        ssize_t sent = send_some(connection);
+
+        if (sent < 0 && errno == EAGAIN) {
+            event_add(connection->writable, NULL);
+            break;
+        }
+        if (sent < 0 && errno != EINTR)
+            go_deaf(connection);
+        if (sent > 0) {
+            connection->output_start += (size_t)sent;
+            close_descriptors(connection);
+        }
+    }
+    compact(&connection->output, &connection->output_start);
+}
+
+static void stop_reading(struct connection *connection)
+{
+    connection->has_ended = true;
+    bytes_free(&connection->input);
+    connection->input_start = connection->input_scanned = 0;
+    json_decref(connection->held);
+    connection->held = NULL;
+}
+
+/* Says why, as far as the client will hear it, and hangs up. */
+static void drop(struct connection *connection, const struct problem *problem)
+{
+    message_add_problem(&connection->output, problem);
+    flush(connection);
+    stop_reading(connection);
+    go_deaf(connection);
+    shutdown(connection->socket, SHUT_RDWR);
+}
+
+static size_t read_some(struct connection *connection)
+{
+    char buffer[READ_BYTES];
+    ssize_t size = read(connection->socket, buffer, sizeof(buffer));
+
+    if (size < 0 && (errno == EAGAIN || errno == EINTR))
+        connection->may_read = errno == EINTR;
+    else if (size <= 0)
+        stop_reading(connection);
+    if (size <= 0)
+        return 0;
+    compact(&connection->input, &connection->input_start);
+    bytes_add(&connection->input, buffer, (size_t)size);
+    return (size_t)size;
+}
+
+/* Parses the next message into `held`, if all of it is here. */
+static bool take_message(struct connection *connection)
+{
+    size_t available = connection->input.size - connection->input_start;
+    const char *start = bytes_text(&connection->input) + connection->input_start;
+    size_t size = connection->input_scanned + strlen(start + connection->input_scanned);
+    struct problem problem = {0};
+
+    connection->input_scanned = size;
+    if (size == available && size <= LIMIT_MESSAGE_BYTES)
+        return false;
+    connection->held = message_parse(start, size, &problem);
+    if (!connection->held) {
+        drop(connection, &problem);
+        return false;
+    }
+    connection->held_bytes = size;
+    connection->input_start += size + 1;
+    connection->input_scanned = 0;
+    return true;
+}
+
+/* Only submissions overlap, so that every other call sees the effects of those before it. */
+static bool may_begin(const struct connection *connection, const struct method *method)
+{
+    const struct call *last = TAILQ_LAST(&connection->calls, call_queue);
+
+    if (method && method->sends_descriptors && connection_unsent(connection) > 0)
+        return false;
+    return !last || (method && method->overlaps && last->overlaps &&
+                     connection->call_count < PIPELINE_CALLS &&
+                     connection->user->calls < USER_PIPELINE_CALLS &&
+                     connection->user->bytes < USER_BYTES_MAX / 8);
+}
+
+static bool check_limits(struct connection *connection)
+{
+    size_t held = connection->held ? connection->held_bytes : 0;
+    int64_t bytes = (int64_t)(connection->input.size + connection->output.size + held +
+                              connection->staging_bytes);
+    bool grew = bytes > connection->charged_bytes;
+    struct problem problem = {0};
+
+    connection->user->bytes += bytes - connection->charged_bytes;
+    connection->charged_bytes = bytes;
+    if (connection->held && connection_unsent(connection) > UNSENT_MAX)
+        problem_set(&problem, PROBLEM_UNAVAILABLE, "over %d MiB of replies are unread",
+                    UNSENT_MAX >> 20);
+    else if (grew && connection->user->bytes > USER_BYTES_MAX)
+        problem_set(&problem, PROBLEM_UNAVAILABLE, "your connections hold over %d MiB in all",
+                    USER_BYTES_MAX >> 20);
+    if (problem.kind)
+        drop(connection, &problem);
+    return !problem.kind;
+}
+
+/* Returns false if it stopped only to give others a turn. */
+static bool take_requests(struct connection *connection)
+{
+    size_t bytes = 0;
+
+    for (int steps = 0; steps < TURN_STEPS && bytes < TURN_BYTES; steps++) {
+        if (connection->server->is_closing || connection->has_ended || !check_limits(connection))
+            return true;
+        if (!connection->held && !take_message(connection)) {
+            if (!connection->may_read || connection->has_ended)
+                return true;
+            bytes += read_some(connection);
+            continue;
+        }
+        const struct method *method = methods_find(connection->held);
+        if (!may_begin(connection, method))
+            return true;
+        json_auto_t *message = connection->held;
+        connection->held = NULL;
+        bytes += connection->held_bytes;
+        methods_run(method, call_new(connection, message, connection->held_bytes), message);
+    }
+    return false;
+}
+
+/* A client that has only shut its sending side still gets its replies. */
+static void notice_hangup(struct connection *connection)
+{
+    struct pollfd peer = {.fd = connection->socket};
+
+    if (!connection->is_deaf && !TAILQ_EMPTY(&connection->calls) && connection->has_news &&
+        (connection->has_ended || connection->held)) {
+        connection->has_news = false;
+        if (poll(&peer, 1, 0) > 0 && peer.revents & (POLLHUP | POLLERR))
+            go_deaf(connection);
+    }
+}
+
+static void attend_first_call(struct connection *connection)
+{
+    struct call *call = TAILQ_FIRST(&connection->calls);
+
+    if (call && call->abandon && connection->is_deaf)
+        call->abandon(call);
+    else if (call && call->resume && connection_unsent(connection) == 0)
+        call->resume(call);
+}
+
+static void pump(struct connection *connection)
+{
+    bool has_half_message;
+
+    flush(connection);
+    if (!take_requests(connection))
+        evtimer_add(connection->later, &(struct timeval){0});
+    flush(connection);
+    notice_hangup(connection);
+    attend_first_call(connection);
+    if (connection->has_ended && TAILQ_EMPTY(&connection->calls) &&
+        !connection_unsent(connection)) {
+        connection_free(connection);
+        return;
+    }
+    compact(&connection->input, &connection->input_start);
+    check_limits(connection);
+    has_half_message = connection->input.size > 0 && !connection->held && !connection->may_read;
+    if (has_half_message)
+        evtimer_add(connection->impatient, &(struct timeval){.tv_sec = HALF_MESSAGE_SECONDS});
+    else
+        evtimer_del(connection->impatient);
+}
+
+static void on_event(evutil_socket_t socket, short what, void *argument)
+{
+    struct connection *connection = argument;
+
+    (void)socket;
+    if (what & EV_READ)
+        connection->may_read = connection->has_news = true;
+    pump(connection);
+}
+
+static void on_impatience(evutil_socket_t socket, short what, void *argument)
+{
+    struct problem problem = {0};
+
+    (void)socket, (void)what;
+    problem_set(&problem, PROBLEM_INVALID, "the rest of the message did not come within %d s",
+                HALF_MESSAGE_SECONDS);
+    drop(argument, &problem);
+    pump(argument);
+}
+
+void connection_wake(struct connection *connection)
+{
+    event_active(connection->later, EV_TIMEOUT, 0);
+}
+
+void connection_new(struct server *server, int socket, struct identity *identity, struct user *user)
+{
+    struct event_base *base = server->options.base;
+    struct connection *connection = xalloc(sizeof(*connection));
+
+    *connection = (struct connection){
+        .server = server,
+        .identity = *identity,
+        .user = user,
+        .socket = socket,
+        /* Edges, as after a half-close the socket is readable for good. */
+        .readable = event_new(base, socket, EV_READ | EV_ET | EV_PERSIST, on_event, connection),
+        .writable = event_new(base, socket, EV_WRITE | EV_ET, on_event, connection),
+        .later = evtimer_new(base, on_event, connection),
+        .impatient = evtimer_new(base, on_impatience, connection),
+    };
+    TAILQ_INIT(&connection->calls);
+    LIST_INSERT_HEAD(&server->connections, connection, link);
+    server->connection_count++;
+    user->connections++;
+    event_add(connection->readable, NULL);
+}
+
+void connection_free(struct connection *connection)
+{
+    struct server *server = connection->server;
+
+    flush(connection);
+    stop_reading(connection);
+    go_deaf(connection);
+    for (struct call *call; (call = TAILQ_FIRST(&connection->calls)) && call->abandon;)
+        call->abandon(call);
+    submit_discard_staging(connection);
+    if (connection->has_pin)
+        retention_unpin(server->scheduler, &connection->pin);
+    LIST_REMOVE(connection, link);
+    server->connection_count--;
+    connection->user->connections--;
+    connection->user->bytes -= connection->charged_bytes;
+    event_free(connection->readable);
+    event_free(connection->writable);
+    event_free(connection->later);
+    event_free(connection->impatient);
+    close(connection->socket);
+    bytes_free(&connection->identity.groups);
+    free(connection);
+}
+
+void connection_pin(struct connection *connection, struct range ids, bool is_soft)
+{
+    struct pin *pin = &connection->pin;
+
+    if (!connection->has_pin) {
+        pin->selector = selector_of_user(EVERY_USER);
+        retention_pin(connection->server->scheduler, pin);
+    }
+    connection->has_pin = true;
+    pin->is_soft = is_soft;
+    pin->selector.ids.list.count = 0;
+    ranges_add(&pin->selector.ids, ids.first, ids.last);
+}

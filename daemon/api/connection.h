@@ -1,0 +1,61 @@
+/* One client: reads its messages, runs its calls in order, and writes the replies. */
+#pragma once
+
+#include <jansson.h>
+#include <uthash.h>
+
+#include "api/identity.h"
+#include "api/server.h"
+#include "core/retention.h"
+
+/* What all the connections of one uid hold. */
+struct user {
+    UT_hash_handle hh;
+    uint32_t uid;
+    int64_t connections, calls, subscriptions;
+    int64_t bytes;
+};
+
+struct staging;
+
+struct connection {
+    LIST_ENTRY(connection) link;
+    struct server *server;
+    struct identity identity;
+    struct user *user;
+    int socket;
+    struct event *readable, *writable, *later, *impatient;
+
+    struct bytes input;
+    size_t input_start, input_scanned;
+    json_t *held; /* a message that must wait for earlier calls */
+    size_t held_bytes;
+    TAILQ_HEAD(call_queue, call) calls;
+    int call_count;
+
+    struct bytes output;
+    size_t output_start;
+    int descriptors[STREAM_COUNT], descriptor_count; /* go with the next bytes */
+
+    bool may_read;  /* the socket has not said EAGAIN since its last event */
+    bool has_news;  /* nor has it been asked about a hang-up */
+    bool has_ended; /* nothing more will be read */
+    bool is_deaf;   /* nothing more can be written */
+    int64_t charged_bytes;
+
+    struct staging *staging;
+    size_t staging_bytes;
+    struct pin pin;
+    bool has_pin;
+};
+
+/* Takes the socket and the identity. */
+void connection_new(struct server *server, int socket, struct identity *identity,
+                    struct user *user);
+void connection_free(struct connection *connection);
+
+/* Has it carry on, later in this turn of the loop. */
+void connection_wake(struct connection *connection);
+size_t connection_unsent(const struct connection *connection);
+/* Keeps these jobs, in place of any earlier ones, from being pruned while it is open. */
+void connection_pin(struct connection *connection, struct range ids, bool is_soft);

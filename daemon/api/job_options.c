@@ -1,0 +1,178 @@
+#include "api/job_options.h"
+
+#include <inttypes.h>
+
+#include "common/limits.h"
+#include "common/wire.h"
+
+static void add_entry(struct bytes *list, const struct option_row *row, const char *value)
+{
+    bytes_add_text(list, row->name);
+    bytes_add_text(list, "=");
+    strings_add(list, value);
+}
+
+static bool encode_number(const struct option_row *row, const json_t *value, struct bytes *list,
+                          struct problem *problem)
+{
+    int64_t number = json_is_true(value) ? 1 : json_integer_value(value);
+
+    if (row->type == OPTION_FLAG && !json_is_boolean(value))
+        return problem_set(problem, PROBLEM_INVALID, "%s must be true or false", row->name);
+    if (row->type == OPTION_INTEGER &&
+        (!json_is_integer(value) || number < row->minimum || number > row->maximum))
+        return problem_set(problem, PROBLEM_INVALID,
+                           "%s must be a whole number from %" PRId64 " to %" PRId64, row->name,
+                           row->minimum, row->maximum);
+    bytes_format(list, "%s=%" PRId64 "%c", row->name, number, '\0');
+    return true;
+}
+
+static bool encode_text(const struct option_row *row, const json_t *value, struct bytes *list,
+                        struct problem *problem)
+{
+    AUTO_RANGES struct ranges ids = {0};
+
+    if (!json_is_string(value))
+        return problem_set(problem, PROBLEM_INVALID, "%s must be a string", row->name);
+    if (row->type == OPTION_TEXT && json_string_length(value) > LIMIT_TEXT_BYTES)
+        return problem_set(problem, PROBLEM_INVALID, "the %s is longer than %d bytes", row->name,
+                           LIMIT_TEXT_BYTES);
+    if (row->type == OPTION_IDS && !ranges_parse(&ids, json_string_value(value), problem))
+        return false;
+    add_entry(list, row, json_string_value(value));
+    return true;
+}
+
+static bool read_path(const json_t *value, struct bytes *path, struct problem *problem)
+{
+    return (wire_to_bytes(value, path) && bytes_text(path)[0] == '/' &&
+            strlen(path->data) == path->size) ||
+           problem_set(problem, PROBLEM_INVALID, "cwd must be an absolute path");
+}
+
+static bool encode_path(const struct option_row *row, const json_t *value, struct bytes *list,
+                        struct problem *problem)
+{
+    AUTO_BYTES struct bytes path = {0};
+
+    if (!read_path(value, &path, problem))
+        return false;
+    add_entry(list, row, path.data);
+    return true;
+}
+
+static bool encode_positions(const struct option_row *row, const json_t *value, struct bytes *list,
+                             struct problem *problem)
+{
+    AUTO_RANGES struct ranges ordinals = {0};
+    AUTO_BYTES struct bytes text = {0};
+    bool is_valid = json_is_array(value);
+    size_t index;
+    const json_t *each;
+
+    json_array_foreach(value, index, each) {
+        int64_t position = json_is_integer(each) ? json_integer_value(each) : -1;
+
+        is_valid = is_valid && position >= 0 && position < LIMIT_SUBMISSION_JOBS;
+        if (is_valid)
+            ranges_add(&ordinals, position + 1, position + 1);
+    }
+    if (!is_valid)
+        return problem_set(problem, PROBLEM_INVALID, "%s must be a list of positions of jobs",
+                           row->name);
+    ranges_merge(&ordinals);
+    ranges_format(&ordinals, &text);
+    add_entry(list, row, bytes_text(&text));
+    return true;
+}
+
+static bool read_list(const struct option_row *row, const json_t *value, struct bytes *strings,
+                      struct problem *problem)
+{
+    return wire_to_strings(value, strings) ||
+           problem_set(problem, PROBLEM_INVALID, "%s must be a list of strings without NUL bytes",
+                       row->name);
+}
+
+static bool encode_list(const struct option_row *row, const json_t *value, struct bytes *list,
+                        struct problem *problem)
+{
+    AUTO_BYTES struct bytes strings = {0};
+
+    if (!read_list(row, value, &strings, problem))
+        return false;
+    STRINGS_FOREACH(string, &strings)
+        add_entry(list, row, string);
+    return true;
+}
+
+static bool (*const encoders[])(const struct option_row *, const json_t *, struct bytes *,
+                                struct problem *) = {
+    [OPTION_FLAG] = encode_number, [OPTION_INTEGER] = encode_number,
+    [OPTION_TEXT] = encode_text,   [OPTION_IDS] = encode_text,
+    [OPTION_PATH] = encode_path,   [OPTION_POSITIONS] = encode_positions,
+    [OPTION_LIST] = encode_list,
+};
+
+static bool is_field(const struct option_row *row, size_t offset)
+{
+    return row->offset == offset;
+}
+
+static bool check_use(const struct option_row *row, enum options_use use, struct problem *problem)
+{
+    if (use == OPTIONS_TO_EDIT && !row->editable)
+        return problem_set(problem, PROBLEM_INVALID, "a job's %s cannot be edited", row->name);
+    if (use == OPTIONS_SHARED && row->type == OPTION_POSITIONS)
+        return problem_set(problem, PROBLEM_INVALID, "%s is for the entries of `jobs`", row->name);
+    if (use == OPTIONS_OF_ONE_JOB && is_field(row, offsetof(struct options, umask)))
+        return problem_set(problem, PROBLEM_INVALID, "umask is for a submission as a whole");
+    return true;
+}
+
+static bool encode(const struct option_row *row, const json_t *value, struct bytes *list,
+                   struct context *context, struct problem *problem)
+{
+    if (context && is_field(row, offsetof(struct options, env)))
+        return read_list(row, value, &context->env, problem);
+    if (context && is_field(row, offsetof(struct options, cwd)))
+        return read_path(value, &context->cwd, problem);
+    if (context && is_field(row, offsetof(struct options, umask)))
+        context->umask = (uint32_t)json_integer_value(value);
+    return encoders[row->type](row, value, list, problem);
+}
+
+bool job_options_encode(json_t *object, enum options_use use, struct bytes *list,
+                        struct context *context, struct problem *problem)
+{
+    const char *name;
+    json_t *value;
+
+    if (object && !json_is_object(object))
+        return problem_set(problem, PROBLEM_INVALID, "a job must be an object");
+    if (json_is_integer(json_object_get(object, "delay_ms")) &&
+        json_is_integer(json_object_get(object, "start_at_ms")))
+        return problem_set(problem, PROBLEM_INVALID, "a job takes a delay or a time, not both");
+    json_object_foreach(object, name, value) {
+        const struct option_row *row = option_find(name, strlen(name));
+
+        if (!row)
+            return problem_set(problem, PROBLEM_INVALID, "a job has no option '%.100s'", name);
+        if (!json_is_null(value) &&
+            (!check_use(row, use, problem) || !encode(row, value, list, context, problem)))
+            return false;
+    }
+    return true;
+}
+
+struct group *job_options_group(const struct call *call, const char *name, struct problem *problem)
+{
+    struct group *group = group_by_name(call->server->scheduler, name, problem);
+
+    if (!group || group->settings.allow.size == 0 || identity_is_admin(call->caller) ||
+        names_list_includes(&call->server->names, &group->settings.allow, call->caller))
+        return group;
+    problem_set(problem, PROBLEM_FORBIDDEN, "group '%s' does not allow you to submit to it", name);
+    return NULL;
+}

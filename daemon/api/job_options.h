@@ -1,0 +1,18 @@
+/* From the Options of the interface to the list that core/options.h reads. */
+#pragma once
+
+#include "api/call.h"
+#include "core/group.h"
+
+enum options_use {
+    OPTIONS_SHARED,
+    OPTIONS_OF_ONE_JOB,
+    OPTIONS_TO_EDIT,
+};
+
+/* Checks and appends them. `context`, for shared options only, takes cwd, env and umask. */
+bool job_options_encode(json_t *object, enum options_use use, struct bytes *list,
+                        struct context *context, struct problem *problem);
+
+/* The group of this name, if its `allow` lets the caller submit to it; else NULL. */
+struct group *job_options_group(const struct call *call, const char *name, struct problem *problem);

@@ -1,0 +1,94 @@
+/* Shutting down, awaiting the end, reloading and restarting. */
+#include "api/methods.h"
+#include "api/parameters.h"
+#include "api/render.h"
+#include "api/waiters.h"
+#include "common/duration.h"
+
+static void answer(struct call *call, const struct group *group)
+{
+    call_reply(call, json_pack("{s:o}", "outcome",
+                               render_outcome(shutdown_outcome(call->server->scheduler, group))));
+}
+
+/* The call's state is the group, which answers its calls before it is removed. */
+static void await(struct call *call, struct group *group)
+{
+    if (group && group->drain.record.life == LIFE_TERMINATED) {
+        answer(call, group);
+        return;
+    }
+    call->state = group;
+    call->abandon = call_end;
+    call_wait_in(call, &call->server->awaits);
+}
+
+void lifecycle_answer_awaits(struct server *server, const struct group *group)
+{
+    CALLS_FOREACH(call, &server->awaits)
+        if (!group || call->state == group)
+            answer(call, call->state);
+}
+
+void lifecycle_await(struct call *call, json_t *parameters)
+{
+    const char *name = NULL;
+    struct group *group;
+
+    if (parameters_read(call, parameters, TEXT("group", &name)) &&
+        parameters_group(call, name, &group))
+        await(call, group);
+}
+
+/* A failing disk must not keep anyone from shutting down. */
+static void acknowledge(struct call *call, const struct problem *ignored)
+{
+    (void)ignored;
+    call_reply(call, NULL);
+}
+
+void lifecycle_shutdown(struct call *call, json_t *parameters)
+{
+    struct shutdown_order order = {.durable = true, .quiet_ms = NEVER, .timeout_ms = NEVER};
+    const char *name = NULL;
+    bool waits = false;
+    struct group *group;
+
+    if (!parameters_read(call, parameters, TEXT("group", &name), BOOL("wait", &waits),
+                         BOOL("keep_queued", &order.keep_queued),
+                         INTEGER("quiet_period_ms", &order.quiet_ms, 0, DURATION_MAX_MS),
+                         INTEGER("timeout_ms", &order.timeout_ms, 0, DURATION_MAX_MS)) ||
+        !parameters_group(call, name, &group))
+        return;
+    shutdown_request(call->server->scheduler, group, &order);
+    if (waits)
+        await(call, group);
+    else
+        call_after_round(call, acknowledge);
+}
+
+void lifecycle_reload(struct call *call, json_t *parameters)
+{
+    const struct server_hooks *hooks = &call->server->options.hooks;
+    struct problem problem = {0};
+
+    if (!parameters_read(call, parameters))
+        return;
+    if (hooks->reload(hooks->self, &problem))
+        call_reply_when_stored(call, NULL);
+    else
+        call_fail(call, &problem);
+}
+
+void lifecycle_restart(struct call *call, json_t *parameters)
+{
+    const struct server_hooks *hooks = &call->server->options.hooks;
+    struct problem problem = {0};
+
+    if (!parameters_read(call, parameters))
+        return;
+    if (hooks->restart(hooks->self, &problem))
+        call_reply(call, NULL);
+    else
+        call_fail(call, &problem);
+}

@@ -1,0 +1,83 @@
+#include "api/methods.h"
+
+#include "api/message.h"
+#include "api/parameters.h"
+#include "common/wire.h"
+
+#define OURS(name) WIRE_INTERFACE "." name
+#define SERVICE "org.varlink.service"
+#define MANAGES .needs_admin = true, .needs_store = true
+
+static const struct method methods[] = {
+    {OURS("Submit"), .handle = submit_submit, .overlaps = true},
+    {OURS("Stage"), .handle = submit_stage},
+    {OURS("Status"), .handle = status_get},
+    {OURS("List"), .handle = list_jobs},
+    {OURS("Show"), .handle = inspect_show},
+    {OURS("Output"), .handle = inspect_output, .sends_descriptors = true},
+    {OURS("Wait"), .handle = wait_for_jobs},
+    {OURS("Cancel"), .handle = amend_cancel},
+    {OURS("Retry"), .handle = amend_retry},
+    {OURS("Hold"), .handle = amend_hold},
+    {OURS("Release"), .handle = amend_release},
+    {OURS("Edit"), .handle = amend_edit},
+    {OURS("Prune"), .handle = amend_prune},
+    {OURS("AddGroup"), .handle = manage_add, MANAGES},
+    {OURS("SetGroup"), .handle = manage_set, MANAGES},
+    {OURS("RemoveGroup"), .handle = manage_remove, MANAGES},
+    {OURS("Pause"), .handle = manage_pause, MANAGES},
+    {OURS("Resume"), .handle = manage_resume, MANAGES},
+    {OURS("Start"), .handle = manage_start, MANAGES},
+    {OURS("RequestShutdown"), .handle = lifecycle_shutdown, .needs_admin = true},
+    {OURS("Await"), .handle = lifecycle_await},
+    {OURS("Reload"), .handle = lifecycle_reload, MANAGES},
+    {OURS("Restart"), .handle = lifecycle_restart, .needs_admin = true},
+    {OURS("Events"), .handle = events_subscribe},
+    {SERVICE ".GetInfo", .handle = service_get_info},
+    {SERVICE ".GetInterfaceDescription", .handle = service_describe},
+};
+
+static const char *name_in(const json_t *message)
+{
+    return json_string_value(json_object_get(message, "method"));
+}
+
+const struct method *methods_find(const json_t *message)
+{
+    const char *name = name_in(message);
+
+    for (const struct method *method = methods; method < methods + LENGTH(methods); method++)
+        if (strcmp(method->name, name) == 0)
+            return method;
+    return NULL;
+}
+
+static void refuse_unknown(struct call *call, const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    AUTO_FREE char *interface = xformat("%.*s", dot ? (int)(dot - name) : 0, name);
+
+    if (!dot || strcmp(interface, WIRE_INTERFACE) == 0 || strcmp(interface, SERVICE) == 0)
+        call_error(call, SERVICE ".MethodNotFound", json_pack("{s:s}", "method", name));
+    else
+        call_error(call, SERVICE ".InterfaceNotFound", json_pack("{s:s}", "interface", interface));
+}
+
+void methods_run(const struct method *method, struct call *call, json_t *message)
+{
+    const struct scheduler *scheduler = call->server->scheduler;
+    json_t *parameters = json_object_get(message, "parameters");
+
+    call->overlaps = method && method->overlaps;
+    if (!method)
+        refuse_unknown(call, name_in(message));
+    else if (parameters && !json_is_object(parameters) && !json_is_null(parameters))
+        parameters_refuse(call, "parameters");
+    else if (method->needs_admin && !identity_is_admin(call->caller))
+        call_refuse(call, PROBLEM_FORBIDDEN,
+                    "only root and the daemon's owner may manage groups and the daemon");
+    else if (method->needs_store && scheduler->store_fails)
+        call_fail(call, &scheduler->storage);
+    else
+        method->handle(call, parameters);
+}

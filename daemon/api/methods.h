@@ -1,0 +1,51 @@
+/* The methods of the interface. Each handler must see to it that its call ends. */
+#pragma once
+
+#include "api/call.h"
+
+struct method {
+    const char *name;
+    void (*handle)(struct call *call, json_t *parameters);
+    bool needs_admin;
+    bool needs_store; /* its change could not be refused once it is in force */
+    bool overlaps;
+    bool sends_descriptors;
+};
+
+/* NULL if the message names none. */
+const struct method *methods_find(const json_t *message);
+void methods_run(const struct method *method, struct call *call, json_t *message);
+
+void service_get_info(struct call *call, json_t *parameters);
+void service_describe(struct call *call, json_t *parameters);
+
+void submit_submit(struct call *call, json_t *parameters);
+void submit_stage(struct call *call, json_t *parameters);
+void submit_discard_staging(struct connection *connection);
+
+void status_get(struct call *call, json_t *parameters);
+void list_jobs(struct call *call, json_t *parameters);
+void inspect_show(struct call *call, json_t *parameters);
+void inspect_output(struct call *call, json_t *parameters);
+void wait_for_jobs(struct call *call, json_t *parameters);
+
+void amend_cancel(struct call *call, json_t *parameters);
+void amend_retry(struct call *call, json_t *parameters);
+void amend_hold(struct call *call, json_t *parameters);
+void amend_release(struct call *call, json_t *parameters);
+void amend_edit(struct call *call, json_t *parameters);
+void amend_prune(struct call *call, json_t *parameters);
+
+void manage_add(struct call *call, json_t *parameters);
+void manage_set(struct call *call, json_t *parameters);
+void manage_remove(struct call *call, json_t *parameters);
+void manage_pause(struct call *call, json_t *parameters);
+void manage_resume(struct call *call, json_t *parameters);
+void manage_start(struct call *call, json_t *parameters);
+
+void lifecycle_shutdown(struct call *call, json_t *parameters);
+void lifecycle_await(struct call *call, json_t *parameters);
+void lifecycle_reload(struct call *call, json_t *parameters);
+void lifecycle_restart(struct call *call, json_t *parameters);
+
+void events_subscribe(struct call *call, json_t *parameters);

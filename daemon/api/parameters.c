@@ -1,0 +1,148 @@
+#include "api/parameters.h"
+
+#include <inttypes.h>
+
+#include "api/message.h"
+
+bool parameters_refuse(struct call *call, const char *name)
+{
+    call_error(call, "org.varlink.service.InvalidParameter",
+               json_pack("{s:o}", "parameter", message_text(name)));
+    return false;
+}
+
+static bool read_one(struct call *call, const struct parameter *parameter, json_t *value)
+{
+    json_int_t number = json_integer_value(value);
+
+    if ((json_is_false(value) ? JSON_TRUE : json_typeof(value)) != parameter->type)
+        return parameters_refuse(call, parameter->name);
+    if (number < parameter->minimum || number > parameter->maximum) {
+        call_refuse(call, PROBLEM_INVALID, "%s must be from %" PRId64 " to %" PRId64,
+                    parameter->name, parameter->minimum, parameter->maximum);
+        return false;
+    }
+    if (parameter->type == JSON_TRUE)
+        *(bool *)parameter->target = json_is_true(value);
+    else if (parameter->type == JSON_INTEGER)
+        *(int64_t *)parameter->target = number;
+    else if (parameter->type == JSON_STRING)
+        *(const char **)parameter->target = json_string_value(value);
+    else
+        *(json_t **)parameter->target = value;
+    return true;
+}
+
+bool parameters_read_table(struct call *call, json_t *object, const struct parameter *table,
+                           size_t count)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(object, name, value) {
+        size_t i = 0;
+
+        while (i < count && strcmp(table[i].name, name) != 0)
+            i++;
+        if (i == count)
+            return parameters_refuse(call, name);
+        if (!json_is_null(value) && !read_one(call, &table[i], value))
+            return false;
+    }
+    return true;
+}
+
+bool parameters_group(struct call *call, const char *name, struct group **group)
+{
+    struct problem problem = {0};
+
+    *group = name ? group_by_name(call->server->scheduler, name, &problem) : NULL;
+    if (problem.kind)
+        call_fail(call, &problem);
+    return !problem.kind;
+}
+
+static bool read_ids(const char *text, struct selector *selector, struct problem *problem)
+{
+    if (!text)
+        return true;
+    if (!ranges_parse(&selector->unchecked, text, problem))
+        return false;
+    selector->ids = ranges_copy(&selector->unchecked);
+    ranges_merge(&selector->ids);
+    return !selector_is_checked(selector) ||
+           problem_set(problem, PROBLEM_INVALID, "the list of job ids is empty");
+}
+
+static bool read_states(json_t *states, struct selector *selector, struct problem *problem)
+{
+    size_t index;
+    json_t *value;
+
+    if (states)
+        selector->phases = 0;
+    json_array_foreach(states, index, value) {
+        const char *name = json_is_string(value) ? json_string_value(value) : "";
+        enum job_state state;
+
+        if (!job_state_parse(name, &state))
+            return problem_set(problem, PROBLEM_INVALID, "'%.100s' is not a state of a job", name);
+        selector->phases |= phases_of_state(state);
+    }
+    return true;
+}
+
+static bool read_user(struct call *call, const char *user, struct selector *selector,
+                      struct problem *problem)
+{
+    if (!user)
+        return true;
+    if (strcmp(user, "all") == 0)
+        selector->uid = EVERY_USER;
+    else if (*user == '@' || !names_resolve(&call->server->names, user, &selector->uid, problem))
+        return problem_set(problem, PROBLEM_INVALID, "this system has no user '%.100s'", user);
+    else
+        selector->owner_of_last = selector->uid;
+    return call->caller->uid == 0 || selector->uid == call->caller->uid ||
+           problem_set(problem, PROBLEM_FORBIDDEN, "only root may select other users' jobs");
+}
+
+bool parameters_selector(struct call *call, json_t *object, enum selection purpose,
+                         struct selector *selector)
+{
+    const char *ids = NULL, *group_name = NULL, *label = NULL, *user = NULL;
+    json_t *states = NULL;
+    struct group *group;
+    struct problem problem = {0};
+
+    *selector = selector_of_user(call->caller->uid);
+    if (!parameters_read(call, object, TEXT("ids", &ids), TEXT("group", &group_name),
+                         TEXT("label", &label), LIST("states", &states), TEXT("user", &user),
+                         INTEGER("since_at_ms", &selector->since_at_ms, INT64_MIN, INT64_MAX)) ||
+        !parameters_group(call, group_name, &group))
+        return false;
+    selector->group = group ? group->id : 0;
+    bytes_add_text(&selector->label, label ? label : "");
+    if (call->caller->uid == 0 && (ids || purpose == SELECT_TO_READ))
+        selector->uid = EVERY_USER;
+    if (label && !*label)
+        problem_set(&problem, PROBLEM_INVALID, "the label to select by is empty");
+    else if (read_ids(ids, selector, &problem) && read_states(states, selector, &problem) &&
+             read_user(call, user, selector, &problem))
+        return true;
+    selector_free(selector);
+    call_fail(call, &problem);
+    return false;
+}
+
+struct selector parameters_one_job(const struct call *call, int64_t id)
+{
+    struct selector selector = selector_of_user(call->caller->uid);
+
+    if (call->caller->uid == 0)
+        selector.uid = EVERY_USER;
+    selector.unchecked.wants_last = id == 0;
+    if (id)
+        ranges_add(&selector.ids, id, id);
+    return selector;
+}

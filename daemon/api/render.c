@@ -1,0 +1,185 @@
+#include "api/render.h"
+
+#include <inttypes.h>
+
+#include "api/message.h"
+#include "common/wire.h"
+
+void render_set(json_t *object, const char *name, json_t *value)
+{
+    json_object_set_new_nocheck(object, name, value);
+}
+
+json_t *render_optional(int64_t number, bool is_set)
+{
+    return is_set ? json_integer(number) : json_null();
+}
+
+static json_t *optional_text(const struct bytes *text)
+{
+    json_t *string = text->size ? json_stringn(text->data, text->size) : NULL;
+
+    return string ? string : json_null();
+}
+
+json_t *render_output_loss(const struct result *result)
+{
+    AUTO_BYTES struct bytes text = {0};
+
+    attempt_describe_loss(result, &text);
+    return optional_text(&text);
+}
+
+json_t *render_holders(const struct holders *holders)
+{
+    json_t *list = json_array();
+
+    for (int32_t i = 0; i < holders->count && i < HOLDERS_MAX; i++) {
+        const char *name = holders->list[i].name;
+
+        json_array_append_new(
+            list, json_pack("{s:i,s:o}", "pid", holders->list[i].pid, "name",
+                            wire_from_bytes(name, strnlen(name, sizeof(holders->list[i].name)))));
+    }
+    return list;
+}
+
+static const struct holders *holders_of(const struct group *group, const struct job *job)
+{
+    const struct child *child =
+        group && job->phase == PHASE_RUNNING ? group_child_of_job(group, job->id) : NULL;
+
+    return child && child->claim->holders.count > 0 ? &child->claim->holders : NULL;
+}
+
+static const char *obstacle_to(const struct group *group, const struct job *job)
+{
+    if (!group || group_obstacle(group))
+        return group ? group_obstacle(group) : NULL;
+    const struct scheduler *scheduler = group->scheduler;
+    if (job->phase != PHASE_READY)
+        return NULL;
+    if (scheduler->is_starved)
+        return "the state folder's disk is full or failing";
+    if (scheduler->settings.max_running && scheduler->running >= scheduler->settings.max_running)
+        return "the daemon is at max_running";
+    return NULL;
+}
+
+static json_t *render_reason(const struct group *group, const struct job_view *view)
+{
+    const struct holders *holders = holders_of(group, &view->job);
+    AUTO_BYTES struct bytes text = {0};
+
+    job_describe(view, obstacle_to(group, &view->job), &text);
+    if (holders)
+        bytes_format(&text, "; it has exited, but process %" PRId32 " (%.16s)%s its output open",
+                     holders->list[0].pid, holders->list[0].name,
+                     holders->count > 1 ? " and others hold" : " holds");
+    return message_text(bytes_text(&text));
+}
+
+static void add_outcome_of(json_t *object, const struct attempt_record *attempt)
+{
+    const struct result *result = &attempt->result;
+
+    render_set(object, "child", render_optional(attempt->child, attempt->child >= 0));
+    render_set(object, "exit_code", render_optional(result->exit_code, result->exit_code >= 0));
+    render_set(object, "signal", render_optional(result->signal, result->signal));
+}
+
+json_t *render_job(struct server *server, const struct job_view *view)
+{
+    const struct job *job = &view->job;
+    int64_t started_at_ms = view->latest.result.started_at_ms;
+    json_t *object = json_object();
+
+    render_set(object, "id", json_integer(job->id));
+    render_set(object, "group", optional_text(&view->group_name));
+    render_set(object, "state", json_string_nocheck(job_state_name(phase_state(job->phase))));
+    add_outcome_of(object, &view->latest);
+    render_set(object, "attempts", json_integer(job->attempts));
+    render_set(object, "reason", render_reason(group_by_id(server->scheduler, job->group), view));
+    render_set(object, "argv", wire_from_strings(&view->argv));
+    render_set(object, "uid", json_integer(job->uid));
+    render_set(object, "user", json_string_nocheck(names_of_user(&server->names, job->uid)));
+    render_set(object, "name", optional_text(&view->name));
+    render_set(object, "label", optional_text(&job->label));
+    render_set(object, "key", optional_text(&job->key));
+    render_set(object, "priority", json_integer(job->priority));
+    render_set(object, "slots", json_integer(job->slots));
+    render_set(object, "held", json_boolean(job->phase == PHASE_HELD));
+    render_set(object, "submitted_at_ms", json_integer(job->submitted_at_ms));
+    render_set(object, "started_at_ms", render_optional(started_at_ms, started_at_ms));
+    render_set(object, "finished_at_ms", render_optional(job->finished_at_ms, job->finished_at_ms));
+    return object;
+}
+
+static json_t *render_attempt(const struct attempt_record *attempt, const struct job_view *view)
+{
+    const struct result *result = &attempt->result;
+    AUTO_BYTES struct bytes reason = {0};
+    json_t *object = json_object();
+
+    attempt_describe(attempt, view, &reason);
+    render_set(object, "attempt", json_integer(attempt->number));
+    render_set(object, "state", json_string_nocheck(job_state_name(attempt->state)));
+    add_outcome_of(object, attempt);
+    render_set(object, "reason", message_text(bytes_text(&reason)));
+    render_set(object, "started_at_ms",
+               render_optional(result->started_at_ms, result->started_at_ms));
+    render_set(object, "finished_at_ms",
+               render_optional(result->finished_at_ms, result->finished_at_ms));
+    render_set(object, "cpu_ms", json_integer(result->cpu_ms));
+    render_set(object, "peak_memory_kb", json_integer(result->peak_memory_kb));
+    render_set(object, "stdout_bytes", json_integer(result->output_bytes[STREAM_STDOUT]));
+    render_set(object, "stderr_bytes", json_integer(result->output_bytes[STREAM_STDERR]));
+    render_set(object, "output_lost", render_output_loss(result));
+    return object;
+}
+
+static json_t *render_ranges(const struct ranges *ranges)
+{
+    AUTO_BYTES struct bytes text = {0};
+
+    ranges_format(ranges, &text);
+    return optional_text(&text);
+}
+
+json_t *render_job_in_detail(struct server *server, const struct job_view *view, bool with_env)
+{
+    const struct group *group = group_by_id(server->scheduler, view->job.group);
+    const struct holders *holders = holders_of(group, &view->job);
+    struct job_limits limits =
+        job_limits_resolve(view->job.limits, group ? group_limits(group) : (struct job_limits){0});
+    json_t *object = render_job(server, view), *history = json_array();
+
+    render_set(object, "cwd", wire_from_bytes(view->context.cwd.data, view->context.cwd.size));
+    if (with_env)
+        render_set(object, "env", wire_from_strings(&view->context.env));
+    render_set(object, "timeout_ms", render_optional(limits.timeout_ms, limits.timeout_ms));
+    render_set(object, "retries", json_integer(limits.retries));
+    render_set(object, "after", render_ranges(&view->after[AFTER_SUCCESS]));
+    render_set(object, "after_any", render_ranges(&view->after[AFTER_ANY]));
+    if (holders)
+        render_set(object, "holders", render_holders(holders));
+    ARRAY_FOREACH(attempt, view->history)
+        json_array_append_new(history, render_attempt(attempt, view));
+    render_set(object, "history", history);
+    return object;
+}
+
+json_t *render_counts(const int64_t counts[JOB_STATE_COUNT])
+{
+    json_t *object = json_object();
+
+    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
+        render_set(object, job_state_name(state), json_integer(counts[state]));
+    return object;
+}
+
+json_t *render_outcome(struct outcome outcome)
+{
+    return json_pack("{s:b,s:I,s:I}", "clean", outcome.clean, "interrupted",
+                     (json_int_t)outcome.interrupted, "remaining", (json_int_t)outcome.remaining);
+}

@@ -1,0 +1,214 @@
+#include "api/server.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "api/message.h"
+#include "api/waiters.h"
+
+#define ACCEPTS_PER_TURN 16
+#define REST_US 100000
+#define ADMIN_CONNECTIONS 8 /* past the cap, so that others cannot lock the owner out */
+
+static struct user *user_of(struct server *server, uint32_t uid)
+{
+    struct user *user;
+
+    HASH_FIND(hh, server->users, &uid, sizeof(uid), user);
+    if (!user) {
+        user = xalloc(sizeof(*user));
+        user->uid = uid;
+        HASH_ADD(hh, server->users, uid, sizeof(uid), user);
+    }
+    return user;
+}
+
+/* The socket's mode says the same, but anyone who owns its folder can change that. */
+static bool may_connect(struct server *server, const struct identity *identity,
+                        struct problem *problem)
+{
+    const struct bytes *group = &server->scheduler->settings.socket_group;
+    uint32_t gid = 0;
+
+    if (identity->uid == geteuid())
+        return true;
+    if (geteuid() != 0)
+        return problem_set(problem, PROBLEM_FORBIDDEN, "this daemon serves only its own user, %s",
+                           names_of_user(&server->names, geteuid()));
+    if (group->size && names_resolve_group(&server->names, group->data, &gid, problem) &&
+        identity_is_in_group(identity, gid))
+        return true;
+    return problem_set(problem, PROBLEM_FORBIDDEN,
+                       "only root and members of the daemon's socket_group may connect");
+}
+
+static bool has_room(struct server *server, const struct identity *identity,
+                     struct problem *problem)
+{
+    int64_t held = user_of(server, identity->uid)->connections;
+    int64_t most = server->scheduler->settings.max_connections_per_user;
+    int64_t free = server->connection_max - server->connection_count;
+
+    if (held >= most)
+        return problem_set(problem, PROBLEM_UNAVAILABLE,
+                           "too many connections: max_connections_per_user is %" PRId64, most);
+    /* The last eighth is for users who hold few. */
+    if (free + (identity_is_admin(identity) ? ADMIN_CONNECTIONS : 0) <= 0 ||
+        (free < server->connection_max / 8 && held > server->connection_max / 2 && geteuid() == 0 &&
+         identity->uid != 0))
+        return problem_set(problem, PROBLEM_UNAVAILABLE,
+                           "too many connections: the daemon is at its limit of open files");
+    return true;
+}
+
+static void welcome(struct server *server, int socket)
+{
+    struct identity identity = {0};
+    struct problem problem = {0};
+    AUTO_BYTES struct bytes refusal = {0};
+
+    if (!identity_of_peer(socket, &identity)) {
+        problem_set(&problem, PROBLEM_FORBIDDEN, "cannot tell who you are: %s", strerror(errno));
+    } else if (may_connect(server, &identity, &problem) && has_room(server, &identity, &problem)) {
+        connection_new(server, socket, &identity, user_of(server, identity.uid));
+        return;
+    }
+    message_add_problem(&refusal, &problem);
+    send(socket, refusal.data, refusal.size, MSG_NOSIGNAL);
+    close(socket);
+    bytes_free(&identity.groups);
+}
+
+static void on_acceptable(evutil_socket_t listener, short what, void *argument)
+{
+    struct server *server = argument;
+
+    (void)what;
+    for (int turn = 0; turn < ACCEPTS_PER_TURN; turn++) {
+        int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+        if (socket >= 0) {
+            welcome(server, socket);
+            continue;
+        }
+        /* Out of descriptors or memory, the listener would stay readable and spin the loop. */
+        if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+            event_del(server->accepting);
+            evtimer_add(server->resting, &(struct timeval){.tv_usec = REST_US});
+        }
+        return;
+    }
+}
+
+static void on_rested(evutil_socket_t unused, short what, void *argument)
+{
+    const struct server *server = argument;
+
+    (void)unused, (void)what;
+    event_add(server->accepting, NULL);
+}
+
+static void on_jobs_changed(void *server, const struct round *round)
+{
+    events_note_changes(server, round);
+    wait_note_changes(server, round);
+    inspect_note_changes(server, round);
+}
+
+static void on_group_changed(void *server, const struct group *group, const char *what)
+{
+    events_note_group(server, group, what);
+    if (group->removed || group->drain.record.life == LIFE_TERMINATED)
+        lifecycle_answer_awaits(server, group);
+    if (group->drain.record.life == LIFE_TERMINATED) {
+        wait_recount(server);
+        inspect_wake_followers(server, 0);
+    }
+}
+
+static void on_output_grew(void *server, int64_t job)
+{
+    inspect_wake_followers(server, job);
+}
+
+/* Clients must leave descriptors for runners, the store and output files. */
+static int64_t connection_max(void)
+{
+    struct rlimit limit;
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int64_t files = limit.rlim_cur < INT32_MAX ? (int64_t)limit.rlim_cur : INT32_MAX;
+    int64_t left = files - (files / 4 < 4096 ? files / 4 : 4096) - 24;
+    return left > 1 ? left : 1;
+}
+
+struct server *server_new(const struct server_options *options)
+{
+    struct server *server = xalloc(sizeof(*server));
+
+    *server = (struct server){
+        .options = *options,
+        .scheduler = options->scheduler,
+        .observer = {on_jobs_changed, on_group_changed, on_output_grew, server},
+        .accepting = event_new(options->base, options->listener, EV_READ | EV_PERSIST,
+                               on_acceptable, server),
+        .resting = evtimer_new(options->base, on_rested, server),
+        .started_at_ms = clock_wall_ms(),
+        .connection_max = connection_max(),
+    };
+    server->scheduler->observer = &server->observer;
+    event_add(server->accepting, NULL);
+    return server;
+}
+
+void server_close(struct server *server)
+{
+    server->is_closing = true;
+    event_del(server->accepting);
+    event_del(server->resting);
+}
+
+/* Abandoning a call sends whatever reply it holds. */
+static void turn_away(struct call_list *calls)
+{
+    struct problem problem = {0};
+
+    wait_describe_stranding(NULL, &problem);
+    CALLS_FOREACH(call, calls) {
+        message_add_problem(&call->reply, &problem);
+        call->abandon(call);
+    }
+}
+
+void server_answer_waiters(struct server *server)
+{
+    lifecycle_answer_awaits(server, NULL);
+    turn_away(&server->waits);
+    turn_away(&server->follows);
+}
+
+void server_free(struct server *server)
+{
+    struct user *user = server ? server->users : NULL;
+
+    if (!server)
+        return;
+    server->scheduler->observer = NULL;
+    for (struct connection *each = LIST_FIRST(&server->connections), *next; each; each = next) {
+        next = LIST_NEXT(each, link);
+        connection_free(each);
+    }
+    HASH_CLEAR(hh, server->users);
+    for (struct user *next; user; user = next) {
+        next = user->hh.next;
+        free(user);
+    }
+    names_forget(&server->names);
+    event_free(server->accepting);
+    event_free(server->resting);
+    free(server);
+}

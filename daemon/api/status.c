@@ -1,0 +1,160 @@
+/* Status, which is served from memory. */
+#include <unistd.h>
+
+#include "api/message.h"
+#include "api/methods.h"
+#include "api/parameters.h"
+#include "api/render.h"
+#include "common/wire.h"
+
+#define ARGV_SHOWN_BYTES 1024
+
+/* As many whole arguments as fit, and then a part of the next. */
+static json_t *render_short_argv(const struct bytes *argv)
+{
+    AUTO_BYTES struct bytes shown = {0};
+
+    if (argv->size <= ARGV_SHOWN_BYTES)
+        return wire_from_strings(argv);
+    bytes_add(&shown, argv->data, ARGV_SHOWN_BYTES);
+    strings_add(&shown, "...");
+    return wire_from_strings(&shown);
+}
+
+static json_t *render_child(const struct call *call, const struct child *child)
+{
+    const struct claim *claim = child->claim;
+    bool is_visible = claim && (call->caller->uid == 0 || call->caller->uid == claim->context.uid);
+    json_t *object = json_object();
+
+    render_set(object, "index", json_integer(child->index));
+    render_set(object, "job", is_visible ? json_integer(claim->job) : json_null());
+    render_set(object, "busy", json_boolean(claim));
+    render_set(object, "started", json_integer(child->started));
+    if (!is_visible)
+        return object;
+    render_set(object, "argv", render_short_argv(&claim->argv));
+    render_set(object, "started_at_ms", json_integer(claim->started_at_ms));
+    if (claim->holders.count > 0)
+        render_set(object, "holders", render_holders(&claim->holders));
+    return object;
+}
+
+static json_t *render_settings(const struct call *call, const struct group *group)
+{
+    json_t *object = json_object();
+
+    STRINGS_FOREACH(entry, &group->settings.given) {
+        AUTO_FREE char *copy = xstrdup(entry);
+        char *value = copy;
+        const struct setting *row = settings_find(group_setting_table, strsep(&value, "="));
+
+        if (!row->is_private || identity_is_admin(call->caller))
+            render_set(object, row->key, json_string(value));
+    }
+    return object;
+}
+
+static json_t *render_shutdown(const struct scheduler *scheduler, const struct drain *drain)
+{
+    const struct drain_record *record = &drain->record;
+    bool has_deadline = record->deadline_ms != NEVER;
+
+    if (record->life == LIFE_RUNNING || record->life == LIFE_TERMINATED)
+        return json_null();
+    int64_t left_ms = has_deadline ? record->deadline_ms - scheduler_now(scheduler) : 0;
+    return json_pack("{s:b,s:I,s:o}", "keep_queued", record->keep_queued, "quiet_period_ms",
+                     (json_int_t)record->quiet_ms, "deadline_at_ms",
+                     render_optional(scheduler->ports.wall_ms() + left_ms, has_deadline));
+}
+
+static json_t *render_numbers(const int64_t *numbers, size_t count)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_integer(numbers[i]));
+    return list;
+}
+
+static json_t *render_histogram(const struct histogram *histogram)
+{
+    return json_pack("{s:o,s:o,s:I}", "bounds_ms",
+                     render_numbers(histogram_bounds_ms, HISTOGRAM_BOUNDS), "counts",
+                     render_numbers(histogram->counts, HISTOGRAM_BOUNDS + 1), "sum_ms",
+                     (json_int_t)histogram->sum_ms);
+}
+
+static void add_metrics(json_t *object, const struct group *group)
+{
+    json_t *results = render_counts(group->results);
+
+    json_object_del(results, job_state_name(JOB_QUEUED));
+    json_object_del(results, job_state_name(JOB_RUNNING));
+    render_set(object, "results", results);
+    render_set(object, "wait_time", render_histogram(&group->wait_time));
+    render_set(object, "run_time", render_histogram(&group->run_time));
+}
+
+static json_t *render_group(const struct call *call, const struct group *group, bool with_metrics)
+{
+    const struct scheduler *scheduler = group->scheduler;
+    bool has_own_drain = group->drain.record.life != LIFE_RUNNING;
+    json_t *object = json_object(), *children = json_array();
+    int64_t counts[JOB_STATE_COUNT];
+
+    for (size_t i = 0; i < group_child_count(group); i++)
+        if (i < (size_t)group->size || group_child(group, i)->claim)
+            json_array_append_new(children, render_child(call, group_child(group, i)));
+    group_count_jobs(group, counts);
+    render_set(object, "name", json_string(group->name));
+    render_set(object, "state", json_string(life_name(group_life(group))));
+    render_set(object, "chooser", json_string(chooser_name(group->settings.chooser)));
+    render_set(object, "paused", json_boolean(group->paused));
+    render_set(object, "children", children);
+    render_set(object, "size", json_integer(group->size));
+    render_set(object, "jobs", render_counts(counts));
+    render_set(object, "settings", render_settings(call, group));
+    render_set(object, "from_file", json_boolean(group->from_file));
+    render_set(object, "shutdown",
+               render_shutdown(scheduler, has_own_drain ? &group->drain : &scheduler->drain));
+    if (with_metrics)
+        add_metrics(object, group);
+    return object;
+}
+
+static void reply(struct call *call, const struct problem *unused)
+{
+    const struct scheduler *scheduler = call->server->scheduler;
+    json_t *status = call->state;
+
+    (void)unused;
+    render_set(status, "storage",
+               scheduler->storage.kind ? message_text(scheduler->storage.message) : json_null());
+    call_reply(call, status);
+}
+
+void status_get(struct call *call, json_t *parameters)
+{
+    const struct scheduler *scheduler = call->server->scheduler;
+    const char *name = NULL;
+    bool with_metrics = false;
+    struct group *only;
+
+    if (!parameters_read(call, parameters, TEXT("group", &name), BOOL("metrics", &with_metrics)) ||
+        !parameters_group(call, name, &only))
+        return;
+    json_t *groups = json_array();
+    GROUPS_FOREACH(group, scheduler)
+        if (!group->removed && (!only || group == only))
+            json_array_append_new(groups, render_group(call, group, with_metrics));
+    call->state = json_pack("{s:i,s:s,s:s,s:I,s:o,s:o}", "pid", getpid(), "version",
+                            EXECGROUP_VERSION, "state", life_name(scheduler->drain.record.life),
+                            "started_at_ms", (json_int_t)call->server->started_at_ms, "shutdown",
+                            render_shutdown(scheduler, &scheduler->drain), "groups", groups);
+    /* Nothing tells the daemon that a full disk has room again, so it looks. */
+    if (scheduler->storage.kind && !scheduler->store_fails)
+        call_after_round(call, reply);
+    else
+        reply(call, NULL);
+}

@@ -1,0 +1,276 @@
+/* Submit and Stage. */
+#include <stdlib.h>
+
+#include "api/job_options.h"
+#include "api/methods.h"
+#include "api/parameters.h"
+#include "common/limits.h"
+#include "common/wire.h"
+
+#define DEFAULT_UMASK 022
+
+/* A submission, from its first part to its answer. */
+struct staging {
+    struct submission submission;
+    struct options shared;
+    struct scheduler *scheduler;
+    struct call *call;
+    bool has_stored_parts;
+};
+
+struct part {
+    json_t *job, *items, *jobs;
+};
+
+static struct staging *staging_of(struct request *request)
+{
+    return CONTAINER_OF(request, struct staging, submission.request);
+}
+
+static void send_as(struct staging *staging, enum request_kind kind,
+                    void (*stepped)(struct request *))
+{
+    staging->submission.request = (struct request){.kind = kind, .stepped = stepped};
+    scheduler_send(staging->scheduler, &staging->submission.request);
+}
+
+static void on_discarded(struct request *request)
+{
+    struct staging *staging = staging_of(request);
+
+    options_free(&staging->shared);
+    submission_free(&staging->submission);
+    free(staging);
+}
+
+/* Parts that stay behind are deleted at the next start. */
+static void discard(struct staging *staging)
+{
+    if (staging->has_stored_parts && !staging->scheduler->frozen)
+        send_as(staging, REQUEST_DISCARD, on_discarded);
+    else
+        on_discarded(&staging->submission.request);
+}
+
+static struct staging *take_staging(struct connection *connection)
+{
+    struct staging *staging = connection->staging;
+
+    connection->staging = NULL;
+    connection->staging_bytes = 0;
+    return staging;
+}
+
+void submit_discard_staging(struct connection *connection)
+{
+    if (connection->staging)
+        discard(take_staging(connection));
+}
+
+static struct staging *begin(struct call *call, json_t *job, struct problem *problem)
+{
+    struct staging *staging = xalloc(sizeof(*staging));
+    struct submission *submission = &staging->submission;
+
+    staging->scheduler = call->server->scheduler;
+    submission->context = (struct context){
+        .uid = call->caller->uid,
+        .gid = call->caller->gid,
+        .umask = DEFAULT_UMASK,
+        .groups = bytes_copy(&call->caller->groups),
+    };
+    strings_add(&submission->options, "group=" DEFAULT_GROUP);
+    job_options_encode(job, OPTIONS_SHARED, &submission->options, &submission->context, problem);
+    if (submission->context.cwd.size == 0)
+        bytes_add_text(&submission->context.cwd, "/");
+    options_read(&staging->shared, submission->options.data);
+    plan_add_outside(&submission->plan, &staging->shared, 0);
+    return staging;
+}
+
+static bool plan_jobs(struct staging *staging, const struct options *options, int64_t count,
+                      struct problem *problem)
+{
+    struct submission *submission = &staging->submission;
+    int limit = submission->form == FORM_JOBS ? LIMIT_SUBMISSION_JOBS : LIMIT_SUBMISSION_ITEMS;
+    const struct group *group = job_options_group(staging->call, options->group, problem);
+
+    if (!group)
+        return false;
+    if (!bytes_text(&options->argv)[0])
+        return problem_set(problem, PROBLEM_INVALID, "the job has no command");
+    if (submission->plan.jobs + count > limit)
+        return problem_set(problem, PROBLEM_INVALID,
+                           "a submission of this kind takes at most %d jobs", limit);
+    return plan_add(&submission->plan, options, group->id, count, problem);
+}
+
+static bool add_items(struct staging *staging, const json_t *items, struct problem *problem)
+{
+    struct submission *submission = &staging->submission;
+
+    if (!wire_to_strings(items, &submission->entries))
+        return problem_set(problem, PROBLEM_INVALID, "items must be strings without NUL bytes");
+    submission->plan.text_bytes += (int64_t)submission->entries.size;
+    return plan_jobs(staging, &staging->shared, (int64_t)json_array_size(items), problem);
+}
+
+static bool add_job(struct staging *staging, json_t *job, struct problem *problem)
+{
+    struct submission *submission = &staging->submission;
+    AUTO_OPTIONS struct options own = {0};
+    size_t start = submission->entries.size;
+
+    if (!job_options_encode(job, OPTIONS_OF_ONE_JOB, &submission->entries, NULL, problem))
+        return false;
+    strings_add(&submission->entries, "");
+    options_read(&own, submission->entries.data + start);
+    options_inherit(&own, &staging->shared);
+    submission->plan.text_bytes += (int64_t)own.env.size;
+    plan_add_outside(&submission->plan, &own, submission->plan.jobs + 1);
+    return plan_jobs(staging, &own, 1, problem);
+}
+
+static bool add_part(struct staging *staging, const struct part *part, struct problem *problem)
+{
+    struct submission *submission = &staging->submission;
+    enum submission_form form = part->items ? FORM_ITEMS : FORM_JOBS;
+    size_t index;
+    json_t *job;
+
+    if (!part->items && !part->jobs)
+        return true;
+    if ((part->items && part->jobs) || (submission->form && submission->form != form))
+        return problem_set(problem, PROBLEM_INVALID, "a submission takes items or jobs, not both");
+    submission->form = form;
+    json_array_foreach(part->jobs, index, job) {
+        int64_t ordinal = submission->plan.jobs + 1;
+
+        if (!add_job(staging, job, problem)) {
+            problem->ordinal = ordinal;
+            return false;
+        }
+    }
+    return !part->items || add_items(staging, part->items, problem);
+}
+
+/* Adds a part to a new submission or to the connection's. If it fails, the call has ended. */
+static struct staging *extend(struct call *call, const struct part *part, bool is_new)
+{
+    struct problem problem = {0};
+    struct staging *staging =
+        is_new ? begin(call, part->job, &problem) : take_staging(call->connection);
+
+    if (!staging) {
+        call_refuse(call, PROBLEM_INVALID, "nothing is staged; begin with a Stage that has `job`");
+        return NULL;
+    }
+    staging->call = call;
+    if (!problem.kind && add_part(staging, part, &problem))
+        return staging;
+    call_fail(call, &problem);
+    discard(staging);
+    return NULL;
+}
+
+static void on_staged(struct request *request)
+{
+    struct staging *staging = staging_of(request);
+    struct connection *connection = staging->call->connection;
+    const struct submission *submission = &staging->submission;
+
+    if (request->problem.kind) {
+        call_fail(staging->call, &request->problem);
+        discard(staging);
+        return;
+    }
+    staging->has_stored_parts = true;
+    connection->staging = staging;
+    connection->staging_bytes =
+        plan_bytes(&submission->plan) + submission->context.env.size + submission->options.size;
+    call_reply(staging->call, NULL);
+}
+
+void submit_stage(struct call *call, json_t *parameters)
+{
+    struct connection *connection = call->connection;
+    struct part part = {0};
+    bool is_valid = parameters_read(call, parameters, OBJECT("job", &part.job),
+                                    LIST("items", &part.items), LIST("jobs", &part.jobs));
+
+    if (!is_valid || part.job)
+        submit_discard_staging(connection);
+    struct staging *staging = is_valid ? extend(call, &part, part.job != NULL) : NULL;
+    if (staging)
+        send_as(staging, REQUEST_STAGE, on_staged);
+}
+
+static void on_submitted(struct request *request)
+{
+    struct staging *staging = staging_of(request);
+    const struct submission *submission = &staging->submission;
+
+    if (!request_is_over(request)) {
+        scheduler_send(staging->scheduler, request);
+        return;
+    }
+    if (request->problem.kind) {
+        call_fail(staging->call, &request->problem);
+    } else {
+        staging->has_stored_parts &= submission->existing;
+        connection_pin(staging->call->connection, submission->ids, true);
+        call_reply(staging->call,
+                   json_pack("{s:I,s:I,s:b}", "first", (json_int_t)submission->ids.first, "last",
+                             (json_int_t)submission->ids.last, "existing", submission->existing));
+    }
+    discard(staging);
+}
+
+static bool set_name(struct bytes *target, const char *what, const char *name,
+                     struct problem *problem)
+{
+    if (name && (!*name || strlen(name) > LIMIT_TEXT_BYTES))
+        return problem_set(problem, PROBLEM_INVALID, "the %s must have 1 to %d bytes", what,
+                           LIMIT_TEXT_BYTES);
+    bytes_add_text(target, name ? name : "");
+    return true;
+}
+
+static bool complete(struct staging *staging, bool is_staged, struct problem *problem)
+{
+    if (staging->submission.form == FORM_SINGLE && !is_staged)
+        return plan_jobs(staging, &staging->shared, 1, problem);
+    return staging->submission.plan.jobs > 0 ||
+           problem_set(problem, PROBLEM_INVALID, "the submission has no jobs");
+}
+
+void submit_submit(struct call *call, json_t *parameters)
+{
+    struct part part = {0};
+    struct problem problem = {0};
+    const char *request_id = NULL, *unique = NULL;
+    int64_t max_fails = 0;
+    bool is_staged = false;
+
+    if (!parameters_read(call, parameters, OBJECT("job", &part.job), LIST("items", &part.items),
+                         LIST("jobs", &part.jobs), BOOL("staged", &is_staged),
+                         TEXT("request_id", &request_id), TEXT("unique", &unique),
+                         INTEGER("max_fails", &max_fails, 0, INT32_MAX)))
+        return;
+    if (is_staged && part.job) {
+        call_refuse(call, PROBLEM_INVALID, "a staged submission has its options from Stage");
+        return;
+    }
+    struct staging *staging = extend(call, &part, !is_staged);
+    if (!staging)
+        return;
+    staging->submission.max_fails = max_fails;
+    if (set_name(&staging->submission.request_id, "request id", request_id, &problem) &&
+        set_name(&staging->submission.unique, "unique name", unique, &problem) &&
+        complete(staging, is_staged, &problem)) {
+        send_as(staging, REQUEST_SUBMIT, on_submitted);
+        return;
+    }
+    call_fail(call, &problem);
+    discard(staging);
+}

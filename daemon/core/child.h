@@ -1,0 +1,22 @@
+/* A child's side of an attempt: from a claim to its runner and back. */
+#pragma once
+
+#include "core/group.h"
+
+/* Factories for the library; their argument is the group. */
+int child_new(const struct eg_child_request *request, struct eg_executor **executor);
+int child_new_herald(const struct eg_child_request *request, struct eg_executor **executor);
+
+bool child_is_idle(const struct child *child);
+
+/* Both take the claim. The children in its `partners` lend their slots until it ends. */
+void child_start(struct child *child, struct claim *claim);
+void child_adopt(struct child *child, struct claim *claim, struct runner *runner);
+
+/* Ends what it runs, if anything. */
+void child_stop(struct child *child, enum stop_cause cause);
+/* Has the observer told once the job's output is larger than `bytes`. */
+void child_watch_output(struct child *child, int64_t bytes);
+
+/* Lets go of every runner, so that the groups can be freed without waiting for them. */
+void children_abandon(struct scheduler *scheduler);

@@ -1,0 +1,51 @@
+/* What must be known about a submission as a whole before any of its jobs is stored. */
+#pragma once
+
+#include "common/problem.h"
+#include "common/ranges.h"
+#include "core/options.h"
+
+/* The part of a submission that goes to one group. */
+struct share {
+    int64_t group;
+    int64_t jobs;
+    int64_t ordinal; /* of its first job */
+    int64_t slots;   /* the most that any of them takes */
+    int64_t slots_ordinal;
+};
+
+/* Stored jobs that the job at `ordinal` depends on; 0 stands for every job of the submission. */
+struct outside_dependency {
+    struct range ids;
+    int64_t ordinal;
+};
+
+struct plan_edge {
+    uint32_t from, to; /* the job at ordinal `from` runs after the one at `to` */
+};
+
+struct plan_key;
+
+/* Zeroed is empty. */
+struct plan {
+    int64_t jobs;
+    int64_t text_bytes; /* that their rows will hold */
+    ARRAY(struct share) shares;
+    ARRAY(struct outside_dependency) outside;
+    bool wants_last;
+    bool has_keys;
+    bool looks_forward;            /* only then can there be a cycle */
+    ARRAY(struct plan_edge) edges; /* ordered by `from` */
+    struct plan_key *keys;
+    size_t key_bytes;
+};
+
+/* Adds `count` jobs with these options. */
+bool plan_add(struct plan *plan, const struct options *options, int64_t group, int64_t count,
+              struct problem *problem);
+/* Notes the ids that the job at `ordinal` depends on. */
+void plan_add_outside(struct plan *plan, const struct options *options, int64_t ordinal);
+/* Refuses a dependency on a position past the end, and a cycle through dependencies or keys. */
+bool plan_check(const struct plan *plan, struct problem *problem);
+size_t plan_bytes(const struct plan *plan);
+void plan_free(struct plan *plan);

@@ -1,0 +1,132 @@
+#include "core/recovery.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/child.h"
+#include "core/log.h"
+#include "core/report.h"
+
+static void restore_group(struct scheduler *scheduler, const struct group_record *record,
+                          bool same_boot)
+{
+    if (record->id > scheduler->last_group_id)
+        scheduler->last_group_id = record->id;
+    if (record->removed)
+        return;
+    struct group *group = group_new(scheduler, record->id, record->name.data, &record->given);
+    group->from_file = record->from_file;
+    group->paused = record->paused;
+    group->changed = group->size != record->size;
+    if (record->drain.life == LIFE_RUNNING)
+        return;
+    group->drain.record = record->drain;
+    if (record->drain.life == LIFE_TERMINATED) {
+        group_close(group);
+    } else if (!same_boot) {
+        group->drain.record.deadline_ms = 0;
+        group->changed = true;
+    }
+}
+
+static const struct testimony *find_testimony(const struct past *past, const struct claim *claim)
+{
+    for (size_t i = 0; i < past->testimony_count; i++) {
+        const struct testimony *testimony = &past->testimonies[i];
+
+        if (testimony->ticket.id == claim->ticket.id &&
+            testimony->ticket.attempt == claim->ticket.attempt)
+            return testimony;
+    }
+    return NULL;
+}
+
+static void adopt(struct group *group, struct claim *claim, struct runner *runner)
+{
+    size_t needed = group_child_count(group);
+
+    if (claim->lane == LANE_HOOKS) {
+        child_adopt(group_herald(group), claim, runner);
+        return;
+    }
+    ARRAY_FOREACH(range, claim->partners.list)
+        needed = (size_t)range->last > needed ? (size_t)range->last : needed;
+    group_fit_children(
+        group, (size_t)claim->ticket.child < needed ? needed : (size_t)claim->ticket.child + 1);
+    log_about(LOG_INFO, (struct log_subject){group->name, claim->job}, "adopted on child %" PRId32,
+              claim->ticket.child);
+    child_adopt(group_child(group, (size_t)claim->ticket.child), claim, runner);
+}
+
+static void settle(struct group *group, struct claim *claim, const struct past *past)
+{
+    const struct testimony *testimony = find_testimony(past, claim);
+    int64_t now = group->scheduler->ports.wall_ms();
+    bool start_is_stored = claim->started_at_ms != 0;
+
+    if (!testimony && past->complete) {
+        report_withdrawn(group, claim);
+        claim_free(claim);
+        return;
+    }
+    if (testimony)
+        claim->ticket = testimony->ticket;
+    if (!start_is_stored) {
+        claim->started_at_ms = testimony ? testimony->result.started_at_ms : now;
+        report_started(group, claim);
+    }
+    if (testimony && testimony->runner) {
+        adopt(group, claim, testimony->runner);
+        return;
+    }
+    const struct result unknown = {
+        .started_at_ms = claim->started_at_ms,
+        .finished_at_ms = now,
+        .exit_code = -1,
+        .stop = STOP_UNKNOWN,
+    };
+    report_ended(group, claim, testimony ? &testimony->result : &unknown);
+    claim_free(claim);
+}
+
+/* A job whose start was not stored has lost the names of its partners, and takes idle children. */
+static void replace_partners(struct group *group)
+{
+    for (size_t i = 0; i < group_child_count(group); i++) {
+        struct claim *claim = group_child(group, i)->claim;
+
+        if (!claim || claim->partners.list.count > 0)
+            continue;
+        for (size_t other = 0, found = 1;
+             found < (size_t)claim->slots && other < group_child_count(group); other++) {
+            if (!child_is_idle(group_child(group, other)))
+                continue;
+            ranges_add(&claim->partners, (int64_t)other + 1, (int64_t)other + 1);
+            group_child(group, other)->claim = claim;
+            group->occupied++;
+            found++;
+        }
+    }
+}
+
+void recovery_restore(struct scheduler *scheduler, const struct past *past)
+{
+    struct round *stored = &past->snapshot->round;
+
+    ARRAY_FOREACH(record, stored->groups)
+        restore_group(scheduler, record, past->snapshot->same_boot);
+    scheduler_take_counts(scheduler, stored);
+    if (stored->has_drain && past->snapshot->same_boot) {
+        scheduler->drain.record = stored->drain;
+        scheduler->drain_is_durable = true;
+        log_message(LOG_NOTICE, "carrying on with the shutdown that was under way");
+    }
+    scheduler->drain_changed = stored->has_drain;
+    for (struct claim *claim; (claim = TAILQ_FIRST(&stored->claims));) {
+        TAILQ_REMOVE(&stored->claims, claim, link);
+        settle(group_by_id(scheduler, claim->group), claim, past);
+    }
+    GROUPS_FOREACH(group, scheduler)
+        replace_partners(group);
+    scheduler_want_round(scheduler);
+}

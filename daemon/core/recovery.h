@@ -1,0 +1,15 @@
+/* Picking up where the last daemon stopped. */
+#pragma once
+
+#include "core/scheduler.h"
+
+struct past {
+    struct snapshot *snapshot;
+    const struct testimony *testimonies; /* of the earlier daemons' runners */
+    size_t testimony_count;
+    bool complete; /* an attempt without testimony never started */
+};
+
+/* Restores the groups and their shutdowns, and settles every claim of the snapshot: it is adopted,
+ * has its true result, goes back to the queue or, if nobody can tell, is interrupted. */
+void recovery_restore(struct scheduler *scheduler, const struct past *past);

@@ -1,0 +1,81 @@
+#include "core/report.h"
+
+#include <inttypes.h>
+
+#include "core/log.h"
+
+static struct report *add(struct group *group, const struct claim *claim, enum report_kind kind)
+{
+    struct scheduler *scheduler = group->scheduler;
+    struct report *report = ARRAY_ADD(scheduler->next->reports);
+
+    *report = (struct report){.kind = kind, .ticket = claim->ticket, .group = group->id};
+    scheduler_check_at(scheduler, scheduler_now(scheduler) + REPORT_DELAY_MS);
+    return report;
+}
+
+void report_started(struct group *group, const struct claim *claim)
+{
+    if (claim->ticket.attempt == 0)
+        return;
+    struct report *report = add(group, claim, REPORT_STARTED);
+    report->result.started_at_ms = claim->started_at_ms;
+    ranges_format(&claim->partners, &report->partners);
+    if (claim->partners.list.count > 0)
+        scheduler_want_round(group->scheduler);
+    if (claim->ticket.attempt == 1)
+        histogram_add(&group->wait_time, claim->started_at_ms - claim->submitted_at_ms);
+}
+
+static void log_end(const struct group *group, const struct claim *claim,
+                    const struct result *result)
+{
+    const struct attempt_record attempt = {.state = result_state(result), .result = *result};
+    const struct job_view view = {
+        .argv = claim->argv,
+        .launcher = group->settings.launcher,
+        .context = claim->context,
+    };
+    bool is_hook = claim->ticket.attempt == 0;
+    AUTO_BYTES struct bytes text = {0};
+
+    if (attempt.state == JOB_SUCCEEDED || attempt.state == JOB_CANCELLED)
+        return;
+    attempt_describe(&attempt, &view, &text);
+    log_about(is_hook || attempt.state == JOB_INTERRUPTED ? LOG_WARNING : LOG_INFO,
+              (struct log_subject){group->name, claim->job}, "%s%s: %s",
+              is_hook ? "on_finish " : "", job_state_name(attempt.state), bytes_text(&text));
+}
+
+static void count_interruption(struct group *group)
+{
+    group->drain.record.interrupted++;
+    group->drain.record.cut_short = true;
+    group_note_change(group, NULL);
+    if (group->scheduler->drain.record.life != LIFE_RUNNING) {
+        group->scheduler->drain.record.interrupted++;
+        group->scheduler->drain.record.cut_short = true;
+        group->scheduler->drain_changed = true;
+    }
+}
+
+void report_ended(struct group *group, const struct claim *claim, const struct result *result)
+{
+    struct report *report = add(group, claim, REPORT_ENDED);
+    struct job_limits limits = job_limits_resolve(claim->limits, group_limits(group));
+
+    report->result = *result;
+    report->retry_delay_ms = result_retry_delay(result, &limits, claim->tries);
+    log_end(group, claim, result);
+    if (claim->ticket.attempt == 0)
+        return;
+    histogram_add(&group->run_time, result->finished_at_ms - result->started_at_ms);
+    if (result->stop == STOP_DEADLINE)
+        count_interruption(group);
+}
+
+void report_withdrawn(struct group *group, const struct claim *claim)
+{
+    add(group, claim, REPORT_WITHDRAWN)->result.started_at_ms = claim->started_at_ms;
+    scheduler_want_round(group->scheduler);
+}

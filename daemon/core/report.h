@@ -1,0 +1,12 @@
+/* Telling the store, with the next round, what became of a claim. */
+#pragma once
+
+#include "core/group.h"
+
+/* Starts and quick ends wait this long at most for a round that has other business. */
+#define REPORT_DELAY_MS 10
+
+void report_started(struct group *group, const struct claim *claim);
+/* Also decides on a retry, and counts the attempt. */
+void report_ended(struct group *group, const struct claim *claim, const struct result *result);
+void report_withdrawn(struct group *group, const struct claim *claim);

@@ -1,0 +1,254 @@
+#include "core/scheduler.h"
+
+#include <stdlib.h>
+
+#include "core/admission.h"
+#include "core/child.h"
+#include "core/dispatch.h"
+#include "core/log.h"
+#include "core/report.h"
+#include "core/retention.h"
+#include "core/shutdown.h"
+
+#define STORE_RETRY_MS 500
+
+void scheduler_init(struct scheduler *scheduler, const struct scheduler_ports *ports)
+{
+    *scheduler = (struct scheduler){
+        .ports = *ports,
+        .next = &scheduler->rounds[0],
+        .check_at_ms = NEVER,
+        .due_at_ms = NEVER,
+        .drain = {.record.deadline_ms = NEVER, .idle_since_ms = NEVER},
+        .termination = eg_promise_new(NULL),
+    };
+    if (!scheduler->termination)
+        abort();
+    settings_init(daemon_setting_table, &scheduler->settings);
+    round_init(&scheduler->rounds[0]);
+    round_init(&scheduler->rounds[1]);
+}
+
+void scheduler_free(struct scheduler *scheduler)
+{
+    scheduler->freeing = true;
+    GROUPS_FOREACH(group, scheduler)
+        dispatch_recall(group);
+    children_abandon(scheduler);
+    while (scheduler->groups)
+        group_free(scheduler->groups);
+    round_free(&scheduler->rounds[0]);
+    round_free(&scheduler->rounds[1]);
+    settings_free(daemon_setting_table, &scheduler->settings);
+    eg_promise_unref(scheduler->termination);
+}
+
+void scheduler_want_round(struct scheduler *scheduler)
+{
+    if (scheduler->wants_round || scheduler->freeing)
+        return;
+    scheduler->wants_round = true;
+    scheduler->ports.wake(scheduler->ports.driver);
+}
+
+void scheduler_check_at(struct scheduler *scheduler, int64_t steady_ms)
+{
+    if (steady_ms >= scheduler->check_at_ms || scheduler->freeing)
+        return;
+    scheduler->check_at_ms = steady_ms;
+    scheduler->ports.wake(scheduler->ports.driver);
+}
+
+void scheduler_send(struct scheduler *scheduler, struct request *request)
+{
+    TAILQ_INSERT_TAIL(&scheduler->next->requests, request, link);
+    scheduler_want_round(scheduler);
+}
+
+void scheduler_check(struct scheduler *scheduler)
+{
+    scheduler->check_at_ms = NEVER;
+    shutdown_enforce_deadlines(scheduler);
+    GROUPS_FOREACH(group, scheduler)
+        dispatch_review(group, INT64_MIN);
+    scheduler_want_round(scheduler);
+}
+
+void scheduler_freeze(struct scheduler *scheduler)
+{
+    scheduler->frozen = true;
+    GROUPS_FOREACH(group, scheduler)
+        dispatch_recall(group);
+    scheduler_want_round(scheduler);
+}
+
+static void add_drain(struct scheduler *scheduler, struct round *round)
+{
+    bool resumes = scheduler->drain_is_durable && scheduler->drain.record.life != LIFE_TERMINATED;
+
+    round->has_drain = scheduler->drain_changed;
+    round->drain = resumes ? scheduler->drain.record : (struct drain_record){0};
+    scheduler->drain_changed = false;
+}
+
+struct round *scheduler_begin_round(struct scheduler *scheduler)
+{
+    struct round *round = scheduler->next;
+    int64_t cap = scheduler->settings.max_running;
+    struct request *request;
+
+    TAILQ_FOREACH(request, &round->requests, link)
+        admission_prepare(scheduler, request);
+    GROUPS_FOREACH(group, scheduler) {
+        if (group->changed)
+            *ARRAY_ADD(round->groups) = group_record(group);
+        group->changed = false;
+        dispatch_add_demands(group, round);
+        shutdown_add_probe(group, round);
+    }
+    add_drain(scheduler, round);
+    round->now_ms = scheduler->ports.wall_ms();
+    round->began_at_ms = scheduler_now(scheduler);
+    round->max_queued_per_user = scheduler->settings.max_queued_per_user;
+    round->start_budget = cap ? cap - scheduler->running : NEVER;
+    scheduler->current = round;
+    scheduler->next = &scheduler->rounds[round == &scheduler->rounds[0]];
+    scheduler->wants_round = false;
+    return round;
+}
+
+void scheduler_take_counts(struct scheduler *scheduler, const struct round *round)
+{
+    ARRAY_FOREACH(tally, round->tallies) {
+        struct group *group = group_by_id(scheduler, tally->group);
+
+        if (!group)
+            continue;
+        group->retention.stale |=
+            phases_sum(tally->jobs, PHASES_FINAL) > phases_sum(group->jobs, PHASES_FINAL);
+        memcpy(group->jobs, tally->jobs, sizeof(group->jobs));
+        group->hooks = tally->hooks;
+        dispatch_review(group, tally->top_priority);
+    }
+    scheduler->unfolding = round->unfolding;
+}
+
+static void count_results(struct scheduler *scheduler, const struct round *round)
+{
+    ARRAY_FOREACH(change, round->changes) {
+        struct group *group = phase_in(change->after.phase, PHASES_FINAL)
+                                  ? group_by_id(scheduler, change->after.group)
+                                  : NULL;
+
+        if (group)
+            group->results[phase_state(change->after.phase)]++;
+    }
+}
+
+static void take_answer(struct scheduler *scheduler, struct round *round)
+{
+    scheduler_take_counts(scheduler, round);
+    for (struct claim *claim; (claim = TAILQ_FIRST(&round->claims));) {
+        TAILQ_REMOVE(&round->claims, claim, link);
+        dispatch_accept(group_by_id(scheduler, claim->group), claim);
+    }
+    ARRAY_FOREACH(cancel, round->cancels) {
+        struct child *child =
+            group_child_of_job(group_by_id(scheduler, cancel->group), cancel->job);
+
+        if (child)
+            child_stop(child, STOP_CANCEL);
+    }
+    ARRAY_FOREACH(runner, round->spent_runners)
+        scheduler->ports.runners.forget(*runner);
+    count_results(scheduler, round);
+    scheduler->due_at_ms = round->next_due_ms;
+    if (round->has_chores && !scheduler->frozen && !scheduler->drain.closing)
+        scheduler_want_round(scheduler);
+}
+
+/* Puts what a failed round carried ahead of what has come since. */
+static void take_back(struct scheduler *scheduler, struct round *round)
+{
+    struct round *next = scheduler->next;
+
+    ARRAY_FOREACH(report, next->reports)
+        *ARRAY_ADD(round->reports) = *report;
+    next->reports.count = 0;
+    ARRAY_FOREACH(report, round->reports)
+        *ARRAY_ADD(next->reports) = *report;
+    round->reports.count = 0;
+    ARRAY_FOREACH(runner, round->spent_runners)
+        *ARRAY_ADD(next->spent_runners) = *runner;
+    ARRAY_FOREACH(record, round->groups)
+        group_by_id(scheduler, record->id)->changed = true;
+    scheduler->drain_changed |= round->has_drain;
+    scheduler->due_at_ms = NEVER;
+}
+
+static void note_storage(struct scheduler *scheduler, const struct round *round)
+{
+    bool was_troubled = scheduler->storage.kind != PROBLEM_NONE;
+
+    if (round->trouble.kind && (!was_troubled || scheduler->store_fails == round->stored))
+        log_message(LOG_ERR, "%s", round->trouble.message);
+    else if (!round->trouble.kind && was_troubled)
+        log_message(LOG_NOTICE, "the store is in order again");
+    scheduler->storage = round->trouble;
+    scheduler->store_fails = !round->stored;
+    scheduler->is_starved = !round->stored || round->starved;
+}
+
+static void review_group(struct group *group)
+{
+    group->admits = false;
+    if (group->removed) {
+        if (group->terminated && !group->changed && !group->retention.pruning)
+            group_free(group);
+        return;
+    }
+    group_fit_children(group, (size_t)group->size);
+    dispatch_review(group, INT64_MIN);
+    retention_review(group);
+}
+
+/* Every timer is set anew after a round, so that none outlives its reason. */
+static void plan_checks(struct scheduler *scheduler, const struct round *round)
+{
+    int64_t now = scheduler_now(scheduler);
+
+    scheduler->check_at_ms = NEVER;
+    if (scheduler->is_starved)
+        scheduler_check_at(scheduler, now + STORE_RETRY_MS);
+    if (round->stored && scheduler->next->reports.count > 0)
+        scheduler_check_at(scheduler, now + REPORT_DELAY_MS);
+    if (scheduler->starts_resume_at_ms > round->began_at_ms)
+        scheduler_check_at(scheduler, scheduler->starts_resume_at_ms);
+    else
+        scheduler->starts_resume_at_ms = 0;
+    for (struct group *group = scheduler->groups, *next; group; group = next) {
+        next = group->hh.next;
+        review_group(group);
+    }
+}
+
+void scheduler_end_round(struct scheduler *scheduler)
+{
+    struct round *round = scheduler->current;
+
+    scheduler->current = NULL;
+    note_storage(scheduler, round);
+    if (round->stored)
+        take_answer(scheduler, round);
+    else
+        take_back(scheduler, round);
+    if (scheduler->observer)
+        scheduler->observer->jobs_changed(scheduler->observer->self, round);
+    for (struct request *request; (request = TAILQ_FIRST(&round->requests));) {
+        TAILQ_REMOVE(&round->requests, request, link);
+        request->stepped(request);
+    }
+    plan_checks(scheduler, round);
+    shutdown_advance(scheduler, round);
+    round_clear(round);
+}

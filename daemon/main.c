@@ -1,0 +1,195 @@
+/* The life of the daemon: start, serve, and then leave an outcome or become its successor. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+#include "config_file.h"
+#include "control.h"
+#include "core/log.h"
+#include "core/recovery.h"
+
+static int fail(const struct problem *problem)
+{
+    static const int statuses[] = {
+        [PROBLEM_INVALID] = EX_DATAERR,
+        [PROBLEM_FORBIDDEN] = EX_NOPERM,
+        [PROBLEM_UNAVAILABLE] = EX_TEMPFAIL,
+        [PROBLEM_CONFIGURATION] = EX_CONFIG,
+    };
+
+    log_message(LOG_ERR, "%s", problem->message);
+    return statuses[problem->kind] ? statuses[problem->kind] : EXIT_FAILURE;
+}
+
+static void after_round(void *argument)
+{
+    struct daemon *daemon = argument;
+
+    if (daemon->inquest_is_open && !daemon->scheduler.store_fails) {
+        runner_host_close_inquest(daemon->runners);
+        daemon->inquest_is_open = false;
+    }
+    notifier_note_change(daemon->notifier);
+}
+
+static bool open_loop(struct daemon *daemon, struct problem *problem)
+{
+    daemon->base = event_base_new();
+    int signals =
+        daemon->base ? signalfd(-1, &daemon->process.signals, SFD_NONBLOCK | SFD_CLOEXEC) : -1;
+
+    if (signals < 0)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot set up the event loop: %s",
+                           strerror(errno));
+    daemon->signals =
+        event_new(daemon->base, signals, EV_READ | EV_PERSIST, control_on_signal, daemon);
+    event_add(daemon->signals, NULL);
+    daemon->runners =
+        runner_host_new(&(struct runner_host_options){daemon->base, daemon->premises.state,
+                                                      daemon->process.job_files},
+                        problem);
+    return daemon->runners != NULL;
+}
+
+static bool open_scheduler(struct daemon *daemon, struct snapshot *snapshot,
+                           struct problem *problem)
+{
+    struct inquest inquest = {0};
+
+    daemon->driver = driver_new(&(struct driver_options){daemon->base, &daemon->scheduler,
+                                                         daemon->store, after_round, daemon},
+                                problem);
+    if (!daemon->driver || !runner_host_inquire(daemon->runners, &inquest, problem))
+        return false;
+    scheduler_init(&daemon->scheduler, &(struct scheduler_ports){
+                                           .runners = runner_host_port(daemon->runners),
+                                           .wall_ms = clock_wall_ms,
+                                           .steady_ms = clock_steady_ms,
+                                           .wake = driver_wake,
+                                           .driver = daemon->driver,
+                                           .socket_path = daemon->arguments.socket,
+                                       });
+    daemon->has_scheduler = daemon->inquest_is_open = true;
+    recovery_restore(&daemon->scheduler,
+                     &(struct past){snapshot, inquest.testimonies.items, inquest.testimonies.count,
+                                    inquest.complete});
+    free(inquest.testimonies.items);
+    return true;
+}
+
+static void open_doors(struct daemon *daemon)
+{
+    premises_withdraw_outcome(&daemon->premises);
+    daemon->notifier = notifier_new(daemon->base, &daemon->scheduler);
+    daemon->server = server_new(&(struct server_options){
+        .base = daemon->base,
+        .scheduler = &daemon->scheduler,
+        .listener = daemon->premises.listener,
+        .hooks = {control_reload, control_restart, daemon},
+    });
+    if (eg_promise_listen(daemon->scheduler.termination, control_on_terminated, daemon) != 0)
+        abort();
+    process_report_ready(&daemon->process);
+    notifier_ready(daemon->notifier);
+    log_message(LOG_INFO, "listening on %s", daemon->arguments.socket);
+}
+
+static bool start(struct daemon *daemon, const struct configuration *configuration,
+                  struct problem *problem)
+{
+    const struct arguments *arguments = &daemon->arguments;
+    struct snapshot snapshot;
+
+    daemon->premises = (struct premises){arguments->state, arguments->socket, daemon->process.state,
+                                         .listener = daemon->process.listener};
+    round_init(&snapshot.round);
+    bool has_started = (!arguments->daemonize || process_daemonize(&daemon->process, problem)) &&
+                       premises_take(&daemon->premises, problem) &&
+                       premises_admit(&daemon->premises, &configuration->daemon, problem) &&
+                       (daemon->store = store_open(daemon->premises.state, arguments->state,
+                                                   &snapshot, problem)) &&
+                       open_loop(daemon, problem) && open_scheduler(daemon, &snapshot, problem);
+    round_free(&snapshot.round);
+    if (has_started) {
+        admin_apply(&daemon->scheduler, configuration);
+        open_doors(daemon);
+    }
+    return has_started;
+}
+
+static void close_store(struct daemon *daemon)
+{
+    store_close(daemon->store);
+    daemon->store = NULL;
+}
+
+static void tear_down(struct daemon *daemon)
+{
+    server_free(daemon->server);
+    notifier_free(daemon->notifier);
+    if (daemon->has_scheduler)
+        scheduler_free(&daemon->scheduler);
+    driver_free(daemon->driver);
+    if (daemon->runners)
+        runner_host_free(daemon->runners);
+    close_store(daemon);
+    if (daemon->signals) {
+        AUTO_CLOSE int signals __attribute__((unused)) = event_get_fd(daemon->signals);
+        event_free(daemon->signals);
+    }
+    if (daemon->base)
+        event_base_free(daemon->base);
+}
+
+static int serve(struct daemon *daemon)
+{
+    event_base_dispatch(daemon->base);
+    if (daemon->restarts) {
+        tear_down(daemon);
+        process_replace(&daemon->process, &daemon->arguments, daemon->premises.state,
+                        daemon->premises.listener);
+        return EX_OSERR;
+    }
+    /* Nobody hears of the end before a successor can start. */
+    close_store(daemon);
+    premises_leave(&daemon->premises, &daemon->scheduler);
+    server_answer_waiters(daemon->server);
+    tear_down(daemon);
+    return EXIT_SUCCESS;
+}
+
+static int run(struct daemon *daemon)
+{
+    const struct arguments *arguments = &daemon->arguments;
+    struct configuration configuration;
+    struct problem problem = {0};
+
+    configuration_init(&configuration);
+    bool starts = config_file_read(arguments->configuration, arguments->configuration_is_optional,
+                                   &configuration, &problem) &&
+                  !arguments->check_configuration;
+    if (starts && !start(daemon, &configuration, &problem)) {
+        tear_down(daemon);
+        premises_give_back(&daemon->premises);
+    }
+    configuration_free(&configuration);
+    if (problem.kind)
+        return fail(&problem);
+    return starts ? serve(daemon) : EXIT_SUCCESS;
+}
+
+int main(int count, char **words)
+{
+    static struct daemon daemon;
+
+    log_open();
+    process_prepare(&daemon.process);
+    int status = arguments_parse(count, words, &daemon.arguments);
+    if (status == ARGUMENTS_CONTINUE)
+        status = run(&daemon);
+    arguments_free(&daemon.arguments);
+    free(daemon.process.program);
+    return status;
+}

@@ -1,0 +1,162 @@
+#include "process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+#include "core/log.h"
+
+/* Its value is "PID" or "PID detached". Later versions must go on reading it. */
+#define HANDOVER_VARIABLE "EXECGROUPD_HANDOVER"
+
+enum {
+    HANDOVER_STATE = 3,
+    HANDOVER_LISTENER,
+    HANDOVER_END,
+};
+
+static void take_handover(struct process *process)
+{
+    const char *handover = getenv(HANDOVER_VARIABLE);
+    char *rest = NULL;
+    bool is_ours = handover && strtol(handover, &rest, 10) == getpid();
+
+    close_range(is_ours ? HANDOVER_END : HANDOVER_STATE, ~0U, 0);
+    if (is_ours) {
+        close_range(HANDOVER_STATE, HANDOVER_LISTENER, CLOSE_RANGE_CLOEXEC);
+        process->state = HANDOVER_STATE;
+        process->listener = HANDOVER_LISTENER;
+        process->is_detached = *rest != '\0';
+    }
+    unsetenv(HANDOVER_VARIABLE);
+}
+
+void process_prepare(struct process *process)
+{
+    *process = (struct process){.parent = -1, .state = -1, .listener = -1};
+    take_handover(process);
+    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
+        if (fcntl(standard, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            abort();
+    if (process->is_detached)
+        log_detach();
+    process->program = realpath("/proc/self/exe", NULL);
+    umask(077);
+    sigemptyset(&process->signals);
+    sigaddset(&process->signals, SIGTERM);
+    sigaddset(&process->signals, SIGINT);
+    sigaddset(&process->signals, SIGHUP);
+    sigprocmask(SIG_SETMASK, &process->signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    getrlimit(RLIMIT_NOFILE, &process->job_files);
+    setrlimit(RLIMIT_NOFILE,
+              &(struct rlimit){process->job_files.rlim_max, process->job_files.rlim_max});
+}
+
+static int status_of(pid_t child)
+{
+    int status = 0;
+
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        ;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+bool process_daemonize(struct process *process, struct problem *problem)
+{
+    int ends[2];
+    char ready;
+    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+
+    if (child < 0)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot go into the background: %s",
+                           strerror(errno));
+    if (child > 0) {
+        close(ends[1]);
+        sigprocmask(SIG_UNBLOCK, &process->signals, NULL);
+        _exit(read(ends[0], &ready, 1) == 1 ? EXIT_SUCCESS : status_of(child));
+    }
+    close(ends[0]);
+    process->parent = ends[1];
+    setsid();
+    return true;
+}
+
+void process_report_ready(struct process *process)
+{
+    if (process->parent < 0)
+        return;
+    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int standard = STDIN_FILENO; null >= 0 && standard <= STDERR_FILENO; standard++)
+        dup2(null, standard);
+    log_detach();
+    process->is_detached = true;
+    if (chdir("/") < 0 || write(process->parent, "", 1) < 0)
+        log_message(LOG_WARNING, "cannot leave the starting process: %s", strerror(errno));
+    cleanup_close(&process->parent);
+}
+
+#define WORDS_MAX 9
+
+static void build_command(const struct process *process, const struct arguments *arguments,
+                          const char *last, char *words[WORDS_MAX])
+{
+    const char *all[WORDS_MAX] = {process->program, "--socket", arguments->socket, "--state-dir",
+                                  arguments->state};
+    int count = 5;
+
+    if (!arguments->configuration_is_optional) {
+        all[count++] = "--config";
+        all[count++] = arguments->configuration;
+    }
+    all[count] = last;
+    memcpy(words, all, sizeof(all));
+}
+
+bool process_check_successor(const struct process *process, const struct arguments *arguments,
+                             struct problem *problem)
+{
+    posix_spawn_file_actions_t actions;
+    char *words[WORDS_MAX];
+    pid_t child;
+
+    build_command(process, arguments, "--check-config", words);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    int error = words[0] ? posix_spawn(&child, words[0], &actions, NULL, words, environ) : ENOENT;
+    posix_spawn_file_actions_destroy(&actions);
+    if (error)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot run %s: %s; the daemon carries on",
+                           words[0] ? words[0] : "execgroupd", strerror(error));
+    int status = status_of(child);
+    return status == 0 || problem_set(problem, PROBLEM_CONFIGURATION,
+                                      "'%s --check-config' exits with %d; the daemon carries on",
+                                      words[0], status);
+}
+
+void process_replace(const struct process *process, const struct arguments *arguments, int state,
+                     int listener)
+{
+    AUTO_FREE char *handover = xformat("%d%s", getpid(), process->is_detached ? " detached" : "");
+    char *words[WORDS_MAX];
+
+    /* First out of the way, as either may have the other's number. */
+    state = fcntl(state, F_DUPFD_CLOEXEC, HANDOVER_END);
+    listener = fcntl(listener, F_DUPFD_CLOEXEC, HANDOVER_END);
+    dup2(state, HANDOVER_STATE);
+    dup2(listener, HANDOVER_LISTENER);
+    setenv(HANDOVER_VARIABLE, handover, 1);
+    setrlimit(RLIMIT_NOFILE, &process->job_files);
+    build_command(process, arguments, NULL, words);
+    execv(words[0], words);
+    log_message(LOG_ERR, "cannot execute %s: %s", words[0], strerror(errno));
+}

@@ -1,0 +1,31 @@
+/* The daemon as a process: what it inherits, going into the background, and re-executing. */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "arguments.h"
+#include "common/problem.h"
+
+struct process {
+    char *program;           /* its path at start-up */
+    struct rlimit job_files; /* the limit that it was started with */
+    sigset_t signals;        /* blocked, to be read from a signalfd */
+    int parent;              /* waits to hear how the start went, or -1 */
+    bool is_detached;
+    int state, listener; /* handed over by the daemon that this one replaces, or -1 */
+};
+
+/* Before any thread or file: sets umask, signals and limits, and closes stray descriptors. */
+void process_prepare(struct process *process);
+/* Returns in the new process. The old one exits once that has started or failed, with its status.
+ */
+bool process_daemonize(struct process *process, struct problem *problem);
+void process_report_ready(struct process *process);
+
+/* Whether the program on disk runs and takes the configuration. */
+bool process_check_successor(const struct process *process, const struct arguments *arguments,
+                             struct problem *problem);
+/* Returns only if it fails. */
+void process_replace(const struct process *process, const struct arguments *arguments, int state,
+                     int listener);

@@ -1,0 +1,131 @@
+#include "store/attempts.h"
+
+#include "store/groups.h"
+#include "store/moves.h"
+
+static void save(struct store *store, const struct report *report,
+                 const struct attempt_record *attempt)
+{
+    const struct result *result = &attempt->result;
+
+    sql_run(&store->sql,
+            "REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            INT(report->ticket.id), INT(attempt->number), INT(attempt->state), INT(attempt->child),
+            INT(result->started_at_ms), INT(result->finished_at_ms), INT(result->cpu_ms),
+            INT(result->peak_memory_kb), INT(result->output_bytes[STREAM_STDOUT]),
+            INT(result->output_bytes[STREAM_STDERR]), INT(result->exit_code), INT(result->signal),
+            INT(result->stop), INT(result->failed_step), INT(result->launch_error),
+            INT(result->output_error), BLOB(&report->partners));
+}
+
+bool attempts_load(struct store *store, int64_t job, int32_t number, struct attempt_record *attempt,
+                   struct bytes *partners)
+{
+    struct result *result = &attempt->result;
+
+    *attempt = (struct attempt_record){.child = -1, .result.exit_code = -1};
+    if (number < 1)
+        return false;
+    AUTO_ROWS struct rows rows = sql_query(
+        &store->sql, "SELECT * FROM attempts WHERE job = ? AND number = ?", INT(job), INT(number));
+    if (!rows_next(&rows))
+        return false;
+    rows.column = 2;
+    attempt->number = number;
+    attempt->state = (enum job_state)((uint64_t)rows_integer(&rows) % JOB_STATE_COUNT);
+    attempt->child = (int32_t)rows_integer(&rows);
+    result->started_at_ms = rows_integer(&rows);
+    result->finished_at_ms = rows_integer(&rows);
+    result->cpu_ms = rows_integer(&rows);
+    result->peak_memory_kb = rows_integer(&rows);
+    result->output_bytes[STREAM_STDOUT] = rows_integer(&rows);
+    result->output_bytes[STREAM_STDERR] = rows_integer(&rows);
+    result->exit_code = (int32_t)rows_integer(&rows);
+    result->signal = (int32_t)rows_integer(&rows);
+    result->stop = (int32_t)rows_integer(&rows);
+    result->failed_step = (int32_t)rows_integer(&rows);
+    result->launch_error = (int32_t)rows_integer(&rows);
+    result->output_error = (int32_t)rows_integer(&rows);
+    if (partners)
+        rows_bytes(&rows, partners);
+    return true;
+}
+
+static struct attempt_record attempt_of(const struct report *report, enum job_state state)
+{
+    return (struct attempt_record){
+        .number = report->ticket.attempt,
+        .child = report->ticket.child,
+        .state = state,
+        .result = report->result,
+    };
+}
+
+static void start(struct store *store, struct job *job, const struct report *report)
+{
+    const struct job before = *job;
+    struct attempt_record attempt = attempt_of(report, JOB_RUNNING);
+
+    attempt.result.exit_code = -1;
+    job->attempts++;
+    job->tries++;
+    save(store, report, &attempt);
+    moves_apply(store, &before, job, PHASE_RUNNING, &attempt);
+}
+
+static void end(struct store *store, struct job *job, const struct report *report)
+{
+    const struct job before = *job;
+    const struct attempt_record attempt = attempt_of(report, result_state(&report->result));
+    bool retries = report->retry_delay_ms != NO_RETRY;
+
+    if (retries && report->retry_delay_ms > 0) {
+        job->due_at_ms = report->result.finished_at_ms + 1 + report->retry_delay_ms;
+        job->flags |= JOB_BACKS_OFF | JOB_DUE_IS_DELAY;
+    }
+    save(store, report, &attempt);
+    moves_apply(store, &before, job, retries ? PHASE_AS_FITS : phase_of_final_state(attempt.state),
+                &attempt);
+}
+
+static void withdraw(struct store *store, struct job *job)
+{
+    const struct job before = *job;
+
+    if (job->phase == PHASE_RUNNING) {
+        sql_run(&store->sql, "DELETE FROM attempts WHERE job = ? AND number = ?", INT(job->id),
+                INT(job->attempts));
+        job->attempts--;
+        job->tries--;
+    }
+    moves_apply(store, &before, job, PHASE_AS_FITS, NULL);
+}
+
+static void apply_to_hook(struct store *store, const struct report *report)
+{
+    struct stored_group *group = groups_find(store, report->group);
+
+    if (report->kind == REPORT_WITHDRAWN) {
+        sql_run(&store->sql, "UPDATE hooks SET claimed = 0 WHERE id = ?", INT(report->ticket.id));
+    } else if (group) {
+        sql_run(&store->sql, "DELETE FROM hooks WHERE id = ?", INT(report->ticket.id));
+        group->hooks -= sqlite3_changes(store->sql.connection);
+        group->counts_changed = true;
+    }
+}
+
+void attempts_apply_report(struct store *store, const struct report *report)
+{
+    AUTO_JOB struct job job = {0};
+
+    if (report->ticket.attempt == 0)
+        apply_to_hook(store, report);
+    else if (!job_rows_load(store, report->ticket.id, &job))
+        sql_fail_damaged(&store->sql, "a running job is missing");
+    else if (report->kind == REPORT_STARTED)
+        start(store, &job, report);
+    else if (report->kind == REPORT_ENDED)
+        end(store, &job, report);
+    else
+        withdraw(store, &job);
+}

@@ -1,0 +1,9 @@
+/* What became of claimed jobs. */
+#pragma once
+
+#include "store/state.h"
+
+void attempts_apply_report(struct store *store, const struct report *report);
+/* False, with `attempt` zeroed, if there is none. `partners` may be NULL. */
+bool attempts_load(struct store *store, int64_t job, int32_t number, struct attempt_record *attempt,
+                   struct bytes *partners);

@@ -1,0 +1,215 @@
+#include "store/batches.h"
+
+#include "store/groups.h"
+#include "store/moves.h"
+#include "store/walk.h"
+
+static void add_dependencies(struct store *store, const struct origin *origin, struct job *job,
+                             const struct options *own)
+{
+    if (!options_have_dependencies(origin->shared) && !(own && options_have_dependencies(own)))
+        return;
+    dependencies_add(store, job, origin->shared, &origin->scope);
+    if (own)
+        dependencies_add(store, job, own, &origin->scope);
+    dependencies_count(store, job);
+}
+
+void batches_make_job(struct store *store, const struct origin *origin, int64_t id,
+                      struct options *own, const char *item)
+{
+    const struct options *options = own ? own : origin->shared;
+    const struct bytes item_bytes = {.data = (char *)item, .size = item ? strlen(item) : 0};
+
+    if (own)
+        options_inherit(own, origin->shared);
+    const struct stored_group *group = groups_find_name(store, options->group);
+    if (!group) {
+        sql_fail_damaged(&store->sql, "the group of a new job is missing");
+        return;
+    }
+    AUTO_JOB struct job job = {
+        .id = id,
+        .group = group->id,
+        .uid = origin->scope.uid,
+        .flags = origin->flags,
+        .slots = 1,
+        .submitted_at_ms = origin->submitted_at_ms,
+        .limits = {GROUP_DEFAULT, GROUP_DEFAULT, GROUP_DEFAULT},
+        .context = origin->context,
+        .batch = origin->batch,
+    };
+    options_apply(options, &job, origin->submitted_at_ms);
+    add_dependencies(store, origin, &job, own);
+    moves_create(store, &job,
+                 &(struct job_command){
+                     .argv = item ? &item_bytes : &options->argv,
+                     .env = &options->env,
+                     .name = options->name,
+                     .cwd = options->cwd,
+                     .unique = origin->unique,
+                 });
+}
+
+struct unfolding {
+    struct origin origin;
+    enum submission_form form;
+    int64_t last_id, next_id;
+    size_t offset; /* into its first part */
+    struct bytes unique, options;
+};
+
+static void unfolding_free(struct unfolding *batch)
+{
+    bytes_free(&batch->unique);
+    bytes_free(&batch->options);
+}
+
+/* The one with least left to do, so that a small batch does not wait for a huge one. */
+static bool next_unfolding(struct store *store, struct unfolding *batch)
+{
+    struct origin *origin = &batch->origin;
+    AUTO_ROWS struct rows rows = sql_query(
+        &store->sql, "SELECT id, uid, first_id, last_before, context, submitted_at, max_fails, "
+                     "form, last_id, next_id, part_offset, unique_name, options FROM batches "
+                     "INDEXED BY batches_unfolding WHERE next_id IS NOT NULL "
+                     "ORDER BY last_id - next_id LIMIT 1");
+
+    store->has_unfolding_batches = rows_next(&rows);
+    if (!store->has_unfolding_batches)
+        return false;
+    origin->batch = rows_integer(&rows);
+    origin->scope.uid = (uint32_t)rows_integer(&rows);
+    origin->scope.first_id = rows_integer(&rows);
+    origin->scope.last = rows_integer(&rows);
+    origin->context = rows_integer(&rows);
+    origin->submitted_at_ms = rows_integer(&rows);
+    origin->flags = rows_integer(&rows) ? JOB_COUNTS_FAILS : 0;
+    batch->form = (enum submission_form)rows_integer(&rows);
+    origin->flags |= batch->form == FORM_ITEMS ? JOB_FROM_ITEM : 0;
+    batch->last_id = rows_integer(&rows);
+    batch->next_id = rows_integer(&rows);
+    batch->offset = (size_t)rows_integer(&rows);
+    rows_bytes(&rows, &batch->unique);
+    rows_bytes(&rows, &batch->options);
+    origin->unique = bytes_text(&batch->unique);
+    return true;
+}
+
+static int64_t load_first_part(struct store *store, int64_t batch, struct bytes *entries)
+{
+    AUTO_ROWS struct rows rows = sql_query(
+        &store->sql, "SELECT id, entries FROM parts WHERE batch = ? ORDER BY id", INT(batch));
+
+    if (!rows_next(&rows)) {
+        sql_fail_damaged(&store->sql, "a part of a submission is missing");
+        return 0;
+    }
+    int64_t id = rows_integer(&rows);
+    rows_bytes(&rows, entries);
+    return id;
+}
+
+/* Returns the next entry. */
+static const char *make_entry(struct store *store, struct unfolding *batch, const char *entry)
+{
+    if (batch->form == FORM_ITEMS) {
+        batches_make_job(store, &batch->origin, batch->next_id++, NULL, entry);
+        return entry + strlen(entry) + 1;
+    }
+    AUTO_OPTIONS struct options own;
+    const char *next = options_read(&own, entry);
+    batches_make_job(store, &batch->origin, batch->next_id++, &own, NULL);
+    return next;
+}
+
+static void unfold_part(struct store *store, struct unfolding *batch)
+{
+    AUTO_BYTES struct bytes entries = {0};
+    AUTO_OPTIONS struct options shared;
+    int64_t part = load_first_part(store, batch->origin.batch, &entries);
+
+    options_read(&shared, batch->options.data);
+    batch->origin.shared = &shared;
+    while (batch->offset < entries.size && !slice_is_over(store))
+        batch->offset =
+            (size_t)(make_entry(store, batch, entries.data + batch->offset) - entries.data);
+    batch->origin.shared = NULL;
+    if (batch->offset >= entries.size) {
+        sql_run(&store->sql, "DELETE FROM parts WHERE id = ?", INT(part));
+        batch->offset = 0;
+    }
+    sql_run(&store->sql,
+            "UPDATE batches SET next_id = nullif(?, last_id + 1), part_offset = ? WHERE id = ?",
+            INT(batch->next_id), INT(batch->offset), INT(batch->origin.batch));
+}
+
+void batches_unfold(struct store *store)
+{
+    __attribute__((cleanup(unfolding_free))) struct unfolding batch = {0};
+
+    while (store->has_unfolding_batches && next_unfolding(store, &batch) && !slice_is_over(store))
+        unfold_part(store, &batch);
+}
+
+struct range batches_unfolding(struct store *store)
+{
+    struct range ids = {0};
+
+    if (!store->has_unfolding_batches)
+        return ids;
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql, "SELECT min(next_id), max(last_id) FROM batches "
+                               "INDEXED BY batches_unfolding WHERE next_id IS NOT NULL");
+    if (rows_next(&rows)) {
+        ids.first = rows_integer(&rows);
+        ids.last = rows_integer(&rows);
+    }
+    return ids;
+}
+
+/* The batch's id, or 0. */
+static int64_t next_stopping(struct store *store, struct selector *jobs, bool *is_unfolding)
+{
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql, "SELECT id, first_id, last_id, next_id FROM batches "
+                               "INDEXED BY batches_stopping WHERE stopping = 1");
+
+    store->has_stopping_batches = rows_next(&rows);
+    if (!store->has_stopping_batches)
+        return 0;
+    int64_t batch = rows_integer(&rows), first = rows_integer(&rows);
+    ranges_add(&jobs->ids, first, rows_integer(&rows));
+    *is_unfolding = rows_integer(&rows);
+    return batch;
+}
+
+/* Returns whether the batch is done with. */
+static bool stop_one(struct store *store)
+{
+    __attribute__((cleanup(selector_free))) struct selector jobs = selector_of_user(EVERY_USER);
+    AUTO_WALK struct walk walk = {store, &jobs, .phases = PHASES_WAITING};
+    AUTO_JOB struct job job = {0};
+    bool is_unfolding = false;
+    int64_t batch = next_stopping(store, &jobs, &is_unfolding);
+
+    while (batch && walk_next(&walk, &job))
+        moves_cancel(store, &job, JOB_BATCH_STOPPED);
+    /* Cancelling one job moves others between phases, possibly behind the walk's back. */
+    if (!walk.is_complete || is_unfolding || job.flags & JOB_BATCH_STOPPED)
+        return false;
+    sql_run(&store->sql, "UPDATE batches SET stopping = 0 WHERE id = ?", INT(batch));
+    return true;
+}
+
+void batches_stop_failing(struct store *store)
+{
+    while (store->has_stopping_batches && stop_one(store))
+        ;
+}
+
+bool batches_is_stopping(struct store *store, const struct job *job)
+{
+    return store->has_stopping_batches && job->flags & JOB_COUNTS_FAILS &&
+           sql_integer(&store->sql, "SELECT stopping FROM batches WHERE id = ?", INT(job->batch));
+}

@@ -1,0 +1,28 @@
+/* Making the jobs of a submission. Many are made a slice at a time, from parts that are already
+ * stored, so a crash in between only delays the rest. */
+#pragma once
+
+#include "store/dependencies.h"
+
+/* What the jobs of a submission have in common. */
+struct origin {
+    struct dependency_scope scope;
+    const struct options *shared;
+    int64_t context, batch;
+    int64_t submitted_at_ms;
+    uint32_t flags;
+    const char *unique;
+};
+
+/* With neither `own` nor `item`, the shared options are the job's. */
+void batches_make_job(struct store *store, const struct origin *origin, int64_t id,
+                      struct options *own, const char *item);
+
+/* Both work within the current slice. */
+void batches_unfold(struct store *store);
+void batches_stop_failing(struct store *store);
+
+/* Ids that are given out and not made yet; zeroed if none. */
+struct range batches_unfolding(struct store *store);
+/* Whether the job's batch has reached max_fails and is being cancelled. */
+bool batches_is_stopping(struct store *store, const struct job *job);

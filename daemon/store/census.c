@@ -1,0 +1,89 @@
+/* Counts the jobs that a client waits for: from the tallies or the index where that is enough. */
+#include "store/accounts.h"
+#include "store/groups.h"
+#include "store/handlers.h"
+#include "store/job_rows.h"
+#include "store/views.h"
+#include "store/walk.h"
+
+#define IDS_PER_COUNT 4096
+
+static void add(struct census *census, const struct stored_group *group, enum phase phase,
+                int64_t count)
+{
+    census->found[phase_state(phase)] += count;
+    if (count > 0 && group->life == LIFE_TERMINATED && phase_in(phase, PHASES_UNFINISHED))
+        census->stranded_in = group->id;
+}
+
+static int64_t count_cell(struct store *store, const struct account *account, enum phase phase,
+                          const struct range *ids)
+{
+    if (!ids || account->jobs[phase] == 0)
+        return account->jobs[phase];
+    return sql_integer(&store->sql,
+                       "SELECT count(*) FROM jobs INDEXED BY jobs_by_phase "
+                       "WHERE account = ? AND phase = ? AND id BETWEEN ? AND ?",
+                       INT(account->id), INT(phase), INT(ids->first), INT(ids->last));
+}
+
+/* Without `ids`, every job. */
+static void count_cells(struct store *store, struct census *census, const struct range *ids)
+{
+    ARRAY_FOREACH(account, store->accounts) {
+        if (!accounts_selected(*account, &census->selector))
+            continue;
+        for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+            if (phase_in(phase, census->selector.phases))
+                add(census, (*account)->group, phase, count_cell(store, *account, phase, ids));
+    }
+}
+
+static bool count_ranges(struct store *store, struct census *census)
+{
+    for (const struct range *range;
+         census->cursor < store->last_id &&
+         (range = ranges_seek(&census->selector.ids, census->cursor + 1));) {
+        struct range ids = {range->first > census->cursor ? range->first : census->cursor + 1,
+                            range->last};
+
+        if (slice_is_over(store))
+            return false;
+        if (ids.last - ids.first > IDS_PER_COUNT)
+            ids.last = ids.first + IDS_PER_COUNT;
+        count_cells(store, census, &ids);
+        census->cursor = ids.last;
+    }
+    return true;
+}
+
+static bool count_one_by_one(struct store *store, struct census *census)
+{
+    AUTO_WALK struct walk walk = {store, &census->selector, PHASES_ALL, .at = census->cursor};
+    AUTO_JOB struct job job = {0};
+
+    while (walk_next(&walk, &job))
+        add(census, groups_find(store, job.group), job.phase, 1);
+    census->cursor = walk.at;
+    return walk.is_complete;
+}
+
+void census_take(struct store *store, struct request *request)
+{
+    struct census *census = CONTAINER_OF(request, struct census, request);
+    struct selector *selector = &census->selector;
+
+    if (!walk_check_selector(store, selector, &request->problem))
+        return;
+    int64_t single = selector_single_id(selector);
+    if (single || selector->label.size || selector->since_at_ms) {
+        request->finished = count_one_by_one(store, census);
+    } else if (selector->ids.list.count > 0) {
+        request->finished = count_ranges(store, census);
+    } else {
+        count_cells(store, census, NULL);
+        request->finished = true;
+    }
+    if (single && request->finished && job_rows_load(store, single, &census->view.job))
+        views_fill(store, &census->view, NULL);
+}

@@ -1,0 +1,91 @@
+#include "store/contexts.h"
+
+static bool is_equal(const struct context *first, const struct context *second)
+{
+    return first->uid == second->uid && first->gid == second->gid &&
+           first->umask == second->umask && bytes_equal(&first->groups, &second->groups) &&
+           bytes_equal(&first->cwd, &second->cwd) && bytes_equal(&first->env, &second->env);
+}
+
+/* FNV-1a */
+static uint64_t hash_bytes(uint64_t hash, const struct bytes *bytes)
+{
+    for (size_t i = 0; i < bytes->size; i++)
+        hash = (hash ^ (uint8_t)bytes->data[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+const struct context *contexts_get(struct store *store, int64_t id)
+{
+    struct context *context = &store->context.value;
+
+    if (store->context.id == id)
+        return context;
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql,
+                  "SELECT uid, gid, umask, groups, cwd, env FROM contexts WHERE id = ?", INT(id));
+    if (!rows_next(&rows)) {
+        sql_fail_damaged(&store->sql, "a job's environment is missing");
+        return context;
+    }
+    store->context.id = id;
+    context->uid = (uint32_t)rows_integer(&rows);
+    context->gid = (uint32_t)rows_integer(&rows);
+    context->umask = (uint32_t)rows_integer(&rows);
+    rows_bytes(&rows, &context->groups);
+    rows_bytes(&rows, &context->cwd);
+    rows_bytes(&rows, &context->env);
+    return context;
+}
+
+int64_t contexts_intern(struct store *store, const struct context *context)
+{
+    if (store->context.id && is_equal(context, &store->context.value))
+        return store->context.id;
+    uint64_t hash = UINT64_C(0xcbf29ce484222325) ^ context->uid;
+    hash = hash_bytes(hash_bytes(hash, &context->cwd), &context->env);
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql, "SELECT id FROM contexts WHERE hash = ?", INT(hash));
+    while (rows_next(&rows)) {
+        int64_t id = rows_integer(&rows);
+
+        if (is_equal(context, contexts_get(store, id)))
+            return id;
+    }
+    sql_run(&store->sql, "INSERT INTO contexts VALUES (NULL, ?, 0, ?, ?, ?, ?, ?, ?)", INT(hash),
+            INT(context->uid), INT(context->gid), INT(context->umask), BLOB(&context->groups),
+            BLOB(&context->cwd), BLOB(&context->env));
+    return sqlite3_last_insert_rowid(store->sql.connection);
+}
+
+void contexts_save_uses(struct store *store)
+{
+    int64_t id = store->unsaved_uses.context, change = store->unsaved_uses.jobs;
+
+    if (change == 0)
+        return;
+    sql_run(&store->sql, "UPDATE contexts SET jobs = jobs + ? WHERE id = ?", INT(change), INT(id));
+    store->unsaved_uses.jobs = 0;
+    if (change > 0)
+        return;
+    /* An environment may hold secrets, so its pages are wiped. */
+    sql_script(&store->sql, "PRAGMA secure_delete = ON");
+    sql_run(&store->sql, "DELETE FROM contexts WHERE id = ? AND jobs = 0", INT(id));
+    sql_script(&store->sql, "PRAGMA secure_delete = FAST");
+    store->context.id = 0;
+}
+
+void contexts_count_uses(struct store *store, int64_t id, int64_t change)
+{
+    if (store->unsaved_uses.context != id)
+        contexts_save_uses(store);
+    store->unsaved_uses.context = id;
+    store->unsaved_uses.jobs += change;
+}
+
+void contexts_unload(struct store *store)
+{
+    context_free(&store->context.value);
+    store->context.id = 0;
+    store->unsaved_uses.jobs = 0;
+}

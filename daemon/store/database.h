@@ -1,0 +1,14 @@
+/* The database file: making it, and refusing one that is damaged or newer. */
+#pragma once
+
+#include "common/problem.h"
+#include "store/sql.h"
+
+#define DATABASE_NAME "jobs.db"
+#define DATABASE_FORMAT 1
+
+/* Changes nothing in a database that exists, not even on closing, until database_trust. */
+bool database_open(struct sql *sql, int folder, const char *folder_path, struct problem *problem);
+void database_trust(struct sql *sql);
+/* Sets the problem from the connection's error. Returns false. */
+bool database_refuse(const struct sql *sql, const char *folder_path, struct problem *problem);

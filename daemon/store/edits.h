@@ -1,0 +1,9 @@
+/* Changing the options of queued jobs. */
+#pragma once
+
+#include "store/state.h"
+
+/* Before any job is changed: refuses dependencies that are unknown or would form a cycle. */
+bool edits_check(struct store *store, struct amendment *amendment);
+/* Returns whether the job was changed; sets the request's problem if it cannot be. */
+bool edits_apply(struct store *store, struct amendment *amendment, struct job *job);

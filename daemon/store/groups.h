@@ -1,0 +1,21 @@
+/* Groups, their shutdowns, and the counts of their jobs. */
+#pragma once
+
+#include "store/state.h"
+
+#define STORED_GROUPS_FOREACH(each, store)                                                         \
+    for (struct stored_group * (each) = (store)->groups; (each); (each) = (each)->hh.next)
+
+/* Reads the mirror, and adds the records to a round. */
+void groups_load(struct store *store, struct round *snapshot);
+void groups_unload(struct store *store);
+/* Writes the round's group records and the daemon's shutdown. */
+void groups_save(struct store *store);
+
+struct stored_group *groups_find(const struct store *store, int64_t id);
+struct stored_group *groups_find_name(const struct store *store, const char *name);
+/* The lane for a job that is becoming ready. One that it had is kept if it is still right. */
+int32_t groups_choose_lane(struct stored_group *group, const struct job *job);
+void groups_set_relane(struct store *store, struct stored_group *group, int64_t from);
+/* Refuses a job that could never run in the group. */
+bool groups_check_slots(const struct stored_group *group, int64_t slots, struct problem *problem);

@@ -1,0 +1,21 @@
+/* One step of each kind of request. Those that write run inside the round's transaction; those
+ * that read run after its commit. */
+#pragma once
+
+#include "store/state.h"
+
+void submissions_stage(struct store *store, struct request *request);
+void submissions_submit(struct store *store, struct request *request);
+void submissions_confirm(struct store *store, struct request *request);
+void submissions_discard(struct store *store, struct request *request);
+/* Deletes what clients of an earlier daemon left staged. */
+void submissions_discard_all(struct store *store);
+
+void amendments_apply(struct store *store, struct request *request);
+void amendments_confirm(struct store *store, struct request *request);
+void prune_apply(struct store *store, struct request *request);
+
+void listing_read(struct store *store, struct request *request);
+void inspection_show(struct store *store, struct request *request);
+void inspection_read_output(struct store *store, struct request *request);
+void census_take(struct store *store, struct request *request);

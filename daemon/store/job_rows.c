@@ -1,0 +1,171 @@
+#include "store/job_rows.h"
+
+#include "core/command.h"
+#include "store/accounts.h"
+#include "store/contexts.h"
+#include "store/groups.h"
+
+bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
+{
+    if (!rows_next(rows))
+        return false;
+    job->id = rows_integer(rows);
+    const struct account *account = accounts_find(store, rows_integer(rows));
+    int64_t phase = rows_integer(rows);
+    if (!account || phase < 0 || phase >= PHASE_COUNT) {
+        sql_fail_damaged(&store->sql, "a job has no group or no state");
+        return false;
+    }
+    job->group = account->group->id;
+    job->uid = account->uid;
+    job->phase = (enum phase)phase;
+    job->flags = (uint32_t)rows_integer(rows);
+    job->lane = (int32_t)rows_integer(rows);
+    job->priority = (int32_t)rows_integer(rows);
+    job->slots = (int32_t)rows_integer(rows);
+    job->has_turn = rows_integer(rows);
+    job->due_at_ms = rows_integer(rows);
+    job->submitted_at_ms = rows_integer(rows);
+    job->finished_at_ms = rows_integer(rows);
+    job->attempts = (int32_t)rows_integer(rows);
+    job->tries = (int32_t)rows_integer(rows);
+    job->unmet = rows_integer(rows);
+    job->broken = rows_integer(rows);
+    job->limits.timeout_ms = rows_integer(rows);
+    job->limits.retries = rows_integer(rows);
+    job->limits.retry_delay_ms = rows_integer(rows);
+    job->context = rows_integer(rows);
+    job->batch = rows_integer(rows);
+    rows_bytes(rows, &job->key);
+    rows_bytes(rows, &job->label);
+    return true;
+}
+
+bool job_rows_load(struct store *store, int64_t id, struct job *job)
+{
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql, "SELECT " JOB_COLUMNS " FROM jobs WHERE id = ?", INT(id));
+
+    return job_rows_read(store, &rows, job);
+}
+
+struct account *job_rows_account(struct store *store, const struct job *job)
+{
+    return accounts_of(store, groups_find(store, job->group), job->uid);
+}
+
+void job_rows_insert(struct store *store, const struct job *job, const struct job_command *command)
+{
+    sql_run(
+        &store->sql,
+        "INSERT OR FAIL INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?, ?, "
+        "?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        INT(job->id), INT(job_rows_account(store, job)->id), INT(job->phase), INT(job->flags),
+        INT(job->lane), INT(job->priority), INT(job->slots), INT(job->has_turn),
+        INT(job->due_at_ms), INT(job->submitted_at_ms), INT(job->finished_at_ms), INT(job->unmet),
+        INT(job->broken), INT(job->limits.timeout_ms), INT(job->limits.retries),
+        INT(job->limits.retry_delay_ms), INT(job->context), INT(job->batch), BLOB(&job->key),
+        BLOB(&job->label), STRING(command->unique), STRING(command->name), STRING(command->cwd),
+        BLOB(command->env), BLOB(command->argv));
+}
+
+void job_rows_update(struct store *store, const struct job *job)
+{
+    sql_run(&store->sql,
+            "UPDATE OR FAIL jobs SET phase = ?, flags = ?, lane = ?, turn = ?, due_at = ?, "
+            "finished_at = ?, attempts = ?, tries = ?, unmet = ?, broken = ? WHERE id = ?",
+            INT(job->phase), INT(job->flags), INT(job->lane), INT(job->has_turn),
+            INT(job->due_at_ms), INT(job->finished_at_ms), INT(job->attempts), INT(job->tries),
+            INT(job->unmet), INT(job->broken), INT(job->id));
+}
+
+void job_rows_update_options(struct store *store, const struct job *job)
+{
+    sql_run(&store->sql,
+            "UPDATE OR FAIL jobs SET account = ?, priority = ?, slots = ?, timeout = ?, "
+            "retries = ?, retry_delay = ?, label = ? WHERE id = ?",
+            INT(job_rows_account(store, job)->id), INT(job->priority), INT(job->slots),
+            INT(job->limits.timeout_ms), INT(job->limits.retries), INT(job->limits.retry_delay_ms),
+            BLOB(&job->label), INT(job->id));
+}
+
+static void load_template(struct store *store, int64_t batch)
+{
+    AUTO_BYTES struct bytes list = {0};
+    AUTO_OPTIONS struct options options = {0};
+
+    if (store->template.batch == batch)
+        return;
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql, "SELECT first_id, options FROM batches WHERE id = ?", INT(batch));
+    if (!rows_next(&rows)) {
+        sql_fail_damaged(&store->sql, "a job's batch is missing");
+        return;
+    }
+    store->template.batch = batch;
+    store->template.first_id = rows_integer(&rows);
+    rows_bytes(&rows, &list);
+    options_read(&options, list.data);
+    bytes_free(&store->template.argv);
+    store->template.argv = bytes_copy(&options.argv);
+}
+
+static void build_argv(struct store *store, const struct job *job, const struct bytes *stored,
+                       struct bytes *argv)
+{
+    struct command command = {.words = stored, .shell = job->flags & JOB_SHELL};
+
+    if (job->flags & JOB_FROM_ITEM) {
+        load_template(store, job->batch);
+        command.words = &store->template.argv;
+        command.item = bytes_text(stored);
+        command.ordinal = job->id - store->template.first_id + 1;
+    }
+    command_build(&command, argv);
+}
+
+static void build_context(struct store *store, const struct job *job, const struct bytes *cwd,
+                          const struct bytes *env, struct context *context)
+{
+    const struct context *shared = contexts_get(store, job->context);
+
+    *context = (struct context){
+        .uid = shared->uid,
+        .gid = shared->gid,
+        .umask = shared->umask,
+        .groups = bytes_copy(&shared->groups),
+        .cwd = bytes_copy(cwd->size ? cwd : &shared->cwd),
+    };
+    if (shared->uid != job->uid)
+        sql_fail_damaged(&store->sql, "a job has another user's environment");
+    if (!(job->flags & JOB_CLEAN_ENV))
+        bytes_add(&context->env, shared->env.data, shared->env.size);
+    bytes_add(&context->env, env->data, env->size);
+}
+
+void job_rows_load_details(struct store *store, const struct job *job, struct job_details details)
+{
+    AUTO_BYTES struct bytes name = {0}, cwd = {0}, env = {0}, argv = {0};
+    AUTO_ROWS struct rows rows = sql_query(
+        &store->sql, "SELECT ifnull(name, unique_name), cwd, env, argv FROM jobs WHERE id = ?",
+        INT(job->id));
+
+    if (!rows_next(&rows))
+        return;
+    rows_bytes(&rows, details.name ? details.name : &name);
+    rows_bytes(&rows, &cwd);
+    rows_bytes(&rows, &env);
+    rows_bytes(&rows, &argv);
+    if (details.argv)
+        build_argv(store, job, &argv, details.argv);
+    if (details.context)
+        build_context(store, job, &cwd, &env, details.context);
+}
+
+int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool with_turn)
+{
+    return sql_integer(&store->sql,
+                       "SELECT id FROM jobs INDEXED BY jobs_by_key WHERE account = ? AND key = ? "
+                       "AND turn = ? AND " SQL_UNFINISHED " ORDER BY id LIMIT 1",
+                       INT(job_rows_account(store, job)->id), BLOB(&job->key), INT(with_turn));
+}

@@ -1,0 +1,36 @@
+/* Rows of the jobs table, read and written as they are. moves.h has the rules. */
+#pragma once
+
+#include "store/state.h"
+
+#define JOB_COLUMNS                                                                                \
+    "id, account, phase, flags, lane, priority, slots, turn, due_at, submitted_at, finished_at, "  \
+    "attempts, tries, unmet, broken, timeout, retries, retry_delay, context, batch, key, label"
+
+/* What a job's row holds besides a struct job. */
+struct job_command {
+    const struct bytes *argv, *env;
+    const char *name, *cwd, *unique;
+};
+
+/* Both replace a job that is zeroed or was read before. */
+bool job_rows_read(struct store *store, struct rows *rows, struct job *job);
+bool job_rows_load(struct store *store, int64_t id, struct job *job);
+
+void job_rows_insert(struct store *store, const struct job *job, const struct job_command *command);
+/* Writes what changes as a job moves on. */
+void job_rows_update(struct store *store, const struct job *job);
+/* Writes the rest of what an edit can change. */
+void job_rows_update_options(struct store *store, const struct job *job);
+
+/* Each fills what is not NULL: the argv to run, its name, and whom it runs as and where. */
+struct job_details {
+    struct bytes *argv, *name;
+    struct context *context;
+};
+
+void job_rows_load_details(struct store *store, const struct job *job, struct job_details details);
+
+struct account *job_rows_account(struct store *store, const struct job *job);
+/* The lowest unfinished id that shares the job's key and has, or lacks, the turn; else 0. */
+int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool with_turn);

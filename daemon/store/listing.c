@@ -1,0 +1,94 @@
+#include "store/accounts.h"
+#include "store/handlers.h"
+#include "store/views.h"
+#include "store/walk.h"
+
+#define USUAL_FINISHED 20
+#define USUAL_UNFINISHED_MAX 1000
+#define USUAL_QUEUED 20
+#define PAGE_JOBS 128
+#define PAGE_BYTES (512 << 10)
+
+/* Moves `*at` over matches until `listing->counted` reaches `wanted`; to 0 if there are fewer.
+ * False if the slice ran out first. */
+static bool count_off(struct walk *walk, struct listing *listing, int64_t wanted, int64_t *at)
+{
+    AUTO_JOB struct job job = {0};
+
+    walk->at = *at;
+    while (listing->counted < wanted && walk_next(walk, &job))
+        listing->counted++;
+    *at = walk->is_complete ? 0 : walk->at;
+    walk_free(walk);
+    return walk->is_complete || listing->counted >= wanted;
+}
+
+static bool bound_latest(struct store *store, struct listing *listing)
+{
+    struct walk walk = {store, &listing->selector, PHASES_ALL, .backwards = true};
+
+    if (!count_off(&walk, listing, listing->limit, &listing->cursor))
+        return false;
+    listing->cursor -= listing->cursor > 0;
+    return true;
+}
+
+/* The usual listing has no filter but group and user, so the counts apply to it. */
+static bool bound_usual(struct store *store, struct listing *listing)
+{
+    const struct selector *selector = &listing->selector;
+    struct walk finished = {store, selector, PHASES_FINAL, .backwards = true};
+    struct walk queued = {store, selector, .phases = PHASES_QUEUED};
+
+    listing->counted = listing->finished_from = listing->queued_until = 0;
+    if (!count_off(&finished, listing, USUAL_FINISHED, &listing->finished_from))
+        return false;
+    if (accounts_sum(store, selector, PHASES_UNFINISHED) <= USUAL_UNFINISHED_MAX)
+        return true;
+    listing->counted = 0;
+    slice_begin(store);
+    if (!count_off(&queued, listing, USUAL_QUEUED, &listing->queued_until))
+        return false;
+    listing->omitted = accounts_sum(store, selector, PHASES_QUEUED) - listing->counted;
+    return true;
+}
+
+static void fill_page(struct store *store, struct listing *listing)
+{
+    AUTO_WALK struct walk walk = {store,
+                                  &listing->selector,
+                                  PHASES_ALL,
+                                  .at = listing->cursor,
+                                  .finished_from = listing->finished_from,
+                                  .queued_until = listing->queued_until};
+    bool is_limited = listing->scope == LIST_LATEST;
+    struct job_view view = {0};
+
+    for (size_t bytes = 0; listing->page.count < PAGE_JOBS && bytes < PAGE_BYTES &&
+                           (!is_limited || listing->limit > 0) && walk_next(&walk, &view.job);) {
+        if (view.job.phase == PHASE_READY && !listing->places)
+            listing->places = views_new_places();
+        views_fill(store, &view, listing->places);
+        bytes += view.argv.size;
+        listing->limit--;
+        *ARRAY_ADD(listing->page) = view;
+        view = (struct job_view){0};
+    }
+    job_view_free(&view);
+    listing->cursor = walk.at;
+    listing->request.finished = walk.is_complete || (is_limited && listing->limit <= 0);
+}
+
+void listing_read(struct store *store, struct request *request)
+{
+    struct listing *listing = CONTAINER_OF(request, struct listing, request);
+
+    if (!walk_check_selector(store, &listing->selector, &request->problem))
+        return;
+    if (!listing->bounded)
+        listing->bounded = listing->scope == LIST_ALL ||
+                           (listing->scope == LIST_LATEST ? bound_latest(store, listing)
+                                                          : bound_usual(store, listing));
+    if (listing->bounded)
+        fill_page(store, listing);
+}

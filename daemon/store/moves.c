@@ -1,0 +1,190 @@
+#include "store/moves.h"
+
+#include <inttypes.h>
+
+#include "store/accounts.h"
+#include "store/groups.h"
+
+static bool is_final(const struct job *job)
+{
+    return phase_in(job->phase, PHASES_FINAL);
+}
+
+static bool is_out(const struct job *job)
+{
+    return job->phase == PHASE_CLAIMED || job->phase == PHASE_RUNNING;
+}
+
+static struct job_facts owned_facts(const struct job *job)
+{
+    struct job_facts facts = job_facts(job);
+
+    facts.label = xstrdup(facts.label);
+    return facts;
+}
+
+static void announce(struct store *store, const struct job *before, const struct job *job,
+                     const struct attempt_record *attempt)
+{
+    bool has_ended = attempt && attempt->state != JOB_RUNNING;
+
+    if (before && phase_state(before->phase) == phase_state(job->phase) &&
+        before->group == job->group && bytes_equal(&before->label, &job->label))
+        return;
+    *ARRAY_ADD(store->round->changes) = (struct change){
+        .before = before ? owned_facts(before) : (struct job_facts){0},
+        .after = owned_facts(job),
+        .at_ms = !attempt    ? store->round->now_ms
+                 : has_ended ? attempt->result.finished_at_ms
+                             : attempt->result.started_at_ms,
+        .child = attempt ? attempt->child : -1,
+        .exit_code = has_ended ? attempt->result.exit_code : -1,
+        .signal = has_ended ? attempt->result.signal : 0,
+    };
+}
+
+/* Sets the phase and the fields that go with it. */
+static void enter(struct store *store, struct job *job, enum phase phase,
+                  const struct attempt_record *attempt)
+{
+    struct stored_group *group = groups_find(store, job->group);
+
+    job->phase = phase == PHASE_AS_FITS ? job_waiting_phase(job) : phase;
+    if (job->phase == PHASE_READY) {
+        job->lane = groups_choose_lane(group, job);
+        group->top_priority =
+            job->priority > group->top_priority ? job->priority : group->top_priority;
+    } else if (job->phase != PHASE_CLAIMED) {
+        job->lane = LANE_SHARED;
+    }
+    if (!is_final(job))
+        job->finished_at_ms = 0;
+    else if (!job->finished_at_ms)
+        job->finished_at_ms = attempt ? attempt->result.finished_at_ms : store->round->now_ms;
+    job->has_turn &= !is_final(job);
+    if (job->due_at_ms && job->due_at_ms < store->next_due_ms)
+        store->next_due_ms = job->due_at_ms;
+    accounts_count(job_rows_account(store, job), job->phase, 1);
+}
+
+/* Returns false if the job is past being told. */
+static bool set_turn(struct store *store, int64_t id, bool has_turn)
+{
+    AUTO_JOB struct job job = {0};
+
+    if (!job_rows_load(store, id, &job) || is_out(&job))
+        return false;
+    const struct job before = job;
+    job.has_turn = has_turn;
+    moves_apply(store, &before, &job, PHASE_AS_FITS, NULL);
+    return true;
+}
+
+/* Gives the turn of a key to its lowest unfinished id, unless another is running with it. */
+static void settle_key(struct store *store, const struct job *job)
+{
+    int64_t next = job_rows_first_of_key(store, job, false);
+    int64_t holder = next ? job_rows_first_of_key(store, job, true) : 0;
+
+    if (next && (!holder || (next < holder && set_turn(store, holder, false))))
+        set_turn(store, next, true);
+}
+
+static void tell_dependents(struct store *store, const struct job *job)
+{
+    if (!sql_integer(&store->sql, "SELECT 1 FROM dependencies WHERE parent = ?", INT(job->id)))
+        return;
+    sql_run(&store->sql, "REPLACE INTO ripples VALUES (?, 0)", INT(job->id));
+    store->has_ripples = true;
+}
+
+static void add_variable(struct bytes *env, const char *name, int64_t value, bool is_set)
+{
+    bytes_format(env, "EXECGROUP_%s=", name);
+    if (is_set)
+        bytes_format(env, "%" PRId64, value);
+    bytes_add(env, "", 1);
+}
+
+static void queue_hook(struct store *store, const struct job *job,
+                       const struct attempt_record *attempt)
+{
+    struct stored_group *group = groups_find(store, job->group);
+    const struct attempt_record none = {.child = -1, .result.exit_code = -1};
+    AUTO_BYTES struct bytes env = {0};
+
+    if (group->settings.on_finish.size == 0)
+        return;
+    attempt = attempt ? attempt : &none;
+    bytes_format(&env, "EXECGROUP_STATE=%s%cEXECGROUP_LABEL=%s%c",
+                 job_state_name(phase_state(job->phase)), '\0', bytes_text(&job->label), '\0');
+    add_variable(&env, "EXIT_CODE", attempt->result.exit_code, attempt->result.exit_code >= 0);
+    add_variable(&env, "SIGNAL", attempt->result.signal, attempt->result.signal != 0);
+    add_variable(&env, "CHILD", attempt->child, attempt->child >= 0);
+    add_variable(&env, "ATTEMPT", job->attempts, true);
+    sql_run(&store->sql, "INSERT INTO hooks VALUES (NULL, ?, ?, 0, ?)", INT(group->id),
+            INT(job->id), BLOB(&env));
+    group->hooks++;
+}
+
+static void count_failure(struct store *store, const struct job *job)
+{
+    if (!(job->flags & JOB_COUNTS_FAILS) ||
+        (job->phase != PHASE_FAILED && job->phase != PHASE_TIMED_OUT))
+        return;
+    sql_run(&store->sql,
+            "UPDATE batches SET fails = fails + 1, stopping = fails + 1 >= max_fails WHERE id = ?",
+            INT(job->batch));
+    store->has_stopping_batches = true;
+}
+
+static void follow_end(struct store *store, const struct job *job,
+                       const struct attempt_record *attempt)
+{
+    tell_dependents(store, job);
+    queue_hook(store, job, attempt);
+    count_failure(store, job);
+}
+
+void moves_create(struct store *store, struct job *job, const struct job_command *command)
+{
+    job->lane = LANE_SHARED;
+    job->has_turn = job->key.size > 0 && !job_rows_first_of_key(store, job, true);
+    enter(store, job, PHASE_AS_FITS, NULL);
+    job_rows_insert(store, job, command);
+    announce(store, NULL, job, NULL);
+    if (is_final(job))
+        follow_end(store, job, NULL);
+}
+
+void moves_apply(struct store *store, const struct job *before, struct job *job, enum phase phase,
+                 const struct attempt_record *attempt)
+{
+    accounts_count(job_rows_account(store, before), before->phase, -1);
+    enter(store, job, phase, attempt);
+    if (!phase_may_follow(before->phase, job->phase))
+        sql_fail_damaged(&store->sql, "a job is not in the state that it should be in");
+    job_rows_update(store, job);
+    announce(store, before, job, attempt);
+
+    bool ended_or_revived = is_final(before) != is_final(job);
+    if (job->key.size > 0 && before->group != job->group)
+        settle_key(store, before);
+    if (job->key.size > 0 &&
+        (ended_or_revived || before->group != job->group || (is_out(before) && !is_out(job))))
+        settle_key(store, job);
+    if (ended_or_revived && is_final(job))
+        follow_end(store, job, attempt);
+    else if (ended_or_revived)
+        tell_dependents(store, job);
+}
+
+void moves_cancel(struct store *store, struct job *job, uint32_t extra_flags)
+{
+    const struct job before = *job;
+
+    job->flags |= JOB_CANCEL_ASKED | extra_flags;
+    moves_apply(store, &before, job, is_out(job) ? job->phase : PHASE_AS_FITS, NULL);
+    if (is_out(job))
+        *ARRAY_ADD(store->round->cancels) = (struct job_address){job->group, job->id};
+}

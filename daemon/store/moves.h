@@ -1,0 +1,18 @@
+/* Every change to a job goes through here, and brings along what follows from it: counts, events,
+ * the turn of its key, word to its dependents, on_finish, and its batch's failures. */
+#pragma once
+
+#include "store/job_rows.h"
+
+/* In place of a phase: wherever job_waiting_phase puts it. */
+#define PHASE_AS_FITS PHASE_COUNT
+
+/* Stores a new job, whose counts of dependencies are set. */
+void moves_create(struct store *store, struct job *job, const struct job_command *command);
+
+/* Stores `job`, which was `before`, in a phase. `attempt` is the one that this starts or ends. */
+void moves_apply(struct store *store, const struct job *before, struct job *job, enum phase phase,
+                 const struct attempt_record *attempt);
+
+/* Cancels a job that waits. One that is claimed or running is marked, and the scheduler told. */
+void moves_cancel(struct store *store, struct job *job, uint32_t extra_flags);

@@ -1,0 +1,172 @@
+-- Format 1. Phases, flags, verdicts and the like are the numbers in daemon/core.
+-- Times are milliseconds since the epoch; lists are strings end to end, each with its NUL.
+
+CREATE TABLE meta (
+    last_id INTEGER NOT NULL,  -- no id up to this is given out again, whether or not its job is here
+    boot TEXT NOT NULL,        -- the boot to which deadlines belong
+    serial INTEGER NOT NULL    -- changed to force a synced write
+);
+INSERT INTO meta VALUES (0, '', 0);
+
+CREATE TABLE groups (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    settings BLOB,
+    size INTEGER NOT NULL,
+    from_file INTEGER NOT NULL,
+    paused INTEGER NOT NULL,
+    removed INTEGER NOT NULL,  -- kept to name the group of its finished jobs
+    relane_from INTEGER NOT NULL  -- ready jobs from this id on need a new lane; 0 for none
+);
+
+CREATE TABLE shutdowns (
+    grp INTEGER PRIMARY KEY,  -- 0 for the daemon
+    life INTEGER NOT NULL,
+    keep_queued INTEGER NOT NULL,
+    cut_short INTEGER NOT NULL,
+    quiet INTEGER NOT NULL,
+    deadline INTEGER NOT NULL,  -- CLOCK_MONOTONIC
+    interrupted INTEGER NOT NULL
+);
+
+-- One user's jobs in one group, and how many are in each phase, so that start-up counts nothing.
+CREATE TABLE accounts (id INTEGER PRIMARY KEY, grp INTEGER NOT NULL, uid INTEGER NOT NULL);
+CREATE TABLE tallies (
+    account INTEGER,
+    phase INTEGER,
+    jobs INTEGER NOT NULL,
+    PRIMARY KEY (account, phase)
+) WITHOUT ROWID;
+
+-- Identity and environment, stored once for all the jobs that share them.
+CREATE TABLE contexts (
+    id INTEGER PRIMARY KEY,
+    hash INTEGER NOT NULL,
+    jobs INTEGER NOT NULL,
+    uid INTEGER NOT NULL,
+    gid INTEGER NOT NULL,
+    umask INTEGER NOT NULL,
+    groups BLOB,
+    cwd BLOB,
+    env BLOB
+);
+CREATE INDEX contexts_by_hash ON contexts (hash);
+
+CREATE TABLE jobs (
+    id INTEGER PRIMARY KEY,
+    account INTEGER,
+    phase INTEGER,
+    flags INTEGER,
+    lane INTEGER,
+    priority INTEGER,
+    slots INTEGER,
+    turn INTEGER,
+    due_at INTEGER,
+    submitted_at INTEGER,
+    finished_at INTEGER,
+    attempts INTEGER,
+    tries INTEGER,
+    unmet INTEGER,
+    broken INTEGER,
+    timeout INTEGER,
+    retries INTEGER,
+    retry_delay INTEGER,
+    context INTEGER,
+    batch INTEGER,
+    key BLOB,
+    label BLOB,
+    unique_name BLOB,
+    name BLOB,
+    cwd BLOB,  -- in place of the context's
+    env BLOB,  -- on top of the context's
+    argv BLOB
+);
+CREATE INDEX jobs_by_phase ON jobs (account, phase);
+CREATE INDEX jobs_ready ON jobs (account, lane, priority DESC) WHERE phase = 5;
+CREATE INDEX jobs_due ON jobs (due_at) WHERE due_at > 0 AND phase < 8;
+CREATE INDEX jobs_by_key ON jobs (account, key, turn) WHERE key IS NOT NULL AND phase < 8;
+CREATE INDEX jobs_by_label ON jobs (label) WHERE label IS NOT NULL;
+CREATE INDEX jobs_unique ON jobs (unique_name, account) WHERE unique_name IS NOT NULL AND phase < 8;
+
+CREATE TABLE attempts (
+    job INTEGER,
+    number INTEGER,
+    state INTEGER,
+    child INTEGER,
+    started_at INTEGER,
+    finished_at INTEGER,
+    cpu INTEGER,
+    peak_memory INTEGER,
+    stdout_bytes INTEGER,
+    stderr_bytes INTEGER,
+    exit_code INTEGER,
+    signal INTEGER,
+    stop INTEGER,
+    failed_step INTEGER,
+    launch_error INTEGER,
+    output_error INTEGER,
+    partners BLOB,
+    PRIMARY KEY (job, number)
+) WITHOUT ROWID;
+
+-- jobs.unmet and jobs.broken count a job's rows here by verdict.
+CREATE TABLE dependencies (
+    parent INTEGER,
+    child INTEGER,
+    must_succeed INTEGER,
+    verdict INTEGER NOT NULL,
+    PRIMARY KEY (parent, child, must_succeed)
+) WITHOUT ROWID;
+CREATE INDEX dependencies_by_child ON dependencies (child, verdict, parent);
+CREATE INDEX dependencies_forward ON dependencies (child) WHERE parent > child AND verdict = 0;
+
+-- Jobs whose dependents, from `child` on, have yet to hear that they ended or were retried.
+CREATE TABLE ripples (parent INTEGER PRIMARY KEY, child INTEGER NOT NULL);
+
+-- A submission of many jobs is staged as parts, published by giving it ids, and then unfolded
+-- into jobs a few at a time.
+CREATE TABLE batches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid INTEGER NOT NULL,
+    first_id INTEGER,  -- NULL until it is published
+    last_id INTEGER,
+    next_id INTEGER,   -- to unfold; NULL once that is done
+    part_offset INTEGER,
+    first_needed INTEGER,  -- until then no job from this id on is pruned
+    last_before INTEGER,   -- what `last` means
+    form INTEGER,
+    context INTEGER,
+    submitted_at INTEGER,
+    max_fails INTEGER,
+    fails INTEGER,
+    stopping INTEGER,  -- its queued jobs are being cancelled
+    unique_name BLOB,
+    options BLOB
+);
+CREATE INDEX batches_staged ON batches (uid) WHERE first_id IS NULL;
+CREATE INDEX batches_unfolding ON batches (uid) WHERE next_id IS NOT NULL;
+CREATE INDEX batches_stopping ON batches (stopping) WHERE stopping = 1;
+
+CREATE TABLE parts (id INTEGER PRIMARY KEY, batch INTEGER NOT NULL, entries BLOB);
+CREATE INDEX parts_by_batch ON parts (batch);
+
+CREATE TABLE requests (
+    first_id INTEGER PRIMARY KEY,
+    last_id INTEGER NOT NULL,
+    uid INTEGER NOT NULL,
+    name BLOB NOT NULL,
+    pruned_at INTEGER
+);
+CREATE INDEX requests_by_name ON requests (uid, name);
+CREATE INDEX requests_pruned ON requests (pruned_at) WHERE pruned_at IS NOT NULL;
+
+-- on_finish commands that are yet to run.
+CREATE TABLE hooks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    grp INTEGER NOT NULL,
+    job INTEGER NOT NULL,
+    claimed INTEGER NOT NULL,
+    env BLOB
+);
+CREATE INDEX hooks_by_group ON hooks (grp, claimed);
+CREATE INDEX hooks_by_job ON hooks (job);

@@ -1,0 +1,257 @@
+#include "store/store.h"
+
+#include <stdlib.h>
+
+#include "store/accounts.h"
+#include "store/attempts.h"
+#include "store/batches.h"
+#include "store/chores.h"
+#include "store/claims.h"
+#include "store/contexts.h"
+#include "store/database.h"
+#include "store/groups.h"
+#include "store/handlers.h"
+#include "store/reserve.h"
+
+/* Long requests that are still to come in a round this old get the shortest of slices. */
+#define ROUND_PATIENCE_MS 20
+
+static void finish(struct store *store, struct request *request)
+{
+    (void)store;
+    request->finished = true;
+}
+
+static const struct handler {
+    void (*write)(struct store *store, struct request *request);
+    void (*read)(struct store *store, struct request *request);
+} handlers[REQUEST_KIND_COUNT] = {
+    [REQUEST_BARRIER] = {.write = finish},
+    [REQUEST_STAGE] = {.write = submissions_stage},
+    [REQUEST_SUBMIT] = {submissions_submit, submissions_confirm},
+    [REQUEST_DISCARD] = {.write = submissions_discard},
+    [REQUEST_CANCEL] = {amendments_apply, amendments_confirm},
+    [REQUEST_RETRY] = {amendments_apply, amendments_confirm},
+    [REQUEST_HOLD] = {amendments_apply, amendments_confirm},
+    [REQUEST_RELEASE] = {amendments_apply, amendments_confirm},
+    [REQUEST_EDIT] = {amendments_apply, amendments_confirm},
+    [REQUEST_PRUNE] = {.write = prune_apply},
+    [REQUEST_LIST] = {.read = listing_read},
+    [REQUEST_SHOW] = {.read = inspection_show},
+    [REQUEST_OUTPUT] = {.read = inspection_read_output},
+    [REQUEST_CENSUS] = {.read = census_take},
+};
+
+static void unload(struct store *store)
+{
+    accounts_unload(store);
+    groups_unload(store);
+    contexts_unload(store);
+    bytes_free(&store->template.argv);
+    store->template.batch = 0;
+}
+
+static void load(struct store *store, struct round *snapshot)
+{
+    groups_load(store, snapshot);
+    accounts_load(store);
+    store->last_id = sql_integer(
+        &store->sql, "SELECT max(last_id, ifnull((SELECT max(id) FROM jobs), 0)) FROM meta");
+    store->has_ripples = store->has_stopping_batches = store->has_unfolding_batches = true;
+    store->next_due_ms = 0;
+    store->must_sync = true;
+    store->is_stale = store->sql.error != 0;
+}
+
+struct store *store_open(int folder, const char *folder_path, struct snapshot *snapshot,
+                         struct problem *problem)
+{
+    struct store *store = xalloc(sizeof(*store));
+    char boot[BOOT_ID_SIZE];
+
+    store->folder = folder;
+    if (!database_open(&store->sql, folder, folder_path, problem)) {
+        store_close(store);
+        return NULL;
+    }
+    dependencies_register(&store->sql);
+    load(store, &snapshot->round);
+    accounts_save(store, &snapshot->round);
+    claims_load(store, &snapshot->round);
+    snapshot->round.unfolding = batches_unfolding(store);
+    clock_boot_id(boot);
+    snapshot->same_boot =
+        sql_integer(&store->sql, "SELECT boot = CAST(? AS TEXT) FROM meta", STRING(boot));
+    if (store->sql.error) {
+        database_refuse(&store->sql, folder_path, problem);
+        store_close(store);
+        return NULL;
+    }
+    return store;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    if (store->first_round_is_stored && !store->damage.kind)
+        database_trust(&store->sql);
+    unload(store);
+    sql_close(&store->sql);
+    free(store->accounts.items);
+    free(store);
+}
+
+/* Damage is for good, so that nothing more is written on top of it. */
+static void take_error(struct store *store, struct problem *problem)
+{
+    bool is_damaged = store->sql.error == SQLITE_CORRUPT || store->sql.error == SQLITE_NOTADB;
+
+    problem_set(problem, PROBLEM_UNAVAILABLE, "the store %s: %s",
+                is_damaged ? "is damaged" : "cannot use its disk", store->sql.cause);
+    if (is_damaged) {
+        store->damage = *problem;
+        sqlite3_db_config(store->sql.connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    }
+    store->sql.error = 0;
+}
+
+static void roll_back(struct store *store)
+{
+    store->sql.error = 0;
+    if (!sqlite3_get_autocommit(store->sql.connection))
+        sql_run(&store->sql, "ROLLBACK");
+    store->sql.error = 0;
+}
+
+static void reload(struct store *store)
+{
+    struct round unused;
+
+    round_init(&unused);
+    unload(store);
+    load(store, &unused);
+    round_free(&unused);
+}
+
+static void force_write(struct store *store)
+{
+    sql_run(&store->sql, "UPDATE meta SET serial = serial + 1");
+}
+
+static void begin(struct store *store)
+{
+    char boot[BOOT_ID_SIZE];
+
+    if (store->is_stale)
+        reload(store);
+    sql_run(&store->sql, "BEGIN");
+    if (store->must_sync)
+        force_write(store);
+    if (store->first_round_is_stored)
+        return;
+    clock_boot_id(boot);
+    sql_run(&store->sql, "UPDATE meta SET boot = ifnull(CAST(? AS TEXT), '')", STRING(boot));
+    submissions_discard_all(store);
+}
+
+/* Runs one half of each request. Long ones get a slice each, until the round has grown old. */
+static void run_requests(struct store *store, bool writes)
+{
+    int64_t patience_ends_at = clock_steady_ms() + ROUND_PATIENCE_MS;
+    struct request *request;
+
+    TAILQ_FOREACH(request, &store->round->requests, link) {
+        const struct handler *handler = &handlers[request->kind];
+        void (*step)(struct store *, struct request *) = writes ? handler->write : handler->read;
+
+        if (!step || request_is_over(request))
+            continue;
+        slice_begin(store);
+        if (clock_steady_ms() > patience_ends_at)
+            slice_shorten(store);
+        step(store, request);
+        if (!writes && store->sql.error)
+            take_error(store, &request->problem);
+    }
+}
+
+static void write_round(struct store *store)
+{
+    struct round *round = store->round;
+
+    begin(store);
+    if (store->sql.error)
+        return;
+    chores_follow_clock(store);
+    groups_save(store);
+    ARRAY_FOREACH(report, round->reports)
+        attempts_apply_report(store, report);
+    run_requests(store, true);
+    chores_do(store);
+    if (space_allows_starts(store->space))
+        claims_grant(store);
+    else
+        round->starved |= claims_are_wanted(store);
+    contexts_save_uses(store);
+    accounts_save(store, round);
+    ARRAY_FOREACH(probe, round->probes)
+        probe->waits = dependencies_have_prospects(store, probe->group);
+    sql_run(&store->sql, "COMMIT");
+}
+
+static void undo_round(struct store *store)
+{
+    struct round *round = store->round;
+
+    round_clear_answer(round);
+    if (store->sql.error == SQLITE_FULL || store->sql.error == SQLITE_IOERR)
+        reserve_release(store);
+    take_error(store, &round->trouble);
+    roll_back(store);
+    /* A commit whose sync failed is still in the log, where a crash would bring it back. */
+    if (!store->damage.kind)
+        force_write(store);
+    roll_back(store);
+    reload(store);
+    store->sql.error = 0;
+}
+
+static void fail_requests(struct store *store)
+{
+    struct request *request;
+
+    TAILQ_FOREACH(request, &store->round->requests, link) {
+        if (!handlers[request->kind].write && !store->is_stale)
+            continue;
+        request->finished = request->durable;
+        if (!request->durable)
+            request->problem = store->round->trouble;
+    }
+}
+
+void store_run(struct store *store, struct round *round)
+{
+    store->round = round;
+    round->trouble = store->damage;
+    if (!store->damage.kind) {
+        reserve_review(store);
+        write_round(store);
+    }
+    if (store->sql.error)
+        undo_round(store);
+    round->stored = round->trouble.kind == PROBLEM_NONE;
+    if (round->stored) {
+        store->first_round_is_stored = true;
+        store->must_sync = false;
+    } else {
+        fail_requests(store);
+    }
+    if (round->stored && space_for_submissions(store->space) <= 0)
+        problem_set(&round->trouble, PROBLEM_UNAVAILABLE,
+                    "the disk of the state folder is full; submissions are refused");
+    /* One read transaction spares every statement its own. */
+    sql_run(&store->sql, "BEGIN");
+    run_requests(store, false);
+    roll_back(store);
+}

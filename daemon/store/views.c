@@ -1,0 +1,125 @@
+#include "store/views.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "core/output_path.h"
+#include "store/attempts.h"
+#include "store/dependencies.h"
+#include "store/groups.h"
+#include "store/job_rows.h"
+
+#define PLACES 1024
+#define HISTORY_MAX 1000
+
+struct place {
+    int64_t id, account, ahead;
+    int32_t lane, priority;
+    bool more_ahead;
+};
+
+struct place *views_new_places(void)
+{
+    return xalloc(PLACES * sizeof(struct place));
+}
+
+#define READY_IN_LANE                                                                              \
+    "SELECT 1 FROM jobs INDEXED BY jobs_ready WHERE account = ? AND lane = ? AND " SQL_READY
+
+/* Counts on from `place`, which is zeroed or that of an earlier job in the same queue. */
+static void advance_place(struct store *store, struct place *place, int64_t id)
+{
+    int64_t count = 0;
+
+    if (place->id == 0)
+        count = sql_integer(&store->sql,
+                            "SELECT count(*) FROM (" READY_IN_LANE " AND priority > ? LIMIT ?)",
+                            INT(place->account), INT(place->lane), INT(place->priority),
+                            INT(AHEAD_COUNTED_MAX + 1));
+    count += sql_integer(&store->sql,
+                         "SELECT count(*) FROM (" READY_IN_LANE
+                         " AND priority = ? AND id >= ? AND id < ? LIMIT ?)",
+                         INT(place->account), INT(place->lane), INT(place->priority),
+                         INT(place->id), INT(id), INT(AHEAD_COUNTED_MAX + 1 - count));
+    place->more_ahead |= count > AHEAD_COUNTED_MAX;
+    place->ahead += count > AHEAD_COUNTED_MAX ? AHEAD_COUNTED_MAX : count;
+    place->id = id;
+}
+
+static void find_place(struct store *store, struct job_view *view, struct place *places)
+{
+    const struct job *job = &view->job;
+    const struct account *own = job_rows_account(store, job);
+    struct place fresh = {.account = own->id, .lane = job->lane, .priority = job->priority};
+    uint64_t hash = (uint64_t)(own->id * 389 + (int64_t)job->priority * 67 + job->lane);
+    struct place *place = places ? &places[hash % PLACES] : &fresh;
+
+    if (place->account != fresh.account || place->lane != fresh.lane ||
+        place->priority != fresh.priority)
+        *place = fresh;
+    advance_place(store, place, job->id);
+    view->ahead = place->ahead;
+    view->more_ahead = place->more_ahead;
+    ARRAY_FOREACH(account, own->group->accounts)
+        view->other_users += *account != own && (*account)->jobs[PHASE_READY] > 0;
+}
+
+static int64_t find_blocker(struct store *store, const struct job *job)
+{
+    if (job->phase == PHASE_SKIPPED)
+        return dependencies_first(store, job, VERDICT_BROKEN);
+    if (job->unmet > 0 && phase_in(job->phase, PHASES_WAITING))
+        return dependencies_first(store, job, VERDICT_UNMET);
+    return job->phase == PHASE_KEY ? job_rows_first_of_key(store, job, true) : 0;
+}
+
+void views_fill(struct store *store, struct job_view *view, struct place *places)
+{
+    const struct job *job = &view->job;
+    const struct stored_group *group = groups_find(store, job->group);
+
+    attempts_load(store, job->id, job->attempts, &view->latest, NULL);
+    bool never_ran = view->latest.result.failed_step != LAUNCH_OK;
+    job_rows_load_details(
+        store, job,
+        (struct job_details){&view->argv, &view->name, never_ran ? &view->context : NULL});
+    if (never_ran)
+        view->launcher = bytes_copy(&group->settings.launcher);
+    view->group_name = bytes_copy(&group->name);
+    view->blocker = find_blocker(store, job);
+    if (job->phase == PHASE_READY)
+        find_place(store, view, places);
+}
+
+void views_note_output_size(struct attempt_record *attempt, enum stream stream, int64_t size)
+{
+    size = size < 0 ? 0 : size;
+    if (size < attempt->result.output_bytes[stream])
+        attempt->result.output_error = ENODATA;
+    attempt->result.output_bytes[stream] = size;
+}
+
+static void measure_output(const struct store *store, int64_t job, struct attempt_record *attempt)
+{
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        struct stat status = {.st_size = -1};
+
+        fstatat(store->folder, output_path(job, attempt->number, stream).text, &status, 0);
+        views_note_output_size(attempt, stream, status.st_size);
+    }
+}
+
+void views_add_details(struct store *store, struct job_view *view)
+{
+    const struct job *job = &view->job;
+    int32_t number = job->attempts > HISTORY_MAX ? job->attempts - HISTORY_MAX + 1 : 1;
+
+    context_free(&view->context);
+    job_rows_load_details(store, job, (struct job_details){.context = &view->context});
+    dependencies_list(store, job, view->after);
+    for (struct attempt_record attempt; attempts_load(store, job->id, number, &attempt, NULL);
+         number++) {
+        measure_output(store, job->id, &attempt);
+        *ARRAY_ADD(view->history) = attempt;
+    }
+}

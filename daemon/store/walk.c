@@ -1,0 +1,184 @@
+#include "store/walk.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "store/accounts.h"
+#include "store/job_rows.h"
+
+#define NO_MORE (-1)
+/* Up to this many ids are quicker to read one by one than to find through the index. */
+#define FEW_IDS 64
+
+static bool names_few(const struct ranges *ids)
+{
+    int64_t count = 0;
+
+    for (size_t i = 0; i < ids->list.count && count <= FEW_IDS; i++)
+        count += ids->list.items[i].last - ids->list.items[i].first + 1;
+    return count > 0 && count <= FEW_IDS;
+}
+
+/* The nearest id past `at` that the selector's ranges allow. */
+static int64_t nearest_allowed(const struct walk *walk)
+{
+    const struct ranges *ids = &walk->selector->ids;
+    int64_t id = !walk->backwards ? walk->at + 1 : walk->at ? walk->at - 1 : INT64_MAX;
+    const struct range *range = ranges_seek(ids, id);
+
+    if (ids->list.count == 0 || (range && range->first <= id))
+        return id > 0 ? id : NO_MORE;
+    if (!walk->backwards)
+        return range ? range->first : NO_MORE;
+    range = range ? range : ids->list.items + ids->list.count;
+    return range > ids->list.items ? range[-1].last : NO_MORE;
+}
+
+static int64_t seek_label(struct walk *walk, int64_t from)
+{
+    struct sql *sql = &walk->store->sql;
+
+    if (walk->backwards)
+        return sql_integer(sql,
+                           "SELECT max(id) FROM jobs INDEXED BY jobs_by_label "
+                           "WHERE label = ? AND id <= ?",
+                           BLOB(&walk->selector->label), INT(from));
+    return sql_integer(sql,
+                       "SELECT min(id) FROM jobs INDEXED BY jobs_by_label "
+                       "WHERE label = ? AND id >= ?",
+                       BLOB(&walk->selector->label), INT(from));
+}
+
+static int64_t seek_cell(struct walk *walk, const struct cell *cell, int64_t from)
+{
+    struct sql *sql = &walk->store->sql;
+
+    if (walk->backwards)
+        return sql_integer(sql,
+                           "SELECT max(id) FROM jobs INDEXED BY jobs_by_phase "
+                           "WHERE account = ? AND phase = ? AND id <= ?",
+                           INT(cell->account), INT(cell->phase), INT(from));
+    if (phase_in(cell->phase, PHASES_FINAL) && from < walk->finished_from)
+        from = walk->finished_from;
+    int64_t id = sql_integer(sql,
+                             "SELECT min(id) FROM jobs INDEXED BY jobs_by_phase "
+                             "WHERE account = ? AND phase = ? AND id >= ?",
+                             INT(cell->account), INT(cell->phase), INT(from));
+    bool is_bounded = walk->queued_until && phase_in(cell->phase, PHASES_QUEUED);
+    return is_bounded && id > walk->queued_until ? 0 : id;
+}
+
+static void find_cells(struct walk *walk)
+{
+    walk->has_cells = true;
+    ARRAY_FOREACH(account, walk->store->accounts) {
+        if (!accounts_selected(*account, walk->selector))
+            continue;
+        for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+            if (phase_in(phase, walk->phases & walk->selector->phases) && (*account)->jobs[phase])
+                *ARRAY_ADD(walk->cells) = (struct cell){(*account)->id, phase, 0};
+    }
+}
+
+static bool comes_before(const struct walk *walk, int64_t first, int64_t second)
+{
+    return walk->backwards ? first > second : first < second;
+}
+
+static int64_t seek_cells(struct walk *walk, int64_t from)
+{
+    int64_t best = 0;
+
+    if (!walk->has_cells)
+        find_cells(walk);
+    ARRAY_FOREACH(cell, walk->cells) {
+        if (cell->next == 0 || (cell->next != NO_MORE && comes_before(walk, cell->next, from))) {
+            cell->next = seek_cell(walk, cell, from);
+            cell->next = cell->next ? cell->next : NO_MORE;
+        }
+        if (cell->next != NO_MORE && (!best || comes_before(walk, cell->next, best)))
+            best = cell->next;
+    }
+    return best;
+}
+
+bool walk_next(struct walk *walk, struct job *job)
+{
+    while (!slice_is_over(walk->store)) {
+        int64_t id = nearest_allowed(walk);
+
+        if (id != NO_MORE && !names_few(&walk->selector->ids))
+            id = walk->selector->label.size ? seek_label(walk, id) : seek_cells(walk, id);
+        if (id <= 0) {
+            walk->is_complete = true;
+            return false;
+        }
+        walk->at = id;
+        if (!job_rows_load(walk->store, id, job) || !phase_in(job->phase, walk->phases))
+            continue;
+        const struct job_facts facts = job_facts(job);
+        if (selector_matches(walk->selector, &facts))
+            return true;
+    }
+    return false;
+}
+
+void walk_free(struct walk *walk)
+{
+    free(walk->cells.items);
+}
+
+/* The user's highest id up to `id`, or 0. */
+static int64_t latest_up_to(struct store *store, uint32_t uid, int64_t id)
+{
+    const struct selector selector = selector_of_user(uid);
+    AUTO_WALK struct walk walk = {store, &selector, PHASES_ALL, .backwards = true};
+
+    return seek_cells(&walk, id);
+}
+
+int64_t walk_last_of(struct store *store, uint32_t uid)
+{
+    return latest_up_to(store, uid, INT64_MAX);
+}
+
+bool walk_check_range(struct store *store, struct range ids, uint32_t uid, struct problem *problem)
+{
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql, "SELECT account FROM jobs NOT INDEXED WHERE id BETWEEN ? AND ?",
+                  INT(ids.first), INT(ids.last));
+    const struct account *account =
+        rows_next(&rows) ? accounts_find(store, rows_integer(&rows)) : NULL;
+    AUTO_BYTES struct bytes name = {0};
+
+    if (account && (uid == EVERY_USER || uid == account->uid ||
+                    latest_up_to(store, uid, ids.last) >= ids.first))
+        return true;
+    if (ids.first == 0)
+        return problem_set(problem, PROBLEM_NO_JOB, "there is no last job: you have none stored");
+    ranges_format(&(struct ranges){.list = {&ids, 1, 1}}, &name);
+    if (account)
+        return problem_set(problem, PROBLEM_FORBIDDEN, "job %s belongs to another user", name.data);
+    return problem_set(problem, PROBLEM_NO_JOB, "there is no job %s%s", name.data,
+                       ids.last <= store->last_id ? "; it has been pruned" : "");
+}
+
+bool walk_check_selector(struct store *store, struct selector *selector, struct problem *problem)
+{
+    struct ranges *unchecked = &selector->unchecked;
+
+    if (unchecked->wants_last) {
+        int64_t last = walk_last_of(store, selector->owner_of_last);
+
+        unchecked->wants_last = false;
+        ranges_add(unchecked, last, last);
+        ranges_add(&selector->ids, last, last);
+        ranges_merge(&selector->ids);
+    }
+    for (; unchecked->list.count > 0; unchecked->list.count--)
+        if (slice_is_over(store) ||
+            !walk_check_range(store, unchecked->list.items[unchecked->list.count - 1],
+                              selector->uid, problem))
+            return false;
+    return true;
+}

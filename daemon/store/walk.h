@@ -1,0 +1,38 @@
+/* Goes through the jobs that a selector matches, in id order, at a cost that does not depend on
+ * how many others there are. The caller may change each job as it comes. */
+#pragma once
+
+#include "store/state.h"
+
+/* The jobs of one account in one phase: a run of the index. */
+struct cell {
+    int64_t account;
+    enum phase phase;
+    int64_t next; /* id; 0 until it is looked up */
+};
+
+struct walk {
+    struct store *store;
+    const struct selector *selector;
+    uint32_t phases; /* narrows the selector's */
+    int64_t at;      /* the last id passed; 0 starts at either end */
+    bool backwards;
+    int64_t finished_from, queued_until; /* further bounds on a forward walk; 0 for none */
+
+    bool is_complete; /* set when no job is left; otherwise the slice ran out */
+    bool has_cells;
+    ARRAY(struct cell) cells;
+};
+
+#define AUTO_WALK __attribute__((cleanup(walk_free)))
+
+/* Replaces `job` with the next match. */
+bool walk_next(struct walk *walk, struct job *job);
+void walk_free(struct walk *walk);
+
+/* The latest job of a user, or 0. */
+int64_t walk_last_of(struct store *store, uint32_t uid);
+/* Refuses ids that name no job of the user, and `last` if that is 0. */
+bool walk_check_range(struct store *store, struct range ids, uint32_t uid, struct problem *problem);
+/* Checks some more of a selector's ids. True once all are known to be good. */
+bool walk_check_selector(struct store *store, struct selector *selector, struct problem *problem);
