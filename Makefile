@@ -57,7 +57,7 @@ $(BUILD)/execgroup-runner: $(call objects,$(call sources,daemon/runner/program))
 	$(LINK)
 
 include ctl/ctl.mk
-include $(wildcard etc/*.mk tests/*.mk tests/*/*.mk)
+include $(wildcard docs/*.mk etc/*.mk tests/*.mk tests/*/*.mk)
 
 deps: ## Install the Debian packages for building, testing and linting
 	etc/install-packages $(PACKAGES)
