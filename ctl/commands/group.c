@@ -102,8 +102,7 @@ static void add_summary(struct table *table, const json_t *group)
     json_object_foreach(json_object_get(group, "settings"), key, value) {
         if (strcmp(key, "children") == 0 || strcmp(key, "chooser") == 0 || !json_is_string(value))
             continue;
-        bytes_format(&others, "%s%s=", others.size ? " " : "", key);
-        text_shell_quote(&others, json_string_value(value));
+        bytes_format(&others, "%s%s = %s", others.size ? "; " : "", key, json_string_value(value));
     }
     table_add(table, field_text(group, "name"));
     table_add_colored(table, describe_color(state), state);
