@@ -40,7 +40,7 @@ E2E(waiting_by_filter_also_judges_jobs_that_have_ended)
 E2E(prune_forgets_finished_jobs_and_their_output_but_not_their_ids)
 {
     daemon_start(NULL);
-    sh("execctl submit --hold true; execctl run echo needle; execctl run true");
+    sh("execctl submit --hold true; execctl run printf need%s le; execctl run true");
     sh("execctl prune --older-than 1h");
     expect_listed("--all", "1 2 3");
     sh("execctl prune 3");

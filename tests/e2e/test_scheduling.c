@@ -129,7 +129,7 @@ E2E(a_held_job_waits_for_its_release)
 E2E(every_queued_job_says_exactly_why)
 {
     static const char *const cases[][2] = {
-        {"--after 1", "job 1"},
+        {"--after 1", "dependency 1"},
         {"--key web", "web"},
         {"--key web", "job "},
         {"--at 2090-01-31T22:00:00Z", "2090-01-31"},
