@@ -98,7 +98,7 @@ static void print_histogram(const struct metric *metric, const json_t *group)
 static const struct metric group_metrics[] = {
     {"children", "gauge", "Jobs that a group can run at once.", print_size, NULL},
     {"children_busy", "gauge", "Children that have a job.", print_busy, NULL},
-    {"queued_jobs", "gauge", "Jobs that wait to start.", print_queued, NULL},
+    {"queue_depth", "gauge", "Jobs that wait to start.", print_queued, NULL},
     {"group_paused", "gauge", "Whether a group is paused.", print_paused, NULL},
     {"group_accepting", "gauge", "Whether a group is open to submissions.", print_accepting, NULL},
     {"jobs", "gauge", "Stored jobs by state.", print_jobs, "jobs"},

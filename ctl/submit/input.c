@@ -122,8 +122,8 @@ void input_fail(const struct input *input, int64_t position, const char *format,
     va_start(arguments, format);
     vsnprintf(cause, sizeof(cause), format, arguments);
     va_end(arguments);
-    fail(EX_DATAERR, "%s:%s%" PRId64 ": %s; nothing was submitted", input->name,
-         input->separator ? "" : " item ", input_line(input, position), cause);
+    fail(EX_DATAERR, "%s, %s %" PRId64 ": %s; nothing was submitted", input->name,
+         input->separator ? "line" : "item", input_line(input, position), cause);
 }
 
 void input_close(struct input *input)
