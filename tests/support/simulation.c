@@ -1,0 +1,301 @@
+#include "tests/support/simulation.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "core/admin.h"
+#include "core/recovery.h"
+#include "store/store.h"
+#include "tests/support/test.h"
+
+struct simulation simulation;
+static struct configuration configuration;
+
+static int64_t wall_ms(void)
+{
+    return simulation.wall_ms;
+}
+
+static int64_t steady_ms(void)
+{
+    return simulation.steady_ms;
+}
+
+static void ignore(void *argument)
+{
+    (void)argument;
+}
+
+static void adopt(struct runner *runner, const struct runner_events *events, void *child)
+{
+    runner->events = events;
+    runner->child = child;
+}
+
+static struct runner *open_runner(void *host, const struct runner_events *events, void *child)
+{
+    struct runner *runner = xalloc(sizeof(*runner));
+
+    (void)host;
+    adopt(runner, events, child);
+    return *ARRAY_ADD(simulation.runners) = runner;
+}
+
+static void start(struct runner *runner, const struct launch *launch)
+{
+    assert_false(runner->is_busy || runner->is_closing || runner->is_gone);
+    runner->is_busy = true;
+    runner->stop = STOP_NONE;
+    runner->started_at_ms = simulation.wall_ms;
+    *ARRAY_ADD(simulation.started) = runner->ticket = launch->ticket;
+}
+
+static void stop(struct runner *runner, enum stop_cause cause)
+{
+    runner->stop = runner->stop ? runner->stop : cause;
+}
+
+static void close_runner(struct runner *runner)
+{
+    assert_false(runner->is_busy);
+    runner->is_closing = true;
+}
+
+static void forget(struct runner *runner)
+{
+    assert_true(runner->is_gone);
+}
+
+static void boot(void)
+{
+    const struct scheduler_ports ports = {
+        .runners = {.open = open_runner,
+                    .adopt = adopt,
+                    .start = start,
+                    .stop = stop,
+                    .close = close_runner,
+                    .forget = forget},
+        .wall_ms = wall_ms,
+        .steady_ms = steady_ms,
+        .wake = ignore,
+        .socket_path = "",
+    };
+    ARRAY(struct testimony) testimonies = {0};
+    struct problem problem = {0};
+    struct snapshot snapshot;
+
+    round_init(&snapshot.round);
+    simulation.store = store_open(simulation.folder, simulation.folder_path, &snapshot, &problem);
+    assert_string_equal(problem.message, "");
+    ARRAY_FOREACH(testimony, simulation.ended)
+        *ARRAY_ADD(testimonies) = *testimony;
+    ARRAY_FOREACH(runner, simulation.runners)
+        if ((*runner)->is_busy)
+            *ARRAY_ADD(testimonies) = (struct testimony){
+                (*runner)->ticket, {.started_at_ms = (*runner)->started_at_ms}, *runner};
+    scheduler_init(&simulation.scheduler, &ports);
+    simulation.scheduler.observer = simulation.observer;
+    recovery_restore(&simulation.scheduler,
+                     &(struct past){&snapshot, testimonies.items, testimonies.count,
+                                    !simulation.has_lost_runners});
+    admin_apply(&simulation.scheduler, &configuration);
+    round_free(&snapshot.round);
+    free(testimonies.items);
+}
+
+static struct bytes words_of(const char *text)
+{
+    struct bytes words = {0};
+
+    assert_true(text_split_words(text ? text : "", &words));
+    return words;
+}
+
+void simulation_start(const struct observer *observer, const char *daemon_settings)
+{
+    AUTO_BYTES struct bytes given = words_of(daemon_settings);
+
+    simulation = (struct simulation){.folder_path = "/dev/shm/execgroup-simulation-XXXXXX",
+                                     .observer = observer,
+                                     .wall_ms = INT64_C(1900000000000),
+                                     .steady_ms = 1000};
+    assert_non_null(mkdtemp(simulation.folder_path));
+    simulation.folder = open(simulation.folder_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    configuration_init(&configuration);
+    assert_true(
+        settings_load(daemon_setting_table, &configuration.daemon, &given, &(struct problem){0}));
+    boot();
+    simulation_settle();
+}
+
+static void die(void)
+{
+    scheduler_free(&simulation.scheduler);
+    store_close(simulation.store);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+void simulation_stop(void)
+{
+    die();
+    configuration_free(&configuration);
+    ARRAY_FOREACH(runner, simulation.runners)
+        free(*runner);
+    free(simulation.runners.items);
+    free(simulation.ended.items);
+    free(simulation.started.items);
+    close(simulation.folder);
+    nftw(simulation.folder_path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+void simulation_crash(bool is_power_cut)
+{
+    die();
+    ARRAY_FOREACH(runner, simulation.runners) {
+        (*runner)->is_busy &= !is_power_cut;
+        (*runner)->is_gone = !(*runner)->is_busy;
+    }
+    if (is_power_cut)
+        simulation.ended.count = 0;
+    simulation.has_lost_runners |= is_power_cut;
+    boot();
+}
+
+static void let_runners_go(void)
+{
+    for (size_t i = 0; i < simulation.runners.count; i++) {
+        struct runner *runner = simulation.runners.items[i];
+
+        if (runner->is_closing && !runner->is_gone) {
+            runner->is_gone = true;
+            runner->events->gone(runner->child);
+        }
+    }
+}
+
+bool simulation_step(void)
+{
+    struct scheduler *scheduler = &simulation.scheduler;
+
+    let_runners_go();
+    if (scheduler->current) {
+        store_run(simulation.store, scheduler->current);
+        assert_string_equal(scheduler->current->stored ? "" : scheduler->current->trouble.message,
+                            "");
+        simulation.has_lost_runners = false;
+        scheduler_end_round(scheduler);
+        return true;
+    }
+    if (!scheduler->wants_round)
+        return false;
+    scheduler_begin_round(scheduler)->clock_step_ms = simulation.clock_step_ms;
+    simulation.clock_step_ms = 0;
+    return true;
+}
+
+void simulation_settle(void)
+{
+    for (int steps = 0; simulation_step(); steps++)
+        assert_in_range(steps, 0, 10000);
+}
+
+void simulation_pass_time(int64_t ms)
+{
+    struct scheduler *scheduler = &simulation.scheduler;
+
+    simulation.wall_ms += ms;
+    simulation.steady_ms += ms;
+    if (scheduler->check_at_ms <= simulation.steady_ms ||
+        scheduler->due_at_ms <= simulation.wall_ms)
+        scheduler_check(scheduler);
+}
+
+void simulation_end_attempt(struct runner *runner, int32_t exit_code)
+{
+    const struct result result = {
+        .started_at_ms = runner->started_at_ms,
+        .finished_at_ms = simulation.wall_ms,
+        .exit_code = runner->stop ? -1 : exit_code,
+        .signal = runner->stop ? SIGTERM : 0,
+        .stop = runner->stop,
+    };
+
+    runner->is_busy = false;
+    *ARRAY_ADD(simulation.ended) = (struct testimony){runner->ticket, result, NULL};
+    runner->events->ended(runner->child, &result);
+}
+
+static bool is_under_way;
+
+static void on_stepped(struct request *request)
+{
+    is_under_way = !request_is_over(request);
+    if (is_under_way)
+        scheduler_send(&simulation.scheduler, request);
+}
+
+bool simulation_run(struct request *request)
+{
+    request->stepped = on_stepped;
+    on_stepped(request);
+    while (is_under_way)
+        assert_true(simulation_step());
+    return request->problem.kind == PROBLEM_NONE;
+}
+
+struct group *simulation_group(const char *name, const char *settings)
+{
+    AUTO_BYTES struct bytes given = words_of(settings);
+    struct group *group = group_by_name(&simulation.scheduler, name, NULL);
+
+    if (group)
+        admin_set(group, &given);
+    else
+        assert_true(admin_add(&simulation.scheduler, name, &given, &(struct problem){0}));
+    simulation_run(&(struct request){.kind = REQUEST_BARRIER});
+    return group_by_name(&simulation.scheduler, name, NULL);
+}
+
+int64_t simulation_submit(uint32_t uid, const char *options)
+{
+    AUTO_FREE char *all = xformat("group=default argv=true %s", options);
+    __attribute__((cleanup(submission_free))) struct submission submission = {
+        .request.kind = REQUEST_SUBMIT,
+        .context.uid = uid,
+        .options = words_of(all),
+    };
+    AUTO_OPTIONS struct options read;
+
+    options_read(&read, submission.options.data);
+    plan_add_outside(&submission.plan, &read, 0);
+    assert_true(plan_add(&submission.plan, &read,
+                         group_by_name(&simulation.scheduler, read.group, NULL)->id, 1,
+                         &submission.request.problem));
+    return simulation_run(&submission.request) ? submission.ids.first : 0;
+}
+
+bool simulation_amend(enum request_kind kind, int64_t id, const char *options)
+{
+    __attribute__((cleanup(amendment_free))) struct amendment amendment = {
+        .request.kind = kind,
+        .selector = selector_of_user(EVERY_USER),
+        .options = words_of(options),
+    };
+    AUTO_OPTIONS struct options read;
+
+    options_read(&read, amendment.options.data);
+    if (read.group)
+        amendment.target_group = group_by_name(&simulation.scheduler, read.group, NULL)->id;
+    ranges_add(&amendment.selector.ids, id, id);
+    return simulation_run(&amendment.request) && amendment.changed == 1;
+}

@@ -1,0 +1,51 @@
+/* The real scheduler and store, with a clock that stands still and runners that run nothing. The
+ * test decides when a round comes back, when time passes and how each attempt ends. */
+#pragma once
+
+#include "core/group.h"
+
+struct runner {
+    const struct runner_events *events;
+    void *child;
+    bool is_busy, is_closing, is_gone;
+    enum stop_cause stop;
+    struct ticket ticket;
+    int64_t started_at_ms;
+};
+
+struct simulation {
+    char folder_path[64];
+    int folder;
+    struct store *store;
+    struct scheduler scheduler;
+    const struct observer *observer;
+    int64_t wall_ms, steady_ms, clock_step_ms;
+    bool has_lost_runners; /* until the next round is stored */
+    ARRAY(struct runner *) runners;
+    ARRAY(struct testimony) ended; /* all that the runners remember */
+    ARRAY(struct ticket) started;  /* for the test to look at and empty */
+};
+
+extern struct simulation simulation;
+
+/* `daemon_settings` is key=value or NULL. */
+void simulation_start(const struct observer *observer, const char *daemon_settings);
+void simulation_stop(void);
+/* The daemon dies, with no request under way, and a new one starts. A power cut takes the runners
+ * and their memory too. */
+void simulation_crash(bool is_power_cut);
+
+/* Begins a round if one is wanted, or else ends the one under way. False if there is neither. */
+bool simulation_step(void);
+void simulation_settle(void);
+void simulation_pass_time(int64_t ms);
+/* Ends its attempt with this code or, if it was told to stop, by a signal. */
+void simulation_end_attempt(struct runner *runner, int32_t exit_code);
+
+/* These return once the request is over. Options and settings are name=value words. */
+bool simulation_run(struct request *request);
+struct group *simulation_group(const char *name, const char *settings);
+/* The job's id, or 0 if it is refused. */
+int64_t simulation_submit(uint32_t uid, const char *options);
+/* Whether the job was changed. */
+bool simulation_amend(enum request_kind kind, int64_t id, const char *options);

@@ -1,0 +1,171 @@
+/* What takes a clock that the test holds: windows, clock changes, and a shutdown's timing. */
+#include "core/dispatch.h"
+#include "core/shutdown.h"
+#include "tests/support/simulation.h"
+#include "tests/support/test.h"
+
+static struct group *group;
+
+static int start(void **state)
+{
+    (void)state;
+    simulation_start(NULL, NULL);
+    group = simulation_group("default", "children=1");
+    return 0;
+}
+
+static int stop(void **state)
+{
+    (void)state;
+    simulation_stop();
+    return 0;
+}
+
+#define SIMULATED(name) TEST_WITH(name, start, stop)
+
+static void pass(int64_t ms)
+{
+    simulation_pass_time(ms);
+    simulation_settle();
+}
+
+static int64_t last_started(void)
+{
+    return simulation.started.count ? simulation.started.items[simulation.started.count - 1].id : 0;
+}
+
+static void end_after(int64_t ms, int32_t exit_code)
+{
+    pass(ms);
+    simulation_end_attempt(group_child(group, 0)->runner, exit_code);
+    simulation_settle();
+}
+
+static void submit_many(int count, uint32_t uid)
+{
+    while (count-- > 0)
+        assert_true(simulation_submit(uid, ""));
+}
+
+SIMULATED(slow_jobs_are_never_marked_ahead)
+{
+    submit_many(30, 0);
+    for (int i = 0; i < 20; i++) {
+        end_after(WINDOW_STALL_MS, 0);
+        assert_int_equal(group->lane.window_slots, 0);
+    }
+}
+
+SIMULATED(a_window_is_bounded_and_withdrawn_when_jobs_slow_down)
+{
+    int64_t widest = 0;
+
+    submit_many(300, 0);
+    for (int i = 0; i < 200; i++) {
+        end_after(0, 0);
+        widest = group->lane.window_slots > widest ? group->lane.window_slots : widest;
+    }
+    assert_int_equal(widest, WINDOW_MAX);
+    pass(WINDOW_STALL_MS);
+    assert_int_equal(group->jobs[PHASE_CLAIMED], 0);
+    assert_int_equal(group->jobs[PHASE_READY], 99);
+    assert_int_equal(simulation.scheduler.check_at_ms, NEVER);
+}
+
+SIMULATED(an_urgent_job_overtakes_a_window)
+{
+    submit_many(100, 0);
+    for (int i = 0; i < 20; i++)
+        end_after(0, 0);
+    assert_true(group->lane.window_slots > 0);
+    int64_t urgent = simulation_submit(0, "priority=1");
+    end_after(0, 0);
+    assert_int_equal(last_started(), urgent);
+}
+
+SIMULATED(users_take_turns_whatever_their_backlog)
+{
+    static const int64_t order[] = {6, 2, 7, 3, 4};
+
+    submit_many(5, 1000);
+    submit_many(2, 1001);
+    for (size_t i = 0; i < LENGTH(order); i++) {
+        end_after(100, 0);
+        assert_int_equal(last_started(), order[i]);
+    }
+}
+
+static void set_clock(int64_t by_ms)
+{
+    simulation.wall_ms += by_ms;
+    simulation.clock_step_ms = by_ms;
+    scheduler_check(&simulation.scheduler);
+    simulation_settle();
+}
+
+SIMULATED(a_time_follows_the_clock_and_a_delay_does_not)
+{
+    AUTO_FREE char *at = xformat("start_at_ms=%lld", (long long)simulation.wall_ms + 3600000);
+
+    simulation_submit(0, "delay_ms=60000");
+    simulation_submit(0, at);
+    set_clock(3599000);
+    assert_int_equal(last_started(), 0);
+    pass(1000);
+    assert_int_equal(last_started(), 2);
+    end_after(0, 0);
+    set_clock(-7200000);
+    pass(58999);
+    assert_int_equal(last_started(), 2);
+    pass(2);
+    assert_int_equal(last_started(), 1);
+}
+
+SIMULATED(the_retry_delay_doubles)
+{
+    simulation_submit(0, "retries=3 retry_delay_ms=1000");
+    for (size_t tries = 1, delay = 1000; tries <= 3; tries++, delay *= 2) {
+        end_after(0, 1);
+        pass((int64_t)delay - 1);
+        assert_int_equal(simulation.started.count, tries);
+        pass(2);
+        assert_int_equal(simulation.started.count, tries + 1);
+    }
+    end_after(0, 1);
+    assert_int_equal(group->jobs[PHASE_FAILED], 1);
+}
+
+SIMULATED(a_trickle_extends_the_quiet_period_but_not_the_deadline)
+{
+    shutdown_request(&simulation.scheduler, NULL,
+                     &(struct shutdown_order){.quiet_ms = 1000, .timeout_ms = 4500});
+    for (int i = 0; i < 4; i++) {
+        pass(900);
+        assert_true(simulation_submit(0, ""));
+        end_after(50, 0);
+    }
+    pass(699);
+    assert_int_equal(simulation.scheduler.drain.record.life, LIFE_SHUTTING_DOWN);
+    pass(2);
+    assert_true(eg_promise_is_done(simulation.scheduler.termination));
+    assert_true(shutdown_outcome(&simulation.scheduler, NULL).clean);
+}
+
+SIMULATED(a_group_waits_for_a_dependency_elsewhere_only_while_that_will_run)
+{
+    struct group *other = simulation_group("other", "children=1");
+
+    simulation_submit(0, "");
+    simulation_submit(0, "");
+    simulation_submit(0, "group=other after=2");
+    shutdown_request(&simulation.scheduler, other,
+                     &(struct shutdown_order){.quiet_ms = NEVER, .timeout_ms = NEVER});
+    for (int i = 0; i < 5; i++)
+        pass(1000);
+    assert_int_equal(other->drain.record.life, LIFE_SHUTDOWN);
+    assert_int_equal(simulation.scheduler.check_at_ms, NEVER);
+    assert_true(simulation_amend(REQUEST_HOLD, 2, NULL));
+    pass(1000);
+    assert_int_equal(other->drain.record.life, LIFE_TERMINATED);
+    assert_int_equal(shutdown_outcome(&simulation.scheduler, other).remaining, 1);
+}
