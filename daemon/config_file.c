@@ -19,6 +19,7 @@ struct reader {
     struct configuration *configuration;
     struct names *names;
     struct problem *problem;
+    int sections_read;
     uint32_t line; /* of what is being read */
 };
 
@@ -38,6 +39,8 @@ static bool read_text(int file, struct bytes *text)
     if (size > 0)
         errno = EFBIG;
     bytes_add_text(text, "\n");
+    for (char *at = text->data; (at = strchr(at, '\r')); at++)
+        *at = at[1] == '\n' ? '\r' : '\n';
     return size == 0;
 }
 
@@ -70,20 +73,23 @@ static bool parse(struct reader *reader)
     return !error || refuse_syntax(reader, error);
 }
 
-/* The library keeps the lines of keys, but not of sections. 0 if there is no such heading. */
-static uint32_t line_of_heading(const struct reader *reader, const char *title)
+/* The library keeps the lines of keys, but not of sections. Keys that come before any heading make
+ * a section too, which begins at the first of them. */
+static const char *find_section(struct reader *reader, const char *title)
 {
-    uint32_t line = 1;
-    bool has_begun = false;
+    bool is_first = reader->sections_read++ == 0;
 
-    for (const char *at = bytes_text(&reader->text); *at; at++) {
-        if (*at == '[' && !has_begun &&
-            strncmp(at + 1 + strspn(at + 1, " \t"), title, strlen(title)) == 0)
-            return line;
-        has_begun = *at != '\n' && (has_begun || isgraph((unsigned char)*at));
-        line += *at == '\n';
+    reader->line = 1;
+    for (const char *at = bytes_text(&reader->text); *at;
+         at = strchrnul(at, '\n'), at += *at != 0) {
+        at += strspn(at, " \t\r\xef\xbb\xbf");
+        if (*at == '[' ? strncmp(at + 1 + strspn(at + 1, " \t"), title, strlen(title)) == 0
+                       : !strchr("#;\n", *at) && is_first)
+            return at;
+        reader->line++;
     }
-    return 0;
+    reader->line = 0;
+    return "[";
 }
 
 static bool check_names(struct reader *reader, const struct section *section)
@@ -109,6 +115,29 @@ static struct value_obj *next_value(struct reader *reader, const struct section 
     return value;
 }
 
+/* The length of a value without a comment: a # after a blank and outside quotes. */
+static int length_before_comment(const char *text)
+{
+    char quote = '\0';
+    int length = 0;
+
+    for (const char *at = text; *at; at++) {
+        bool follows_blank = at == text || isblank((unsigned char)at[-1]);
+
+        if (*at == '#' && !quote && follows_blank)
+            break;
+        if (*at == '\\' && at[1] && quote != '\'')
+            at++;
+        else if (*at == quote)
+            quote = '\0';
+        else if (!quote && (*at == '"' || *at == '\''))
+            quote = *at;
+        if (!isblank((unsigned char)*at))
+            length = (int)(at - text) + 1;
+    }
+    return length;
+}
+
 static bool read_key(struct reader *reader, const struct section *section, const char *key)
 {
     const struct setting *row = settings_find(section->table, key);
@@ -123,7 +152,8 @@ static bool read_key(struct reader *reader, const struct section *section, const
 
         if (count > 0 && row && !row->accumulates)
             return problem_set(reader->problem, PROBLEM_INVALID, "%s is set twice", row->key);
-        bytes_format(&joined, "%s%s", joined.size ? " " : "", text ? text : "");
+        text = text ? text : "";
+        bytes_format(&joined, "%s%.*s", joined.size ? " " : "", length_before_comment(text), text);
         if (!settings_set(section->table, section->settings, key, bytes_text(&joined),
                           reader->problem) ||
             !check_names(reader, section))
@@ -151,20 +181,20 @@ static bool add_group(struct reader *reader, const char *name, struct section *s
     return true;
 }
 
-static bool open_section(struct reader *reader, struct section *section, const char *first_key)
+static bool open_section(struct reader *reader, struct section *section)
 {
     const char *title = section->title;
     size_t word = strcspn(title, " \t");
+    const char *start = find_section(reader, title);
 
-    reader->line = line_of_heading(reader, title);
     if (strcasecmp(title, "daemon") == 0)
         return true;
     if (word == strlen("group") && strncasecmp(title, "group", word) == 0)
         return add_group(reader, title + word + strspn(title + word, " \t"), section);
-    if (reader->line == 0 && first_key &&
-        next_value(reader, section, first_key, INI_GET_FIRST_VALUE))
+    if (*start != '[')
         return problem_set(reader->problem, PROBLEM_INVALID,
-                           "'%.100s' must be in a [daemon] or [group NAME] section", first_key);
+                           "'%.*s' must be in a [daemon] or [group NAME] section",
+                           (int)strcspn(start, " \t=\r\n"), start);
     return problem_set(reader->problem, PROBLEM_INVALID,
                        "unknown section [%.100s]; there are [daemon] and [group NAME]", title);
 }
@@ -174,7 +204,7 @@ static bool read_section(struct reader *reader, const char *title)
     struct section section = {title, daemon_setting_table, &reader->configuration->daemon};
     int count = 0, error;
     char **keys = ini_get_attribute_list(reader->ini, title, &count, &error);
-    bool is_valid = open_section(reader, &section, count > 0 ? keys[0] : NULL);
+    bool is_valid = open_section(reader, &section);
 
     for (int i = 0; is_valid && i < count; i++)
         is_valid = read_key(reader, &section, keys[i]);
