@@ -16,6 +16,38 @@
 #include "common/wire.h"
 #include "core/log.h"
 
+#define PATIENCE_MS 500
+#define PATIENCE_STEP_MS 5
+
+/* A daemon that has just been killed takes a moment to let go, and nothing announces when it has.
+ */
+static bool comes_free(bool (*is_taken)(const void *subject), const void *subject)
+{
+    for (int waited_ms = 0; is_taken(subject); waited_ms += PATIENCE_STEP_MS) {
+        if (waited_ms >= PATIENCE_MS)
+            return false;
+        usleep(PATIENCE_STEP_MS * 1000);
+    }
+    return true;
+}
+
+/* Both leave errno at 0 if they could tell. */
+static bool is_locked(const void *folder)
+{
+    errno = 0;
+    return flock(*(const int *)folder, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+}
+
+static bool is_served(const void *address)
+{
+    AUTO_CLOSE int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+    if (probe >= 0 && (connect(probe, address, sizeof(struct sockaddr_un)) == 0 || errno == EAGAIN))
+        return true;
+    errno = errno == ECONNREFUSED || errno == ENOENT ? 0 : errno;
+    return false;
+}
+
 static bool refuse(struct problem *problem, const char *action, const char *path)
 {
     return problem_set(problem,
@@ -85,10 +117,9 @@ static bool take_state(struct premises *premises, struct problem *problem)
     premises->state = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (premises->state < 0)
         return refuse(problem, "open the state folder", path);
-    if (flock(premises->state, LOCK_EX | LOCK_NB) == 0)
-        return secure_state(premises, problem);
-    if (errno != EWOULDBLOCK)
-        return refuse(problem, "lock the state folder", path);
+    if (comes_free(is_locked, &premises->state))
+        return errno ? refuse(problem, "lock the state folder", path)
+                     : secure_state(premises, problem);
     bytes_free(&premises->made_folders); /* they are the winner's now */
     return problem_set(problem, PROBLEM_UNAVAILABLE,
                        "another execgroupd is already running on the state folder %s", path);
@@ -97,19 +128,16 @@ static bool take_state(struct premises *premises, struct problem *problem)
 static bool clear_stale_socket(const struct sockaddr_un *address, struct problem *problem)
 {
     const char *path = address->sun_path;
-    AUTO_CLOSE int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     struct stat status;
 
     if (lstat(path, &status) < 0)
         return true;
     if (!S_ISSOCK(status.st_mode))
         return problem_set(problem, PROBLEM_UNAVAILABLE, "%s exists and is not a socket", path);
-    if (probe < 0)
-        return refuse(problem, "examine", path);
-    if (connect(probe, (const void *)address, sizeof(*address)) == 0 || errno == EAGAIN)
+    if (!comes_free(is_served, address))
         return problem_set(problem, PROBLEM_UNAVAILABLE,
                            "another daemon is already running on the socket %s", path);
-    return (errno == ECONNREFUSED && unlink(path) == 0) || refuse(problem, "replace", path);
+    return (!errno && (unlink(path) == 0 || errno == ENOENT)) || refuse(problem, "replace", path);
 }
 
 static bool take_socket(struct premises *premises, struct problem *problem)
