@@ -244,6 +244,10 @@ void store_run(struct store *store, struct round *round)
     if (round->stored) {
         store->first_round_is_stored = true;
         store->must_sync = false;
+        if (store->must_empty_log)
+            sqlite3_wal_checkpoint_v2(store->sql.connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL,
+                                      NULL);
+        store->must_empty_log = false;
     } else {
         fail_requests(store);
     }
