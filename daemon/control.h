@@ -1,13 +1,14 @@
-/* What the daemon does when it is told to, by a signal or through the socket. */
+/* What the daemon does when it is told to, by a signal or through the socket.
+ * Each `argument` is the daemon. */
 #pragma once
 
 #include "daemon.h"
 
 /* The server's hooks. */
-bool control_reload(void *daemon, struct problem *problem);
-bool control_restart(void *daemon, struct problem *problem);
+bool control_reload(void *argument, struct problem *problem);
+bool control_restart(void *argument, struct problem *problem);
 
 /* For a readable signalfd. */
 void control_on_signal(evutil_socket_t signals, short what, void *daemon);
 /* A listener for the daemon's termination promise. */
-void control_on_terminated(struct eg_promise *promise, void *daemon);
+void control_on_terminated(struct eg_promise *promise, void *argument);

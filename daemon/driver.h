@@ -19,8 +19,8 @@ struct driver_options {
 };
 
 struct driver *driver_new(const struct driver_options *options, struct problem *problem);
-/* The scheduler's `wake` port. */
-void driver_wake(void *driver);
+/* The scheduler's `wake` port; the argument is the driver. */
+void driver_wake(void *argument);
 /* Ends the loop as soon as no round is under way or wanted. */
 void driver_wind_down(struct driver *driver);
 void driver_free(struct driver *driver);

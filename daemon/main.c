@@ -136,8 +136,10 @@ static void tear_down(struct daemon *daemon)
         runner_host_free(daemon->runners);
     close_store(daemon);
     if (daemon->signals) {
-        AUTO_CLOSE int signals __attribute__((unused)) = event_get_fd(daemon->signals);
+        int signals = event_get_fd(daemon->signals);
+
         event_free(daemon->signals);
+        close(signals);
     }
     if (daemon->base)
         event_base_free(daemon->base);

@@ -153,8 +153,7 @@ static bool take_socket(struct premises *premises, struct problem *problem)
     AUTO_CLOSE int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (listener < 0 || bind(listener, (const void *)&address, sizeof(address)) < 0)
         return refuse(problem, "create the socket", path);
-    premises->listener = listener;
-    listener = -1;
+    premises->listener = descriptor_take(&listener);
     return listen(premises->listener, SOMAXCONN) == 0 || refuse(problem, "listen on", path);
 }
 

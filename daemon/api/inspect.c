@@ -110,11 +110,9 @@ static void reply_with_output(struct call *call, struct inspection *inspection)
 
         if (!inspection->wants_descriptors)
             render_set(reply, names[stream], wire_from_bytes(data->data, data->size));
-        if (inspection->descriptors[stream] >= 0 && !call->oneway && !connection->is_deaf) {
+        if (inspection->descriptors[stream] >= 0 && !call->oneway && !connection->is_deaf)
             connection->descriptors[connection->descriptor_count++] =
-                inspection->descriptors[stream];
-            inspection->descriptors[stream] = -1;
-        }
+                descriptor_take(&inspection->descriptors[stream]);
     }
     connection_pin(connection, (struct range){job->id, job->id},
                    phase_in(job->phase, PHASES_FINAL));

@@ -15,7 +15,9 @@ static void conclude(struct call *call, const struct problem *problem, json_t *r
 
 static bool find_group(struct call *call, const char *name, struct group **group)
 {
-    return name ? parameters_group(call, name, group) : parameters_refuse(call, "name");
+    if (!name)
+        parameters_refuse(call, "name");
+    return name && parameters_group(call, name, group) && *group;
 }
 
 /* Replaces `given` with the result of the changes. */

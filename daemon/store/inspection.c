@@ -63,10 +63,8 @@ static bool read_stream(const struct store *store, struct inspection *inspection
     if (!inspection->wants_descriptors)
         return read_inline(file, inspection->offsets[stream], status.st_size,
                            &inspection->data[stream]);
-    if (status.st_size > 0) {
-        inspection->descriptors[stream] = file;
-        file = -1;
-    }
+    if (status.st_size > 0)
+        inspection->descriptors[stream] = descriptor_take(&file);
     return true;
 }
 

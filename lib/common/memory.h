@@ -41,3 +41,12 @@ void *array_grow(void *items, size_t count, size_t *capacity, size_t item_size)
 void cleanup_free(void *pointer_to_pointer);
 /* Closes a descriptor unless it is negative, sets it to -1 and keeps errno. */
 void cleanup_close(int *descriptor);
+
+/* Takes a descriptor away from its owner, such as an AUTO_CLOSE variable. */
+static inline int descriptor_take(int *descriptor)
+{
+    int taken = *descriptor;
+
+    *descriptor = -1;
+    return taken;
+}
