@@ -89,7 +89,8 @@ E2E(a_bad_line_rejects_the_whole_file_and_is_given)
     daemon_start(NULL);
     for (size_t i = 0; i < LENGTH(lines); i++) {
         file_write("jobs", requote(textf("{'argv':['true'],'name':'good'}\n\n%s\n", lines[i])));
-        sh("execctl submit --batch jobs", .status = 65, .err_has = "jobs, line 3", .out = "");
+        sh("execctl submit --batch jobs", .status = 65, .out = "");
+        sh("execctl submit --batch jobs 2>&1 | grep -E 'jobs(:|, line )3:'");
     }
     expect_states("", "");
 }

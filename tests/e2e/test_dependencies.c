@@ -77,7 +77,7 @@ E2E(a_cycle_rejects_the_file_and_key_order_counts)
     for (size_t i = 0; i < LENGTH(files); i++) {
         file_write("jobs", requote(files[i]));
         sh("execctl submit --batch jobs", .status = 65, .err_has = "cycle");
-        sh("execctl submit --batch jobs", .status = 65, .err_has = "jobs, line ");
+        sh("execctl submit --batch jobs 2>&1 | grep -E 'jobs(:|, line )[12]:'");
     }
     expect_states("", "");
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
 
 #include "tests/support/pattern.h"
 #include "tests/support/peer.h"
@@ -78,6 +79,24 @@ void daemon_restart(void)
 {
     daemon_stop();
     daemon_start(NULL);
+}
+
+bool daemon_dismiss(void)
+{
+    struct process *process = latest;
+
+    latest = NULL;
+    if (!process)
+        return true;
+    if (process_is_running(process)) {
+        kill(process->pid, SIGTERM);
+        kill(process->pid, SIGINT);
+        process_wait(process, 2000);
+    }
+    if (process->status != 128 + SIGSEGV && process->status != 128 + SIGABRT)
+        return true;
+    fprintf(stderr, "the daemon crashed:\n%s", file_read(sandbox_path("daemon.log")));
+    return false;
 }
 
 json_t *job_show(int64_t id)

@@ -25,6 +25,9 @@ void daemon_stop(void);
 /* SIGKILL to the daemon alone. */
 void daemon_kill(void);
 void daemon_restart(void);
+/* For teardown: asks it to stop now, so that its way out and its leak check run after every test.
+ * False if it crashed. */
+bool daemon_dismiss(void);
 
 /* What `execctl show --json` prints, checked against a pattern now or waited for. */
 #define expect_job(id, pattern) sh(textf("execctl show --json %d", (int)(id)), .json = (pattern))

@@ -7,7 +7,11 @@
 #include "tests/support/test.h"
 
 /* How long anything is waited for before the test fails. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define PATIENCE_MS 120000
+#else
 #define PATIENCE_MS 30000
+#endif
 
 /* Lasts until teardown. */
 struct process {

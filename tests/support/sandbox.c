@@ -10,6 +10,7 @@
 
 #include "common/bytes.h"
 #include "common/memory.h"
+#include "tests/support/daemon.h"
 #include "tests/support/process.h"
 #include "tests/support/shell.h"
 
@@ -168,8 +169,10 @@ static void release_possessions(void)
 int sandbox_teardown(void **state)
 {
     (void)state;
+    size_t faults = !daemon_dismiss();
+
     process_end_all();
-    size_t faults = print_sanitizer_reports();
+    faults += print_sanitizer_reports();
     faults += chdir(source) != 0;
     while (deferred.count > 0)
         faults += system(deferred.items[--deferred.count]) != 0;

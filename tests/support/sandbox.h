@@ -6,8 +6,8 @@
  *   SOURCE            the source tree, where a test program must be started
  *   PATH              has execctl, gate, and an execgroupd that uses this configuration and state
  *
- * Teardown kills every descendant, fails the test if one left a sanitizer report, and removes the
- * folder. */
+ * Teardown stops the daemon, kills every descendant and removes the folder. It fails the test if
+ * the daemon crashed or any process left a sanitizer report. */
 #pragma once
 
 #include "tests/support/test.h"
