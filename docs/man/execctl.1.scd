@@ -1,0 +1,117 @@
+execctl(1) "execgroupd"
+
+# NAME
+
+execctl - run commands on the executor groups of an execgroupd
+
+# SYNOPSIS
+
+*execctl* [*--socket* _PATH_] _COMMAND_ ...
+
+# DESCRIPTION
+
+*execctl* submits jobs to *execgroupd*(8), follows them, and manages groups. A
+_job_ is one command. A _group_ has _children_, each of which runs one job at a
+time.
+
+Options may follow operands, except in *submit* and *run*, where they end at the
+job's first word. They cannot be abbreviated. Every command takes *--socket* and
+*--help*, and *execctl --version* prints the version.
+
+A duration _D_ reads *500ms*, *90s*, *1h30m* or *7d*, or is a number of seconds.
+A _TIME_ is local unless it has an offset; a time of day alone is its next
+occurrence.
+
+# COMMANDS
+
+@commands
+
+# JOB OPTIONS
+
+@options job
+
+# SELECTING JOBS
+
+_JOBS_ is ids and ranges (*3 5-8*, *3,5-8*), *last* for your latest job, and the
+filters below. A job must match the ids and every filter. A command that changes
+jobs needs at least one of them, except *prune*, and its filters and *last*
+reach only your own jobs unless root gives *--user*.
+
+@options filter
+
+# OUTPUT
+
+Results go to standard output and messages to standard error. Control characters
+in users' text are escaped in tables and logs; a job's own output is passed on
+exactly. Colour and progress appear only on a terminal. A job's environment is
+printed only by *show --env*.
+
+With *--json*, *list*, *group list* and *events* print an object per line, and
+other commands one object. *execgroupd-protocol*(7) describes the fields:
+
+[[ *Command*
+:[ *Prints*
+|  list, show
+:  a Job
+|  status, metrics
+:  the answer of Status
+|  group list, group show
+:  a Group
+|  events
+:  an Event
+|  submit, wait, cancel and the like
+:  the answer of the method of that name
+|  await
+:  an Outcome
+
+# EXIT STATUS
+
+*run*, *logs -f* and waiting for a single job exit with the job's own code, with
+128 plus its signal, or with 124 if it timed out. They never exit 0 unless the
+job succeeded. Otherwise:
+
+*0*
+	Done; every awaited job succeeded; termination was clean.
+
+*1*
+	One of several jobs did not succeed; a job ended with no code; termination
+	was not clean.
+
+*64*
+	Bad usage.
+
+*65*
+	A bad input file.
+
+*66*
+	No such job or group.
+
+*69*
+	No daemon is reachable, or it went away for good.
+
+*75*
+	Not now: shutting down, a queue or the disk is full, the awaited job is left
+	in a terminated group, or the time given to *wait* or *await* has passed.
+
+*77*
+	Not permitted.
+
+*78*
+	A bad configuration.
+
+# ENVIRONMENT
+
+*EXECGROUP_SOCKET*
+	The daemon's socket, unless *--socket* is given. With neither, *execctl* uses
+	your own daemon if its socket or outcome record exists, else the system's;
+	*execgroupd*(8) has their paths. It never switches while it runs.
+
+*NO_COLOR*
+	Turns colour off.
+
+# SEE ALSO
+
+*execgroupd*(8), *execgroupd.conf*(5), *execgroupd-protocol*(7)
+
+The pages jobs.md, groups.md, shutdown.md, watching.md and recipes.md in the
+documentation of execgroupd.

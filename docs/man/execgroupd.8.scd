@@ -1,0 +1,78 @@
+execgroupd(8) "execgroupd"
+
+# NAME
+
+execgroupd - a durable job queue with named executor groups
+
+# SYNOPSIS
+
+*execgroupd* [_OPTIONS_]
+
+# DESCRIPTION
+
+*execgroupd* stores the commands that *execctl*(1) submits, and runs them on
+groups of children. It stays in the foreground unless given *--daemonize*, and
+logs to the journal under systemd, else to standard error. One daemon at a time
+can use a state folder.
+
+# OPTIONS
+
+@built execgroupd.options
+
+# SIGNALS
+
+*SIGTERM*, *SIGINT*
+	As *execctl shutdown --keep-queued* with the *stop_timeout* of
+	*execgroupd.conf*(5) as its *--timeout*, during a drain too. A second one
+	ends running jobs now.
+
+*SIGHUP*
+	As *execctl reload*.
+
+# FILES
+
+These are root's defaults, and then those of other users.
+
+_/etc/execgroupd/execgroupd.conf_, _$XDG_CONFIG_HOME/execgroupd/execgroupd.conf_
+	The configuration. It may be missing unless *--config* names it.
+
+_/var/lib/execgroupd_, _$XDG_STATE_HOME/execgroupd_
+	The state folder: groups, jobs and their output.
+
+_/run/execgroupd/control_, _$XDG_RUNTIME_DIR/execgroupd/control_
+	The socket. Without *XDG_RUNTIME_DIR* it is in the default state folder.
+
+_control.outcome_
+	The outcome record, named after the socket and beside it. It tells
+	*execctl await* how the daemon terminated. The next daemon withdraws it
+	before accepting work.
+
+*XDG_CONFIG_HOME* is _~/.config_ and *XDG_STATE_HOME* is _~/.local/state_ unless
+they are set.
+
+# EXIT STATUS
+
+*0*
+	After any requested shutdown, clean or not. With *--daemonize*, once requests
+	are accepted.
+
+*64*
+	Bad usage.
+
+*65*
+	The state is damaged or from a newer version.
+
+*75*
+	Not now, such as when another daemon has the state folder or the socket.
+
+*77*
+	The state folder or the socket is not permitted.
+
+*78*
+	A bad configuration. The message has the file and the line.
+
+Any other failure is also not 0, and its cause is logged.
+
+# SEE ALSO
+
+*execctl*(1), *execgroupd.conf*(5), *execgroupd-protocol*(7)

@@ -1,0 +1,52 @@
+execgroupd.conf(5) "execgroupd"
+
+# NAME
+
+execgroupd.conf - the configuration of execgroupd
+
+# DESCRIPTION
+
+*execgroupd*(8) reads this file at each start and at *execctl reload*.
+*execgroupd --check-config* checks it. A bad file is refused whole, with its
+line.
+
+```
+[daemon]
+stop_timeout = 5m
+
+[group build]
+children = 4
+env = CC=clang 'CFLAGS=-O2 -g'    # a comment
+```
+
+# SYNTAX
+
+Each line is a section's heading or _key_ *=* _value_. A line that starts with
+*#* or *;* is a comment, and so is the rest of a line from a *#* that follows a
+blank outside quotes. Letter case does not matter in keys, and *-* reads as *\_*.
+A byte order mark and CRLF are accepted. An empty value means the default.
+
+_D_ is a duration, as in *execctl*(1). _SIZE_ is bytes, or has *K*, *M* or *G*.
+_N|D_ is a number of jobs if it has no unit. _K=V_ and _WORDS_ are split at
+blanks outside quotes; nothing is expanded. _NAMES_ are split at blanks and
+commas.
+
+# THE DAEMON SECTION
+
+Its heading is *[daemon]*.
+
+@settings daemon
+
+# GROUP SECTIONS
+
+Each has the heading *[group* _NAME_*]*. A name is up to 64 letters, digits,
+dots, hyphens and underscores, and starts with a letter or a digit. The keys are
+also the options of *execctl group add* and *group set*.
+
+@settings group
+
+# SEE ALSO
+
+*execctl*(1), *execgroupd*(8)
+
+The page groups.md in the documentation of execgroupd.

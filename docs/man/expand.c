@@ -1,0 +1,190 @@
+/* Usage: expand BUILT_FOLDER <PAGE.scd
+ * Copies a man page's source, and replaces each line of `directives` with what it stands for. */
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/settings.h"
+#include "ctl/cli/selector.h"
+#include "ctl/commands/commands.h"
+#include "ctl/submit/job_options.h"
+
+static const char *built_folder;
+
+/* Tables that several commands take. The page has each once, and commands refer to it. */
+static const struct shared_table {
+    const struct option_row *rows;
+    const char *reference;
+} shared_tables[] = {
+    {job_options, "Takes the *JOB OPTIONS*."},
+    {selector_options, "Takes the filters of *SELECTING JOBS*."},
+    {selector_name_options, ""},
+    {json_options, "Takes *--json*."},
+};
+
+static void print_escaped(const char *text, const char *special)
+{
+    for (; *text; text++)
+        printf("%s%c", strchr(special, *text) ? "\\" : "", *text);
+}
+
+static void print_text(const char *text)
+{
+    print_escaped(text, "\\*_-.#;[]|`+");
+}
+
+static void print_literal(const char *text)
+{
+    puts("```");
+    print_escaped(text, "\\`");
+    puts(text[strlen(text) - 1] == '\n' ? "```\n" : "\n```\n");
+}
+
+static void print_options(const struct option_row *rows)
+{
+    for (const struct option_row *row = rows; row->name; row++) {
+        if (row->letter)
+            printf("*-%c*, ", row->letter);
+        printf("*--%s*", row->name);
+        if (row->value_name)
+            printf(" _%s_", row->value_name);
+        fputs("\n\t", stdout);
+        print_text(row->help);
+        puts("\n");
+    }
+}
+
+static const char *reference_to(const struct option_row *rows)
+{
+    for (size_t i = 0; i < LENGTH(shared_tables); i++)
+        if (shared_tables[i].rows == rows)
+            return shared_tables[i].reference;
+    return NULL;
+}
+
+/* A line that starts with a blank was laid out by hand. */
+static void print_details(const char *details)
+{
+    if (strstr(details, "\n ")) {
+        print_literal(details);
+        return;
+    }
+    print_text(details);
+    puts("\n");
+}
+
+static void print_command(const struct command *command)
+{
+    printf("## %s%s%s\n\n", command->name, *command->usage ? " " : "", command->usage);
+    print_text(command->summary);
+    puts(".");
+    for (size_t i = 0; i < COMMAND_MAX_TABLES; i++) {
+        const char *reference = reference_to(command->options[i]);
+
+        if (reference && *reference)
+            puts(reference);
+    }
+    putchar('\n');
+    if (command->details)
+        print_details(command->details);
+    if (command->derive_options)
+        print_options(command->derive_options());
+    for (size_t i = 0; i < COMMAND_MAX_TABLES; i++)
+        if (command->options[i] && !reference_to(command->options[i]))
+            print_options(command->options[i]);
+    puts("Example:\n");
+    print_literal(command->example);
+}
+
+static void expand_commands(const char *unused)
+{
+    (void)unused;
+    for (const struct command *const *command = commands; *command; command++)
+        print_command(*command);
+}
+
+static void expand_options(const char *which)
+{
+    bool is_job = strcmp(which, "job") == 0;
+
+    print_options(is_job ? job_options : selector_name_options);
+    if (!is_job)
+        print_options(selector_options);
+}
+
+static void expand_settings(const char *section)
+{
+    const struct setting *row =
+        strcmp(section, "group") == 0 ? group_setting_table : daemon_setting_table;
+
+    for (; row->key; row++) {
+        putchar('*');
+        print_text(row->key);
+        printf("* = _%s_\n\t", row->value_name);
+        print_text(row->help);
+        if (row->initial)
+            printf(" (default: %s)", row->initial);
+        if (row->maximum > 0 && row->maximum < INT32_MAX)
+            printf("; from %" PRId64 " to %" PRId64, row->minimum, row->maximum);
+        puts(row->accumulates ? "; may be repeated\n" : "\n");
+    }
+}
+
+static void expand_file(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    AUTO_FREE char *text = NULL;
+    size_t capacity = 0;
+
+    if (!file || getdelim(&text, &capacity, '\0', file) <= 0)
+        err(EXIT_FAILURE, "%s", path);
+    fclose(file);
+    print_literal(text);
+}
+
+static void expand_built(const char *name)
+{
+    AUTO_FREE char *path = xformat("%s/%s", built_folder, name);
+
+    expand_file(path);
+}
+
+static const struct directive {
+    const char *start;
+    void (*expand)(const char *rest);
+} directives[] = {
+    {"@commands", expand_commands},  {"@options ", expand_options}, {"@file ", expand_file},
+    {"@settings ", expand_settings}, {"@built ", expand_built},
+};
+
+static void expand(const char *line)
+{
+    for (size_t i = 0; i < LENGTH(directives); i++) {
+        size_t length = strlen(directives[i].start);
+
+        if (strncmp(line, directives[i].start, length) == 0) {
+            directives[i].expand(line + length);
+            return;
+        }
+    }
+    errx(EXIT_FAILURE, "unknown directive '%s'", line);
+}
+
+int main(int count, char **words)
+{
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+
+    if (count != 2)
+        errx(EXIT_FAILURE, "usage: expand BUILT_FOLDER <PAGE.scd");
+    built_folder = words[1];
+    while (getline(&line, &capacity, stdin) > 0) {
+        line[strcspn(line, "\n")] = '\0';
+        if (*line == '@')
+            expand(line);
+        else
+            puts(line);
+    }
+    return fflush(stdout) != 0;
+}
