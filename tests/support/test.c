@@ -51,16 +51,17 @@ void test_require_root(const char *purpose)
     test_skip(reason);
 }
 
+/* Before main, because the sandbox clears the environment. */
+__attribute__((constructor)) static void seed_random(void)
+{
+    const char *seed = getenv("TEST_SEED");
+
+    srand48(seed ? strtol(seed, NULL, 10) : 1);
+}
+
 uint64_t test_random(uint64_t bound)
 {
-    static bool seeded;
-
-    if (!seeded) {
-        const char *seed = getenv("TEST_SEED");
-
-        srand48(seed ? strtol(seed, NULL, 10) : 1);
-        seeded = true;
-    }
     uint64_t high = (uint32_t)mrand48();
+
     return (high << 32 | (uint32_t)mrand48()) % bound;
 }
