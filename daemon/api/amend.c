@@ -49,9 +49,8 @@ static struct amendment *begin(struct call *call, enum request_kind kind, json_t
     struct amender *amender = xalloc(sizeof(*amender));
     amender->call = call;
     amender->amendment = (struct amendment){
-        .request = {.kind = kind, .stepped = carry_on},
+        .request = {.kind = kind, .uid = call->caller->uid, .stepped = carry_on},
         .selector = selector,
-        .caller = call->caller->uid,
     };
     return &amender->amendment;
 }

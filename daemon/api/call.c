@@ -115,7 +115,8 @@ void call_after_round(struct call *call,
 {
     struct barrier *barrier = xalloc(sizeof(*barrier));
 
-    *barrier = (struct barrier){{.kind = REQUEST_BARRIER, .stepped = on_barrier}, call, then};
+    *barrier = (struct barrier){
+        {.kind = REQUEST_BARRIER, .uid = call->caller->uid, .stepped = on_barrier}, call, then};
     scheduler_send(call->server->scheduler, &barrier->request);
 }
 

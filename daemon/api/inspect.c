@@ -43,6 +43,7 @@ static struct inspector *inspector_new(struct call *call, int64_t id, struct req
 {
     struct inspector *inspector = xalloc(sizeof(*inspector));
 
+    request.uid = call->caller->uid;
     inspector->inspection = (struct inspection){
         .request = request,
         .selector = parameters_one_job(call, id),

@@ -98,7 +98,7 @@ void list_jobs(struct call *call, json_t *parameters)
         return;
     struct list *list = xalloc(sizeof(*list));
     list->listing = (struct listing){
-        .request = {.kind = REQUEST_LIST, .stepped = on_page},
+        .request = {.kind = REQUEST_LIST, .uid = call->caller->uid, .stepped = on_page},
         .selector = selector,
         .scope = limit >= 0                     ? LIST_LATEST
                  : all || has_filter(&selector) ? LIST_ALL

@@ -34,7 +34,7 @@ static bool may_connect(struct server *server, const struct identity *identity,
     const struct bytes *group = &server->scheduler->settings.socket_group;
     uint32_t gid = 0;
 
-    if (identity->uid == geteuid())
+    if (identity_is_admin(identity))
         return true;
     if (geteuid() != 0)
         return problem_set(problem, PROBLEM_FORBIDDEN, "this daemon serves only its own user, %s",

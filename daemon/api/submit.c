@@ -1,5 +1,6 @@
 /* Submit and Stage. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "api/job_options.h"
 #include "api/methods.h"
@@ -30,7 +31,8 @@ static struct staging *staging_of(struct request *request)
 static void send_as(struct staging *staging, enum request_kind kind,
                     void (*stepped)(struct request *))
 {
-    staging->submission.request = (struct request){.kind = kind, .stepped = stepped};
+    staging->submission.request =
+        (struct request){.kind = kind, .uid = staging->submission.context.uid, .stepped = stepped};
     scheduler_send(staging->scheduler, &staging->submission.request);
 }
 
@@ -80,7 +82,11 @@ static struct staging *begin(struct call *call, json_t *job, struct problem *pro
         .groups = bytes_copy(&call->caller->groups),
     };
     strings_add(&submission->options, "group=" DEFAULT_GROUP);
-    job_options_encode(job, OPTIONS_SHARED, &submission->options, &submission->context, problem);
+    if (geteuid() != 0 && call->caller->uid != geteuid())
+        problem_set(problem, PROBLEM_FORBIDDEN, "this daemon runs only its own user's jobs");
+    else
+        job_options_encode(job, OPTIONS_SHARED, &submission->options, &submission->context,
+                           problem);
     if (submission->context.cwd.size == 0)
         bytes_add_text(&submission->context.cwd, "/");
     options_read(&staging->shared, submission->options.data);

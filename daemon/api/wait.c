@@ -148,7 +148,8 @@ void wait_for_jobs(struct call *call, json_t *parameters)
     if (selector.phases & PHASES_UNFINISHED)
         selector.phases |= PHASES_UNFINISHED;
     struct wait *wait = xalloc(sizeof(*wait));
-    wait->census.request = (struct request){.kind = REQUEST_CENSUS, .stepped = on_counted};
+    wait->census.request =
+        (struct request){.kind = REQUEST_CENSUS, .uid = call->caller->uid, .stepped = on_counted};
     wait->census.selector = selector;
     wait->call = call;
     wait->pin.selector = selector_copy(&selector);

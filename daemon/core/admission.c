@@ -1,9 +1,20 @@
 #include "core/admission.h"
 
+#include <stdlib.h>
+
 #include "core/dispatch.h"
 #include "core/retention.h"
 
-bool admission_check_group(const struct group *group, struct problem *problem)
+/* A user's share of a round, counted in single submissions. Any other request may take a slice. */
+#define SHARE 1024
+#define COST_OF_SLICE 32
+
+struct spending {
+    uint32_t uid;
+    int64_t cost;
+};
+
+static bool check_group(const struct group *group, struct problem *problem)
 {
     if (!group || group->removed)
         return problem_set(problem, PROBLEM_NO_GROUP, "the group has been removed");
@@ -27,7 +38,7 @@ static void prepare_submission(struct scheduler *scheduler, struct submission *s
     ARRAY_FOREACH(share, submission->plan.shares) {
         struct group *group = group_by_id(scheduler, share->group);
 
-        if (!admission_check_group(group, &submission->refusal))
+        if (!check_group(group, &submission->refusal))
             return;
         group->admits = true;
     }
@@ -39,7 +50,7 @@ static void prepare_amendment(struct scheduler *scheduler, struct amendment *ame
     struct problem *problem = &amendment->request.problem;
 
     if (amendment->target_group &&
-        !admission_check_group(group_by_id(scheduler, amendment->target_group), problem))
+        !check_group(group_by_id(scheduler, amendment->target_group), problem))
         return;
     if (amendment->request.kind == REQUEST_RETRY && scheduler->drain.record.life >= LIFE_SHUTDOWN) {
         problem_set(problem, PROBLEM_UNAVAILABLE,
@@ -53,7 +64,7 @@ static void prepare_amendment(struct scheduler *scheduler, struct amendment *ame
     }
 }
 
-void admission_prepare(struct scheduler *scheduler, struct request *request)
+static void prepare(struct scheduler *scheduler, struct request *request)
 {
     if (request->kind == REQUEST_SUBMIT && !request->durable)
         prepare_submission(scheduler, CONTAINER_OF(request, struct submission, request));
@@ -61,4 +72,36 @@ void admission_prepare(struct scheduler *scheduler, struct request *request)
         retention_collect_pins(scheduler, CONTAINER_OF(request, struct amendment, request));
     else if (request->kind >= REQUEST_CANCEL && request->kind <= REQUEST_EDIT)
         prepare_amendment(scheduler, CONTAINER_OF(request, struct amendment, request));
+}
+
+static int64_t cost_of(struct request *request)
+{
+    bool is_single = request->kind == REQUEST_SUBMIT &&
+                     CONTAINER_OF(request, struct submission, request)->form == FORM_SINGLE;
+
+    return is_single ? 1 : COST_OF_SLICE;
+}
+
+void admission_prepare(struct scheduler *scheduler, struct round *round,
+                       struct request_queue *later)
+{
+    ARRAY(struct spending) users = {0};
+
+    for (struct request *request = TAILQ_FIRST(&round->requests), *next; request; request = next) {
+        struct spending *own = NULL;
+
+        next = TAILQ_NEXT(request, link);
+        ARRAY_FOREACH(user, users)
+            own = user->uid == request->uid ? user : own;
+        if (!own)
+            *(own = ARRAY_ADD(users)) = (struct spending){.uid = request->uid};
+        if (own->cost < SHARE) {
+            own->cost += cost_of(request);
+            prepare(scheduler, request);
+        } else {
+            TAILQ_REMOVE(&round->requests, request, link);
+            TAILQ_INSERT_TAIL(later, request, link);
+        }
+    }
+    free(users.items);
 }

@@ -4,7 +4,7 @@
 
 #include "core/group.h"
 
-/* Readies the scheduler and the request for one step, or sets the request's problem. */
-void admission_prepare(struct scheduler *scheduler, struct request *request);
-/* Whether the group takes jobs now. */
-bool admission_check_group(const struct group *group, struct problem *problem);
+/* Readies each of the round's requests for one step, or sets its problem. What a user asks beyond a
+ * fair share of one round is moved to `later`, in order. */
+void admission_prepare(struct scheduler *scheduler, struct round *round,
+                       struct request_queue *later);

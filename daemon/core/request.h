@@ -30,6 +30,7 @@ enum request_kind {
 struct request {
     TAILQ_ENTRY(request) link;
     enum request_kind kind;
+    uint32_t uid; /* of whoever asks */
     /* Called on the scheduler's thread after each step. */
     void (*stepped)(struct request *request);
     struct problem problem;
@@ -76,7 +77,6 @@ struct pins {
 struct amendment {
     struct request request;
     struct selector selector;
-    uint32_t caller;
     int64_t cursor; /* the last id that was dealt with */
     bool walked;
     int64_t matched, changed;

@@ -95,10 +95,9 @@ struct round *scheduler_begin_round(struct scheduler *scheduler)
 {
     struct round *round = scheduler->next;
     int64_t cap = scheduler->settings.max_running;
-    struct request *request;
+    struct round *following = &scheduler->rounds[round == &scheduler->rounds[0]];
 
-    TAILQ_FOREACH(request, &round->requests, link)
-        admission_prepare(scheduler, request);
+    admission_prepare(scheduler, round, &following->requests);
     GROUPS_FOREACH(group, scheduler) {
         if (group->changed)
             *ARRAY_ADD(round->groups) = group_record(group);
@@ -112,8 +111,8 @@ struct round *scheduler_begin_round(struct scheduler *scheduler)
     round->max_queued_per_user = scheduler->settings.max_queued_per_user;
     round->start_budget = cap ? cap - scheduler->running : NEVER;
     scheduler->current = round;
-    scheduler->next = &scheduler->rounds[round == &scheduler->rounds[0]];
-    scheduler->wants_round = false;
+    scheduler->next = following;
+    scheduler->wants_round = !TAILQ_EMPTY(&following->requests);
     return round;
 }
 

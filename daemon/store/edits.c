@@ -39,11 +39,12 @@ bool edits_check(struct store *store, struct amendment *amendment)
     for (enum dependency_kind kind = 0; kind < DEPENDENCY_KINDS; kind++)
         ranges_parse(&parents, options.after[kind] ? options.after[kind] : "", problem);
     if (parents.wants_last) {
-        amendment->last = walk_last_of(store, amendment->caller);
+        amendment->last = walk_last_of(store, amendment->request.uid);
         ranges_add(&parents, amendment->last, amendment->last);
     }
     ARRAY_FOREACH(range, parents.list)
-        if (!walk_check_range(store, *range, amendment->caller ? amendment->caller : EVERY_USER,
+        if (!walk_check_range(store, *range,
+                              amendment->request.uid ? amendment->request.uid : EVERY_USER,
                               problem))
             return false;
     ranges_merge(&parents);
@@ -81,7 +82,8 @@ static bool breaks_key_order(struct store *store, const struct job *job)
 static void replace_dependencies(struct store *store, const struct amendment *amendment,
                                  const struct options *options, struct job *job)
 {
-    const struct dependency_scope scope = {amendment->caller, amendment->last, amendment->next_id};
+    const struct dependency_scope scope = {amendment->request.uid, amendment->last,
+                                           amendment->next_id};
 
     for (enum dependency_kind kind = 0; kind < DEPENDENCY_KINDS; kind++)
         if (options->after[kind])
