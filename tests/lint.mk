@@ -8,6 +8,9 @@ LINT_SCRIPTS := $(sort $(shell grep -rlIzP '\A(\x23!.*\b(ba)?sh\b|\x23 shellchec
 LINT_PRODUCT := $(filter lib/% daemon/% ctl/%,$(LINT_C))
 LINT_STAMPS := $(addprefix $(BUILD)/lint/,$(LINT_C:=.format) $(LINT_SCRIPTS:=.shellcheck) includes \
 	$(addsuffix .tidy,$(filter %.c,$(LINT_C))) $(addsuffix .analyze,$(filter %.c,$(LINT_PRODUCT))))
+# The runner uses vfork on purpose: posix_spawn cannot drop privileges.
+ANALYZER := --analyze --analyzer-output text -Xclang -analyzer-werror \
+	-Xclang -analyzer-disable-checker=security.insecureAPI.vfork,unix.Vfork
 STAMP = mkdir -p $(@D) && touch $@
 
 .PHONY: lint format
@@ -29,7 +32,7 @@ $(BUILD)/lint/%.tidy: % .clang-tidy
 
 $(BUILD)/lint/%.analyze: %
 	@echo clang --analyze $<
-	@clang --analyze --analyzer-output text -Xclang -analyzer-werror $(LANGUAGE) -o /dev/null $<
+	@clang $(ANALYZER) $(LANGUAGE) -o /dev/null $<
 	@$(STAMP)
 
 $(BUILD)/lint/%.shellcheck: %

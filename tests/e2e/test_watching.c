@@ -71,9 +71,12 @@ static void start_with_some_of_everything(void)
 E2E(metrics_count_the_queue_children_results_and_times)
 {
     static const char *const lines[] = {
-        "queue.*default.* 3",           "busy.*default.* 1",
-        "_total.*default.*succeeded.* 1",     "_total.*default.*failed.* 1",
-        "wait.*_bucket.*default.*Inf.* [23]", "run.*_count.*default.* 2",
+        "queue.*default.* 3",
+        "busy.*default.* 1",
+        "_total.*default.*succeeded.* 1",
+        "_total.*default.*failed.* 1",
+        "wait.*_bucket.*default.*Inf.* [23]",
+        "run.*_count.*default.* 2",
     };
 
     start_with_some_of_everything();
