@@ -114,6 +114,8 @@ E2E(waiting_shows_progress_only_on_a_terminal)
         sh_start("seq 4 >list; TERM=xterm script -qefc 'execctl submit --wait --each list gate a' "
                  "/dev/null");
 
+    /* A rate needs jobs that end after the first picture. */
+    sh_until(textf("cat %s", terminal->out_path), .out_has = "0/4");
     gate_admit("a", 2);
     sh_until(textf("cat %s", terminal->out_path), .out_has = "2/4");
     sh_until(textf("grep /s %s", terminal->out_path), .out_has = "left");
