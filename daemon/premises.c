@@ -102,9 +102,11 @@ static bool secure_state(const struct premises *premises, struct problem *proble
     if (is_empty(path))
         return fchmod(premises->state, holds_socket && geteuid() == 0 ? 0711 : 0700) == 0 ||
                refuse(problem, "protect", path);
-    return !(status.st_mode & S_IWOTH) ||
+    bool is_shared =
+        status.st_mode & S_IWOTH || (status.st_mode & S_IWGRP && status.st_gid != getegid());
+    return !is_shared ||
            problem_set(problem, PROBLEM_FORBIDDEN,
-                       "anyone may write to the state folder %s; give the daemon one of its own",
+                       "others may write to the state folder %s; give the daemon one of its own",
                        path);
 }
 

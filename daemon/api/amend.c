@@ -35,6 +35,16 @@ static void carry_on(struct request *request)
         scheduler_send(amender->call->server->scheduler, request);
 }
 
+static void find_closed_groups(const struct call *call, struct ranges *closed)
+{
+    struct problem unused;
+
+    GROUPS_FOREACH(group, call->server->scheduler)
+        if (!job_options_group(call, group->name, &unused))
+            ranges_add(closed, group->id, group->id);
+    ranges_merge(closed);
+}
+
 /* If it fails, the call has ended. */
 static struct amendment *begin(struct call *call, enum request_kind kind, json_t *select)
 {
@@ -52,6 +62,8 @@ static struct amendment *begin(struct call *call, enum request_kind kind, json_t
         .request = {.kind = kind, .uid = call->caller->uid, .stepped = carry_on},
         .selector = selector,
     };
+    if (kind == REQUEST_RETRY)
+        find_closed_groups(call, &amender->amendment.closed_groups);
     return &amender->amendment;
 }
 

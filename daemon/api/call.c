@@ -16,13 +16,18 @@ struct call *call_new(struct connection *connection, const json_t *message, size
         .caller = &connection->identity,
         .more = json_is_true(json_object_get(message, "more")),
         .oneway = json_is_true(json_object_get(message, "oneway")),
-        .bytes = bytes,
     };
     TAILQ_INSERT_TAIL(&connection->calls, call, link);
     connection->call_count++;
     connection->user->calls++;
-    connection->user->bytes += (int64_t)bytes;
+    call_charge(call, bytes);
     return call;
+}
+
+void call_charge(struct call *call, size_t bytes)
+{
+    call->bytes += bytes;
+    call->connection->user->bytes += (int64_t)bytes;
 }
 
 void call_wait_in(struct call *call, struct call_list *list)

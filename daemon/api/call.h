@@ -30,6 +30,8 @@ struct call {
          (each) && (following = LIST_NEXT(each, waiting), true); (each) = following)
 
 struct call *call_new(struct connection *connection, const json_t *message, size_t bytes);
+/* Counts memory that the call holds against its user's limit. */
+void call_charge(struct call *call, size_t bytes);
 /* Puts it on one of the server's lists until it ends. */
 void call_wait_in(struct call *call, struct call_list *list);
 

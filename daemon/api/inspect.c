@@ -67,6 +67,10 @@ static void on_shown(struct request *request)
     struct inspector *inspector = inspector_of(request);
     struct call *call = inspector->call;
 
+    if (!request_is_over(request)) {
+        look(call);
+        return;
+    }
     if (request->problem.kind)
         call_fail(call, &request->problem);
     else
@@ -165,6 +169,10 @@ static void on_output(struct request *request)
     struct inspection *inspection = &inspector->inspection;
     struct call *call = inspector->call;
 
+    if (!request_is_over(request)) {
+        look(call);
+        return;
+    }
     if (!request->problem.kind && inspector->waits && !has_news(inspection)) {
         const struct group *group =
             group_by_id(call->server->scheduler, inspection->view.job.group);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "api/message.h"
+#include "common/text.h"
 
 bool parameters_refuse(struct call *call, const char *name)
 {
@@ -62,7 +63,8 @@ bool parameters_group(struct call *call, const char *name, struct group **group)
     return !problem.kind;
 }
 
-static bool read_ids(const char *text, struct selector *selector, struct problem *problem)
+static bool read_ids(struct call *call, const char *text, struct selector *selector,
+                     struct problem *problem)
 {
     if (!text)
         return true;
@@ -70,6 +72,8 @@ static bool read_ids(const char *text, struct selector *selector, struct problem
         return false;
     selector->ids = ranges_copy(&selector->unchecked);
     ranges_merge(&selector->ids);
+    /* Both lists, here and in a pin. */
+    call_charge(call, 4 * selector->ids.list.capacity * sizeof(struct range));
     return !selector_is_checked(selector) ||
            problem_set(problem, PROBLEM_INVALID, "the list of job ids is empty");
 }
@@ -95,16 +99,24 @@ static bool read_states(json_t *states, struct selector *selector, struct proble
 static bool read_user(struct call *call, const char *user, struct selector *selector,
                       struct problem *problem)
 {
+    struct names **names = &call->server->names;
+    uint32_t caller = call->caller->uid;
+    int64_t number;
+
     if (!user)
         return true;
+    /* Others must not be able to make the daemon look up names of their choosing. */
+    if (caller != 0)
+        return strcmp(user, names_of_user(names, caller)) == 0 ||
+               text_to_integer(user, caller, caller, &number) ||
+               problem_set(problem, PROBLEM_FORBIDDEN, "only root may select other users' jobs");
+    selector->uid = EVERY_USER;
     if (strcmp(user, "all") == 0)
-        selector->uid = EVERY_USER;
-    else if (*user == '@' || !names_resolve(&call->server->names, user, &selector->uid, problem))
+        return true;
+    if (*user == '@' || !names_resolve(names, user, &selector->uid, problem))
         return problem_set(problem, PROBLEM_INVALID, "this system has no user '%.100s'", user);
-    else
-        selector->owner_of_last = selector->uid;
-    return call->caller->uid == 0 || selector->uid == call->caller->uid ||
-           problem_set(problem, PROBLEM_FORBIDDEN, "only root may select other users' jobs");
+    selector->owner_of_last = selector->uid;
+    return true;
 }
 
 bool parameters_selector(struct call *call, json_t *object, enum selection purpose,
@@ -127,7 +139,7 @@ bool parameters_selector(struct call *call, json_t *object, enum selection purpo
         selector->uid = EVERY_USER;
     if (label && !*label)
         problem_set(&problem, PROBLEM_INVALID, "the label to select by is empty");
-    else if (read_ids(ids, selector, &problem) && read_states(states, selector, &problem) &&
+    else if (read_ids(call, ids, selector, &problem) && read_states(states, selector, &problem) &&
              read_user(call, user, selector, &problem))
         return true;
     selector_free(selector);

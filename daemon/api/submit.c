@@ -7,6 +7,7 @@
 #include "api/parameters.h"
 #include "common/limits.h"
 #include "common/wire.h"
+#include "core/command.h"
 
 #define DEFAULT_UMASK 022
 
@@ -117,6 +118,13 @@ static bool add_items(struct staging *staging, const json_t *items, struct probl
 
     if (!wire_to_strings(items, &submission->entries))
         return problem_set(problem, PROBLEM_INVALID, "items must be strings without NUL bytes");
+    size_t longest = 0;
+    STRINGS_FOREACH(item, &submission->entries)
+        longest = strlen(item) > longest ? strlen(item) : longest;
+    if (command_size_bound(&staging->shared.argv, longest) > 2 * (size_t)LIMIT_MESSAGE_BYTES)
+        return problem_set(problem, PROBLEM_INVALID,
+                           "an item of %zu bytes makes a command of over %d MiB", longest,
+                           2 * LIMIT_MESSAGE_BYTES >> 20);
     submission->plan.text_bytes += (int64_t)submission->entries.size;
     return plan_jobs(staging, &staging->shared, (int64_t)json_array_size(items), problem);
 }

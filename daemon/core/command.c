@@ -181,3 +181,13 @@ void command_build(const struct command *command, struct bytes *argv)
     else
         bytes_add(argv, command->words->data, command->words->size);
 }
+
+size_t command_size_bound(const struct bytes *words, size_t item_length)
+{
+    const size_t longest_reference = 20; /* an ordinal, or a quoted parameter */
+    size_t placeholders = 1;
+
+    for (size_t at = 0; at < words->size; at++)
+        placeholders += placeholder_at(words->data + at) != PLACEHOLDER_COUNT;
+    return words->size + placeholders * (item_length + longest_reference);
+}

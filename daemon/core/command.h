@@ -20,3 +20,5 @@ struct command {
  * For a shell the item reaches the script only as a parameter, so no quoting around a placeholder
  * can make code of it. */
 void command_build(const struct command *command, struct bytes *argv);
+/* No less than the size of the argv that any item of this length makes of a template. */
+size_t command_size_bound(const struct bytes *words, size_t item_length);

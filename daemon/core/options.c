@@ -99,8 +99,9 @@ void options_inherit(struct options *options, const struct options *shared)
         options->delay_ms = delay_ms;
         options->start_at_ms = start_at_ms;
     }
-    if (options->argv.size == 0)
-        bytes_add(&options->argv, shared->argv.data, shared->argv.size);
+    options->borrows_argv = options->argv.size == 0;
+    if (options->borrows_argv)
+        options->argv = shared->argv;
 }
 
 static int64_t given_or(int64_t option, int64_t current)
@@ -157,6 +158,7 @@ bool options_have_dependencies(const struct options *options)
 
 void options_free(struct options *options)
 {
-    bytes_free(&options->argv);
+    if (!options->borrows_argv)
+        bytes_free(&options->argv);
     bytes_free(&options->env);
 }

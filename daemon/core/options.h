@@ -19,6 +19,7 @@ enum dependency_kind {
 /* Text points into the list that was read, and is NULL when unset. */
 struct options {
     struct bytes argv, env;
+    bool borrows_argv; /* from the options that it inherited */
     const char *cwd, *group, *name, *label, *key;
     const char *after[DEPENDENCY_KINDS];          /* ranges of ids */
     const char *after_ordinals[DEPENDENCY_KINDS]; /* ranges of places in the submission, from 1 */

@@ -16,6 +16,7 @@ void amendment_free(struct amendment *amendment)
 {
     selector_free(&amendment->selector);
     bytes_free(&amendment->options);
+    ranges_free(&amendment->closed_groups);
     pins_free(&amendment->pins);
 }
 

@@ -81,6 +81,9 @@ struct amendment {
     bool walked;
     int64_t matched, changed;
 
+    /* Retry */
+    struct ranges closed_groups; /* whose `allow` leaves the caller out */
+
     /* Edit */
     struct bytes options;
     int64_t target_group; /* 0: unchanged */

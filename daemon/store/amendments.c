@@ -45,6 +45,11 @@ static bool retry(struct store *store, struct amendment *amendment, struct job *
 
     if (group->removed || job->broken > 0 || name_is_taken(store, job))
         return false;
+    if (ranges_contain(&amendment->closed_groups, group->id))
+        return problem_set(&amendment->request.problem, PROBLEM_FORBIDDEN,
+                           "job %" PRId64
+                           " is in group '%s', which does not allow you to submit to it",
+                           job->id, group->name.data);
     if (group->life >= LIFE_SHUTDOWN)
         return problem_set(&amendment->request.problem, PROBLEM_UNAVAILABLE,
                            "job %" PRId64 " is in group '%s', which is shut down; "

@@ -1,7 +1,10 @@
 #include "store/dependencies.h"
 
+#include "common/limits.h"
 #include "store/groups.h"
 #include "store/moves.h"
+
+#define BYTES_PER_DEPENDENCY 40
 
 static void judge(sqlite3_context *context, int count, sqlite3_value **values)
 {
@@ -18,6 +21,19 @@ void dependencies_register(struct sql *sql)
     if (sqlite3_create_function(sql->connection, "judge", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
                                 NULL, judge, NULL, NULL) != SQLITE_OK)
         sql_fail(sql);
+}
+
+bool dependencies_check_count(const struct store *store, struct range ids, int64_t jobs,
+                              int64_t *count, struct problem *problem)
+{
+    *count += ((ids.last < store->last_id ? ids.last : store->last_id) - ids.first + 1) * jobs;
+    if (*count > 2 * (int64_t)LIMIT_SUBMISSION_DEPENDENCIES)
+        return problem_set(problem, PROBLEM_INVALID,
+                           "too many dependencies; let one job wait for the first lot, and "
+                           "the second lot for that job");
+    return space_for_submissions(store->space) > *count * BYTES_PER_DEPENDENCY ||
+           problem_set(problem, PROBLEM_UNAVAILABLE,
+                       "the disk of the state folder has no room for the dependencies");
 }
 
 static void add_stored(struct store *store, const struct job *job, struct range parents,
@@ -93,6 +109,7 @@ void dependencies_count(struct store *store, struct job *job)
 {
     job->unmet = count_verdict(store, job, VERDICT_UNMET);
     job->broken = count_verdict(store, job, VERDICT_BROKEN);
+    slice_note_long_unit(store);
 }
 
 int64_t dependencies_first(struct store *store, const struct job *job, enum verdict verdict)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "store/accounts.h"
 #include "store/dependencies.h"
 #include "store/groups.h"
 #include "store/moves.h"
@@ -29,6 +30,18 @@ static bool check_cycles(struct store *store, struct amendment *amendment,
     return true;
 }
 
+static int64_t most_selected(struct store *store, const struct selector *selector)
+{
+    int64_t most = accounts_sum(store, selector, PHASES_WAITING), named = 0;
+
+    ARRAY_FOREACH(range, selector->ids.list)
+        named += range->last - range->first + 1;
+    if (selector->label.size > 0 && named == 0)
+        named = sql_integer(&store->sql, "SELECT count(*) FROM jobs WHERE label = ?",
+                            BLOB(&selector->label));
+    return named > 0 && named < most ? named : most;
+}
+
 bool edits_check(struct store *store, struct amendment *amendment)
 {
     AUTO_OPTIONS struct options options;
@@ -48,6 +61,10 @@ bool edits_check(struct store *store, struct amendment *amendment)
                               problem))
             return false;
     ranges_merge(&parents);
+    int64_t jobs = most_selected(store, &amendment->selector), count = 0;
+    ARRAY_FOREACH(range, parents.list)
+        if (!dependencies_check_count(store, *range, jobs, &count, problem))
+            return false;
     amendment->next_id = store->last_id + 1;
     return check_cycles(store, amendment, &parents);
 }

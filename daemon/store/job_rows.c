@@ -160,6 +160,8 @@ void job_rows_load_details(struct store *store, const struct job *job, struct jo
         build_argv(store, job, &argv, details.argv);
     if (details.context)
         build_context(store, job, &cwd, &env, details.context);
+    store->loaded_bytes +=
+        (details.argv ? details.argv->size : 0) + (details.context ? details.context->env.size : 0);
 }
 
 int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool with_turn)

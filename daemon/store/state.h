@@ -47,6 +47,8 @@ struct store {
     int folder;
     struct round *round;
     int64_t slice_ends_at_ms, slice_units;
+    bool slice_needs_look;
+    size_t loaded_bytes; /* of commands and environments, by the current step */
 
     struct stored_group *groups;
     ARRAY(struct account *) accounts; /* by id */
@@ -80,5 +82,7 @@ struct store {
 /* Gives a piece of long work its time. */
 void slice_begin(struct store *store);
 void slice_shorten(struct store *store);
+/* Has the next slice_is_over look at the clock, after a unit that may have been long. */
+void slice_note_long_unit(struct store *store);
 /* Counts one unit of work, and says whether to leave the rest for another round. */
 bool slice_is_over(struct store *store);

@@ -15,6 +15,8 @@
 
 /* Long requests that are still to come in a round this old get the shortest of slices. */
 #define ROUND_PATIENCE_MS 20
+/* After a query that loads this much, its user's others wait for the next round. */
+#define HEAVY_BYTES (256 << 10)
 
 static void finish(struct store *store, struct request *request)
 {
@@ -159,20 +161,27 @@ static void begin(struct store *store)
 static void run_requests(struct store *store, bool writes)
 {
     int64_t patience_ends_at = clock_steady_ms() + ROUND_PATIENCE_MS;
+    AUTO_RANGES struct ranges sated_users = {0};
     struct request *request;
 
     TAILQ_FOREACH(request, &store->round->requests, link) {
         const struct handler *handler = &handlers[request->kind];
         void (*step)(struct store *, struct request *) = writes ? handler->write : handler->read;
 
-        if (!step || request_is_over(request))
+        if (!step || request_is_over(request) ||
+            (!handler->write && ranges_contain(&sated_users, request->uid)))
             continue;
+        store->loaded_bytes = 0;
         slice_begin(store);
         if (clock_steady_ms() > patience_ends_at)
             slice_shorten(store);
         step(store, request);
         if (!writes && store->sql.error)
             take_error(store, &request->problem);
+        if (store->loaded_bytes > HEAVY_BYTES) {
+            ranges_add(&sated_users, request->uid, request->uid);
+            ranges_merge(&sated_users);
+        }
     }
 }
 

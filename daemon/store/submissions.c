@@ -1,6 +1,5 @@
 #include <inttypes.h>
 
-#include "common/limits.h"
 #include "store/accounts.h"
 #include "store/batches.h"
 #include "store/contexts.h"
@@ -172,12 +171,9 @@ static bool check_dependencies(struct store *store, struct submission *submissio
             return false;
         }
         *first_needed = ids.first < *first_needed ? ids.first : *first_needed;
-        count += ((ids.last < store->last_id ? ids.last : store->last_id) - ids.first + 1) *
-                 (outside->ordinal ? 1 : plan->jobs);
-        if (count > 2 * (int64_t)LIMIT_SUBMISSION_DEPENDENCIES)
-            return problem_set(problem, PROBLEM_INVALID,
-                               "too many dependencies; let one job wait for the first lot, and "
-                               "the second lot for that job");
+        if (!dependencies_check_count(store, ids, outside->ordinal ? 1 : plan->jobs, &count,
+                                      problem))
+            return false;
     }
     return plan_check(plan, problem);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/limits.h"
 #include "common/text.h"
 
 #define SEPARATORS ", \t\r\n"
@@ -36,9 +37,12 @@ static bool parse_part(struct ranges *ranges, const char *start, size_t length)
 
 bool ranges_parse(struct ranges *ranges, const char *text, struct problem *problem)
 {
-    while (*(text += strspn(text, SEPARATORS))) {
+    for (int parts = 1; *(text += strspn(text, SEPARATORS)); parts++) {
         size_t length = strcspn(text, SEPARATORS);
 
+        if (parts > LIMIT_MESSAGE_VALUES)
+            return problem_set(problem, PROBLEM_INVALID, "a list takes at most %d ids and ranges",
+                               LIMIT_MESSAGE_VALUES);
         if (!parse_part(ranges, text, length))
             return problem_set(problem, PROBLEM_INVALID,
                                "'%.*s' is not a job id; write 7, a range such as 5-8, or last",
