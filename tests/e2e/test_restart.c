@@ -1,0 +1,87 @@
+/* `execctl restart`: the daemon becomes the program that is now on disk. */
+#include "tests/support/e2e.h"
+
+static void start_installed_daemon(const char *configuration)
+{
+    daemon_configure(configuration);
+    sh("mkdir installed; cp \"$PROGRAMS\"/execgroup* installed");
+    daemon_start_as("PROGRAMS=$PWD/installed exec execgroupd");
+}
+
+E2E(the_new_program_takes_over_the_process_and_its_jobs)
+{
+    start_installed_daemon(ONE_CHILD);
+    sh("execctl submit --shell 'gate a; exit 7'; execctl submit true");
+    pid_t job = gate_await("a", 1);
+    const char *is_current = textf("test /proc/%d/exe -ef installed/execgroupd", daemon_pid());
+
+    sh("mkdir new; cp installed/* new; mv new/* installed");
+    sh(is_current, .status = 1);
+    sh("execctl restart");
+    sh(is_current);
+    sh("execctl status --json", .json = textf("{'pid':%d}", daemon_pid()));
+    assert_true(pid_is_alive(job));
+    expect_states("", "running queued");
+    gate_open("a");
+    sh("execctl wait 1", .status = 7);
+    sh("execctl wait 2");
+}
+
+E2E(a_restart_that_cannot_work_is_refused)
+{
+    start_installed_daemon(ONE_CHILD);
+    daemon_configure("[group default]\nchildren = none\n");
+    sh("execctl restart", .status = 78, .err_has = "children");
+    daemon_configure(ONE_CHILD);
+    sh("mv installed/execgroupd .");
+    sh("execctl restart", .status = ANY_FAILURE, .err_has = "installed/execgroupd");
+    sh("execctl run true");
+}
+
+E2E(restarts_under_load_refuse_no_client_and_repeat_no_job)
+{
+    daemon_start("[group default]\nchildren = 4\n");
+    struct process *client =
+        sh_start("for n in $(seq 40); do seq ${n}00 ${n}24 |\n"
+                 "execctl submit --wait --each - --shell 'echo {} >>starts' >/dev/null; done");
+
+    do
+        sh("execctl restart; sleep 0.02");
+    while (process_is_running(client));
+    sh_finish(client, .status = 0);
+    sh("wc -l <starts; sort -u starts | wc -l", .out = "1000\n1000\n");
+    expect_group("default", "{'jobs':{'succeeded':1000,'interrupted':0}}");
+}
+
+E2E(followers_and_waiters_carry_on)
+{
+    daemon_start(NULL);
+    struct process *run =
+        sh_start("execctl run --shell 'for n in 1 2 3; do seq ${n}0000; gate a; done; exit 7'");
+    struct process *group = sh_start("execctl await default"), *daemon = sh_start("execctl await");
+
+    for (int arrival = 1; arrival <= 3; arrival++) {
+        gate_await("a", arrival);
+        sh("execctl restart");
+        gate_admit("a", 1);
+    }
+    sh_finish(run, .status = 7, .out = sh("seq 10000; seq 20000; seq 30000")->out);
+    assert_true(process_is_running(group) && process_is_running(daemon));
+    sh("execctl shutdown");
+    sh_finish(group, .status = 0);
+    sh_finish(daemon, .status = 0);
+}
+
+E2E(restarts_leak_nothing_into_the_daemon_or_its_jobs)
+{
+    const char *probe = "execctl run --shell 'ls /proc/self/fd; env | grep -v ^EXECGROUP_JOB_ID=; "
+                        "ulimit -n; grep ^Sig[BI] /proc/self/status'";
+
+    daemon_start(ONE_CHILD);
+    const char *seen = sh(probe)->out, *count = textf("ls /proc/%d/fd | wc -l", daemon_pid());
+    sh("execctl restart");
+    int64_t descriptors = sh_number(count);
+    sh("for n in $(seq 10); do execctl restart; done");
+    sh_until(textf("test $(%s) -le %d", count, (int)descriptors));
+    sh(probe, .out = seen);
+}
