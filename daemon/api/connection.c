@@ -201,7 +201,7 @@ static bool take_requests(struct connection *connection)
             continue;
         }
         const struct method *method = methods_find(connection->held);
-        if (!may_begin(connection, method))
+        if (!check_limits(connection) || !may_begin(connection, method))
             return true;
         json_auto_t *message = connection->held;
         connection->held = NULL;

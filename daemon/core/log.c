@@ -54,7 +54,7 @@ static void send_to_journal(int priority, struct log_subject subject, const char
 {
     /* A NULL in place of a field's format ends the list. */
     sd_journal_send("MESSAGE=%s", message, "PRIORITY=%d", priority, "SYSLOG_IDENTIFIER=execgroupd",
-                    subject.group ? "EXECGROUP_GROUP=%s" : NULL, subject.group,
+                    "EXECGROUP_GROUP=%s", subject.group,
                     subject.job ? "EXECGROUP_JOB_ID=%" PRId64 : NULL, subject.job, NULL);
 }
 
@@ -76,8 +76,10 @@ void log_about(int priority, struct log_subject subject, const char *format, ...
     text_escape(&line, message, strlen(message));
     if (to_syslog)
         syslog(priority, "%s", bytes_text(&line));
-    else if (to_journal)
+    else if (to_journal && subject.group)
         send_to_journal(priority, subject, bytes_text(&line));
+    else if (to_journal) /* The stream knows its unit, even once the process has exited. */
+        fprintf(stderr, "<%d>%s\n", priority, bytes_text(&line));
     else
         fprintf(stderr, "execgroupd: %s\n", bytes_text(&line));
 }

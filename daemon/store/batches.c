@@ -184,21 +184,22 @@ static int64_t next_stopping(struct store *store, struct selector *jobs, bool *i
     return batch;
 }
 
-/* Returns whether the batch is done with. */
+/* Returns whether there is more that can be done now. */
 static bool stop_one(struct store *store)
 {
     __attribute__((cleanup(selector_free))) struct selector jobs = selector_of_user(EVERY_USER);
     AUTO_WALK struct walk walk = {store, &jobs, .phases = PHASES_WAITING};
     AUTO_JOB struct job job = {0};
-    bool is_unfolding = false;
+    bool is_unfolding = false, found_any = false;
     int64_t batch = next_stopping(store, &jobs, &is_unfolding);
 
-    while (batch && walk_next(&walk, &job))
+    for (; batch && walk_next(&walk, &job); found_any = true)
         moves_cancel(store, &job, JOB_BATCH_STOPPED);
-    /* Cancelling one job moves others between phases, possibly behind the walk's back. */
-    if (!walk.is_complete || is_unfolding || job.flags & JOB_BATCH_STOPPED)
+    if (!walk.is_complete || is_unfolding)
         return false;
-    sql_run(&store->sql, "UPDATE batches SET stopping = 0 WHERE id = ?", INT(batch));
+    /* Cancelling one job moves others between phases, possibly behind the walk's back. */
+    if (!found_any)
+        sql_run(&store->sql, "UPDATE batches SET stopping = 0 WHERE id = ?", INT(batch));
     return true;
 }
 

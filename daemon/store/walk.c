@@ -8,7 +8,7 @@
 
 #define NO_MORE (-1)
 /* Up to this many ids are quicker to read one by one than to find through the index. */
-#define FEW_IDS 64
+#define FEW_IDS 16
 
 static bool names_few(const struct ranges *ids)
 {
