@@ -203,6 +203,21 @@ E2E(a_shutdown_keeps_its_deadline_and_its_queue)
     expect_states("", "interrupted succeeded");
 }
 
+/* The database's own file is first synced when it is closed, after the last commit. */
+E2E(a_shutdown_cut_off_at_its_very_end_is_finished)
+{
+    daemon_start(ONE_CHILD);
+    sh("execctl submit gate a; execctl submit touch ran");
+    gate_await("a", 1);
+    sh("execctl shutdown --keep-queued");
+    injection_begin("fdatasync", "signal=KILL", "-P $SANDBOX/state/jobs.db");
+    gate_open("a");
+    wait_until(!pid_is_alive(daemon_pid()));
+    sh("execctl await", .status = 69);
+    sh("execgroupd", .limit_ms = PATIENCE_MS / 3);
+    sh("execctl await; test ! -e ran");
+}
+
 E2E(a_groups_shutdown_resumes_and_stays_unclean)
 {
     daemon_start("[group g]\nchildren = 2\nkill_grace = 1h\n");
