@@ -1,16 +1,7 @@
 /* Whatever a runner or a daemon may read from the other, or from a book on disk. */
-#include <stdlib.h>
-
 #include "runner/book.h"
 #include "runner/protocol.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
+#include "tests/fuzz/fuzz.h"
 
 /* What decodes has well-formed lists, and encodes to the same size. */
 static void try_launch(const struct frame *frame)
