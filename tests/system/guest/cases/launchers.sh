@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# The local launchers of docs/clusters.md.
+
+test_a_scope_carries_a_memory_limit() {
+    local scope
+    admin group add small --launcher 'systemd-run --user --scope --quiet --collect -p MemoryMax=2G'
+    hold_job first -g small
+    scope=$(basename "$(<"/proc/$(gate_pid first)/cgroup")")
+    prints $((2 << 30)) as alice systemctl --user show --value --property MemoryMax "$scope"
+    finish_job first 1
+    exits 7 ctl run -g small sh -c 'exit 7'
+}
+
+test_cancel_reaches_a_job_that_has_left_for_a_scope() {
+    admin group add small --launcher 'systemd-run --user --scope --quiet --collect'
+    ctl submit -g small --shell 'setsid gate first & wait'
+    gate_reached first
+    ctl cancel 1
+    fails ctl wait 1
+    is_gone "$(gate_pid first)"
+}
+
+test_bubblewrap_seals_a_job() {
+    admin group add sealed --launcher 'bwrap --ro-bind / / --dev /dev --tmpfs /tmp --unshare-net --'
+    prints '' ctl run -g sealed ls -A /tmp
+    mentions 'Read-only file system' sh -c 'execctl run -g sealed touch /file; true'
+    exits 7 ctl run -g sealed sh -c 'exit 7'
+    ctl submit -g sealed sh -c 'echo inside; exec sleep 600'
+    eventually prints inside ctl logs last
+    ctl cancel last
+    fails ctl wait last
+    fails pgrep --uid alice --exact sleep
+}

@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# Debian 12 trees, and running them under systemd-nspawn. The caller sets $cache.
+
+: "${cache:?}"
+container=
+
+# machine_cached NAME RECIPE COMMAND...
+# COMMAND fills the folder $tree, unless the cache has a whole tree made from the same RECIPE.
+machine_cached() {
+    local tree=$cache/$1 recipe=$2
+    shift 2
+    [[ -f $tree.recipe && $(<"$tree.recipe") == "$recipe" ]] && return
+    echo "Making $tree, which later runs reuse"
+    machine_remove "$tree" "$tree.recipe"
+    "$@" >"$tree.log" 2>&1 || {
+        tail -n 30 "$tree.log"
+        return 1
+    }
+    echo "$recipe" >"$tree.recipe"
+}
+
+machine_remove() {
+    rm -rf --one-file-system "$@"
+}
+
+machine_bootstrap() {
+    local mirror
+    # shellcheck disable=SC2016 # apt expands it
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | head -n 1)
+    : "${mirror:?apt knows no mirror of Debian 12; run apt-get update}"
+    unshare --mount debootstrap --variant=minbase --include="$1" bookworm "$tree" "$mirror" &&
+        echo force-unsafe-io >"$tree/etc/dpkg/dpkg.cfg.d/throwaway"
+}
+
+own_cgroups() {
+    local mount pattern
+    for mount in /sys/fs/cgroup{,/unified,/systemd}; do
+        [[ -f $mount/cgroup.procs ]] || continue
+        [[ -f $mount/cgroup.controllers ]] && pattern=0: || pattern='[0-9]*:name=systemd'
+        echo "$mount$(sed -n "s/^$pattern://p" /proc/$$/cgroup)/execgroup-test-$$"
+    done
+}
+
+# machine_start TREE NSPAWN_ARGUMENT...
+# nspawn takes over the cgroup that it starts in and mounts below /run, so it gets its own of each.
+machine_start() {
+    local cgroup
+    (
+        for cgroup in $(own_cgroups); do
+            mkdir "$cgroup" && echo "$BASHPID" >"$cgroup/cgroup.procs"
+        done
+        export SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1 SYSTEMD_NSPAWN_LOCK=0
+        exec unshare --mount sh -c 'mount --mkdir -t tmpfs none /run/systemd/nspawn && exec "$@"' sh \
+            systemd-nspawn --quiet --register=no --keep-unit --link-journal=no --hostname=testbed \
+            --directory "$@"
+    ) </dev/null &
+    container=$!
+}
+
+machine_wait() {
+    local status=0 cgroup
+    wait "$container" || status=$?
+    container=
+    for cgroup in $(own_cgroups); do
+        find "$cgroup" -depth -type d -delete
+    done
+    return "$status"
+}
+
+# The end of a container's first process takes all the others with it.
+machine_kill() {
+    [[ $container ]] || return 0
+    pkill -KILL --parent "$container" || kill "$container" 2>/dev/null || true
+    machine_wait || true
+}
+
+# machine_run TREE [NSPAWN_OPTION...] COMMAND...
+# Runs a command in a tree that is not booted, and lets it reach apt's mirror as this machine does.
+machine_run() {
+    local tree=$1 name proxies=()
+    shift
+    for name in http_proxy https_proxy no_proxy; do
+        [[ -v $name ]] && proxies+=("--setenv=$name")
+    done
+    apt-config dump Acquire::http::Proxy >"$tree/etc/apt/apt.conf.d/proxy"
+    machine_start "$tree" --console=pipe --as-pid2 --resolv-conf=replace-host \
+        --bind-ro=/etc/hosts --setenv=DEBIAN_FRONTEND=noninteractive "${proxies[@]}" "$@"
+    machine_wait
+}
