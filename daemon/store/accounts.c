@@ -1,5 +1,6 @@
 #include "store/accounts.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "store/groups.h"
@@ -124,4 +125,26 @@ int64_t accounts_sum(const struct store *store, const struct selector *selector,
         if (accounts_selected(*account, selector))
             sum += phases_sum((*account)->jobs, phases);
     return sum;
+}
+
+bool accounts_check_group_room(const struct stored_group *group, int64_t more,
+                               struct problem *problem)
+{
+    ARRAY_FOREACH(account, group->accounts)
+        more += phases_sum((*account)->jobs, PHASES_QUEUED);
+    return more <= group->settings.max_queued ||
+           problem_set(problem, PROBLEM_UNAVAILABLE,
+                       "the queue of group '%s' is full: its max_queued is %" PRId64,
+                       group->name.data, group->settings.max_queued);
+}
+
+bool accounts_check_user_room(const struct store *store, uint32_t uid, int64_t more,
+                              struct problem *problem)
+{
+    const struct selector own = selector_of_user(uid);
+
+    return accounts_sum(store, &own, PHASES_QUEUED) + more <= store->round->max_queued_per_user ||
+           problem_set(problem, PROBLEM_UNAVAILABLE,
+                       "your queue is full: max_queued_per_user is %" PRId64,
+                       store->round->max_queued_per_user);
 }

@@ -17,3 +17,9 @@ void accounts_count(struct account *account, enum phase phase, int64_t change);
 bool accounts_selected(const struct account *account, const struct selector *selector);
 /* Jobs in these phases, in the accounts that the selector covers. */
 int64_t accounts_sum(const struct store *store, const struct selector *selector, uint32_t phases);
+
+/* Both refuse `more` queued jobs past a limit. */
+bool accounts_check_group_room(const struct stored_group *group, int64_t more,
+                               struct problem *problem);
+bool accounts_check_user_room(const struct store *store, uint32_t uid, int64_t more,
+                              struct problem *problem);

@@ -1,6 +1,7 @@
 /* Cancel, retry, hold, release and edit. */
 #include <inttypes.h>
 
+#include "store/accounts.h"
 #include "store/dependencies.h"
 #include "store/edits.h"
 #include "store/groups.h"
@@ -38,23 +39,33 @@ static bool name_is_taken(struct store *store, const struct job *job)
                        INT(job->id), INT(job->uid));
 }
 
-static bool retry(struct store *store, struct amendment *amendment, struct job *job)
+static bool check_requeueing(struct store *store, struct amendment *amendment,
+                             const struct job *job)
 {
     const struct stored_group *group = groups_find(store, job->group);
-    const struct job before = *job;
+    struct problem *problem = &amendment->request.problem;
 
-    if (group->removed || job->broken > 0 || name_is_taken(store, job))
-        return false;
     if (ranges_contain(&amendment->closed_groups, group->id))
-        return problem_set(&amendment->request.problem, PROBLEM_FORBIDDEN,
+        return problem_set(problem, PROBLEM_FORBIDDEN,
                            "job %" PRId64
                            " is in group '%s', which does not allow you to submit to it",
                            job->id, group->name.data);
     if (group->life >= LIFE_SHUTDOWN)
-        return problem_set(&amendment->request.problem, PROBLEM_UNAVAILABLE,
+        return problem_set(problem, PROBLEM_UNAVAILABLE,
                            "job %" PRId64 " is in group '%s', which is shut down; "
                            "'execctl start %s' opens it again",
                            job->id, group->name.data, group->name.data);
+    return accounts_check_group_room(group, 1, problem) &&
+           accounts_check_user_room(store, job->uid, 1, problem);
+}
+
+static bool retry(struct store *store, struct amendment *amendment, struct job *job)
+{
+    const struct job before = *job;
+
+    if (groups_find(store, job->group)->removed || job->broken > 0 || name_is_taken(store, job) ||
+        !check_requeueing(store, amendment, job))
+        return false;
     job->flags &= ~(uint32_t)(JOB_HELD | JOB_CANCEL_ASKED | JOB_BATCH_STOPPED | JOB_BACKS_OFF);
     job->due_at_ms = 0;
     job->tries = 0;

@@ -71,7 +71,7 @@ void contexts_save_uses(struct store *store)
     /* An environment may hold secrets, so its pages are wiped. */
     sql_script(&store->sql, "PRAGMA secure_delete = ON");
     sql_run(&store->sql, "DELETE FROM contexts WHERE id = ? AND jobs = 0", INT(id));
-    store->must_empty_log |= sqlite3_changes(store->sql.connection) > 0;
+    store->log_has_secrets |= sqlite3_changes(store->sql.connection) > 0;
     sql_script(&store->sql, "PRAGMA secure_delete = FAST");
     store->context.id = 0;
 }

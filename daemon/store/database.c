@@ -12,7 +12,6 @@
 
 #define APPLICATION_ID 0x65786771 /* "exgq" */
 #define DRAFT_NAME DATABASE_NAME ".new"
-#define PAGE_BYTES 4096
 /* Up to this size every page is checked at start-up; past it, pages are checked as they are read,
  * so that start-up does not grow with the store. */
 #define FULL_CHECK_BYTES (4 << 20)
@@ -43,11 +42,12 @@ bool database_refuse(const struct sql *sql, const char *folder_path, struct prob
 /* It gets its name only when it is whole, so an empty file is always a damaged one. */
 static bool create(int folder, const char *folder_path, struct problem *problem)
 {
-    AUTO_FREE char *script = xformat("PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL;"
-                                     "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF;"
-                                     "BEGIN; %s; PRAGMA application_id = %d;"
-                                     "PRAGMA user_version = %d; COMMIT; PRAGMA journal_mode = WAL",
-                                     PAGE_BYTES, store_schema, APPLICATION_ID, DATABASE_FORMAT);
+    AUTO_FREE char *script =
+        xformat("PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL;"
+                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF;"
+                "BEGIN; %s; PRAGMA application_id = %d;"
+                "PRAGMA user_version = %d; COMMIT; PRAGMA journal_mode = WAL",
+                DATABASE_PAGE_BYTES, store_schema, APPLICATION_ID, DATABASE_FORMAT);
     struct sql sql;
 
     unlinkat(folder, DRAFT_NAME, 0);
@@ -94,13 +94,10 @@ static bool verify(struct sql *sql, off_t size, const char *folder_path, struct 
 
 static void tune(struct sql *sql, int folder)
 {
-    /* The log must fit in the reserve, whose release is what keeps a full disk usable. */
-    int64_t log_bytes = space_measure(folder).reserve / 2;
     AUTO_FREE char *script = xformat("PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
                                      "PRAGMA secure_delete = FAST; PRAGMA cache_size = -4096;"
-                                     "PRAGMA wal_autocheckpoint = %" PRId64 ";"
                                      "PRAGMA journal_size_limit = %" PRId64,
-                                     log_bytes / PAGE_BYTES, 2 * log_bytes);
+                                     space_measure(folder).reserve);
 
     /* Otherwise binding a value that a partial index mentions prepares the statement again. */
     sqlite3_db_config(sql->connection, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
@@ -109,8 +106,8 @@ static void tune(struct sql *sql, int folder)
 
 bool database_open(struct sql *sql, int folder, const char *folder_path, struct problem *problem)
 {
-    struct stat status = {.st_size = PAGE_BYTES};
-    bool has_log = faccessat(folder, DATABASE_NAME "-wal", F_OK, 0) == 0;
+    struct stat status = {.st_size = DATABASE_PAGE_BYTES};
+    bool has_log = faccessat(folder, DATABASE_LOG_NAME, F_OK, 0) == 0;
 
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     if (fstatat(folder, DATABASE_NAME, &status, 0) < 0 && errno == ENOENT) {
@@ -120,7 +117,7 @@ bool database_open(struct sql *sql, int folder, const char *folder_path, struct 
             return false;
     }
     /* A checkpoint that was cut off can leave part of a page, which the log then makes whole. */
-    if (status.st_size < PAGE_BYTES || (status.st_size % PAGE_BYTES && !has_log))
+    if (status.st_size < DATABASE_PAGE_BYTES || (status.st_size % DATABASE_PAGE_BYTES && !has_log))
         sql_fail_damaged(sql, "it is truncated");
     if (sql->error)
         return database_refuse(sql, folder_path, problem);

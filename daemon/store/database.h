@@ -5,7 +5,9 @@
 #include "store/sql.h"
 
 #define DATABASE_NAME "jobs.db"
+#define DATABASE_LOG_NAME DATABASE_NAME "-wal"
 #define DATABASE_FORMAT 1
+#define DATABASE_PAGE_BYTES 4096
 
 /* Changes nothing in a database that exists, not even on closing, until database_trust. */
 bool database_open(struct sql *sql, int folder, const char *folder_path, struct problem *problem);

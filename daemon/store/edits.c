@@ -128,6 +128,8 @@ bool edits_apply(struct store *store, struct amendment *amendment, struct job *j
     if ((moves || job->slots != before.slots) &&
         !groups_check_slots(groups_find(store, job->group), job->slots, problem))
         return false;
+    if (moves && !accounts_check_group_room(groups_find(store, job->group), 1, problem))
+        return false;
     job_rows_update_options(store, job);
     if (moves && job->key.size > 0 && breaks_key_order(store, job)) {
         job_rows_update_options(store, &before);

@@ -104,7 +104,7 @@ static void give_back_space(struct store *store)
             "WHERE pruned_at < ? LIMIT 1000)",
             INT(store->round->now_ms - REQUEST_MEMORY_MS));
     sql_script(&store->sql, "PRAGMA incremental_vacuum(256)");
-    store->must_empty_log |= space_for_submissions(store->space) <= 0;
+    store->has_shrunk = true;
 }
 
 /* Returns false once the jobs that follow are all too young, as ids rise with time. */

@@ -11,14 +11,24 @@ struct statement {
     sqlite3_stmt *prepared;
 };
 
+/* SQLite reports a read that fails with EIO as damage. It may pass, which damage does not. */
+static bool take_read_error(struct sql *sql)
+{
+    if (errno != EIO)
+        return false;
+    sql->error = SQLITE_IOERR;
+    snprintf(sql->cause, sizeof(sql->cause), "disk I/O error (%s)", strerror(EIO));
+    return true;
+}
+
 void sql_fail(struct sql *sql)
 {
+    if (sql->error || take_read_error(sql))
+        return;
     int code = sqlite3_errcode(sql->connection) & 0xff;
     int system_error = code == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(sql->connection);
     bool from_system = code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
 
-    if (sql->error)
-        return;
     sql->error = code ? code : SQLITE_ERROR;
     if (from_system && system_error)
         snprintf(sql->cause, sizeof(sql->cause), "%s (%s)", sqlite3_errmsg(sql->connection),
@@ -29,7 +39,7 @@ void sql_fail(struct sql *sql)
 
 void sql_fail_damaged(struct sql *sql, const char *what)
 {
-    if (sql->error)
+    if (sql->error || take_read_error(sql))
         return;
     sql->error = SQLITE_CORRUPT;
     snprintf(sql->cause, sizeof(sql->cause), "%s", what);
@@ -43,6 +53,7 @@ static sqlite3_stmt *find_statement(struct sql *sql, const char *text)
     HASH_FIND_PTR(sql->statements, &text, statement);
     if (statement)
         return statement->prepared;
+    errno = 0;
     if (sqlite3_prepare_v3(sql->connection, text, -1, SQLITE_PREPARE_PERSISTENT, &prepared, NULL)) {
         sql_fail(sql);
         return NULL;
@@ -76,6 +87,7 @@ struct rows sql_prepare(struct sql *sql, const char *text, const struct sql_valu
 
 void sql_script(struct sql *sql, const char *script)
 {
+    errno = 0;
     if (!sql->error && sqlite3_exec(sql->connection, script, NULL, NULL, NULL) != SQLITE_OK)
         sql_fail(sql);
 }
@@ -98,6 +110,7 @@ bool rows_next(struct rows *rows)
 {
     if (rows->sql->error)
         return false;
+    errno = 0;
     int status = sqlite3_step(rows->statement);
     rows->column = 0;
     if (status != SQLITE_ROW && status != SQLITE_DONE)

@@ -72,10 +72,14 @@ struct store {
 
     struct space space;
     bool has_reserve;
+    int database_file;
+    int log_pages;
+    bool log_has_secrets; /* pruned environments */
+    bool has_shrunk;      /* which frees space only at a checkpoint */
+
     bool first_round_is_stored;
-    bool must_sync;      /* the log may end in a commit that was never synced */
-    bool must_empty_log; /* it holds pruned environments, or space that is needed */
-    bool is_stale;       /* the mirror could not be read again */
+    bool must_sync; /* the log may end in a commit that was never synced */
+    bool is_stale;  /* the mirror could not be read again */
     struct problem damage;
 };
 

@@ -72,10 +72,12 @@ struct store *store_open(int folder, const char *folder_path, struct snapshot *s
     char boot[BOOT_ID_SIZE];
 
     store->folder = folder;
+    store->database_file = -1;
     if (!database_open(&store->sql, folder, folder_path, problem)) {
         store_close(store);
         return NULL;
     }
+    reserve_attach(store);
     dependencies_register(&store->sql);
     load(store, &snapshot->round);
     accounts_save(store, &snapshot->round);
@@ -100,6 +102,7 @@ void store_close(struct store *store)
         database_trust(&store->sql);
     unload(store);
     sql_close(&store->sql);
+    reserve_detach(store);
     free(store->accounts.items);
     free(store);
 }
@@ -251,12 +254,9 @@ void store_run(struct store *store, struct round *round)
         undo_round(store);
     round->stored = round->trouble.kind == PROBLEM_NONE;
     if (round->stored) {
+        reserve_tend_log(store);
         store->first_round_is_stored = true;
         store->must_sync = false;
-        if (store->must_empty_log)
-            sqlite3_wal_checkpoint_v2(store->sql.connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL,
-                                      NULL);
-        store->must_empty_log = false;
     } else {
         fail_requests(store);
     }

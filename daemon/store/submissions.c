@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "store/accounts.h"
 #include "store/batches.h"
 #include "store/contexts.h"
@@ -119,38 +117,26 @@ static bool check_share(struct store *store, const struct share *share, int64_t 
                         struct problem *problem)
 {
     const struct stored_group *group = groups_find(store, share->group);
-    struct selector everyone = selector_of_user(EVERY_USER);
 
-    everyone.group = share->group;
     if (!group)
         return problem_set(problem, PROBLEM_NO_GROUP, "the group has been removed");
     if (!groups_check_slots(group, share->slots, problem)) {
         problem->ordinal = share->slots_ordinal;
         return false;
     }
-    if (accounts_sum(store, &everyone, PHASES_QUEUED) + unmade + share->jobs >
-        group->settings.max_queued)
-        return problem_set(problem, PROBLEM_UNAVAILABLE,
-                           "the queue of group '%s' is full: its max_queued is %" PRId64,
-                           group->name.data, group->settings.max_queued);
-    return true;
+    return accounts_check_group_room(group, unmade + share->jobs, problem);
 }
 
 static bool check_limits(struct store *store, struct submission *submission)
 {
-    const struct selector own = selector_of_user(submission->context.uid);
+    uint32_t uid = submission->context.uid;
     struct problem *problem = &submission->request.problem;
-    int64_t unmade = unmade_jobs(store, own.uid);
+    int64_t unmade = unmade_jobs(store, uid);
 
     ARRAY_FOREACH(share, submission->plan.shares)
         if (!check_share(store, share, unmade, problem))
             return false;
-    if (accounts_sum(store, &own, PHASES_QUEUED) + unmade + submission->plan.jobs >
-        store->round->max_queued_per_user)
-        return problem_set(problem, PROBLEM_UNAVAILABLE,
-                           "your queue is full: max_queued_per_user is %" PRId64,
-                           store->round->max_queued_per_user);
-    return true;
+    return accounts_check_user_room(store, uid, unmade + submission->plan.jobs, problem);
 }
 
 /* Also finds the lowest id that the submission depends on. */
