@@ -93,6 +93,7 @@ void control_on_terminated(struct eg_promise *promise, void *argument)
 
     (void)promise;
     daemon->restarts = false;
+    premises_record_outcome(&daemon->premises, &daemon->scheduler);
     notifier_stopping(daemon->notifier);
     wind_down(daemon);
 }

@@ -103,7 +103,7 @@ static bool start(struct daemon *daemon, const struct configuration *configurati
     struct snapshot snapshot;
 
     daemon->premises = (struct premises){arguments->state, arguments->socket, daemon->process.state,
-                                         .listener = daemon->process.listener};
+                                         .listener = daemon->process.listener, .outcome = -1};
     round_init(&snapshot.round);
     bool has_started = (!arguments->daemonize || process_daemonize(&daemon->process, problem)) &&
                        premises_take(&daemon->premises, problem) &&
@@ -156,7 +156,7 @@ static int serve(struct daemon *daemon)
     }
     /* Nobody hears of the end before a successor can start. */
     close_store(daemon);
-    premises_leave(&daemon->premises, &daemon->scheduler);
+    premises_leave(&daemon->premises);
     server_answer_waiters(daemon->server);
     tear_down(daemon);
     return EXIT_SUCCESS;

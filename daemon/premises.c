@@ -219,7 +219,7 @@ static json_t *render_record(const struct scheduler *scheduler)
                      "groups", groups);
 }
 
-void premises_leave(struct premises *premises, const struct scheduler *scheduler)
+void premises_record_outcome(struct premises *premises, const struct scheduler *scheduler)
 {
     AUTO_FREE char *path = path_outcome(premises->socket_path);
     AUTO_FREE char *draft = xformat("%s.XXXXXX", path);
@@ -235,6 +235,12 @@ void premises_leave(struct premises *premises, const struct scheduler *scheduler
         log_message(LOG_WARNING, "cannot leave the outcome in %s: %s", path, strerror(errno));
         unlink(draft);
     }
+    premises->outcome = descriptor_take(&file);
+}
+
+void premises_leave(struct premises *premises)
+{
     release(premises);
+    cleanup_close(&premises->outcome);
     bytes_free(&premises->made_folders);
 }

@@ -7,6 +7,7 @@ struct premises {
     const char *state_path, *socket_path;
     int state;                 /* the folder, locked; or -1 */
     int listener;              /* or -1 */
+    int outcome;               /* the record, locked; or -1 */
     struct bytes made_folders; /* string list */
 };
 
@@ -20,5 +21,8 @@ void premises_withdraw_outcome(const struct premises *premises);
 
 /* After a start that failed: removes the socket, and the folders it made if they are empty. */
 void premises_give_back(struct premises *premises);
-/* After termination, with the store closed: leaves the outcome. A successor can then start. */
-void premises_leave(struct premises *premises, const struct scheduler *scheduler);
+/* On termination, before the store forgets the shutdown, so that no crash can undo both. Readers
+ * of the record are held up until premises_leave. */
+void premises_record_outcome(struct premises *premises, const struct scheduler *scheduler);
+/* With the store closed. A successor can then start. */
+void premises_leave(struct premises *premises);
