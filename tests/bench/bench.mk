@@ -1,0 +1,22 @@
+# make bench ROWS='each keys'   only these rows; ROWS=help lists them
+#            REPEATS=5          each row this many times
+#            SCALE=0.01         a hundredth of the work, to see that the rows run
+#            BENCH_FOLDER=DIR   on the disk that holds DIR
+BENCH_PACKAGES += task-spooler
+BENCH_FOLDER ?= /var/tmp
+
+BENCH_LIBRARY := $(if $(filter library,$(or $(ROWS),library)), \
+	$(addprefix $(BUILD)/bench/library/,group-bench NettyBench.class))
+
+.PHONY: bench bench-deps
+
+$(BUILD)/bench/bench: $(call objects,$(call sources,tests/bench)) $(CTL) $(COMMON)
+	@mkdir -p $(@D)
+	$(LINK) -ljansson -lsqlite3 -lm -pthread
+
+bench: $(PROGRAMS) $(BUILD)/bench/bench $(BENCH_LIBRARY) ## Measure against xargs, tsp and others; ROWS=help lists the rows
+	@BENCH_LIBRARY='$(abspath tests/bench/library/compare $(LIBRARY_BENCH)) $(NETTY_JARS)' \
+		$(BUILD)/bench/bench $(BUILD) $(BENCH_FOLDER) $(or $(SCALE),1) $(or $(REPEATS),0) $(ROWS)
+
+bench-deps: ## Install the Debian packages that `make bench` compares with
+	etc/install-packages $(BENCH_PACKAGES)
