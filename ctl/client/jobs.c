@@ -92,7 +92,7 @@ int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool
         fail(EX_TEMPFAIL, "the time to wait has passed; the jobs carry on");
     if (json)
         print_json(reply.parameters);
-    if (field_given(reply.parameters, "job"))
+    if (field_given(reply.parameters, "job") && !field_given(selector, "states"))
         return judge_one(json_object_get(reply.parameters, "job"));
     return judge_many(json_object_get(reply.parameters, "jobs"), watched);
 }

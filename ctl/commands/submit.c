@@ -104,10 +104,11 @@ const struct command submit_command = {
     .usage = "[OPTIONS] [--] COMMAND...",
     .summary = "Store a job, or one for each line of a file, and print the ids",
     .details = "With --each, {} stands for the item, {.} for it without its extension, {/} for\n"
-               "its last part, {//} for its folder and {#} for its number. Without any of these\n"
-               "the item is appended. A line of --batch reads like\n"
+               "its last part, {/.} for that without its extension, {//} for its folder and {#}\n"
+               "for its number. Without any of these the item is appended. A line of --batch\n"
+               "reads like\n"
                "  {\"name\": \"test\", \"argv\": [\"make\", \"test\"], \"after\": [\"build\"]}\n"
-               "and takes the options below by their long names. A file goes in whole or not at "
+               "and takes the job options by their long names. A file goes in whole or not at "
                "all.",
     .example = "find . -name '*.log' -print0 | execctl submit --each - -0 --wait gzip {}",
     .options = {job_options, options, json_options},

@@ -136,6 +136,25 @@ static void on_counted(struct request *request)
     }
 }
 
+/* "The running jobs" are those that run now, and not all that ever will. */
+static void narrow_to_running(const struct scheduler *scheduler, struct selector *selector)
+{
+    struct ranges running = {0};
+
+    GROUPS_FOREACH(group, scheduler) {
+        for (size_t i = 0; i < group_child_count(group); i++) {
+            const struct claim *claim = group_child(group, i)->claim;
+
+            if (claim && selector_reaches(selector, claim->job, claim->job))
+                ranges_add(&running, claim->job, claim->job);
+        }
+    }
+    ranges_merge(&running);
+    ranges_free(&selector->ids);
+    selector->ids = running;
+    selector->phases = running.list.count > 0 ? PHASES_ALL : 0;
+}
+
 void wait_for_jobs(struct call *call, json_t *parameters)
 {
     json_t *select = NULL;
@@ -144,6 +163,8 @@ void wait_for_jobs(struct call *call, json_t *parameters)
     if (!parameters_read(call, parameters, OBJECT("select", &select)) ||
         !parameters_selector(call, select, SELECT_TO_READ, &selector))
         return;
+    if (selector.phases == PHASE_BIT(PHASE_RUNNING) && !selector.unchecked.wants_last)
+        narrow_to_running(call->server->scheduler, &selector);
     /* A job does not leave the wait by starting, or by going back to the queue. */
     if (selector.phases & PHASES_UNFINISHED)
         selector.phases |= PHASES_UNFINISHED;

@@ -169,3 +169,15 @@ E2E(a_full_queue_refuses_the_whole_submission)
     sh("seq 2 | execctl submit --hold --each - true", .status = 75, .err_has = "max_queued");
     expect_states("", "queued queued");
 }
+
+E2E(waiting_for_running_jobs_leaves_out_queued_ones)
+{
+    daemon_start("[group default]\nchildren = 1\n");
+    sh("execctl submit gate a; execctl submit true; execctl pause default");
+    gate_await("a", 1);
+    sh("execctl wait --state running --timeout 100ms", .status = 75);
+    struct process *waiter = sh_start("execctl wait --state running");
+    gate_open("a");
+    sh_finish(waiter, .status = 0);
+    expect_job(2, "{'state':'queued'}");
+}
