@@ -1,7 +1,7 @@
 CTL := $(BUILD)/obj/ctl.a
 
-# Scripts start execctl once a job, and each shared library adds to that.
-CTL_LIBS ?= -l:libjansson.a
+# Scripts start execctl once a job, and loading libc alone takes a third of that time.
+CTL_LIBS ?= $(if $(SANITIZE),,-static-pie) -ljansson
 
 $(CTL): $(call objects,$(call sources,$(addprefix ctl/,cli client commands submit view)))
 	$(ARCHIVE)

@@ -179,7 +179,7 @@ void dispatch_after_end(struct child *child)
     lane->ended_at_ms = scheduler_now(group->scheduler);
     fill_children(group, number);
     if (2 * lane->window_slots <= window_wanted(group, lane) || !child->claim)
-        scheduler_want_round(group->scheduler);
+        scheduler_note_free_child(group->scheduler);
 }
 
 static void withdraw_window(struct group *group, struct lane *lane)

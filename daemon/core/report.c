@@ -66,6 +66,8 @@ void report_ended(struct group *group, const struct claim *claim, const struct r
 
     report->result = *result;
     report->retry_delay_ms = result_retry_delay(result, &limits, claim->tries);
+    if (report->retry_delay_ms != NO_RETRY)
+        scheduler_want_round(group->scheduler);
     log_end(group, claim, result);
     if (claim->ticket.attempt == 0)
         return;

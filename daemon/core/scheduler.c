@@ -51,6 +51,28 @@ void scheduler_want_round(struct scheduler *scheduler)
     scheduler->ports.wake(scheduler->ports.driver);
 }
 
+static bool is_anything_waiting(const struct scheduler *scheduler)
+{
+    const struct pin *pin;
+
+    GROUPS_FOREACH(group, scheduler)
+        if (phases_sum(group->jobs, PHASES_WAITING) > 0 || group->settings.on_finish.size > 0 ||
+            group_life(group) == LIFE_SHUTTING_DOWN || group_life(group) == LIFE_SHUTDOWN)
+            return true;
+    LIST_FOREACH(pin, &scheduler->pins, link)
+        if (!pin->is_soft)
+            return true;
+    return false;
+}
+
+/* A script that submits one job after another then pays for one commit a job, and not two. */
+void scheduler_note_free_child(struct scheduler *scheduler)
+{
+    scheduler->has_news = true;
+    if (!scheduler->wants_round && is_anything_waiting(scheduler))
+        scheduler_want_round(scheduler);
+}
+
 void scheduler_check_at(struct scheduler *scheduler, int64_t steady_ms)
 {
     if (steady_ms >= scheduler->check_at_ms || scheduler->freeing)
@@ -112,6 +134,7 @@ struct round *scheduler_begin_round(struct scheduler *scheduler)
     round->start_budget = cap ? cap - scheduler->running : NEVER;
     scheduler->current = round;
     scheduler->next = following;
+    scheduler->has_news = false;
     scheduler->wants_round = !TAILQ_EMPTY(&following->requests);
     return round;
 }
@@ -221,6 +244,8 @@ static void plan_checks(struct scheduler *scheduler, const struct round *round)
         scheduler_check_at(scheduler, now + STORE_RETRY_MS);
     if (round->stored && scheduler->next->reports.count > 0)
         scheduler_check_at(scheduler, now + REPORT_DELAY_MS);
+    if (scheduler->has_news)
+        scheduler_note_free_child(scheduler);
     if (scheduler->starts_resume_at_ms > round->began_at_ms)
         scheduler_check_at(scheduler, scheduler->starts_resume_at_ms);
     else

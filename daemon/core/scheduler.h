@@ -45,6 +45,7 @@ struct scheduler {
     struct round *next;    /* being filled */
     struct round *current; /* with the store, or NULL */
     bool wants_round;
+    bool has_news;       /* a child has come free since the last round began */
     int64_t check_at_ms; /* when to call scheduler_check: steady clock, or NEVER */
     int64_t due_at_ms;   /* the same by the wall clock */
 
@@ -80,6 +81,8 @@ void scheduler_check(struct scheduler *scheduler);
 /* Takes over the tallies of a stored round or of a snapshot. */
 void scheduler_take_counts(struct scheduler *scheduler, const struct round *round);
 void scheduler_want_round(struct scheduler *scheduler);
+/* Wants a round for the sake of a child that has come free, unless nothing waits on that. */
+void scheduler_note_free_child(struct scheduler *scheduler);
 void scheduler_check_at(struct scheduler *scheduler, int64_t steady_ms);
 /* Withdraws every unused mark and starts nothing more. */
 void scheduler_freeze(struct scheduler *scheduler);
