@@ -4,9 +4,15 @@
 
 #define COUNTED "echo $EXECGROUP_JOB_ID >>starts; "
 
-static void await_clients(int clients)
+/* Returns once it is connected, since a client that never reached a daemon waits for none. */
+static struct process *start_client(const char *arguments)
 {
-    sh_until(textf("test $(grep -c ' 03 .*'$EXECGROUP_SOCKET'$' /proc/net/unix) -ge %d", clients));
+    struct process *client = sh_start(textf("exec execctl %s", arguments));
+
+    sh_until(textf("inode=$(readlink /proc/%d/fd/* | sed -n 's/^socket:.\\(.*\\).$/\\1/p;T;q')\n"
+                   "grep -E \" 03 +$inode$\" /proc/net/unix",
+                   client->pid));
+    return client;
 }
 
 E2E(running_jobs_go_on_writing_and_are_adopted_in_their_places)
@@ -102,12 +108,11 @@ E2E(waiters_reconnect_and_give_the_true_result)
 {
     daemon_start(ONE_CHILD);
     sh("execctl submit --shell 'gate a; exit 7'; execctl submit true");
-    struct process *failure = sh_start("execctl wait 1"), *success = sh_start("execctl wait 2");
-    struct process *both = sh_start("execctl wait --all");
-    struct process *group = sh_start("execctl await default");
+    struct process *failure = start_client("wait 1"), *success = start_client("wait 2");
+    struct process *both = start_client("wait --all");
+    struct process *group = start_client("await default");
 
     gate_await("a", 1);
-    await_clients(4);
     daemon_kill();
     gate_open("a");
     daemon_start(NULL);
@@ -128,9 +133,9 @@ E2E(followers_get_every_byte_once)
     struct process *run = sh_start("execctl run sh job");
 
     gate_await("a", 1);
-    struct process *follower = sh_start("execctl logs -f 1");
+    struct process *follower = start_client("logs -f 1");
     for (int crash = 0; crash < 4; crash++) {
-        await_clients(2);
+        gate_await("a", 2 * crash + 1);
         gate_admit("a", 1);
         daemon_kill();
         gate_admit("a", 1);
@@ -153,9 +158,8 @@ E2E(clients_give_up_after_thirty_seconds_and_await_never_says_clean)
     daemon_start(NULL);
     sh("execctl submit gate a");
     for (size_t i = 0; i < LENGTH(commands); i++)
-        clients[i] = sh_start(textf("execctl %s", commands[i]));
+        clients[i] = start_client(commands[i]);
     await_job(2, "{'id':2}");
-    await_clients(LENGTH(commands));
     int64_t killed_at_ms = process_now();
     daemon_kill();
     sh("execctl await", .status = 69);
@@ -203,19 +207,30 @@ E2E(a_shutdown_keeps_its_deadline_and_its_queue)
     expect_states("", "interrupted succeeded");
 }
 
-/* The database's own file is first synced when it is closed, after the last commit. */
-E2E(a_shutdown_cut_off_at_its_very_end_is_finished)
+/* The shutdown is either over, with its outcome on record, or for the next daemon to finish. */
+static void crash_late_in_shutdown(const char *call, int ordinal)
+{
+    const char *gate = textf("%s-%d", call, ordinal);
+
+    sh(textf("rm -f ran; execctl submit gate %s; execctl submit touch ran", gate));
+    gate_await(gate, 1);
+    sh("execctl shutdown --keep-queued");
+    struct process *tracer = injection_begin(call, textf("signal=KILL:when=%d", ordinal), "");
+    gate_open(gate);
+    sh_finish(tracer, .status = ANY_STATUS);
+    if (sh("execctl await", .status = ANY_STATUS)->status != 0)
+        sh("execgroupd; execctl await");
+    sh("test ! -e ran");
+    daemon_start(NULL);
+    sh("execctl wait --all; execctl run true");
+}
+
+E2E(a_shutdown_cut_off_at_its_very_end_is_not_undone)
 {
     daemon_start(ONE_CHILD);
-    sh("execctl submit gate a; execctl submit touch ran");
-    gate_await("a", 1);
-    sh("execctl shutdown --keep-queued");
-    injection_begin("fdatasync", "signal=KILL", "-P $SANDBOX/state/jobs.db");
-    gate_open("a");
-    wait_until(!pid_is_alive(daemon_pid()));
-    sh("execctl await", .status = 69);
-    sh("execgroupd", .limit_ms = PATIENCE_MS / 3);
-    sh("execctl await; test ! -e ran");
+    crash_late_in_shutdown("fchmod", 1);
+    for (int ordinal = 1; ordinal <= 5; ordinal++)
+        crash_late_in_shutdown("fdatasync", ordinal);
 }
 
 E2E(a_groups_shutdown_resumes_and_stays_unclean)

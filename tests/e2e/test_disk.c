@@ -203,7 +203,7 @@ E2E(a_shutdown_on_a_failing_disk_loses_no_result)
     gate_open("a");
     wait_until(!pid_is_alive(job));
     daemon_signal(SIGTERM);
-    daemon_signal(SIGINT);
+    kill(daemon_pid(), SIGINT); /* it may have exited already */
     sh_finish(tracer, .status = ANY_STATUS);
     daemon_start(NULL);
     sh("execctl wait 1", .status = 7);
@@ -238,8 +238,6 @@ E2E(a_big_database_takes_no_more_writes_once_a_bad_page_is_read)
     sh("execctl list --all", .status = 75, .err_has = "damaged");
     sh("execctl submit true", .status = 75, .err_has = "damaged");
     sh("execctl status", .out_has = "damaged");
-    daemon_signal(SIGTERM);
-    daemon_signal(SIGINT);
-    daemon_await_exit();
+    daemon_stop();
     sh("cksum " DATABASE, .out = sum);
 }
