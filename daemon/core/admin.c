@@ -65,7 +65,10 @@ void admin_set(struct group *group, const struct bytes *given)
 
 static bool has_work(const struct group *group)
 {
-    return phases_sum(group->jobs, PHASES_UNFINISHED) > 0 ||
+    int64_t counts[JOB_STATE_COUNT];
+
+    group_count_jobs(group, counts);
+    return counts[JOB_QUEUED] + counts[JOB_RUNNING] > 0 ||
            (group->hooks > 0 && !group->terminated) || group->admits ||
            group->scheduler->unfolding.first;
 }

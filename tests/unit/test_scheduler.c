@@ -1,5 +1,6 @@
 /* What takes a clock that the test holds: windows, clock changes, and a shutdown's timing. */
 #include "core/dispatch.h"
+#include "core/report.h"
 #include "core/shutdown.h"
 #include "tests/support/simulation.h"
 #include "tests/support/test.h"
@@ -132,6 +133,7 @@ SIMULATED(the_retry_delay_doubles)
         assert_int_equal(simulation.started.count, tries + 1);
     }
     end_after(0, 1);
+    pass(REPORT_DELAY_MS);
     assert_int_equal(group->jobs[PHASE_FAILED], 1);
 }
 
