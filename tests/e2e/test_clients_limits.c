@@ -78,6 +78,16 @@ E2E(a_full_group_refuses_a_whole_submission_until_there_is_room)
     sh("execctl run true; execctl cancel 1; execctl run -g small true");
 }
 
+E2E(edit_and_retry_do_not_get_around_a_full_queue)
+{
+    daemon_start("[group small]\nmax_queued = 1\n");
+    sh("execctl run -g small false", .status = 1);
+    sh("execctl pause small; execctl submit -g small true; execctl submit --hold true");
+    sh("execctl edit 3 -g small", .status = 75, .err_has = "max_queued");
+    sh("execctl retry 1", .status = 75, .err_has = "max_queued");
+    expect_group("small", "{'jobs':{'queued':1}}");
+}
+
 E2E(a_users_full_queue_spans_groups_and_stops_nobody_else)
 {
     users_share_daemon("max_queued_per_user = 2\n[group other]\n");

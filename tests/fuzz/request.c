@@ -11,6 +11,8 @@
  * Steps that a ; divides arrive together.
  *
  * Beyond not crashing: every reply is JSON, and no user is shown another's job. */
+#include <ctype.h>
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -145,6 +147,13 @@ uid_t geteuid(void)
     return 0;
 }
 
+/* Filling the store's reserve would take longer than most inputs. */
+int posix_fallocate(int fd, off_t offset, off_t len)
+{
+    (void)fd, (void)offset, (void)len;
+    return 0;
+}
+
 static void start(void)
 {
     simulation_start(NULL, NULL);
@@ -188,4 +197,44 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             take_step(&client, strsep(&line, ";"));
     stop();
     return 0;
+}
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
+
+static uint8_t *random_line(uint8_t *data, size_t size, unsigned *seed)
+{
+    uint8_t *before = memrchr(data, '\n', (size_t)rand_r(seed) % size);
+
+    return before ? before + 1 : data;
+}
+
+static size_t repeat_line(uint8_t *data, size_t size, size_t room, unsigned *seed)
+{
+    uint8_t *from = random_line(data, size, seed), *to = random_line(data, size, seed);
+    const uint8_t *end = memchr(from, '\n', (size_t)(data + size - from));
+    size_t length = end ? (size_t)(end + 1 - from) : 0;
+
+    if (size + length > room)
+        return size;
+    memmove(to + length, to, (size_t)(data + size - to));
+    memmove(to, from < to ? from : from + length, length);
+    return size + length;
+}
+
+/* Most changes to single bytes only break the JSON. A step more, or another digit, goes deeper. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    int choice = size > 0 ? rand_r(&seed) % 3 : 0;
+
+    if (choice == 0)
+        return LLVMFuzzerMutate(data, size, room);
+    if (choice == 1)
+        return repeat_line(data, size, room, &seed);
+    size_t at = (size_t)rand_r(&seed) % size;
+    while (at < size && !isdigit(data[at]))
+        at++;
+    if (at < size)
+        data[at] = (uint8_t)('0' + rand_r(&seed) % 10);
+    return size;
 }
