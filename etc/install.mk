@@ -36,4 +36,4 @@ uninstall: ## Remove what install put there, but for the configuration and the s
 	@$(INSTALLER) uninstall
 
 deb: ## Build the Debian package
-	+etc/debian/build $(BUILD) $(VERSION)
+	etc/debian/build $(BUILD) $(VERSION)

@@ -26,8 +26,9 @@ machine_remove() {
 machine_bootstrap() {
     local mirror
     # shellcheck disable=SC2016 # apt expands it
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | head -n 1)
-    : "${mirror:?apt knows no mirror of Debian 12; run apt-get update}"
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm')
+    mirror=${mirror%%$'\n'*}
+    [[ $mirror ]] || { echo "apt's sources name no mirror of bookworm" && return 1; }
     unshare --mount debootstrap --variant=minbase --include="$1" bookworm "$tree" "$mirror" &&
         echo force-unsafe-io >"$tree/etc/dpkg/dpkg.cfg.d/throwaway"
 }
@@ -50,7 +51,8 @@ machine_start() {
             mkdir "$cgroup" && echo "$BASHPID" >"$cgroup/cgroup.procs"
         done
         export SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1 SYSTEMD_NSPAWN_LOCK=0
-        exec unshare --mount sh -c 'mount --mkdir -t tmpfs none /run/systemd/nspawn && exec "$@"' sh \
+        exec unshare --mount \
+            sh -c 'mount --mkdir -t tmpfs none /run/systemd/nspawn && exec "$@"' sh \
             systemd-nspawn --quiet --register=no --keep-unit --link-journal=no --hostname=testbed \
             --directory "$@"
     ) </dev/null &

@@ -120,9 +120,20 @@ replace_daemon() {
     eventually has_new_daemon "$pid"
 }
 
-# Anything that a daemon or a job of any test has left in the machine.
+# Whether any process is left in the cgroups of either unit.
 leftovers() {
-    grep -lE '/execgroupd\.service(/|$)' /proc/[0-9]*/cgroup 2>/dev/null
+    grep -qsE '/execgroupd\.service(/|$)' /proc/[0-9]*/cgroup
+}
+
+terminal() {
+    as alice tmux -S /tmp/case/terminal "$@"
+}
+
+# on_terminal COMMAND EXPRESSION: runs it until the test ends, and returns once the screen matches.
+on_terminal() {
+    terminal new-session -d -x 150 "$1"
+    trap 'terminal kill-server' EXIT
+    eventually mentions "$2" terminal capture-pane -p
 }
 
 write_as_owner() {

@@ -1,10 +1,6 @@
 # shellcheck shell=bash
 # Tab, pressed in the real shells on a terminal.
 
-terminal() {
-    as alice tmux -S /tmp/case/terminal "$@"
-}
-
 # completes TYPED RESULT
 completes() {
     terminal send-keys C-u "execctl $1" Tab
@@ -17,9 +13,7 @@ check_shell() {
     seq 100 | ctl submit --each - true
     ctl wait 1-100
     touch /tmp/case/some-file
-    terminal new-session -d -x 150 "$1"
-    trap 'terminal kill-server' EXIT
-    eventually mentions testbed terminal capture-pane -p
+    on_terminal "$1" testbed
     completes 'shutd' 'shutdown'
     completes 'group rem' 'group remove'
     completes 'pause rend' 'pause rendering'

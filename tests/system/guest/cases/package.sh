@@ -40,7 +40,7 @@ test_every_line_of_the_commented_configuration_is_valid() {
 }
 
 test_the_dashboard_is_found() {
-    mentions default script --quiet --return --command 'TERM=xterm execctl top' /dev/null <<<q
+    on_terminal 'execctl top' default
 }
 
 test_upgrade_reexecutes_the_daemon_and_keeps_jobs_running() {

@@ -37,8 +37,8 @@ slurm_states() {
 }
 
 test_a_job_runs_on_slurm_as_its_user_with_its_output_apart() {
-    as bob execctl submit -g cluster --env WORD='a b' \
-        sh -c 'echo "$(id -un) $PWD $WORD $SLURM_JOB_PARTITION $EXECGROUP_JOB_ID $0"; echo oh >&2' '$x'
+    as bob execctl submit -g cluster --env WORD='a b' sh -c \
+        'echo "$(id -un) $PWD $WORD $SLURM_JOB_PARTITION $EXECGROUP_JOB_ID $0"; echo oh >&2' '$x'
     as bob execctl wait 1
     prints 'bob /home/bob a b main 1 $x' as bob execctl logs --stdout 1
     prints oh as bob sh -c 'execctl logs --stderr 1 2>&1'

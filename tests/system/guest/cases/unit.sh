@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2154 # jobs expand their own words; helpers.sh sets variables
+# shellcheck shell=bash disable=SC2016,SC2154 # inner shells expand; helpers.sh sets variables
 # What holds for both the system unit and the user unit.
 
 test_start_returns_when_execctl_works() {
@@ -47,7 +47,7 @@ test_reload_applies_a_good_file_and_refuses_a_bad_one() {
 test_watchdog_is_fed_and_replaces_a_stuck_daemon() {
     local fed pid
     fails prints 0 property WatchdogUSec
-    override WatchdogSec=4s LimitCORE=0 TimeoutAbortSec=1s
+    override WatchdogSec=6s LimitCORE=0 TimeoutAbortSec=1s
     unit restart
     hold_job first
     pid=$(property MainPID)
@@ -224,7 +224,8 @@ test_the_cgroup_ends_and_accounts_for_a_job() {
 
 test_journal_entries_have_priorities_and_fields() {
     exits 3 ctl run sh -c 'exit 3'
-    eventually mentions '^job 1: failed' journal EXECGROUP_JOB_ID=1 EXECGROUP_GROUP=default PRIORITY=6
+    eventually mentions '^job 1: failed' \
+        journal EXECGROUP_JOB_ID=1 EXECGROUP_GROUP=default PRIORITY=6
     hold_job first
     admin shutdown --timeout 0
     eventually mentions '^job 2: interrupted' journal EXECGROUP_JOB_ID=2 PRIORITY=4

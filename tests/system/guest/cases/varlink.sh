@@ -14,7 +14,7 @@ test_submit_and_await() {
     local waiter
     client io.execgroup.Await '{}' >/tmp/case/outcome &
     waiter=$!
-    prints 1 jq .first <(client io.execgroup.Submit '{"job": {"argv": ["/usr/local/bin/gate", "a"]}}')
+    prints 1 jq .first <(client io.execgroup.Submit '{"job": {"argv": ["gate", "a"]}}')
     gate_reached a
     gate_open a
     prints succeeded jq -r .job.state <(client io.execgroup.Wait '{"select": {"ids": "1"}}')
