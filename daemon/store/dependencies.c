@@ -24,14 +24,22 @@ void dependencies_register(struct sql *sql)
 }
 
 bool dependencies_check_count(const struct store *store, struct range ids, int64_t jobs,
-                              int64_t *count, struct problem *problem)
+                              struct dependency_count *count, struct problem *problem)
 {
-    *count += ((ids.last < store->last_id ? ids.last : store->last_id) - ids.first + 1) * jobs;
-    if (*count > 2 * (int64_t)LIMIT_SUBMISSION_DEPENDENCIES)
+    int64_t span = (ids.last < store->last_id ? ids.last : store->last_id) - ids.first + 1;
+
+    count->of_one_job += span;
+    count->in_all += span * jobs;
+    if (count->of_one_job > LIMIT_JOB_DEPENDENCIES)
+        return problem_set(problem, PROBLEM_INVALID,
+                           "a job can wait for at most %d others; let several jobs wait for a part "
+                           "each, and it for those",
+                           LIMIT_JOB_DEPENDENCIES);
+    if (count->in_all > 2 * (int64_t)LIMIT_SUBMISSION_DEPENDENCIES)
         return problem_set(problem, PROBLEM_INVALID,
                            "too many dependencies; let one job wait for the first lot, and "
                            "the second lot for that job");
-    return space_for_submissions(store->space) > *count * BYTES_PER_DEPENDENCY ||
+    return space_for_submissions(store->space) > count->in_all * BYTES_PER_DEPENDENCY ||
            problem_set(problem, PROBLEM_UNAVAILABLE,
                        "the disk of the state folder has no room for the dependencies");
 }

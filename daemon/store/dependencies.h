@@ -13,9 +13,13 @@ struct dependency_scope {
     int64_t first_id; /* of the submission: ids stop short of it, and ordinals count from it */
 };
 
-/* Refuses `jobs` jobs that each depend on the ids, when that takes `*count` past the limit. */
+struct dependency_count {
+    int64_t in_all, of_one_job;
+};
+
+/* Counts `jobs` jobs that each depend on the ids, and refuses them past a limit. */
 bool dependencies_check_count(const struct store *store, struct range ids, int64_t jobs,
-                              int64_t *count, struct problem *problem);
+                              struct dependency_count *count, struct problem *problem);
 
 /* Adds to the job's dependencies; dependencies_count must follow. */
 void dependencies_add(struct store *store, const struct job *job, const struct options *options,

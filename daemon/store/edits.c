@@ -61,7 +61,8 @@ bool edits_check(struct store *store, struct amendment *amendment)
                               problem))
             return false;
     ranges_merge(&parents);
-    int64_t jobs = most_selected(store, &amendment->selector), count = 0;
+    int64_t jobs = most_selected(store, &amendment->selector);
+    struct dependency_count count = {0};
     ARRAY_FOREACH(range, parents.list)
         if (!dependencies_check_count(store, *range, jobs, &count, problem))
             return false;
@@ -116,6 +117,8 @@ bool edits_apply(struct store *store, struct amendment *amendment, struct job *j
     AUTO_JOB struct job before = {0};
 
     options_read(&options, amendment->options.data);
+    if (options.label && space_for_submissions(store->space) <= 0)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "the disk of the state folder is full");
     if (!job_rows_load(store, job->id, &before))
         return false;
     options_apply(&options, job, store->round->now_ms);

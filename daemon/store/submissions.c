@@ -145,7 +145,7 @@ static bool check_dependencies(struct store *store, struct submission *submissio
 {
     struct problem *problem = &submission->request.problem;
     struct plan *plan = &submission->plan;
-    int64_t count = 0;
+    struct dependency_count count = {0};
 
     if (plan->wants_last)
         *ARRAY_ADD(plan->outside) = (struct outside_dependency){{scope->last, scope->last}, 0};
@@ -156,6 +156,8 @@ static bool check_dependencies(struct store *store, struct submission *submissio
             problem->ordinal = outside->ordinal;
             return false;
         }
+        if (outside > plan->outside.items && outside[-1].ordinal != outside->ordinal)
+            count.of_one_job = 0;
         *first_needed = ids.first < *first_needed ? ids.first : *first_needed;
         if (!dependencies_check_count(store, ids, outside->ordinal ? 1 : plan->jobs, &count,
                                       problem))

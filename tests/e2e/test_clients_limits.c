@@ -192,3 +192,11 @@ E2E(too_many_dependencies_are_refused_in_a_submission_and_in_an_edit)
     sh("execctl edit 4001-8000 --after 1-4000", .status = 64, .err_has = "dependencies");
     expect_job(4001, "{'after':null}");
 }
+
+E2E(one_job_cannot_wait_for_too_many)
+{
+    daemon_start(ONE_CHILD);
+    sh("seq 250002 | execctl submit --hold --each - true", .limit_ms = 120000);
+    sh("execctl submit --after 1-200000,200001-250001 true", .status = 64, .err_has = "250000");
+    sh("execctl edit 250002 --after 1-250001", .status = 64, .err_has = "250000");
+}
