@@ -16,10 +16,9 @@ static void add_dependencies(struct store *store, const struct origin *origin, s
 }
 
 void batches_make_job(struct store *store, const struct origin *origin, int64_t id,
-                      struct options *own, const char *item)
+                      struct options *own, const struct bytes *items, bool is_run)
 {
     const struct options *options = own ? own : origin->shared;
-    const struct bytes item_bytes = {.data = (char *)item, .size = item ? strlen(item) : 0};
 
     if (own)
         options_inherit(own, origin->shared);
@@ -43,7 +42,8 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
     add_dependencies(store, origin, &job, own);
     moves_create(store, &job,
                  &(struct job_command){
-                     .argv = item ? &item_bytes : &options->argv,
+                     .argv = items ? items : &options->argv,
+                     .is_run = is_run,
                      .env = &options->env,
                      .name = options->name,
                      .cwd = options->cwd,
@@ -110,16 +110,37 @@ static int64_t load_first_part(struct store *store, int64_t batch, struct bytes 
     return id;
 }
 
-/* Returns the next entry. */
-static const char *make_entry(struct store *store, struct unfolding *batch, const char *entry)
+static bool are_alike(const struct store *store, const struct options *shared)
 {
-    if (batch->form == FORM_ITEMS) {
-        batches_make_job(store, &batch->origin, batch->next_id++, NULL, entry);
-        return entry + strlen(entry) + 1;
-    }
+    const struct stored_group *group = groups_find_name(store, shared->group);
+
+    return group && !group->chooser && !shared->key && !options_have_dependencies(shared);
+}
+
+/* This and the next make one job or more, and return the entry that follows. */
+static const char *make_from_items(struct store *store, struct unfolding *batch, const char *entry,
+                                   const char *end)
+{
+    struct bytes items[JOB_RUN_LENGTH];
+    int most = are_alike(store, batch->origin.shared) ? JOB_RUN_LENGTH : 1, count = 0;
+
+    do {
+        items[count] = (struct bytes){.data = (char *)entry, .size = strlen(entry)};
+        entry += items[count++].size + 1;
+    } while (count < most && entry < end);
+    count = count == JOB_RUN_LENGTH ? count : 1;
+    batches_make_job(store, &batch->origin, batch->next_id, NULL, items, count > 1);
+    batch->next_id += count;
+    slice_count(store, count - 1);
+    return items[count - 1].data + items[count - 1].size + 1;
+}
+
+static const char *make_from_options(struct store *store, struct unfolding *batch,
+                                     const char *entry)
+{
     AUTO_OPTIONS struct options own;
     const char *next = options_read(&own, entry);
-    batches_make_job(store, &batch->origin, batch->next_id++, &own, NULL);
+    batches_make_job(store, &batch->origin, batch->next_id++, &own, NULL, false);
     return next;
 }
 
@@ -131,9 +152,13 @@ static void unfold_part(struct store *store, struct unfolding *batch)
 
     options_read(&shared, batch->options.data);
     batch->origin.shared = &shared;
-    while (batch->offset < entries.size && !slice_is_over(store))
-        batch->offset =
-            (size_t)(make_entry(store, batch, entries.data + batch->offset) - entries.data);
+    while (batch->offset < entries.size && !slice_is_over(store)) {
+        const char *entry = entries.data + batch->offset, *end = entries.data + entries.size;
+
+        entry = batch->form == FORM_ITEMS ? make_from_items(store, batch, entry, end)
+                                          : make_from_options(store, batch, entry);
+        batch->offset = (size_t)(entry - entries.data);
+    }
     batch->origin.shared = NULL;
     if (batch->offset >= entries.size) {
         sql_run(&store->sql, "DELETE FROM parts WHERE id = ?", INT(part));

@@ -14,9 +14,10 @@ struct origin {
     const char *unique;
 };
 
-/* With neither `own` nor `item`, the shared options are the job's. */
+/* With neither `own` nor `items`, the shared options are the job's. `items` is one or, for a run,
+ * JOB_RUN_LENGTH. */
 void batches_make_job(struct store *store, const struct origin *origin, int64_t id,
-                      struct options *own, const char *item);
+                      struct options *own, const struct bytes *items, bool is_run);
 
 /* Both work within the current slice. */
 void batches_unfold(struct store *store);

@@ -52,6 +52,7 @@ static void add_stored(struct store *store, const struct job *job, struct range 
             "FROM jobs NOT INDEXED CROSS JOIN accounts ON accounts.id = account "
             "WHERE jobs.id BETWEEN ?3 AND ?4 AND ?5 IN (0, uid)",
             INT(job->id), INT(kind), INT(parents.first), INT(parents.last), INT(uid));
+    slice_count(store, sqlite3_changes(store->sql.connection));
 }
 
 static void add_ids(struct store *store, const struct job *job, const char *text,
@@ -117,7 +118,6 @@ void dependencies_count(struct store *store, struct job *job)
 {
     job->unmet = count_verdict(store, job, VERDICT_UNMET);
     job->broken = count_verdict(store, job, VERDICT_BROKEN);
-    slice_note_long_unit(store);
 }
 
 int64_t dependencies_first(struct store *store, const struct job *job, enum verdict verdict)

@@ -54,19 +54,49 @@ struct account *job_rows_account(struct store *store, const struct job *job)
     return accounts_of(store, groups_find(store, job->group), job->uid);
 }
 
+#define SHARED_VALUES 24
+#define AFTER_ID "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+#define FOUR_ROWS(from) "(" #from ", ?), (" #from " + 1, ?), (" #from " + 2, ?), (" #from " + 3, ?)"
+#define RUN_ROWS                                                                                   \
+    FOUR_ROWS(0)                                                                                   \
+    ", " FOUR_ROWS(4) ", " FOUR_ROWS(8) ", " FOUR_ROWS(12) ", " FOUR_ROWS(16) ", " FOUR_ROWS(      \
+        20) ", " FOUR_ROWS(24) ", " FOUR_ROWS(28)
+
 void job_rows_insert(struct store *store, const struct job *job, const struct job_command *command)
 {
-    sql_run(
-        &store->sql,
-        "INSERT OR FAIL INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?, ?, "
-        "?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        INT(job->id), INT(job_rows_account(store, job)->id), INT(job->phase), INT(job->flags),
-        INT(job->lane), INT(job->priority), INT(job->slots), INT(job->has_turn),
-        INT(job->due_at_ms), INT(job->submitted_at_ms), INT(job->finished_at_ms), INT(job->unmet),
-        INT(job->broken), INT(job->limits.timeout_ms), INT(job->limits.retries),
-        INT(job->limits.retry_delay_ms), INT(job->context), INT(job->batch), BLOB(&job->key),
-        BLOB(&job->label), STRING(command->unique), STRING(command->name), STRING(command->cwd),
-        BLOB(command->env), BLOB(command->argv));
+    static const char one[] = "INSERT OR FAIL INTO jobs VALUES (?, " AFTER_ID ", ?)";
+    static const char run[] = "INSERT OR FAIL INTO jobs SELECT ? + column1, " AFTER_ID
+                              ", column2 FROM (VALUES " RUN_ROWS ")";
+    struct sql_value values[SHARED_VALUES + JOB_RUN_LENGTH] = {
+        INT(job->id),
+        INT(job_rows_account(store, job)->id),
+        INT(job->phase),
+        INT(job->flags),
+        INT(job->lane),
+        INT(job->priority),
+        INT(job->slots),
+        INT(job->has_turn),
+        INT(job->due_at_ms),
+        INT(job->submitted_at_ms),
+        INT(job->finished_at_ms),
+        INT(job->unmet),
+        INT(job->broken),
+        INT(job->limits.timeout_ms),
+        INT(job->limits.retries),
+        INT(job->limits.retry_delay_ms),
+        INT(job->context),
+        INT(job->batch),
+        BLOB(&job->key),
+        BLOB(&job->label),
+        STRING(command->unique),
+        STRING(command->name),
+        STRING(command->cwd),
+        BLOB(command->env)};
+    size_t count = SHARED_VALUES;
+
+    for (int i = 0; i < (command->is_run ? JOB_RUN_LENGTH : 1); i++)
+        values[count++] = BLOB(&command->argv[i]);
+    rows_only_integer(sql_prepare(&store->sql, command->is_run ? run : one, values, count));
 }
 
 void job_rows_update(struct store *store, const struct job *job)

@@ -7,9 +7,14 @@
     "id, account, phase, flags, lane, priority, slots, turn, due_at, submitted_at, finished_at, "  \
     "attempts, tries, unmet, broken, timeout, retries, retry_delay, context, batch, key, label"
 
+/* Rows that one statement inserts take half the time of as many single ones. */
+#define JOB_RUN_LENGTH 32
+
 /* What a job's row holds besides a struct job. */
 struct job_command {
     const struct bytes *argv, *env;
+    /* With is_run, `argv` is JOB_RUN_LENGTH of them: for the job, and its like at the next ids. */
+    bool is_run;
     const char *name, *cwd, *unique;
 };
 

@@ -153,6 +153,11 @@ void moves_create(struct store *store, struct job *job, const struct job_command
     enter(store, job, PHASE_AS_FITS, NULL);
     job_rows_insert(store, job, command);
     announce(store, NULL, job, NULL);
+    for (int i = 1; command->is_run && i < JOB_RUN_LENGTH; i++) {
+        job->id++;
+        accounts_count(job_rows_account(store, job), job->phase, 1);
+        announce(store, NULL, job, NULL);
+    }
     if (is_final(job))
         follow_end(store, job, NULL);
 }

@@ -47,10 +47,10 @@ static void delete_job(struct store *store, const struct job *job)
     sql_run(sql, "DELETE FROM jobs WHERE id = ?", INT(job->id));
     sql_run(sql, "DELETE FROM attempts WHERE job = ?", INT(job->id));
     sql_run(sql, "DELETE FROM dependencies WHERE child = ?", INT(job->id));
+    slice_count(store, sqlite3_changes(sql->connection) + job->attempts);
     if (!job->batch)
         sql_run(sql, "UPDATE requests SET pruned_at = ? WHERE first_id = ?",
                 INT(store->round->now_ms), INT(job->id));
-    slice_note_long_unit(store);
     accounts_count(job_rows_account(store, job), job->phase, -1);
     contexts_count_uses(store, job->context, -1);
 }

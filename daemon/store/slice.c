@@ -7,31 +7,27 @@
 
 void slice_begin(struct store *store)
 {
-    store->slice_units = 0;
-    store->slice_needs_look = false;
-    store->slice_ends_at_ms = clock_steady_ms() + SLICE_MS;
+    store->slice = (__typeof__(store->slice)){.ends_at_ms = clock_steady_ms() + SLICE_MS};
 }
 
 void slice_shorten(struct store *store)
 {
-    store->slice_ends_at_ms = 0;
+    store->slice.ends_at_ms = 0;
 }
 
-void slice_note_long_unit(struct store *store)
+void slice_count(struct store *store, int64_t units)
 {
-    store->slice_needs_look = true;
+    store->slice.units += units;
 }
 
 bool slice_is_over(struct store *store)
 {
-    if (store->sql.error || store->slice_units < 0)
-        return true;
-    if (++store->slice_units % UNITS_PER_LOOK != 0 && !store->slice_needs_look)
-        return false;
-    store->slice_needs_look = false;
-    bool cramped = space_for_submissions(store->space) < 0;
-    if (clock_steady_ms() >= store->slice_ends_at_ms ||
-        (cramped && store->slice_units >= UNITS_WHEN_CRAMPED))
-        store->slice_units = -1;
-    return store->slice_units < 0;
+    if (++store->slice.units - store->slice.units_at_look >= UNITS_PER_LOOK) {
+        bool is_cramped = space_for_submissions(store->space) < 0;
+
+        store->slice.units_at_look = store->slice.units;
+        store->slice.is_over |= clock_steady_ms() >= store->slice.ends_at_ms ||
+                                (is_cramped && store->slice.units >= UNITS_WHEN_CRAMPED);
+    }
+    return store->slice.is_over || store->sql.error;
 }

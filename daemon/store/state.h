@@ -46,8 +46,10 @@ struct store {
     struct sql sql;
     int folder;
     struct round *round;
-    int64_t slice_ends_at_ms, slice_units;
-    bool slice_needs_look;
+    struct {
+        int64_t ends_at_ms, units, units_at_look;
+        bool is_over;
+    } slice;
     size_t loaded_bytes; /* of commands and environments, by the current step */
 
     struct stored_group *groups;
@@ -86,7 +88,7 @@ struct store {
 /* Gives a piece of long work its time. */
 void slice_begin(struct store *store);
 void slice_shorten(struct store *store);
-/* Has the next slice_is_over look at the clock, after a unit that may have been long. */
-void slice_note_long_unit(struct store *store);
+/* Counts further units, for work that was worth several. */
+void slice_count(struct store *store, int64_t units);
 /* Counts one unit of work, and says whether to leave the rest for another round. */
 bool slice_is_over(struct store *store);

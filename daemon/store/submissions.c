@@ -213,7 +213,7 @@ static void accept(struct store *store, struct submission *submission)
     AUTO_OPTIONS struct options options;
     options_read(&options, submission->options.data);
     origin.shared = &options;
-    batches_make_job(store, &origin, submission->ids.first, NULL, NULL);
+    batches_make_job(store, &origin, submission->ids.first, NULL, NULL, false);
     origin.shared = NULL;
 }
 
