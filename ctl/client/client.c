@@ -16,6 +16,8 @@ enum {
     PATIENCE_MS = 30000,
     FIRST_PAUSE_MS = 2,
     LONGEST_PAUSE_MS = 200,
+    RESTART_PATIENCE_MS = 1000,
+    RESTART_PAUSE_MS = 20,
     SOUND_CONNECTION_MS = 1000,
 };
 
@@ -112,13 +114,28 @@ static enum call_result reconnect(struct client *client, int64_t deadline_ms)
     }
 }
 
+/* A socket that nobody listens on is a crashed daemon's, which its service manager may be about to
+ * start again. */
+static bool await_restart(struct client *client)
+{
+    int64_t patience_ms = access(client->socket_path, F_OK) == 0 ? RESTART_PATIENCE_MS : 0;
+
+    for (; patience_ms > 0 && !record_exists(client->socket_path);
+         patience_ms -= RESTART_PAUSE_MS) {
+        poll(NULL, 0, RESTART_PAUSE_MS);
+        if (try_to_connect(client))
+            return true;
+    }
+    return false;
+}
+
 enum call_result client_connect(struct client *client, int64_t deadline_ms)
 {
     if (client->connection.open)
         return CALL_DONE;
     if (client->reached)
         return reconnect(client, deadline_ms);
-    if (try_to_connect(client))
+    if (try_to_connect(client) || await_restart(client))
         return CALL_DONE;
     if (!record_exists(client->socket_path))
         client_fail_absent(client);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/ranges.h"
 #include "ctl/client/field.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/message.h"
@@ -72,10 +73,42 @@ static int judge_many(const json_t *counts, bool watched)
     return tally.succeeded < tally.total ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+static void add_ids(const json_t *page, void *ids)
+{
+    ELEMENTS_FOREACH(job, json_object_get(page, "jobs"))
+        ranges_add(ids, field_number(job, "id"), field_number(job, "id"));
+}
+
+/* "The running jobs" are those that run now, and not all that ever will. */
+static void pin_running(struct client *client, json_t *selector)
+{
+    json_auto_t *only_running = json_pack("[s]", "running");
+    json_auto_t *parameters = json_pack("{s:O}", "select", selector);
+    AUTO_RANGES struct ranges ids = {0};
+    AUTO_BYTES struct bytes text = {0};
+
+    if (!json_equal(json_object_get(selector, "states"), only_running))
+        return;
+    json_decref(client_demand(client, &(struct call){.method = "List",
+                                                     .parameters = parameters,
+                                                     .on_page = add_ids,
+                                                     .context = &ids}));
+    ranges_merge(&ids);
+    ranges_format(&ids, &text);
+    if (text.size == 0) {
+        json_array_clear(json_object_get(selector, "states"));
+        return;
+    }
+    json_object_del(selector, "states");
+    json_object_set_new(selector, "ids", json_string(text.data));
+}
+
 int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool json)
 {
     AUTO_REPLY struct reply reply = {0};
-    json_auto_t *parameters = json_pack("{s:O}", "select", selector);
+    json_auto_t *parameters =
+        json_pack("{s:O,s:I}", "select", selector, "began_at_ms", (json_int_t)clock_wall_ms());
+    bool filters_by_state = field_given(selector, "states");
     struct progress progress = {0};
     bool watched = terminal_can_redraw(STDERR_FILENO);
     struct call call = {.method = "Wait",
@@ -83,8 +116,9 @@ int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool
                         .deadline_ms = deadline_ms,
                         .on_page = watched ? show_progress : NULL,
                         .context = &progress};
-    enum call_result result = client_perform(client, &call, &reply);
 
+    pin_running(client, selector);
+    enum call_result result = client_perform(client, &call, &reply);
     message_progress_end();
     if (result == CALL_TERMINATED)
         jobs_fail_left_behind(client);
@@ -92,7 +126,7 @@ int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool
         fail(EX_TEMPFAIL, "the time to wait has passed; the jobs carry on");
     if (json)
         print_json(reply.parameters);
-    if (field_given(reply.parameters, "job") && !field_given(selector, "states"))
+    if (field_given(reply.parameters, "job") && !filters_by_state)
         return judge_one(json_object_get(reply.parameters, "job"));
     return judge_many(json_object_get(reply.parameters, "jobs"), watched);
 }

@@ -71,7 +71,10 @@ static int retry(struct invocation *invocation)
         invocation_fail(invocation,
                         "retry needs ids, --label or --since, lest it rerun all history");
     return apply(invocation,
-                 (struct change){"retried", "the rest succeeded or are unfinished", false});
+                 (struct change){"retried",
+                                 "the rest succeeded, are unfinished, are skipped until their "
+                                 "dependency is retried, or have a --unique name that is in use",
+                                 false});
 }
 
 static int prune(struct invocation *invocation)

@@ -72,8 +72,18 @@ static void count_on(struct wait *wait)
     scheduler_send(wait->call->server->scheduler, &wait->census.request);
 }
 
+/* A job that has ended since the wait began still counts, though its state no longer matches. */
+static void include_late_ends(struct selector *selector)
+{
+    if (!(selector->phases & PHASES_UNFINISHED))
+        return;
+    selector->late_phases |= PHASES_FINAL & ~selector->phases;
+    selector->phases = PHASES_ALL;
+}
+
 static void recount(struct wait *wait)
 {
+    include_late_ends(&wait->census.selector);
     memset(wait->counts, 0, sizeof(wait->counts));
     job_view_free(&wait->census.view);
     wait->counted_to = wait->census.cursor = 0;
@@ -136,44 +146,29 @@ static void on_counted(struct request *request)
     }
 }
 
-/* "The running jobs" are those that run now, and not all that ever will. */
-static void narrow_to_running(const struct scheduler *scheduler, struct selector *selector)
-{
-    struct ranges running = {0};
-
-    GROUPS_FOREACH(group, scheduler) {
-        for (size_t i = 0; i < group_child_count(group); i++) {
-            const struct claim *claim = group_child(group, i)->claim;
-
-            if (claim && selector_reaches(selector, claim->job, claim->job))
-                ranges_add(&running, claim->job, claim->job);
-        }
-    }
-    ranges_merge(&running);
-    ranges_free(&selector->ids);
-    selector->ids = running;
-    selector->phases = running.list.count > 0 ? PHASES_ALL : 0;
-}
-
 void wait_for_jobs(struct call *call, json_t *parameters)
 {
     json_t *select = NULL;
+    int64_t began_at_ms = clock_wall_ms();
     struct selector selector;
 
-    if (!parameters_read(call, parameters, OBJECT("select", &select)) ||
+    if (!parameters_read(call, parameters, OBJECT("select", &select),
+                         INTEGER("began_at_ms", &began_at_ms, 0, INT64_MAX)) ||
         !parameters_selector(call, select, SELECT_TO_READ, &selector))
         return;
-    if (selector.phases == PHASE_BIT(PHASE_RUNNING) && !selector.unchecked.wants_last)
-        narrow_to_running(call->server->scheduler, &selector);
     /* A job does not leave the wait by starting, or by going back to the queue. */
     if (selector.phases & PHASES_UNFINISHED)
         selector.phases |= PHASES_UNFINISHED;
+    selector.late_from_ms = began_at_ms;
+    if (began_at_ms < call->server->started_at_ms)
+        include_late_ends(&selector);
     struct wait *wait = xalloc(sizeof(*wait));
     wait->census.request =
         (struct request){.kind = REQUEST_CENSUS, .uid = call->caller->uid, .stepped = on_counted};
     wait->census.selector = selector;
     wait->call = call;
     wait->pin.selector = selector_copy(&selector);
+    include_late_ends(&wait->pin.selector);
     if (call->more)
         wait->progress = evtimer_new(call->server->options.base, on_progress, wait);
     call->state = wait;

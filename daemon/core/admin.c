@@ -63,14 +63,20 @@ void admin_set(struct group *group, const struct bytes *given)
     group_note_change(group, "changed");
 }
 
-static bool has_work(const struct group *group)
+/* Why it cannot be removed yet, or NULL. */
+static const char *work_left(const struct group *group)
 {
     int64_t counts[JOB_STATE_COUNT];
+    bool owes_hooks = group->settings.on_finish.size && phases_sum(group->jobs, PHASES_UNFINISHED);
 
     group_count_jobs(group, counts);
-    return counts[JOB_QUEUED] + counts[JOB_RUNNING] > 0 ||
-           (group->hooks > 0 && !group->terminated) || group->admits ||
-           group->scheduler->unfolding.first;
+    if (counts[JOB_QUEUED] + counts[JOB_RUNNING] > 0)
+        return "has unfinished jobs; wait for them or cancel them first";
+    if ((group->hooks > 0 || owes_hooks) && !group->terminated)
+        return "has on_finish commands to run; try again when they are done";
+    if (group->admits || group->scheduler->unfolding.first)
+        return "may be getting jobs from a submission under way; try again when that is done";
+    return NULL;
 }
 
 static void discard(struct group *group)
@@ -87,10 +93,9 @@ bool admin_remove(struct group *group, struct problem *problem)
     if (strcmp(group->name, DEFAULT_GROUP) == 0)
         return problem_set(problem, PROBLEM_INVALID, "the group '%s' cannot be removed",
                            DEFAULT_GROUP);
-    if (has_work(group))
-        return problem_set(problem, PROBLEM_UNAVAILABLE,
-                           "group '%s' has unfinished jobs; wait for them or cancel them first",
-                           group->name);
+    if (work_left(group))
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "group '%s' %s", group->name,
+                           work_left(group));
     if (group->from_file)
         return problem_set(problem, PROBLEM_INVALID,
                            "group '%s' is in the configuration file; take it out there and reload",
@@ -150,7 +155,7 @@ static void leave_file(struct group *group)
     group_note_change(group, NULL);
     if (strcmp(group->name, DEFAULT_GROUP) == 0)
         admin_set(group, &(struct bytes){0});
-    else if (!has_work(group))
+    else if (!work_left(group))
         discard(group);
     else
         log_about(LOG_NOTICE, (struct log_subject){.group = group->name},

@@ -69,7 +69,7 @@ static void on_ended(void *argument, const struct result *reported)
     release(child);
     if (may_stop_batch)
         dispatch_recall(child->group);
-    dispatch_after_end(child);
+    dispatch_after_end(child, result.finished_at_ms - result.started_at_ms);
 }
 
 static void on_refused(void *argument, int error)

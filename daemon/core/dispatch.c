@@ -52,7 +52,7 @@ static int64_t free_slots(const struct group *group, int32_t lane)
 
 static bool has_stalled(const struct group *group, const struct lane *lane)
 {
-    return scheduler_now(group->scheduler) - lane->ended_at_ms >= WINDOW_STALL_MS;
+    return scheduler_now(group->scheduler) - lane->active_at_ms >= WINDOW_STALL_MS;
 }
 
 static int64_t window_wanted(const struct group *group, const struct lane *lane)
@@ -137,6 +137,7 @@ static void fill_children(struct group *group, int32_t number)
             number == LANE_SHARED ? choose(group, claim) : group_child(group, (size_t)number);
         if (!child)
             return;
+        lane->active_at_ms = scheduler_now(group->scheduler);
         lane->previous_uid = claim->context.uid;
         lane->served = group->served = ++group->scheduler->starts;
         child_start(child, take_first(lane));
@@ -164,7 +165,7 @@ void dispatch_accept(struct group *group, struct claim *claim)
     }
 }
 
-void dispatch_after_end(struct child *child)
+void dispatch_after_end(struct child *child, int64_t ran_ms)
 {
     struct group *group = child->group;
 
@@ -175,8 +176,8 @@ void dispatch_after_end(struct child *child)
     int32_t number = lane_number(group, (size_t)child->index);
     struct lane *lane = lane_of(group, number);
 
-    lane->streak = has_stalled(group, lane) ? 0 : lane->streak + 1;
-    lane->ended_at_ms = scheduler_now(group->scheduler);
+    lane->streak = ran_ms >= WINDOW_STALL_MS && has_stalled(group, lane) ? 0 : lane->streak + 1;
+    lane->active_at_ms = scheduler_now(group->scheduler);
     fill_children(group, number);
     if (2 * lane->window_slots <= window_wanted(group, lane) || !child->claim)
         scheduler_note_free_child(group->scheduler);
@@ -212,11 +213,9 @@ void dispatch_review(struct group *group, int64_t top_priority)
 
         if (TAILQ_EMPTY(&lane->window))
             continue;
-        if (is_overtaken(lane, top_priority))
+        if (is_overtaken(lane, top_priority) || has_stalled(group, lane))
             dispatch_recall(group);
-        else if (has_stalled(group, lane))
-            withdraw_window(group, lane);
         else
-            scheduler_check_at(group->scheduler, lane->ended_at_ms + WINDOW_STALL_MS);
+            scheduler_check_at(group->scheduler, lane->active_at_ms + WINDOW_STALL_MS);
     }
 }

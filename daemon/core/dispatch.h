@@ -13,7 +13,7 @@
 void dispatch_add_demands(struct group *group, struct round *round);
 /* Takes a claim that the store has granted. */
 void dispatch_accept(struct group *group, struct claim *claim);
-void dispatch_after_end(struct child *child);
+void dispatch_after_end(struct child *child, int64_t ran_ms);
 
 /* Withdraws the group's windows, and the claims of the round under way when they come. */
 void dispatch_recall(struct group *group);

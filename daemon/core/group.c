@@ -82,7 +82,7 @@ void group_renew(struct group *group)
     free_children(group);
     group->children = make_children(group, group->size, child_new);
     group->heralds = make_children(group, 1, child_new_herald);
-    group->terminated = false;
+    group->terminated = group->waits_elsewhere = false;
     group->drain = (struct drain){.record.deadline_ms = NEVER, .idle_since_ms = NEVER};
 }
 

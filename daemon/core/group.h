@@ -13,8 +13,8 @@
 struct lane {
     struct claim_queue window;
     int64_t window_slots;
-    int64_t streak; /* attempts that ended in quick succession */
-    int64_t ended_at_ms;
+    int64_t streak;        /* attempts that ended in quick succession */
+    int64_t active_at_ms;  /* its last start or end */
     uint32_t previous_uid; /* of the last job started */
     uint64_t served;
 };
@@ -53,7 +53,7 @@ struct group {
     bool admits;   /* the round under way may add jobs */
 
     struct drain drain; /* a shutdown by name */
-    bool wants_probe;
+    bool wants_probe, waits_elsewhere;
     int64_t probe_at_ms;
 
     struct {

@@ -6,6 +6,7 @@
 #include "core/child.h"
 #include "core/log.h"
 #include "core/report.h"
+#include "core/shutdown.h"
 
 static void restore_group(struct scheduler *scheduler, const struct group_record *record,
                           bool same_boot)
@@ -128,5 +129,6 @@ void recovery_restore(struct scheduler *scheduler, const struct past *past)
     }
     GROUPS_FOREACH(group, scheduler)
         replace_partners(group);
+    shutdown_enforce_deadlines(scheduler);
     scheduler_want_round(scheduler);
 }

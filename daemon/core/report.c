@@ -47,13 +47,13 @@ static void log_end(const struct group *group, const struct claim *claim,
               is_hook ? "on_finish " : "", job_state_name(attempt.state), bytes_text(&text));
 }
 
-static void count_interruption(struct group *group)
+static void count_interruption(struct group *group, bool is_job)
 {
-    group->drain.record.interrupted++;
+    group->drain.record.interrupted += is_job;
     group->drain.record.cut_short = true;
     group_note_change(group, NULL);
     if (group->scheduler->drain.record.life != LIFE_RUNNING) {
-        group->scheduler->drain.record.interrupted++;
+        group->scheduler->drain.record.interrupted += is_job;
         group->scheduler->drain.record.cut_short = true;
         group->scheduler->drain_changed = true;
     }
@@ -69,11 +69,10 @@ void report_ended(struct group *group, const struct claim *claim, const struct r
     if (report->retry_delay_ms != NO_RETRY)
         scheduler_want_round(group->scheduler);
     log_end(group, claim, result);
-    if (claim->ticket.attempt == 0)
-        return;
-    histogram_add(&group->run_time, result->finished_at_ms - result->started_at_ms);
+    if (claim->ticket.attempt > 0)
+        histogram_add(&group->run_time, result->finished_at_ms - result->started_at_ms);
     if (result->stop == STOP_DEADLINE)
-        count_interruption(group);
+        count_interruption(group, claim->ticket.attempt > 0);
 }
 
 void report_withdrawn(struct group *group, const struct claim *claim)

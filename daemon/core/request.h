@@ -92,7 +92,8 @@ struct amendment {
 
     /* Prune */
     int64_t ended_before_ms;
-    int64_t most_matches;
+    int64_t most_matches; /* NEVER, or this many of those that ended first */
+    int64_t passed_over;
     struct pins pins;
     int64_t next_end_ms; /* no job that was too young ended before this */
 };

@@ -27,11 +27,13 @@ static void on_stepped(struct request *request)
         scheduler_send(scheduler, request);
         return;
     }
-    group->retention.not_before_ms = now + PRUNE_INTERVAL_MS;
+    /* Jobs that stay cost time in every pass. */
+    group->retention.not_before_ms = now + PRUNE_INTERVAL_MS + pruning->amendment.passed_over / 20;
     group->retention.due_at_ms =
         next_end == NEVER ? NEVER
                           : now + next_end + rule_of(group).age_ms - scheduler->ports.wall_ms() + 1;
-    group->retention.stale |= !request->finished;
+    group->retention.stale |=
+        !request->finished || (rule_of(group).age_ms < 0 && pruning->amendment.changed > 0);
     group->retention.pruning = NULL;
     amendment_free(&pruning->amendment);
     free(pruning);

@@ -147,7 +147,8 @@ void scheduler_take_counts(struct scheduler *scheduler, const struct round *roun
         if (!group)
             continue;
         group->retention.stale |=
-            phases_sum(tally->jobs, PHASES_FINAL) > phases_sum(group->jobs, PHASES_FINAL);
+            phases_sum(tally->jobs, PHASES_FINAL) > phases_sum(group->jobs, PHASES_FINAL) ||
+            tally->hooks < group->hooks;
         memcpy(group->jobs, tally->jobs, sizeof(group->jobs));
         group->hooks = tally->hooks;
         dispatch_review(group, tally->top_priority);

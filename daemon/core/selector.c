@@ -30,6 +30,8 @@ bool selector_matches(const struct selector *selector, const struct job_facts *j
            (!selector->group || selector->group == job->group) &&
            (selector->uid == EVERY_USER || selector->uid == job->uid) &&
            job->active_at_ms >= selector->since_at_ms &&
+           (!phase_in(job->phase, selector->late_phases) ||
+            job->active_at_ms >= selector->late_from_ms) &&
            (!selector->label.size ||
             (job->label && strcmp(job->label, selector->label.data) == 0)) &&
            selector_reaches(selector, job->id, job->id);

@@ -13,6 +13,9 @@ struct selector {
     uint32_t phases;
     int64_t since_at_ms; /* 0: any time */
     uint32_t uid;
+    /* Those of `phases` that match only if the job ended at `late_from_ms` or after. */
+    uint32_t late_phases;
+    int64_t late_from_ms;
 
     /* The ids as they were written. The store takes each off once it has seen that it names a job,
      * and turns `last` into the latest job of `owner_of_last`. */

@@ -133,11 +133,12 @@ static bool is_busy(const struct group *group, const struct round *round)
 /* Whether an otherwise idle group has jobs that others, in other groups, are going to release. */
 static enum activity probe_activity(struct group *group, const struct round *round)
 {
+    group->waits_elsewhere &= group->jobs[PHASE_DEPENDENCY] > 0;
     if (group_obstacle(group) || group->jobs[PHASE_DEPENDENCY] == 0)
         return IDLE;
     ARRAY_FOREACH(probe, round->probes)
         if (probe->group == group->id && round->stored)
-            return probe->waits ? BUSY : IDLE;
+            return (group->waits_elsewhere = probe->waits) ? BUSY : IDLE;
     group->wants_probe = true;
     scheduler_check_at(group->scheduler, group->probe_at_ms);
     return UNKNOWN;
@@ -180,7 +181,8 @@ static bool was_cut_off(const struct group *group)
 {
     return (group->drain.expired || group->scheduler->drain.expired) && !group->drain.closing &&
            !group->paused && !group->drain.record.keep_queued &&
-           !group->scheduler->drain.record.keep_queued && runnable_jobs(group) > 0;
+           !group->scheduler->drain.record.keep_queued &&
+           (runnable_jobs(group) > 0 || group->waits_elsewhere);
 }
 
 static void close_groups(struct scope scope)

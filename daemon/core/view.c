@@ -153,6 +153,8 @@ void job_describe(const struct job_view *view, const char *obstacle, struct byte
     if (state == JOB_QUEUED) {
         bytes_format(text, "%s%s", obstacle ? obstacle : "", obstacle ? "; " : "");
         describe_wait(view, text);
+    } else if (state == JOB_SKIPPED && job->broken == 0) {
+        bytes_add_text(text, "a dependency did not succeed, and it could not be revived with it");
     } else if (state == JOB_SKIPPED) {
         bytes_format(text, "dependency %" PRId64 " did not succeed", view->blocker);
     } else if (job->flags & JOB_BATCH_STOPPED) {

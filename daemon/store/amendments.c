@@ -28,17 +28,6 @@ static bool set_held(struct store *store, struct amendment *amendment, struct jo
     return true;
 }
 
-static bool name_is_taken(struct store *store, const struct job *job)
-{
-    return sql_integer(&store->sql,
-                       "SELECT 1 FROM jobs own CROSS JOIN accounts CROSS JOIN jobs other "
-                       "INDEXED BY jobs_unique ON other.account = accounts.id "
-                       "AND other.unique_name = own.unique_name AND other." SQL_UNFINISHED
-                       " WHERE own.id = ? AND own.unique_name IS NOT NULL AND uid = ? "
-                       "AND (own.batch = 0 OR other.batch != own.batch)",
-                       INT(job->id), INT(job->uid));
-}
-
 static bool check_requeueing(struct store *store, struct amendment *amendment,
                              const struct job *job)
 {
@@ -63,7 +52,8 @@ static bool retry(struct store *store, struct amendment *amendment, struct job *
 {
     const struct job before = *job;
 
-    if (groups_find(store, job->group)->removed || job->broken > 0 || name_is_taken(store, job) ||
+    if (groups_find(store, job->group)->removed ||
+        (job->phase == PHASE_SKIPPED && job->broken > 0) || job_rows_name_is_taken(store, job) ||
         !check_requeueing(store, amendment, job))
         return false;
     job->flags &= ~(uint32_t)(JOB_HELD | JOB_CANCEL_ASKED | JOB_BATCH_STOPPED | JOB_BACKS_OFF);

@@ -215,16 +215,14 @@ static bool stop_one(struct store *store)
     __attribute__((cleanup(selector_free))) struct selector jobs = selector_of_user(EVERY_USER);
     AUTO_WALK struct walk walk = {store, &jobs, .phases = PHASES_WAITING};
     AUTO_JOB struct job job = {0};
-    bool is_unfolding = false, found_any = false;
+    bool is_unfolding = false;
     int64_t batch = next_stopping(store, &jobs, &is_unfolding);
 
-    for (; batch && walk_next(&walk, &job); found_any = true)
+    while (batch && walk_next(&walk, &job))
         moves_cancel(store, &job, JOB_BATCH_STOPPED);
     if (!walk.is_complete || is_unfolding)
         return false;
-    /* Cancelling one job moves others between phases, possibly behind the walk's back. */
-    if (!found_any)
-        sql_run(&store->sql, "UPDATE batches SET stopping = 0 WHERE id = ?", INT(batch));
+    sql_run(&store->sql, "UPDATE batches SET stopping = 0 WHERE id = ?", INT(batch));
     return true;
 }
 

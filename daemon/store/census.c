@@ -51,7 +51,11 @@ static bool count_ranges(struct store *store, struct census *census)
             return false;
         if (ids.last - ids.first > IDS_PER_COUNT)
             ids.last = ids.first + IDS_PER_COUNT;
+        if (census->selector.phases == PHASES_ALL &&
+            !walk_check_unpruned(store, ids, &census->request.problem))
+            return false;
         count_cells(store, census, &ids);
+        slice_count(store, (ids.last - ids.first) / 128);
         census->cursor = ids.last;
     }
     return true;
@@ -76,7 +80,7 @@ void census_take(struct store *store, struct request *request)
     if (!walk_check_selector(store, selector, &request->problem))
         return;
     int64_t single = selector_single_id(selector);
-    if (single || selector->label.size || selector->since_at_ms) {
+    if (single || selector->label.size || selector->since_at_ms || selector->late_phases) {
         request->finished = count_one_by_one(store, census);
     } else if (selector->ids.list.count > 0) {
         request->finished = count_ranges(store, census);

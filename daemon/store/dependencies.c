@@ -180,7 +180,10 @@ static void update_edge(struct store *store, const struct edge *edge)
     const struct job before = job;
     job.unmet += (edge->new == VERDICT_UNMET) - (edge->old == VERDICT_UNMET);
     job.broken += (edge->new == VERDICT_BROKEN) - (edge->old == VERDICT_BROKEN);
-    bool may_revive = job.phase == PHASE_SKIPPED && !groups_find(store, job.group)->removed;
+    bool may_revive = job.phase == PHASE_SKIPPED && job.broken == 0 &&
+                      !groups_find(store, job.group)->removed &&
+                      !job_rows_name_is_taken(store, &job);
+    store->side_effects++;
     moves_apply(store, &before, &job,
                 may_revive || phase_in(job.phase, PHASES_WAITING) ? PHASE_AS_FITS : job.phase,
                 NULL);
@@ -216,23 +219,26 @@ void dependencies_ripple(struct store *store)
     }
 }
 
-/* Steps of a recursive table `up(id)`: to a job's unmet dependencies, and to the job before it
+/* Steps of a recursive table `up(id)`: to some of a job's dependencies, and to the job before it
  * that has its key. */
-#define UP_STEPS                                                                                   \
-    "UNION SELECT parent FROM up CROSS JOIN dependencies ON child = up.id AND verdict = 0 "        \
+#define UP_STEPS(which)                                                                            \
+    "UNION SELECT parent FROM up CROSS JOIN dependencies ON child = up.id AND " which " "          \
     "UNION SELECT (SELECT max(id) FROM jobs INDEXED BY jobs_by_key WHERE account = own.account "   \
     "              AND key = own.key AND turn = turns.column1 AND id < own.id "                    \
     "              AND " SQL_UNFINISHED ") "                                                       \
     "  FROM up CROSS JOIN jobs own ON own.id = up.id AND own.key IS NOT NULL "                     \
     "  CROSS JOIN (VALUES (0), (1)) turns"
 
+#define MAY_RUN_AGAIN "(SELECT phase != 8 FROM jobs WHERE id = parent)"
+
 void dependencies_ancestors(struct store *store, struct range start, struct ranges *found)
 {
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql,
                   "WITH RECURSIVE up(id) AS (SELECT id FROM jobs NOT INDEXED "
-                  "WHERE id BETWEEN ? AND ? AND " SQL_UNFINISHED " " UP_STEPS ") "
-                  "SELECT id FROM up WHERE id IS NOT NULL",
+                  "WHERE id BETWEEN ? AND ? AND phase != 8 " UP_STEPS(
+                      MAY_RUN_AGAIN) ") "
+                                     "SELECT id FROM up WHERE id IS NOT NULL",
                   INT(start.first), INT(start.last));
 
     while (rows_next(&rows)) {
@@ -248,19 +254,25 @@ bool dependencies_have_prospects(struct store *store, int64_t group)
         &store->sql,
         "WITH RECURSIVE waiting(id) AS (SELECT jobs.id FROM accounts CROSS JOIN jobs "
         "  INDEXED BY jobs_by_phase ON account = accounts.id AND phase = ?2 WHERE grp = ?1), "
-        "up(id) AS (SELECT id FROM waiting " UP_STEPS "), "
-        "stuck(id) AS ("
-        "  SELECT up.id FROM up CROSS JOIN jobs USING (id) "
-        "  CROSS JOIN accounts ON accounts.id = account "
-        "  CROSS JOIN groups ON groups.id = accounts.grp "
-        "  LEFT JOIN shutdowns ON shutdowns.grp = groups.id "
-        "  WHERE phase IN (?3, ?4) OR (phase < ?5 AND (paused OR keep_queued OR life = ?6)) "
-        "  UNION SELECT child FROM stuck CROSS JOIN dependencies ON parent = id AND verdict = 0 "
-        "  UNION SELECT (SELECT min(id) FROM jobs INDEXED BY jobs_by_key "
-        "                WHERE account = own.account AND key = own.key AND turn = 0 "
-        "                AND id > own.id AND " SQL_UNFINISHED ") "
-        "  FROM stuck CROSS JOIN jobs own ON own.id = stuck.id AND own.key IS NOT NULL) "
-        "SELECT 1 FROM waiting WHERE id NOT IN (SELECT id FROM stuck WHERE id IS NOT NULL)",
+        "up(id) AS (SELECT id FROM waiting " UP_STEPS(
+            "verdict = 0") "), "
+                           "stuck(id) AS ("
+                           "  SELECT up.id FROM up CROSS JOIN jobs USING (id) "
+                           "  CROSS JOIN accounts ON accounts.id = account "
+                           "  CROSS JOIN groups ON groups.id = accounts.grp "
+                           "  LEFT JOIN shutdowns ON shutdowns.grp = groups.id "
+                           "  WHERE phase IN (?3, ?4) OR (phase < ?5 AND (paused OR keep_queued OR "
+                           "life = ?6)) "
+                           "  UNION SELECT child FROM stuck CROSS JOIN dependencies ON parent = id "
+                           "AND verdict = 0 "
+                           "  UNION SELECT (SELECT min(id) FROM jobs INDEXED BY jobs_by_key "
+                           "                WHERE account = own.account AND key = own.key AND turn "
+                           "= 0 "
+                           "                AND id > own.id AND " SQL_UNFINISHED ") "
+                           "  FROM stuck CROSS JOIN jobs own ON own.id = stuck.id AND own.key IS "
+                           "NOT NULL) "
+                           "SELECT 1 FROM waiting WHERE id NOT IN (SELECT id FROM stuck WHERE id "
+                           "IS NOT NULL)",
         INT(group), INT(PHASE_DEPENDENCY), INT(PHASE_HELD), INT(PHASE_LATER), INT(PHASE_RUNNING),
         INT(LIFE_TERMINATED));
 }

@@ -35,7 +35,8 @@ void dependencies_list(struct store *store, const struct job *job,
 /* Passes ends and retries on to dependents, within the current slice. */
 void dependencies_ripple(struct store *store);
 
-/* Adds the unfinished jobs in `start`, and all that they wait for through dependencies and keys. */
+/* Adds the jobs in `start` that have not succeeded, and all that they wait for, or would after a
+ * retry, through dependencies and keys. */
 void dependencies_ancestors(struct store *store, struct range start, struct ranges *found);
 /* Whether a job of the group waits only for jobs that are going to run. */
 bool dependencies_have_prospects(struct store *store, int64_t group);

@@ -64,7 +64,8 @@ bool edits_check(struct store *store, struct amendment *amendment)
     int64_t jobs = most_selected(store, &amendment->selector);
     struct dependency_count count = {0};
     ARRAY_FOREACH(range, parents.list)
-        if (!dependencies_check_count(store, *range, jobs, &count, problem))
+        if (!dependencies_check_count(store, *range, jobs, &count, problem) ||
+            !walk_check_unpruned(store, *range, problem))
             return false;
     amendment->next_id = store->last_id + 1;
     return check_cycles(store, amendment, &parents);

@@ -201,3 +201,14 @@ int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool w
                        "AND turn = ? AND " SQL_UNFINISHED " ORDER BY id LIMIT 1",
                        INT(job_rows_account(store, job)->id), BLOB(&job->key), INT(with_turn));
 }
+
+bool job_rows_name_is_taken(struct store *store, const struct job *job)
+{
+    return sql_integer(&store->sql,
+                       "SELECT 1 FROM jobs own CROSS JOIN accounts CROSS JOIN jobs other "
+                       "INDEXED BY jobs_unique ON other.account = accounts.id "
+                       "AND other.unique_name = own.unique_name AND other." SQL_UNFINISHED
+                       " WHERE own.id = ? AND own.unique_name IS NOT NULL AND uid = ? "
+                       "AND (own.batch = 0 OR other.batch != own.batch)",
+                       INT(job->id), INT(job->uid));
+}

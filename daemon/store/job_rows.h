@@ -39,3 +39,5 @@ void job_rows_load_details(struct store *store, const struct job *job, struct jo
 struct account *job_rows_account(struct store *store, const struct job *job);
 /* The lowest unfinished id that shares the job's key and has, or lacks, the turn; else 0. */
 int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool with_turn);
+/* Whether an unfinished job of another submission has the job's unique name. */
+bool job_rows_name_is_taken(struct store *store, const struct job *job);

@@ -76,6 +76,7 @@ static bool set_turn(struct store *store, int64_t id, bool has_turn)
         return false;
     const struct job before = job;
     job.has_turn = has_turn;
+    store->side_effects++;
     moves_apply(store, &before, &job, PHASE_AS_FITS, NULL);
     return true;
 }

@@ -117,6 +117,19 @@ static bool note_young(struct amendment *prune, const struct job *job)
     return !rest_are_young;
 }
 
+/* Ids are nearly in the order of ends. Taking the end of the first job to stay as the limit spares
+ * a long job, with an early id, that has only just ended. */
+static int64_t end_of_first_to_stay(struct store *store, const struct amendment *prune)
+{
+    AUTO_WALK struct walk walk = {store, &prune->selector, .phases = PHASES_FINAL};
+    AUTO_JOB struct job job = {0};
+
+    for (int64_t passed = 0; passed <= prune->most_matches && walk_next(&walk, &job);)
+        passed++;
+    slice_begin(store);
+    return walk.is_complete ? NEVER - 1 : job.finished_at_ms;
+}
+
 void prune_apply(struct store *store, struct request *request)
 {
     struct amendment *prune = CONTAINER_OF(request, struct amendment, request);
@@ -127,9 +140,12 @@ void prune_apply(struct store *store, struct request *request)
 
     if (!walk_check_selector(store, &prune->selector, &request->problem))
         return;
+    if (prune->most_matches != NEVER && prune->ended_before_ms == NEVER)
+        prune->ended_before_ms = end_of_first_to_stay(store, prune);
     while (!request->finished && walk_next(&walk, &job)) {
         const struct job_facts facts = job_facts(&job);
 
+        prune->passed_over++;
         if (job.finished_at_ms > prune->ended_before_ms) {
             request->finished = !note_young(prune, &job);
             continue;
@@ -140,6 +156,7 @@ void prune_apply(struct store *store, struct request *request)
         tidy(store, &left, &job);
         delete_job(store, &job);
         prune->changed++;
+        prune->passed_over--;
     }
     tidy(store, &left, &(struct job){0});
     if (prune->changed > changed_before)

@@ -56,6 +56,8 @@ struct store {
     ARRAY(struct account *) accounts; /* by id */
     int64_t last_id;
 
+    uint64_t side_effects; /* counts the jobs that were moved because another was */
+
     /* Hints that save queries: while one is unset there is no such work. */
     bool has_ripples, has_stopping_batches, has_unfolding_batches;
     int64_t next_due_ms;

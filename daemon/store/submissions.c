@@ -160,7 +160,8 @@ static bool check_dependencies(struct store *store, struct submission *submissio
             count.of_one_job = 0;
         *first_needed = ids.first < *first_needed ? ids.first : *first_needed;
         if (!dependencies_check_count(store, ids, outside->ordinal ? 1 : plan->jobs, &count,
-                                      problem))
+                                      problem) ||
+            !walk_check_unpruned(store, ids, problem))
             return false;
     }
     return plan_check(plan, problem);

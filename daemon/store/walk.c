@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "store/accounts.h"
+#include "store/batches.h"
 #include "store/job_rows.h"
 
 #define NO_MORE (-1)
@@ -71,6 +72,8 @@ static int64_t seek_cell(struct walk *walk, const struct cell *cell, int64_t fro
 static void find_cells(struct walk *walk)
 {
     walk->has_cells = true;
+    walk->side_effects = walk->store->side_effects;
+    walk->cells.count = 0;
     ARRAY_FOREACH(account, walk->store->accounts) {
         if (!accounts_selected(*account, walk->selector))
             continue;
@@ -89,7 +92,7 @@ static int64_t seek_cells(struct walk *walk, int64_t from)
 {
     int64_t best = 0;
 
-    if (!walk->has_cells)
+    if (!walk->has_cells || walk->side_effects != walk->store->side_effects)
         find_cells(walk);
     ARRAY_FOREACH(cell, walk->cells) {
         if (cell->next == 0 || (cell->next != NO_MORE && comes_before(walk, cell->next, from))) {
@@ -181,4 +184,19 @@ bool walk_check_selector(struct store *store, struct selector *selector, struct 
                               selector->uid, problem))
             return false;
     return true;
+}
+
+bool walk_check_unpruned(struct store *store, struct range ids, struct problem *problem)
+{
+    struct range unmade = batches_unfolding(store);
+
+    ids.last = ids.last < store->last_id ? ids.last : store->last_id;
+    if (ids.first >= ids.last || (ids.first <= unmade.last && ids.last >= unmade.first) ||
+        sql_integer(&store->sql, "SELECT count(*) FROM jobs NOT INDEXED WHERE id BETWEEN ? AND ?",
+                    INT(ids.first), INT(ids.last)) > ids.last - ids.first)
+        return true;
+    return problem_set(problem, PROBLEM_NO_JOB,
+                       "some of jobs %" PRId64 "-%" PRId64
+                       " have been pruned, so how they ended is not known",
+                       ids.first, ids.last);
 }

@@ -21,6 +21,7 @@ struct walk {
 
     bool is_complete; /* set when no job is left; otherwise the slice ran out */
     bool has_cells;
+    uint64_t side_effects; /* the store's, when the cells were found */
     ARRAY(struct cell) cells;
 };
 
@@ -36,3 +37,5 @@ int64_t walk_last_of(struct store *store, uint32_t uid);
 bool walk_check_range(struct store *store, struct range ids, uint32_t uid, struct problem *problem);
 /* Checks some more of a selector's ids. True once all are known to be good. */
 bool walk_check_selector(struct store *store, struct selector *selector, struct problem *problem);
+/* Refuses a range of which any job has been pruned, as nobody can say how that one ended. */
+bool walk_check_unpruned(struct store *store, struct range ids, struct problem *problem);

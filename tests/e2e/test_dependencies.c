@@ -138,3 +138,37 @@ E2E(one_job_can_wait_for_a_hundred_thousand)
     await_states("100000-100002", "queued queued skipped");
     sh("execctl release 100000; execctl wait 100001");
 }
+
+E2E(cancel_reaches_the_jobs_that_it_frees_on_its_way)
+{
+    daemon_start(TWO_CHILDREN);
+    sh("execctl submit --key k --hold true; seq 5 | execctl submit --key k --each - true");
+    sh("execctl cancel -g default");
+    sh("execctl list --state cancelled --json | wc -l", .out = "6\n");
+}
+
+E2E(a_revived_job_does_not_overlap_its_unique_name)
+{
+    daemon_start(TWO_CHILDREN);
+    sh("execctl submit test -e ready; execctl submit --after 1 --unique u true; execctl wait 1-2",
+       .status = 1);
+    sh("execctl submit --unique u gate a", .out = "3\n");
+    sh("touch ready; execctl retry 1; execctl wait 1");
+    expect_job(2, "{'state':'skipped'}");
+}
+
+E2E(an_edit_that_a_retry_would_make_a_cycle_is_refused)
+{
+    daemon_start(TWO_CHILDREN);
+    sh("execctl submit --hold --key k true; execctl submit --key k true; execctl cancel 2");
+    sh("execctl edit 1 --after-any 2", .status = 64, .err_has = "cycle");
+}
+
+E2E(a_retry_revives_a_job_that_comes_before_its_dependency)
+{
+    daemon_start(TWO_CHILDREN);
+    file_write("batch",
+               "{\"argv\":[\"true\"],\"after\":[\"b\"]}\n{\"argv\":[\"true\"],\"name\":\"b\"}\n");
+    sh("execctl submit --hold --batch batch; execctl cancel 1-2; execctl retry 1-2; execctl wait "
+       "1-2");
+}

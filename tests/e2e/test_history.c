@@ -117,3 +117,30 @@ E2E(a_drain_runs_the_hooks_of_its_last_jobs)
     sh("seq 5 | execctl submit --each - true; execctl shutdown --wait");
     sh("sort told | xargs", .out = "1 2 3 4 5\n");
 }
+
+E2E(a_range_with_a_pruned_job_cannot_be_judged)
+{
+    daemon_start(TWO_CHILDREN);
+    sh("printf 'true\\nfalse\\ntrue\\n' | execctl submit --wait --each - env", .status = 1);
+    sh("execctl prune 2");
+    sh("execctl wait 1-3", .status = 66, .err_has = "pruned");
+    sh("execctl submit --after 1-3 true", .status = 66, .err_has = "pruned");
+}
+
+E2E(keeping_a_count_keeps_a_long_job_that_ended_last)
+{
+    daemon_start("[group default]\nchildren = 2\nkeep_finished = 2\n");
+    sh("execctl submit gate a; execctl run true; execctl run sleep 0.01");
+    gate_open("a");
+    sh_until("execctl list --all --json | jq .id", .out = "1\n3\n");
+}
+
+E2E(a_job_is_pruned_once_its_on_finish_has_run)
+{
+    daemon_start("[group default]\nkeep_finished = 0\non_finish = gate a\n");
+    sh("execctl submit true");
+    gate_await("a", 1);
+    sh("execctl show 1");
+    gate_open("a");
+    sh_until("execctl show 1", .status = 66);
+}

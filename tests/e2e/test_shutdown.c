@@ -232,3 +232,30 @@ E2E(whoever_waits_for_a_job_learns_its_result_as_the_daemon_exits)
     assert_int_equal(count_lines(sh_finish(run, .status = 6)->out), 100000);
     daemon_await_exit();
 }
+
+E2E(a_deadline_that_ends_on_finish_is_not_clean)
+{
+    daemon_start("[group default]\non_finish = gate a\n");
+    sh("execctl run true");
+    gate_await("a", 1);
+    sh("execctl shutdown --timeout 0 --wait", .status = 1);
+}
+
+E2E(a_wait_for_unfinished_jobs_remembers_failures_across_a_recount)
+{
+    daemon_start("[group default]\nchildren = 2\n[group other]\n");
+    sh("execctl submit --shell 'gate a; exit 3'; execctl submit gate b");
+    struct peer *peer = peer_connect();
+    peer_send(peer, "{'method':'io.execgroup.Wait','more':true,'parameters':{'select':{'states':['"
+                    "queued','running']}}}");
+    expect_json(peer_receive(peer), "{'continues':true}");
+    gate_open("a");
+    expect_json(peer_receive(peer), "{'continues':true}");
+    sh("execctl wait 1", .status = 3);
+    sh("execctl shutdown other --wait");
+    gate_open("b");
+    json_t *reply;
+    while (value_at(reply = peer_receive(peer), "continues"))
+        continue;
+    expect_json(reply, "{'parameters':{'jobs':{'failed':1,'succeeded':1}}}");
+}

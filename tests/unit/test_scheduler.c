@@ -166,8 +166,50 @@ SIMULATED(a_group_waits_for_a_dependency_elsewhere_only_while_that_will_run)
         pass(1000);
     assert_int_equal(other->drain.record.life, LIFE_SHUTDOWN);
     assert_int_equal(simulation.scheduler.check_at_ms, NEVER);
+    assert_true(other->waits_elsewhere);
     assert_true(simulation_amend(REQUEST_HOLD, 2, NULL));
     pass(1000);
     assert_int_equal(other->drain.record.life, LIFE_TERMINATED);
     assert_int_equal(shutdown_outcome(&simulation.scheduler, other).remaining, 1);
+}
+
+SIMULATED(a_stall_during_a_commit_keeps_the_order)
+{
+    submit_many(100, 0);
+    for (int i = 0; i < 20; i++)
+        end_after(0, 0);
+    while (!simulation.scheduler.wants_round)
+        simulation_end_attempt(group_child(group, 0)->runner, 0);
+    simulation_step();
+    simulation_pass_time(WINDOW_STALL_MS);
+    int64_t running = last_started();
+    simulation_end_attempt(group_child(group, 0)->runner, 0);
+    simulation_settle();
+    assert_int_equal(last_started(), running + 1);
+}
+
+SIMULATED(slow_commits_do_not_keep_the_window_shut)
+{
+    submit_many(30, 0);
+    for (int i = 0; i < 10 && group->lane.window_slots == 0; i++) {
+        simulation_end_attempt(group_child(group, 0)->runner, 0);
+        while (simulation_step() && simulation.scheduler.current)
+            simulation_pass_time(5 * (int64_t)WINDOW_STALL_MS);
+    }
+    assert_true(group->lane.window_slots > 0);
+}
+
+SIMULATED(a_deadline_that_passed_during_a_crash_starts_nothing)
+{
+    submit_many(3, 0);
+    shutdown_request(&simulation.scheduler, group,
+                     &(struct shutdown_order){.quiet_ms = NEVER, .timeout_ms = 1000});
+    simulation_settle();
+    simulation_end_attempt(group_child(group, 0)->runner, 0);
+    simulation.steady_ms += 2000;
+    simulation_crash(false);
+    simulation_settle();
+    assert_int_equal(last_started(), 1);
+    group = group_by_name(&simulation.scheduler, "default", NULL);
+    assert_int_equal(shutdown_outcome(&simulation.scheduler, group).remaining, 2);
 }

@@ -288,7 +288,7 @@ static void come_to_rest(void)
     do {
         simulation_pass_time(REPORT_DELAY_MS + 1);
         simulation_settle();
-    } while (simulation.scheduler.next->reports.count > 0);
+    } while (simulation.scheduler.check_at_ms != NEVER);
     for (int group = 0; group < GROUPS; group++) {
         check_no_child_idles(group);
         check_counts(group);
