@@ -50,7 +50,10 @@ static void on_alarm(evutil_socket_t timer, short what, void *argument)
     if (read(timer, &count, sizeof(count)) < 0 && errno != ECANCELED)
         return;
     set_alarm(alarm, NEVER);
-    scheduler_check(alarm->driver->options.scheduler);
+    if (alarm == &alarm->driver->wall)
+        scheduler_want_round(alarm->driver->options.scheduler);
+    else
+        scheduler_check(alarm->driver->options.scheduler);
 }
 
 static void run_round(void *argument)

@@ -179,7 +179,7 @@ void dispatch_after_end(struct child *child, int64_t ran_ms)
     lane->streak = ran_ms >= WINDOW_STALL_MS && has_stalled(group, lane) ? 0 : lane->streak + 1;
     lane->active_at_ms = scheduler_now(group->scheduler);
     fill_children(group, number);
-    if (2 * lane->window_slots <= window_wanted(group, lane) || !child->claim)
+    if (6 * lane->window_slots <= window_wanted(group, lane) || !child->claim)
         scheduler_note_free_child(group->scheduler);
 }
 
@@ -213,9 +213,10 @@ void dispatch_review(struct group *group, int64_t top_priority)
 
         if (TAILQ_EMPTY(&lane->window))
             continue;
-        if (is_overtaken(lane, top_priority) || has_stalled(group, lane))
+        if ((top_priority != INT64_MIN && is_overtaken(lane, top_priority)) ||
+            has_stalled(group, lane))
             dispatch_recall(group);
         else
-            scheduler_check_at(group->scheduler, lane->active_at_ms + WINDOW_STALL_MS);
+            scheduler_review_at(group->scheduler, lane->active_at_ms + WINDOW_STALL_MS);
     }
 }

@@ -4,7 +4,7 @@
 #include "core/group.h"
 
 /* Starts and quick ends wait this long at most for a round that has other business. */
-#define REPORT_DELAY_MS 10
+#define REPORT_DELAY_MS 20
 
 void report_started(struct group *group, const struct claim *claim);
 /* Also decides on a retry, and counts the attempt. */

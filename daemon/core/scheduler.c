@@ -18,6 +18,7 @@ void scheduler_init(struct scheduler *scheduler, const struct scheduler_ports *p
         .ports = *ports,
         .next = &scheduler->rounds[0],
         .check_at_ms = NEVER,
+        .round_at_ms = NEVER,
         .due_at_ms = NEVER,
         .drain = {.record.deadline_ms = NEVER, .idle_since_ms = NEVER},
         .termination = eg_promise_new(NULL),
@@ -73,12 +74,19 @@ void scheduler_note_free_child(struct scheduler *scheduler)
         scheduler_want_round(scheduler);
 }
 
-void scheduler_check_at(struct scheduler *scheduler, int64_t steady_ms)
+void scheduler_review_at(struct scheduler *scheduler, int64_t steady_ms)
 {
     if (steady_ms >= scheduler->check_at_ms || scheduler->freeing)
         return;
     scheduler->check_at_ms = steady_ms;
     scheduler->ports.wake(scheduler->ports.driver);
+}
+
+void scheduler_check_at(struct scheduler *scheduler, int64_t steady_ms)
+{
+    if (steady_ms < scheduler->round_at_ms)
+        scheduler->round_at_ms = steady_ms;
+    scheduler_review_at(scheduler, steady_ms);
 }
 
 void scheduler_send(struct scheduler *scheduler, struct request *request)
@@ -90,10 +98,14 @@ void scheduler_send(struct scheduler *scheduler, struct request *request)
 void scheduler_check(struct scheduler *scheduler)
 {
     scheduler->check_at_ms = NEVER;
+    if (scheduler_now(scheduler) >= scheduler->round_at_ms) {
+        scheduler->round_at_ms = NEVER;
+        scheduler_want_round(scheduler);
+    }
+    scheduler_review_at(scheduler, scheduler->round_at_ms);
     shutdown_enforce_deadlines(scheduler);
     GROUPS_FOREACH(group, scheduler)
         dispatch_review(group, INT64_MIN);
-    scheduler_want_round(scheduler);
 }
 
 void scheduler_freeze(struct scheduler *scheduler)
@@ -240,7 +252,7 @@ static void plan_checks(struct scheduler *scheduler, const struct round *round)
 {
     int64_t now = scheduler_now(scheduler);
 
-    scheduler->check_at_ms = NEVER;
+    scheduler->check_at_ms = scheduler->round_at_ms = NEVER;
     if (scheduler->is_starved)
         scheduler_check_at(scheduler, now + STORE_RETRY_MS);
     if (round->stored && scheduler->next->reports.count > 0)

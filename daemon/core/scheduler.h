@@ -47,7 +47,8 @@ struct scheduler {
     bool wants_round;
     bool has_news;       /* a child has come free since the last round began */
     int64_t check_at_ms; /* when to call scheduler_check: steady clock, or NEVER */
-    int64_t due_at_ms;   /* the same by the wall clock */
+    int64_t round_at_ms; /* from when on that check wants a round */
+    int64_t due_at_ms;   /* when to want a round: wall clock, or NEVER */
 
     struct problem storage; /* the last round's trouble */
     bool store_fails;
@@ -84,6 +85,8 @@ void scheduler_want_round(struct scheduler *scheduler);
 /* Wants a round for the sake of a child that has come free, unless nothing waits on that. */
 void scheduler_note_free_child(struct scheduler *scheduler);
 void scheduler_check_at(struct scheduler *scheduler, int64_t steady_ms);
+/* The same for a look at the windows, which needs no round. */
+void scheduler_review_at(struct scheduler *scheduler, int64_t steady_ms);
 /* Withdraws every unused mark and starts nothing more. */
 void scheduler_freeze(struct scheduler *scheduler);
 

@@ -61,16 +61,17 @@ static struct attempt_record attempt_of(const struct report *report, enum job_st
     };
 }
 
-static void start(struct store *store, struct job *job, const struct report *report)
+/* A quick job starts and ends within a round, and is then written only once. */
+static void start(struct store *store, struct job *job, const struct report *report, bool ends_too)
 {
-    const struct job before = *job;
     struct attempt_record attempt = attempt_of(report, JOB_RUNNING);
 
     attempt.result.exit_code = -1;
-    job->attempts++;
-    job->tries++;
+    moves_start(store, job, &attempt);
+    if (ends_too)
+        return;
     save(store, report, &attempt);
-    moves_apply(store, &before, job, PHASE_RUNNING, &attempt);
+    job_rows_update(store, job);
 }
 
 static void end(struct store *store, struct job *job, const struct report *report)
@@ -114,18 +115,47 @@ static void apply_to_hook(struct store *store, const struct report *report)
     }
 }
 
-void attempts_apply_report(struct store *store, const struct report *report)
+/* The index of the next report on the same attempt, or 0. */
+static size_t find_sequel(const struct round *round, size_t index)
 {
-    AUTO_JOB struct job job = {0};
+    const struct ticket *ticket = &round->reports.items[index].ticket;
 
-    if (report->ticket.attempt == 0)
-        apply_to_hook(store, report);
-    else if (!job_rows_load(store, report->ticket.id, &job))
+    for (size_t later = index + 1; later < round->reports.count; later++)
+        if (round->reports.items[later].ticket.id == ticket->id &&
+            round->reports.items[later].ticket.attempt == ticket->attempt)
+            return later;
+    return 0;
+}
+
+/* `jobs` has a place for each report, which an earlier one may have filled. */
+static void apply_to_job(struct store *store, size_t index, struct job *jobs)
+{
+    const struct report *report = &store->round->reports.items[index];
+    size_t sequel = report->kind == REPORT_STARTED ? find_sequel(store->round, index) : 0;
+    struct job *job = &jobs[sequel ? sequel : index];
+
+    if (!job->id && !job_rows_load(store, report->ticket.id, job))
         sql_fail_damaged(&store->sql, "a running job is missing");
-    else if (report->kind == REPORT_STARTED)
-        start(store, &job, report);
+    if (store->sql.error)
+        return;
+    if (report->kind == REPORT_STARTED)
+        start(store, job, report, sequel != 0);
     else if (report->kind == REPORT_ENDED)
-        end(store, &job, report);
+        end(store, job, report);
     else
-        withdraw(store, &job);
+        withdraw(store, job);
+}
+
+void attempts_apply_reports(struct store *store)
+{
+    size_t count = store->round->reports.count;
+    AUTO_FREE struct job *jobs = xalloc(count * sizeof(*jobs));
+
+    for (size_t index = 0; index < count; index++) {
+        if (store->round->reports.items[index].ticket.attempt == 0)
+            apply_to_hook(store, &store->round->reports.items[index]);
+        else
+            apply_to_job(store, index, jobs);
+        job_free(&jobs[index]);
+    }
 }

@@ -3,7 +3,8 @@
 
 #include "store/state.h"
 
-void attempts_apply_report(struct store *store, const struct report *report);
+/* Those of the round, in order. */
+void attempts_apply_reports(struct store *store);
 /* False, with `attempt` zeroed, if there is none. `partners` may be NULL. */
 bool attempts_load(struct store *store, int64_t job, int32_t number, struct attempt_record *attempt,
                    struct bytes *partners);

@@ -163,15 +163,30 @@ void moves_create(struct store *store, struct job *job, const struct job_command
         follow_end(store, job, NULL);
 }
 
-void moves_apply(struct store *store, const struct job *before, struct job *job, enum phase phase,
+static void move(struct store *store, const struct job *before, struct job *job, enum phase phase,
                  const struct attempt_record *attempt)
 {
     accounts_count(job_rows_account(store, before), before->phase, -1);
     enter(store, job, phase, attempt);
     if (!phase_may_follow(before->phase, job->phase))
         sql_fail_damaged(&store->sql, "a job is not in the state that it should be in");
-    job_rows_update(store, job);
     announce(store, before, job, attempt);
+}
+
+void moves_start(struct store *store, struct job *job, const struct attempt_record *attempt)
+{
+    const struct job before = *job;
+
+    job->attempts++;
+    job->tries++;
+    move(store, &before, job, PHASE_RUNNING, attempt);
+}
+
+void moves_apply(struct store *store, const struct job *before, struct job *job, enum phase phase,
+                 const struct attempt_record *attempt)
+{
+    move(store, before, job, phase, attempt);
+    job_rows_update(store, job);
 
     bool ended_or_revived = is_final(before) != is_final(job);
     if (job->key.size > 0 && before->group != job->group)

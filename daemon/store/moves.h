@@ -15,5 +15,8 @@ void moves_create(struct store *store, struct job *job, const struct job_command
 void moves_apply(struct store *store, const struct job *before, struct job *job, enum phase phase,
                  const struct attempt_record *attempt);
 
+/* Starts a claimed job. The caller writes its row, or leaves that to its next move. */
+void moves_start(struct store *store, struct job *job, const struct attempt_record *attempt);
+
 /* Cancels a job that waits. One that is claimed or running is marked, and the scheduler told. */
 void moves_cancel(struct store *store, struct job *job, uint32_t extra_flags);

@@ -197,8 +197,7 @@ static void write_round(struct store *store)
         return;
     chores_follow_clock(store);
     groups_save(store);
-    ARRAY_FOREACH(report, round->reports)
-        attempts_apply_report(store, report);
+    attempts_apply_reports(store);
     run_requests(store, true);
     chores_do(store);
     if (space_allows_starts(store->space))

@@ -46,10 +46,15 @@ void bytes_add_text(struct bytes *bytes, const char *text)
 void bytes_format(struct bytes *bytes, const char *format, ...)
 {
     va_list arguments;
+    char short_text[256];
 
     va_start(arguments, format);
-    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    size_t length = (size_t)vsnprintf(short_text, sizeof(short_text), format, arguments);
     va_end(arguments);
+    if (length < sizeof(short_text)) {
+        memcpy(bytes_extend(bytes, length), short_text, length);
+        return;
+    }
     va_start(arguments, format);
     vsnprintf(bytes_extend(bytes, length), length + 1, format, arguments);
     va_end(arguments);

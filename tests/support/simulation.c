@@ -215,9 +215,10 @@ void simulation_pass_time(int64_t ms)
 
     simulation.wall_ms += ms;
     simulation.steady_ms += ms;
-    if (scheduler->check_at_ms <= simulation.steady_ms ||
-        scheduler->due_at_ms <= simulation.wall_ms)
+    if (scheduler->check_at_ms <= simulation.steady_ms)
         scheduler_check(scheduler);
+    if (scheduler->due_at_ms <= simulation.wall_ms)
+        scheduler_want_round(scheduler);
 }
 
 void simulation_end_attempt(struct runner *runner, int32_t exit_code)

@@ -100,7 +100,7 @@ static void set_clock(int64_t by_ms)
 {
     simulation.wall_ms += by_ms;
     simulation.clock_step_ms = by_ms;
-    scheduler_check(&simulation.scheduler);
+    scheduler_want_round(&simulation.scheduler);
     simulation_settle();
 }
 
