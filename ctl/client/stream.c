@@ -68,10 +68,13 @@ ssize_t stream_read(const struct stream *stream, int64_t offset, size_t limit, s
 
 static ssize_t transfer(const struct stream *stream, off_t offset, int target)
 {
-    ssize_t size =
-        sendfile(target, stream->file, &offset, at_most(stream->size - offset, TRANSFER_BYTES));
+    size_t wanted = at_most(stream->size - offset, TRANSFER_BYTES);
+    ssize_t size = copy_file_range(stream->file, &offset, target, NULL, wanted, 0);
 
-    /* sendfile refuses some targets, such as a file that is open for appending. */
+    /* The first takes only files, and may share their blocks. The second refuses some targets too,
+     * such as a file that is open for appending. */
+    if (size < 0)
+        size = sendfile(target, stream->file, &offset, wanted);
     if (size >= 0 || errno != EINVAL)
         return size;
     size = read_block(stream, offset, sizeof(block));

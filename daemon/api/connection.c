@@ -305,6 +305,8 @@ void connection_new(struct server *server, int socket, struct identity *identity
     server->connection_count++;
     user->connections++;
     event_add(connection->readable, NULL);
+    /* The request has usually come with the connection. */
+    event_active(connection->readable, EV_READ, 0);
 }
 
 void connection_free(struct connection *connection)

@@ -55,6 +55,15 @@ static void release(struct child *child)
     claim_free(claim);
 }
 
+static void on_output_grew(void *argument)
+{
+    const struct child *child = argument;
+    const struct observer *observer = child->group->scheduler->observer;
+
+    if (observer && child->claim)
+        observer->output_grew(observer->self, child->claim->job);
+}
+
 static void on_ended(void *argument, const struct result *reported)
 {
     struct child *child = argument;
@@ -66,6 +75,8 @@ static void on_ended(void *argument, const struct result *reported)
         result.started_at_ms = child->claim->started_at_ms;
     child->runner_leaves |= result.stop == STOP_RUNNER_LOST;
     report_ended(child->group, child->claim, &result);
+    /* Followers then look in the round that stores the result, and not in the one after. */
+    on_output_grew(child);
     release(child);
     if (may_stop_batch)
         dispatch_recall(child->group);
@@ -93,15 +104,6 @@ static void on_lingers(void *argument, const struct holders *holders)
 
     if (child->claim)
         child->claim->holders = *holders;
-}
-
-static void on_output_grew(void *argument)
-{
-    const struct child *child = argument;
-    const struct observer *observer = child->group->scheduler->observer;
-
-    if (observer && child->claim)
-        observer->output_grew(observer->self, child->claim->job);
 }
 
 static void on_gone(void *argument)

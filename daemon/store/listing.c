@@ -5,7 +5,8 @@
 
 #define USUAL_FINISHED 20
 #define USUAL_UNFINISHED_MAX 1000
-#define USUAL_QUEUED 20
+/* Past that, a screenful: this many queued jobs, and as many finished. */
+#define CROWDED_SHOWN 10
 #define PAGE_JOBS 128
 #define PAGE_BYTES (512 << 10)
 
@@ -39,15 +40,17 @@ static bool bound_usual(struct store *store, struct listing *listing)
     const struct selector *selector = &listing->selector;
     struct walk finished = {store, selector, PHASES_FINAL, .backwards = true};
     struct walk queued = {store, selector, .phases = PHASES_QUEUED};
+    bool is_crowded = accounts_sum(store, selector, PHASES_UNFINISHED) > USUAL_UNFINISHED_MAX;
 
     listing->counted = listing->finished_from = listing->queued_until = 0;
-    if (!count_off(&finished, listing, USUAL_FINISHED, &listing->finished_from))
+    if (!count_off(&finished, listing, is_crowded ? CROWDED_SHOWN : USUAL_FINISHED,
+                   &listing->finished_from))
         return false;
-    if (accounts_sum(store, selector, PHASES_UNFINISHED) <= USUAL_UNFINISHED_MAX)
+    if (!is_crowded)
         return true;
     listing->counted = 0;
     slice_begin(store);
-    if (!count_off(&queued, listing, USUAL_QUEUED, &listing->queued_until))
+    if (!count_off(&queued, listing, CROWDED_SHOWN, &listing->queued_until))
         return false;
     listing->omitted = accounts_sum(store, selector, PHASES_QUEUED) - listing->counted;
     return true;

@@ -31,6 +31,8 @@ static void measure_output(void)
     settle();
     record_speed("a job's huge output", "pipe", job,
                  run_script(WRITER " | cat >piped", scaled(BLOCKS)));
+    /* Memory is slower the first time that it is used, under a hypervisor most of all. */
+    time_copy("cat piped");
     double logs = time_copy("execctl logs last");
     record_speed("logs of it", "cat", logs, time_copy("cat piped"));
     run_script("rm piped; execctl prune");

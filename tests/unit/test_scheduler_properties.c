@@ -158,6 +158,11 @@ static void on_group_changed(void *self, const struct group *group, const char *
     (void)self, (void)group, (void)what;
 }
 
+static void on_output_grew(void *self, int64_t job)
+{
+    (void)self, (void)job;
+}
+
 static void intend(int64_t id, const struct modelled *job)
 {
     intent.id = id;
@@ -362,7 +367,8 @@ static void finish_everything(void)
 
 TEST(order_and_capacity_hold_and_no_child_idles)
 {
-    static const struct observer observer = {on_jobs_changed, on_group_changed, NULL, NULL};
+    static const struct observer observer = {on_jobs_changed, on_group_changed, on_output_grew,
+                                             NULL};
     int64_t starts = 0, starts_from_windows = 0;
 
     for (int run = 0; run < RUNS; run++) {
