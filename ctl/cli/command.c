@@ -114,6 +114,10 @@ static _Noreturn void refuse_option(const struct invocation *invocation,
     AUTO_FREE char *mistake = xformat("unknown option '%s'", typed);
     struct suggestion suggestion = {.typed = typed + strspn(typed, "-")};
 
+    if (invocation->command->operands == CANDIDATES_GROUPS &&
+        (strcmp(typed, "-g") == 0 || strcmp(typed, "--group") == 0))
+        fail(EX_USAGE, "%s; usage: execctl %s %s", mistake, invocation->command->name,
+             invocation->command->usage);
     for (size_t i = 0; i < list->count; i++)
         suggest_consider(&suggestion, list->rows[i]->name);
     if (!suggestion.best)

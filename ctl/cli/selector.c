@@ -1,5 +1,7 @@
 #include "ctl/cli/selector.h"
 
+#include <ctype.h>
+
 #include "common/ranges.h"
 #include "ctl/client/jobs.h"
 
@@ -60,8 +62,12 @@ json_t *selector_build(struct invocation *invocation)
     AUTO_RANGES struct ranges ids = {0};
     json_t *selector = invocation->given[FOR_SELECTOR];
 
-    ARRAY_FOREACH(operand, invocation->operands)
+    ARRAY_FOREACH(operand, invocation->operands) {
+        if (isalpha((unsigned char)**operand) && strncasecmp(*operand, "last", 4) != 0)
+            fail(EX_USAGE, "'%s' is not a job id; write 7, a range such as 5-8, last, or -g GROUP",
+                 *operand);
         parse_ids(*operand, &ids);
+    }
     if (invocation->operands.count > 0)
         set_ids(selector, &ids);
     if (invocation_flag(invocation, "unfinished"))

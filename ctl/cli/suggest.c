@@ -6,9 +6,46 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/memory.h"
+
 enum {
     LONGEST_WORD = 32
 };
+
+/* What other tools call our commands and options. */
+static const struct synonym {
+    const char *typed, *meant;
+} synonyms[] = {
+    {"add", "submit"},
+    {"enqueue", "submit"},
+    {"ls", "list"},
+    {"ps", "list"},
+    {"queue", "list"},
+    {"follow", "logs"},
+    {"tail", "logs"},
+    {"kill", "cancel"},
+    {"rm", "cancel"},
+    {"clean", "prune"},
+    {"drain", "shutdown"},
+    {"stop", "shutdown"},
+    {"groups", "group list"},
+    {"group create", "group add"},
+    {"group delete", "group remove"},
+    {"group rm", "group remove"},
+    {"j", "children"},
+    {"jobs", "children"},
+    {"parallel", "children"},
+    {"retry", "retries"},
+    {"all", "unfinished"},
+};
+
+static bool is_synonym(const char *typed, const char *candidate)
+{
+    for (size_t i = 0; i < LENGTH(synonyms); i++)
+        if (strcmp(synonyms[i].typed, typed) == 0 && strcmp(synonyms[i].meant, candidate) == 0)
+            return true;
+    return false;
+}
 
 /* Insertions, deletions, replacements and swaps of neighbours that turn one into the other. */
 static size_t count_edits(const char *from, size_t rows, const char *to, size_t columns)
@@ -38,6 +75,8 @@ void suggest_consider(struct suggestion *suggestion, const char *candidate)
         return;
     bool abbreviates = typed >= 3 && strncmp(suggestion->typed, candidate, typed) == 0;
     size_t distance = abbreviates ? 1 : count_edits(suggestion->typed, typed, candidate, length);
+    if (is_synonym(suggestion->typed, candidate))
+        distance = 0;
     if (distance > (typed < 5 ? 1 : 2) || (suggestion->best && distance >= suggestion->distance))
         return;
     suggestion->best = candidate;

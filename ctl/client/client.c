@@ -37,6 +37,7 @@ char *client_choose_socket(const char *chosen)
 void client_fail_absent(const struct client *client)
 {
     const char *path = client->socket_path;
+    AUTO_FREE char *own = path_default_socket();
     const char *cause = record_exists(path) ? " (it has shut down)" : "";
 
     if (strcmp(path, SYSTEM_SOCKET) == 0)
@@ -44,6 +45,12 @@ void client_fail_absent(const struct client *client)
              "no daemon at %s%s; start one with 'execgroupd --daemonize' or "
              "'systemctl start execgroupd'",
              path, cause);
+    if (own && strcmp(path, own) == 0)
+        fail(EX_UNAVAILABLE, "no daemon at %s%s; start one with 'execgroupd --daemonize'%s", path,
+             cause,
+             access(SYSTEM_SOCKET, W_OK) == 0
+                 ? ", or use the system's with 'export EXECGROUP_SOCKET=" SYSTEM_SOCKET "'"
+                 : "");
     fail(EX_UNAVAILABLE, "no daemon at %s%s; start one with 'execgroupd --daemonize --socket %s'",
          path, cause, path);
 }
@@ -73,7 +80,8 @@ static bool try_to_connect(struct client *client)
 
     if (error == EACCES)
         fail(EX_NOPERM,
-             "permission denied on %s; join the daemon's socket_group, or start your own with "
+             "permission denied on %s; join the daemon's socket_group (as installed: 'sudo usermod "
+             "-aG execgroup $USER', then log in again), or start your own with "
              "'execgroupd --daemonize'",
              path);
     if (error == EPERM)

@@ -68,8 +68,8 @@ static int retry(struct invocation *invocation)
 
     if (!field_given(selector, "ids") && !field_given(selector, "label") &&
         !field_given(selector, "since_at_ms"))
-        invocation_fail(invocation,
-                        "retry needs ids, --label or --since, lest it rerun all history");
+        invocation_fail(invocation, "retry needs ids, --label or a time such as --since 1h, so "
+                                    "that it does not rerun all history");
     return apply(invocation,
                  (struct change){"retried",
                                  "the rest succeeded, are unfinished, are skipped until their "

@@ -10,9 +10,15 @@
 #include "ctl/view/table.h"
 
 enum {
+    FEW_GROUPS = 16,   /* up to here, groups with nothing to report get rows too */
     FEW_CHILDREN = 16, /* up to here, idle children get rows too */
-    BUSY_ROWS = 24,    /* unless a group is named */
+    BUSY_ROWS = 24,    /* without --all or a named group */
     SPELLED_SPREAD = 4,
+};
+
+static const struct option_row options[] = {
+    {"all", NULL, "leave out no group and no busy child", option_flag, .field = "all"},
+    {0},
 };
 
 static void print_drain(const char *subject, const json_t *shutdown, const json_t *groups)
@@ -96,7 +102,15 @@ static void add_group(struct table *table, const json_t *group)
     add_spread(table, json_object_get(group, "children"));
 }
 
-static void print_groups(const json_t *groups)
+static bool has_nothing_to_report(const json_t *group)
+{
+    struct tally tally = tally_of(json_object_get(group, "jobs"));
+
+    return tally.succeeded == tally.total && tally_busy(group) == 0 &&
+           strcmp(describe_group_state(group), "running") == 0;
+}
+
+static void print_groups(const json_t *groups, bool all)
 {
     static const struct column columns[] = {
         {.title = "GROUP"},           {.title = "STATE"},
@@ -106,10 +120,18 @@ static void print_groups(const json_t *groups)
         {.title = "SPREAD"},          {0},
     };
     AUTO_TABLE struct table table = {.columns = columns};
+    size_t hidden = 0;
 
-    ELEMENTS_FOREACH(group, groups)
-        add_group(&table, group);
+    ELEMENTS_FOREACH(group, groups) {
+        if (all || json_array_size(groups) <= FEW_GROUPS || !has_nothing_to_report(group))
+            add_group(&table, group);
+        else
+            hidden++;
+    }
     table_print(&table);
+    if (hidden > 0)
+        printf("%zu idle group%s with no failures; 'execctl status --all' shows every group\n",
+               hidden, plural((int64_t)hidden));
 }
 
 static void add_child(struct table *table, const json_t *group, const json_t *child)
@@ -131,7 +153,7 @@ static void add_child(struct table *table, const json_t *group, const json_t *ch
     table_add(table, bytes_text(&holders));
 }
 
-static void print_children(const json_t *groups, bool named)
+static void print_children(const json_t *groups, bool all)
 {
     static const struct column columns[] = {
         {.title = "GROUP"},
@@ -154,7 +176,7 @@ static void print_children(const json_t *groups, bool named)
 
             if (total > FEW_CHILDREN && !field_flag(child, "busy"))
                 continue;
-            if (rows++ < BUSY_ROWS || named || held_open)
+            if (rows++ < BUSY_ROWS || all || held_open)
                 add_child(&table, group, child);
             else
                 hidden++;
@@ -164,7 +186,7 @@ static void print_children(const json_t *groups, bool named)
         putchar('\n');
     table_print(&table);
     if (hidden > 0)
-        printf("... and %zu more busy; 'execctl status GROUP' shows all of a group's\n", hidden);
+        printf("... and %zu more busy; 'execctl status --all' shows them\n", hidden);
 }
 
 static int run(struct invocation *invocation)
@@ -172,25 +194,26 @@ static int run(struct invocation *invocation)
     json_t *parameters = invocation_with_group(invocation, "group");
     json_auto_t *status = client_query(&invocation->client, "Status", json_incref(parameters));
     const json_t *groups = json_object_get(status, "groups");
+    bool all = invocation_flag(invocation, "all") || field_given(parameters, "group");
 
     if (invocation_flag(invocation, "json")) {
         print_json(status);
         return EXIT_SUCCESS;
     }
     print_daemon(status);
-    print_groups(groups);
-    print_children(groups, field_given(parameters, "group"));
+    print_groups(groups, all);
+    print_children(groups, all);
     return EXIT_SUCCESS;
 }
 
 const struct command status_command = {
     .name = "status",
-    .usage = "[GROUP]",
+    .usage = "[GROUP] [--all]",
     .summary = "Show groups, their counts and what each child is doing",
     .details = "FAILED includes jobs that timed out; OTHER is cancelled, skipped and interrupted.\n"
                "SPREAD and STARTED count the attempts that each child has started.",
     .example = "execctl status build",
-    .options = {json_options},
+    .options = {options, json_options},
     .most_operands = 1,
     .operands = CANDIDATES_GROUPS,
     .run = run,

@@ -90,11 +90,23 @@ static void refuse_empty_dependencies(const json_t *job)
             fail(EX_USAGE, "--%s: the value is empty", row->name);
 }
 
+/* Some queues give every command to a shell. Only a guess, as a program's name may hold a blank. */
+static void warn_of_script(const struct invocation *invocation)
+{
+    if (invocation->operands.count != 1 || field_flag(invocation->given[FOR_JOB], "shell"))
+        return;
+    const char *word = invocation->operands.items[0];
+
+    if (strchr(word, ' ') && isatty(STDERR_FILENO) && access(word, F_OK) != 0)
+        message("'%s' is taken as one program's name; for a shell command, give --shell", word);
+}
+
 json_t *job_options_request(struct invocation *invocation)
 {
     json_t *job = invocation->given[FOR_JOB];
 
     refuse_empty_dependencies(job);
+    warn_of_script(invocation);
     ARRAY_FOREACH(word, invocation->operands)
         field_append(job, "argv", wire_from_bytes(*word, strlen(*word)));
     inherit_folder(job);

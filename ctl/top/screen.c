@@ -13,6 +13,7 @@ enum {
     GROUP_FIGURE_COLUMNS = 60, /* of a group's line, without its name and the bar's marks */
     STATE_COLUMNS = 11,
     TIME_COLUMNS = 6,
+    REASON_COLUMNS = 37, /* "waiting for a free child, 10 ahead" and its gap */
 };
 
 static void draw_heading(const struct model *model, struct pane pane)
@@ -109,7 +110,9 @@ static void draw_job(struct pane *pane, struct row row, int id_width)
         pane_print(pane, PLAIN, "%s", bytes_text(&command));
         return;
     }
-    pane_cell(pane, PLAIN, (pane->width - pane->column) / 3, bytes_text(&command));
+    int room = pane->width - pane->column;
+    pane_cell(pane, PLAIN, MAX(room / 3, MIN(room / 2, room - REASON_COLUMNS)),
+              bytes_text(&command));
     pane_print(pane, PLAIN, " %s", field_text(row.object, "reason"));
 }
 

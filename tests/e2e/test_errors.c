@@ -24,6 +24,12 @@ E2E(bad_usage_exits_64)
 {
     static const struct mistake mistakes[] = {
         {"sumbit true", "sumbit"},
+        {"stop", "'shutdown'"},
+        {"group create g", "'group add'"},
+        {"group add g -j 4", "'--children'"},
+        {"submit --retry 3 true", "'--retries'"},
+        {"shutdown -g default", "execctl shutdown [GROUP"},
+        {"wait default", "-g GROUP"},
         {"--sokcet x status", "--sokcet"},
         {"submit", "command"},
         {"submit --lable x true", "--lable"},
@@ -90,6 +96,15 @@ E2E(with_no_daemon_the_socket_and_the_next_step_are_named)
     for (size_t i = 0; i < LENGTH(commands); i++)
         sh(textf("execctl %s", commands[i]), .status = 69, .err_has = sandbox_path("control"));
     sh("execctl list", .status = 69, .err_has = "execgroupd", .out = "");
+}
+
+E2E(a_quoted_shell_command_gets_a_hint_on_a_terminal)
+{
+    daemon_start(NULL);
+    sh("script -qec \"execctl submit 'seq 3 | wc'\" /dev/null", .out_has = "give --shell");
+    sh("script -qec \"execctl submit --shell 'seq 3 | wc'\" /dev/null", .out = "2\r\n");
+    sh("touch 'a b'; script -qec \"execctl submit './a b'\" /dev/null", .out = "3\r\n");
+    sh("execctl submit 'seq 3 | wc'", .err = "");
 }
 
 E2E(every_command_has_help_with_an_example)

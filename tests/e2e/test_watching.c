@@ -119,7 +119,11 @@ E2E(status_stays_short_and_plain_with_a_hundred_groups)
 {
     sh("seq -f '[group g%.0f]' 99 | sed 'a children = 64' >$SANDBOX/execgroupd.conf");
     daemon_start(NULL);
-    assert_in_range(count_lines(sh("execctl status", .out_lacks = "\033")->out), 100, 110);
+    sh("execctl pause g10; execctl submit -g g20 --hold true; execctl run -g g40 true");
+    sh("execctl run -g g30 false", .status = 1);
+    sh("execctl status | grep -o '^g[0-9]*' | sort | xargs", .out = "g10 g20 g30\n");
+    sh("execctl status", .out_has = "97 idle groups", .out_lacks = "\033");
+    assert_in_range(count_lines(sh("execctl status --all")->out), 100, 110);
 }
 
 E2E(no_color_holds_on_a_terminal)
