@@ -10,10 +10,10 @@
 
 enum {
     SIDE_BY_SIDE_COLUMNS = 140,
-    GROUP_FIGURE_COLUMNS = 60, /* of a group's line, without its name and the bar's marks */
+    GROUP_FIGURE_COLUMNS = 61, /* of a group's line, without its name and the bar's marks */
     STATE_COLUMNS = 11,
     TIME_COLUMNS = 6,
-    REASON_COLUMNS = 37, /* "waiting for a free child, 10 ahead" and its gap */
+    REASON_COLUMNS = 39, /* the longest usual reason, "waiting until ...", and its gap */
 };
 
 static void draw_heading(const struct model *model, struct pane pane)
@@ -51,7 +51,7 @@ static void draw_group(const struct model *model, struct pane *pane, const json_
     pane_cell(pane, PLAIN, name_width, name);
     pane_cell(pane, describe_color(state), 13, state);
     pane_print(pane, PLAIN, "%7s %8" PRId64 " %8" PRId64, busy, tally.queued, tally.succeeded);
-    pane_print(pane, tally.unsuccessful ? RED : PLAIN, " %6" PRId64, tally.unsuccessful);
+    pane_print(pane, tally.unsuccessful ? RED : PLAIN, " %7" PRId64, tally.unsuccessful);
     describe_bar(tally.finished, tally.total, MAX(bar_width, 4), &bar);
     pane_print(pane, PLAIN, " %7s %s", describe_rate(throughput_of(&model->throughput, name)).text,
                bar.data);
@@ -66,7 +66,7 @@ static void draw_groups(const struct model *model, struct pane pane)
     ELEMENTS_FOREACH(group, groups)
         name_width = MAX(name_width, MIN((int)strlen(field_text(group, "name")), pane.width / 5));
     pane_line(&pane, TITLE);
-    pane_print(&pane, PLAIN, "  %-*s %-13s %7s %8s %8s %6s %7s PROGRESS", name_width, "GROUP",
+    pane_print(&pane, PLAIN, "  %-*s %-13s %7s %8s %8s %7s %7s PROGRESS", name_width, "GROUP",
                "STATE", "BUSY", "QUEUED", "OK", "NOT OK", "RATE");
     for (size_t i = pane_first_row(&pane, count, selected); i < count && pane_line(&pane, NORMAL);
          i++) {
@@ -204,7 +204,8 @@ void screen_draw(const struct model *model)
     draw_output(model, rest.width >= SIDE_BY_SIDE_COLUMNS
                            ? pane_take_right(&rest, rest.width * 2 / 5)
                            : pane_take_bottom(&rest, rest.height / 3));
-    draw_lanes(model, pane_take_top(&rest, MIN(1 + (int)model->lanes, rest.height / 2)));
+    int queue_height = MIN(1 + (int)(model->rows.count - model->lanes), (rest.height + 1) / 2);
+    draw_lanes(model, pane_take_top(&rest, MIN(1 + (int)model->lanes, rest.height - queue_height)));
     draw_queue(model, rest);
     panes_show();
 }

@@ -27,6 +27,16 @@ E2E(top_shows_lanes_reasons_and_output_as_they_change)
     expect_screen("status 0");
 }
 
+E2E(lanes_take_the_room_that_the_queue_leaves)
+{
+    daemon_start(NULL);
+    sh("execctl group set default --children 16");
+    open_terminal("execctl top");
+    expect_screen("child 10 ");
+    sh("seq 20 | execctl submit --hold --each - true");
+    expect_screen("6 queued");
+}
+
 E2E(keys_cancel_retry_and_hold_the_selected_job)
 {
     daemon_start(ONE_CHILD);
