@@ -11,9 +11,8 @@ execgroupd - a durable job queue with named executor groups
 # DESCRIPTION
 
 *execgroupd* stores the commands that *execctl*(1) submits, and runs them on
-groups of children. It stays in the foreground unless given *--daemonize*, and
-logs to the journal under systemd, else to standard error. One daemon at a time
-can use a state folder.
+groups of children. It stays in the foreground unless given *--daemonize*. One
+daemon at a time can use a state folder.
 
 # OPTIONS
 
@@ -76,3 +75,5 @@ Any other failure is also not 0, and its cause is logged.
 # SEE ALSO
 
 *execctl*(1), *execgroupd.conf*(5), *execgroupd-protocol*(7)
+
+The page service.md in the documentation of execgroupd, for the units and logs.
