@@ -75,7 +75,8 @@ void methods_run(const struct method *method, struct call *call, json_t *message
         parameters_refuse(call, "parameters");
     else if (method->needs_admin && !identity_is_admin(call->caller))
         call_refuse(call, PROBLEM_FORBIDDEN,
-                    "only root and the daemon's owner may manage groups and the daemon");
+                    "only root and the daemon's owner may manage groups and the daemon; use sudo, "
+                    "or start your own with 'execgroupd --daemonize'");
     else if (method->needs_store && scheduler->store_fails)
         call_fail(call, &scheduler->storage);
     else

@@ -42,7 +42,7 @@ static void describe_launch_failure(const struct result *result, const struct jo
         text_escape(text, subject, strnlen(subject, 200));
         bytes_add_text(text, "'");
     }
-    bytes_format(text, ": %s%s", result->launch_error == ENOENT ? "not found: " : "",
+    bytes_format(text, result->launch_error == ENOENT ? ": not found (%s)" : ": %s",
                  strerror(result->launch_error));
 }
 
