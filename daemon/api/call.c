@@ -36,6 +36,13 @@ void call_wait_in(struct call *call, struct call_list *list)
     call->is_waiting = true;
 }
 
+void call_stop_waiting(struct call *call)
+{
+    if (call->is_waiting)
+        LIST_REMOVE(call, waiting);
+    call->is_waiting = false;
+}
+
 static bool is_heard(const struct call *call)
 {
     return !call->oneway && !call->connection->is_deaf;
@@ -45,8 +52,7 @@ void call_end(struct call *call)
 {
     struct connection *connection = call->connection;
 
-    if (call->is_waiting)
-        LIST_REMOVE(call, waiting);
+    call_stop_waiting(call);
     call->has_ended = true;
     for (call = TAILQ_FIRST(&connection->calls); call && call->has_ended;) {
         struct call *next = TAILQ_NEXT(call, link);

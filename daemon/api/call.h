@@ -34,6 +34,7 @@ struct call *call_new(struct connection *connection, const json_t *message, size
 void call_charge(struct call *call, size_t bytes);
 /* Puts it on one of the server's lists until it ends. */
 void call_wait_in(struct call *call, struct call_list *list);
+void call_stop_waiting(struct call *call);
 
 /* A reply that more will follow. Takes `parameters`, as do the rest. */
 void call_stream(struct call *call, json_t *parameters);

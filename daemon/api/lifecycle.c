@@ -5,10 +5,26 @@
 #include "api/waiters.h"
 #include "common/duration.h"
 
+static json_t *render_answer(const struct server *server, const struct group *group)
+{
+    return json_pack("{s:o}", "outcome",
+                     render_outcome(shutdown_outcome(server->scheduler, group)));
+}
+
+/* A failing disk must not keep anyone from shutting down. */
+static void reply_regardless(struct call *call, const struct problem *ignored)
+{
+    (void)ignored;
+    call_reply(call, call->state);
+}
+
+/* Only once the termination is stored, so that no crash takes it back. */
 static void answer(struct call *call, const struct group *group)
 {
-    call_reply(call, json_pack("{s:o}", "outcome",
-                               render_outcome(shutdown_outcome(call->server->scheduler, group))));
+    call_stop_waiting(call);
+    call->abandon = NULL;
+    call->state = render_answer(call->server, group);
+    call_after_round(call, reply_regardless);
 }
 
 /* The call's state is the group, which answers its calls before it is removed. */
@@ -25,9 +41,12 @@ static void await(struct call *call, struct group *group)
 
 void lifecycle_answer_awaits(struct server *server, const struct group *group)
 {
-    CALLS_FOREACH(call, &server->awaits)
-        if (!group || call->state == group)
-            answer(call, call->state);
+    CALLS_FOREACH(call, &server->awaits) {
+        if (!group)
+            call_reply(call, render_answer(server, call->state));
+        else if (call->state == group)
+            answer(call, group);
+    }
 }
 
 void lifecycle_await(struct call *call, json_t *parameters)
@@ -38,13 +57,6 @@ void lifecycle_await(struct call *call, json_t *parameters)
     if (parameters_read(call, parameters, TEXT("group", &name)) &&
         parameters_group(call, name, &group))
         await(call, group);
-}
-
-/* A failing disk must not keep anyone from shutting down. */
-static void acknowledge(struct call *call, const struct problem *ignored)
-{
-    (void)ignored;
-    call_reply(call, NULL);
 }
 
 void lifecycle_shutdown(struct call *call, json_t *parameters)
@@ -64,7 +76,7 @@ void lifecycle_shutdown(struct call *call, json_t *parameters)
     if (waits)
         await(call, group);
     else
-        call_after_round(call, acknowledge);
+        call_after_round(call, reply_regardless);
 }
 
 void lifecycle_reload(struct call *call, json_t *parameters)
