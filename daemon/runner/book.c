@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/hash.h"
 #include "common/memory.h"
-#include "runner/hash.h"
 #include "runner/protocol.h"
 
 #define BOOK_MAGIC 0x6b6f6f62

@@ -1,18 +1,12 @@
 #include "store/contexts.h"
 
+#include "common/hash.h"
+
 static bool is_equal(const struct context *first, const struct context *second)
 {
     return first->uid == second->uid && first->gid == second->gid &&
            first->umask == second->umask && bytes_equal(&first->groups, &second->groups) &&
            bytes_equal(&first->cwd, &second->cwd) && bytes_equal(&first->env, &second->env);
-}
-
-/* FNV-1a */
-static uint64_t hash_bytes(uint64_t hash, const struct bytes *bytes)
-{
-    for (size_t i = 0; i < bytes->size; i++)
-        hash = (hash ^ (uint8_t)bytes->data[i]) * UINT64_C(0x100000001b3);
-    return hash;
 }
 
 const struct context *contexts_get(struct store *store, int64_t id)
@@ -42,8 +36,8 @@ int64_t contexts_intern(struct store *store, const struct context *context)
 {
     if (store->context.id && is_equal(context, &store->context.value))
         return store->context.id;
-    uint64_t hash = UINT64_C(0xcbf29ce484222325) ^ context->uid;
-    hash = hash_bytes(hash_bytes(hash, &context->cwd), &context->env);
+    uint64_t hash = hash_bytes(context->env.data, context->env.size) ^
+                    hash_bytes(context->cwd.data, context->cwd.size) ^ context->uid;
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql, "SELECT id FROM contexts WHERE hash = ?", INT(hash));
     while (rows_next(&rows)) {

@@ -1,7 +1,7 @@
 #include "runner/program/environment.h"
 
+#include "common/hash.h"
 #include "common/memory.h"
-#include "runner/hash.h"
 
 struct merger {
     char **entries;
