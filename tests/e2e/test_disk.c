@@ -197,11 +197,11 @@ E2E(a_shutdown_on_a_failing_disk_loses_no_result)
 {
     daemon_start(NULL);
     sh("execctl submit --shell 'gate a; exit 7'");
-    pid_t job = gate_await("a", 1);
+    gate_await("a", 1);
     struct process *tracer = injection_begin("pwrite64", "error=EIO", "");
 
     gate_open("a");
-    wait_until(!pid_is_alive(job));
+    sh_until("grep 'job 1: failed' $SANDBOX/daemon.log");
     daemon_signal(SIGTERM);
     kill(daemon_pid(), SIGINT); /* it may have exited already */
     sh_finish(tracer, .status = ANY_STATUS);

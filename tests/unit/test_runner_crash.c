@@ -162,7 +162,8 @@ RIG_TEST(when_both_died_the_job_is_ended_and_the_inquest_incomplete)
     kill_and_await(runner);
     rig_restart();
     assert_false(rig.inquest.complete);
-    assert_false(pid_is_alive(members[0]) || pid_is_alive(members[1]));
+    /* A killed process has no environment left to know it by, a moment before it is gone. */
+    wait_until(!pid_is_alive(members[0]) && !pid_is_alive(members[1]));
     assert_true(pid_is_alive(bystander));
 }
 
@@ -177,16 +178,21 @@ RIG_TEST(a_silent_runner_is_killed_with_its_job)
     rig_crash();
     rig_restart();
     assert_false(rig.inquest.complete);
-    assert_false(pid_is_alive(runner) || pid_is_alive(job));
+    wait_until(!pid_is_alive(runner) && !pid_is_alive(job));
 }
 
 RIG_TEST(half_a_launch_never_starts)
 {
-    rig_start(rig_open(), .script = "true", .env = WORDS(textf("BIG=%08000000d", 0)));
+    struct probe *probe = rig_open();
+    pid_t runner = rig_runner_pid(probe); /* which runs one job */
+
+    kill(runner, SIGSTOP);
+    rig_start(probe, .script = "true", .env = WORDS(textf("BIG=%08000000d", 0)));
     rig_crash();
+    kill(runner, SIGCONT);
     rig_restart();
     assert_true(rig.inquest.complete);
-    assert_int_equal(rig.inquest.testimonies.count, 0);
+    assert_int_equal(rig.inquest.testimonies.count, 1);
 }
 
 RIG_TEST(a_copy_of_the_state_folder_leaves_the_originals_job_alone)
