@@ -24,8 +24,10 @@ E2E(events_give_every_change_of_jobs_and_groups_in_order)
     daemon_start("[group g]\n");
     struct process *json = start_reader("--json -g g"), *text = start_reader("");
 
-    sh("execctl run true; execctl submit -g g --retries 1 --retry-delay 0 false\n"
-       "execctl submit -g g --after 2 true; execctl shutdown g --wait");
+    sh("execctl run true; execctl submit -g g --retries 1 --retry-delay 0 --shell 'gate a; false'\n"
+       "execctl submit -g g --after 2 true");
+    gate_open("a");
+    sh("execctl shutdown g --wait");
     sh_until(textf("jq -r 'select(.id == 2).state' %s | xargs", json->out_path),
              .out = "queued running queued running failed\n");
     sh_until(textf("jq -r 'select(.id != 2).state' %s | xargs", json->out_path),
