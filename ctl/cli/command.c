@@ -30,7 +30,7 @@ static const struct option_row common_options[] = {
 static void list_table(struct option_list *list, const struct option_row *table)
 {
     for (const struct option_row *row = table; row && row->name; row++) {
-        assert(list->count < COMMAND_MAX_OPTIONS);
+        assert(list->count < OPTION_ROWS_MAX);
         list->rows[list->count++] = row;
     }
 }
@@ -71,8 +71,8 @@ void invocation_fail(const struct invocation *invocation, const char *mistake)
 
 struct grammar {
     struct option_list list;
-    struct option names[COMMAND_MAX_OPTIONS + 1];
-    char letters[2 * COMMAND_MAX_OPTIONS + 3];
+    struct option names[OPTION_ROWS_MAX + 1];
+    char letters[2 * OPTION_ROWS_MAX + 3];
 };
 
 static void build_grammar(struct grammar *grammar, const struct command *command)

@@ -11,7 +11,6 @@
 
 enum {
     COMMAND_MAX_TABLES = 4,
-    COMMAND_MAX_OPTIONS = 48,
     ANY_NUMBER = INT_MAX,
 };
 
@@ -41,7 +40,7 @@ struct invocation {
 
 /* Every option of a command, ending with NULL. */
 struct option_list {
-    const struct option_row *rows[COMMAND_MAX_OPTIONS + 1];
+    const struct option_row *rows[OPTION_ROWS_MAX + 1];
     size_t count;
 };
 

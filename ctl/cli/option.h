@@ -6,6 +6,10 @@
 
 #include "common/problem.h"
 
+enum {
+    OPTION_ROWS_MAX = 48 /* of one command */
+};
+
 /* The object that an option's field belongs to. */
 enum section {
     FOR_EXECCTL, /* never sent */
@@ -43,7 +47,6 @@ struct option_row {
     char letter;
     int64_t minimum, maximum; /* of a number */
     enum candidates candidates;
-    bool editable; /* `edit` takes it too */
 };
 
 /* Given twice, the last value counts. */

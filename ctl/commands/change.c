@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "ctl/cli/job_rows.h"
 #include "ctl/cli/selector.h"
 #include "ctl/commands/commands.h"
-#include "ctl/submit/job_options.h"
 #include "ctl/view/describe.h"
 
 #define OWN_JOBS_HELP JOBS_HELP "\nFilters and last reach only your own jobs."
@@ -115,17 +115,6 @@ static int edit(struct invocation *invocation)
     return apply(invocation, (struct change){"edited", "the rest were not queued", false});
 }
 
-static const struct option_row *editable_options(void)
-{
-    static struct option_row rows[COMMAND_MAX_OPTIONS];
-    size_t count = 0;
-
-    for (const struct option_row *row = job_options; row->name; row++)
-        if (row->editable)
-            rows[count++] = *row;
-    return rows;
-}
-
 static const struct option_row edit_options[] = {
     {"to-group", "GROUP", "move the jobs to this group", option_group, FOR_JOB, "to_group",
      .candidates = CANDIDATES_GROUPS},
@@ -191,7 +180,7 @@ const struct command edit_command = {
     .details = OWN_JOBS_HELP "\nWith ids, -g and --label give new values. Without ids they select "
                              "jobs, and\n--to-group moves them. --after '' removes dependencies.",
     .example = "execctl edit 42 --priority 10",
-    .derive_options = editable_options,
+    .derive_options = job_rows_editable,
     .options = {edit_options, selector_options, json_options},
     TAKES_JOBS,
     .method = "Edit",

@@ -37,8 +37,8 @@ static bool read_setting(const struct option_row *row, const char *text, json_t 
 
 static const struct option_row *setting_options(void)
 {
-    static struct option_row rows[COMMAND_MAX_OPTIONS];
-    static char names[COMMAND_MAX_OPTIONS][32];
+    static struct option_row rows[OPTION_ROWS_MAX];
+    static char names[OPTION_ROWS_MAX][32];
 
     for (size_t i = 0; group_setting_table[i].key; i++) {
         const struct setting *setting = &group_setting_table[i];

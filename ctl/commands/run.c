@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "ctl/cli/job_rows.h"
 #include "ctl/client/output.h"
 #include "ctl/commands/commands.h"
-#include "ctl/submit/job_options.h"
+#include "ctl/submit/request.h"
 #include "ctl/submit/upload.h"
 
 enum {
@@ -78,7 +79,7 @@ static int cancel_if_signalled(void *context)
 
 static int run(struct invocation *invocation)
 {
-    struct upload upload = {.request = job_options_request(invocation)};
+    struct upload upload = {.request = request_build(invocation)};
     /* Our own request id can match too, after a reconnection. */
     bool names_earlier_job =
         field_given(upload.request, "unique") || field_given(upload.request, "request_id");
@@ -107,7 +108,8 @@ const struct command run_command = {
     .details = "Ctrl-C cancels the job and waits for its end; a second one stops waiting.\n"
                "As in a pipeline, the job is also cancelled if the reader of its output leaves.",
     .example = "execctl run -g build --timeout 10m make test",
-    .options = {job_options},
+    .derive_options = job_rows_all,
+    .options = {request_options},
     .fewest_operands = 1,
     .most_operands = ANY_NUMBER,
     .ends_with_job = true,

@@ -5,10 +5,11 @@
 
 #include "common/limits.h"
 #include "common/ranges.h"
+#include "ctl/cli/job_rows.h"
 #include "ctl/client/jobs.h"
 #include "ctl/commands/commands.h"
 #include "ctl/submit/batch.h"
-#include "ctl/submit/job_options.h"
+#include "ctl/submit/request.h"
 #include "ctl/view/describe.h"
 
 static const struct option_row options[] = {
@@ -91,7 +92,7 @@ static int run(struct invocation *invocation)
     bool batch = field_given(invocation->given[FOR_EXECCTL], "batch");
 
     check_form(invocation, each, batch);
-    json_t *request = job_options_request(invocation);
+    json_t *request = request_build(invocation);
     json_auto_t *answer =
         each || batch ? submit_file(invocation, request, batch)
                       : upload_send(&(struct upload){.request = request}, &invocation->client);
@@ -111,7 +112,8 @@ const struct command submit_command = {
                "and takes the job options by their long names. A file goes in whole or not at "
                "all.",
     .example = "find . -name '*.log' -print0 | execctl submit --each - -0 --wait gzip {}",
-    .options = {job_options, options, json_options},
+    .derive_options = job_rows_all,
+    .options = {request_options, options, json_options},
     .most_operands = ANY_NUMBER,
     .ends_with_job = true,
     .run = run,

@@ -1,13 +1,14 @@
 #include "ctl/submit/batch.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "common/limits.h"
+#include "common/text.h"
 #include "common/wire.h"
+#include "ctl/cli/job_rows.h"
 #include "ctl/cli/suggest.h"
-#include "ctl/submit/job_options.h"
+#include "ctl/submit/request.h"
 
 /* A job may name a later one, so a first pass collects the names. */
 struct batch {
@@ -33,15 +34,6 @@ static json_t *parse_line(const struct batch *batch, const char *line)
     if (!json_is_object(object))
         REFUSE(batch, "expected an object such as {\"argv\": [\"make\"]}");
     return object;
-}
-
-/* Ignores letter case, and takes _ for -. */
-static bool spells(const char *name, const char *key)
-{
-    for (; *name; name++, key++)
-        if (*name != (*key == '_' ? '-' : tolower((unsigned char)*key)))
-            return false;
-    return *key == '\0';
 }
 
 /* A string or a number, as it would stand on a command line. */
@@ -77,23 +69,27 @@ static void collect_name(const struct batch *batch, const char *line)
     json_t *value;
 
     json_object_foreach(object, key, value)
-        if (spells("name", key) && !json_is_null(value))
+        if (text_spells(key, "name") && !json_is_null(value))
             note_name(batch, value);
 }
 
-static const struct option_row *find_option(const struct batch *batch, const char *key)
+static const struct option_row *find_row(const struct option_row *rows, const char *key)
 {
+    for (const struct option_row *row = rows; row->name; row++)
+        if (text_spells(key, row->name))
+            return row;
+    return NULL;
+}
+
+static _Noreturn void refuse_key(const struct batch *batch, const char *key)
+{
+    const struct option_row *misplaced = find_row(request_options, key);
     struct suggestion suggestion = {.typed = key};
 
-    for (const struct option_row *row = job_options; row->name; row++) {
-        if (!spells(row->name, key))
-            continue;
-        if (row->section != FOR_JOB)
-            REFUSE(batch, "%s is for a whole submission; give --%s to execctl", key, row->name);
-        return row;
-    }
+    if (misplaced)
+        REFUSE(batch, "%s is for a whole submission; give --%s to execctl", key, misplaced->name);
     suggest_consider(&suggestion, "argv");
-    for (const struct option_row *row = job_options; row->name; row++)
+    for (const struct option_row *row = job_rows_all(); row->name; row++)
         suggest_consider(&suggestion, row->name);
     if (suggestion.best)
         REFUSE(batch, "unknown key '%s' (did you mean '%s'?)", key, suggestion.best);
@@ -187,10 +183,14 @@ static void add_job(const struct batch *batch, const char *line, struct upload *
     json_t *value;
 
     json_object_foreach(object, key, value) {
-        if (spells("argv", key))
+        const struct option_row *row = find_row(job_rows_all(), key);
+
+        if (row)
+            add_option(batch, row, value, job);
+        else if (text_spells(key, "argv"))
             add_command(batch, value, job);
         else
-            add_option(batch, find_option(batch, key), value, job);
+            refuse_key(batch, key);
     }
     if (!field_given(job, "argv"))
         REFUSE(batch, "argv is missing");

@@ -5,38 +5,38 @@
 #include "common/limits.h"
 #include "common/wire.h"
 
-static void add_entry(struct bytes *list, const struct option_row *row, const char *value)
+static void add_entry(struct bytes *list, const struct job_option *row, const char *value)
 {
-    bytes_add_text(list, row->name);
+    bytes_add_text(list, row->field);
     bytes_add_text(list, "=");
     strings_add(list, value);
 }
 
-static bool encode_number(const struct option_row *row, const json_t *value, struct bytes *list,
+static bool encode_number(const struct job_option *row, const json_t *value, struct bytes *list,
                           struct problem *problem)
 {
     int64_t number = json_is_true(value) ? 1 : json_integer_value(value);
 
     if (row->type == OPTION_FLAG && !json_is_boolean(value))
-        return problem_set(problem, PROBLEM_INVALID, "%s must be true or false", row->name);
-    if (row->type == OPTION_INTEGER &&
+        return problem_set(problem, PROBLEM_INVALID, "%s must be true or false", row->field);
+    if (row->type != OPTION_FLAG &&
         (!json_is_integer(value) || number < row->minimum || number > row->maximum))
         return problem_set(problem, PROBLEM_INVALID,
-                           "%s must be a whole number from %" PRId64 " to %" PRId64, row->name,
+                           "%s must be a whole number from %" PRId64 " to %" PRId64, row->field,
                            row->minimum, row->maximum);
-    bytes_format(list, "%s=%" PRId64 "%c", row->name, number, '\0');
+    bytes_format(list, "%s=%" PRId64 "%c", row->field, number, '\0');
     return true;
 }
 
-static bool encode_text(const struct option_row *row, const json_t *value, struct bytes *list,
+static bool encode_text(const struct job_option *row, const json_t *value, struct bytes *list,
                         struct problem *problem)
 {
     AUTO_RANGES struct ranges ids = {0};
 
     if (!json_is_string(value))
-        return problem_set(problem, PROBLEM_INVALID, "%s must be a string", row->name);
-    if (row->type == OPTION_TEXT && json_string_length(value) > LIMIT_TEXT_BYTES)
-        return problem_set(problem, PROBLEM_INVALID, "the %s is longer than %d bytes", row->name,
+        return problem_set(problem, PROBLEM_INVALID, "%s must be a string", row->field);
+    if (row->type != OPTION_IDS && json_string_length(value) > LIMIT_TEXT_BYTES)
+        return problem_set(problem, PROBLEM_INVALID, "the %s is longer than %d bytes", row->field,
                            LIMIT_TEXT_BYTES);
     if (row->type == OPTION_IDS && !ranges_parse(&ids, json_string_value(value), problem))
         return false;
@@ -51,7 +51,7 @@ static bool read_path(const json_t *value, struct bytes *path, struct problem *p
            problem_set(problem, PROBLEM_INVALID, "cwd must be an absolute path");
 }
 
-static bool encode_path(const struct option_row *row, const json_t *value, struct bytes *list,
+static bool encode_path(const struct job_option *row, const json_t *value, struct bytes *list,
                         struct problem *problem)
 {
     AUTO_BYTES struct bytes path = {0};
@@ -62,7 +62,7 @@ static bool encode_path(const struct option_row *row, const json_t *value, struc
     return true;
 }
 
-static bool encode_positions(const struct option_row *row, const json_t *value, struct bytes *list,
+static bool encode_positions(const struct job_option *row, const json_t *value, struct bytes *list,
                              struct problem *problem)
 {
     AUTO_RANGES struct ranges ordinals = {0};
@@ -80,22 +80,22 @@ static bool encode_positions(const struct option_row *row, const json_t *value, 
     }
     if (!is_valid)
         return problem_set(problem, PROBLEM_INVALID, "%s must be a list of positions of jobs",
-                           row->name);
+                           row->field);
     ranges_merge(&ordinals);
     ranges_format(&ordinals, &text);
     add_entry(list, row, bytes_text(&text));
     return true;
 }
 
-static bool read_list(const struct option_row *row, const json_t *value, struct bytes *strings,
+static bool read_list(const struct job_option *row, const json_t *value, struct bytes *strings,
                       struct problem *problem)
 {
     return wire_to_strings(value, strings) ||
            problem_set(problem, PROBLEM_INVALID, "%s must be a list of strings without NUL bytes",
-                       row->name);
+                       row->field);
 }
 
-static bool encode_list(const struct option_row *row, const json_t *value, struct bytes *list,
+static bool encode_list(const struct job_option *row, const json_t *value, struct bytes *list,
                         struct problem *problem)
 {
     AUTO_BYTES struct bytes strings = {0};
@@ -107,31 +107,35 @@ static bool encode_list(const struct option_row *row, const json_t *value, struc
     return true;
 }
 
-static bool (*const encoders[])(const struct option_row *, const json_t *, struct bytes *,
-                                struct problem *) = {
-    [OPTION_FLAG] = encode_number, [OPTION_INTEGER] = encode_number,
-    [OPTION_TEXT] = encode_text,   [OPTION_IDS] = encode_text,
-    [OPTION_PATH] = encode_path,   [OPTION_POSITIONS] = encode_positions,
-    [OPTION_LIST] = encode_list,
+typedef bool encoder(const struct job_option *row, const json_t *value, struct bytes *list,
+                     struct problem *problem);
+
+static encoder *const encoders[OPTION_TYPE_COUNT] = {
+    [OPTION_FLAG] = encode_number,         [OPTION_INTEGER] = encode_number,
+    [OPTION_DURATION] = encode_number,     [OPTION_MOMENT] = encode_number,
+    [OPTION_TEXT] = encode_text,           [OPTION_GROUP] = encode_text,
+    [OPTION_PATH] = encode_path,           [OPTION_IDS] = encode_text,
+    [OPTION_POSITIONS] = encode_positions, [OPTION_WORDS] = encode_list,
+    [OPTION_VARIABLES] = encode_list,
 };
 
-static bool is_field(const struct option_row *row, size_t offset)
+static bool is_field(const struct job_option *row, size_t offset)
 {
     return row->offset == offset;
 }
 
-static bool check_use(const struct option_row *row, enum options_use use, struct problem *problem)
+static bool check_use(const struct job_option *row, enum options_use use, struct problem *problem)
 {
     if (use == OPTIONS_TO_EDIT && !row->editable)
-        return problem_set(problem, PROBLEM_INVALID, "a job's %s cannot be edited", row->name);
+        return problem_set(problem, PROBLEM_INVALID, "a job's %s cannot be edited", row->field);
     if (use == OPTIONS_SHARED && row->type == OPTION_POSITIONS)
-        return problem_set(problem, PROBLEM_INVALID, "%s is for the entries of `jobs`", row->name);
+        return problem_set(problem, PROBLEM_INVALID, "%s is for the entries of `jobs`", row->field);
     if (use == OPTIONS_OF_ONE_JOB && is_field(row, offsetof(struct options, umask)))
         return problem_set(problem, PROBLEM_INVALID, "umask is for a submission as a whole");
     return true;
 }
 
-static bool encode(const struct option_row *row, const json_t *value, struct bytes *list,
+static bool encode(const struct job_option *row, const json_t *value, struct bytes *list,
                    struct context *context, struct problem *problem)
 {
     if (context && is_field(row, offsetof(struct options, env)))
@@ -155,7 +159,7 @@ bool job_options_encode(json_t *object, enum options_use use, struct bytes *list
         json_is_integer(json_object_get(object, "start_at_ms")))
         return problem_set(problem, PROBLEM_INVALID, "a job takes a delay or a time, not both");
     json_object_foreach(object, name, value) {
-        const struct option_row *row = option_find(name, strlen(name));
+        const struct job_option *row = job_option_find(name, strlen(name));
 
         if (!row)
             return problem_set(problem, PROBLEM_INVALID, "a job has no option '%.100s'", name);

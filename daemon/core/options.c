@@ -2,68 +2,22 @@
 
 #include <stdlib.h>
 
-#include "common/duration.h"
-#include "common/limits.h"
-#include "common/memory.h"
-
-#define FIELD(field, option_type) .offset = offsetof(struct options, field), .type = (option_type)
-#define NUMBER(field, least, most)                                                                 \
-    FIELD(field, OPTION_INTEGER), .minimum = (least), .maximum = (most)
-
-static const struct option_row rows[] = {
-    {"argv", FIELD(argv, OPTION_LIST)},
-    {"env", FIELD(env, OPTION_LIST)},
-    {"cwd", FIELD(cwd, OPTION_PATH)},
-    {"umask", NUMBER(umask, 0, 0777)},
-    {"shell", FIELD(shell, OPTION_FLAG)},
-    {"clean_env", FIELD(clean_env, OPTION_FLAG)},
-    {"hold", FIELD(hold, OPTION_FLAG)},
-    {"name", FIELD(name, OPTION_TEXT)},
-    {"key", FIELD(key, OPTION_TEXT)},
-    {"group", FIELD(group, OPTION_TEXT), .editable = true},
-    {"label", FIELD(label, OPTION_TEXT), .editable = true},
-    {"after", FIELD(after[AFTER_SUCCESS], OPTION_IDS), .editable = true},
-    {"after_any", FIELD(after[AFTER_ANY], OPTION_IDS), .editable = true},
-    {"after_positions", FIELD(after_ordinals[AFTER_SUCCESS], OPTION_POSITIONS)},
-    {"after_any_positions", FIELD(after_ordinals[AFTER_ANY], OPTION_POSITIONS)},
-    {"priority", NUMBER(priority, -LIMIT_PRIORITY, LIMIT_PRIORITY), .editable = true},
-    {"slots", NUMBER(slots, 1, LIMIT_CHILDREN), .editable = true},
-    {"delay_ms", NUMBER(delay_ms, 0, DURATION_MAX_MS), .editable = true},
-    {"start_at_ms", NUMBER(start_at_ms, -DURATION_MAX_MS, 100 * DURATION_MAX_MS), .editable = true},
-    {"timeout_ms", NUMBER(limits.timeout_ms, 0, DURATION_MAX_MS), .editable = true},
-    {"retries", NUMBER(limits.retries, 0, LIMIT_RETRIES), .editable = true},
-    {"retry_delay_ms", NUMBER(limits.retry_delay_ms, 0, DURATION_MAX_MS), .editable = true},
-};
-
-static bool is_number(const struct option_row *row)
-{
-    return row->type == OPTION_FLAG || row->type == OPTION_INTEGER;
-}
-
-static void *field_of(const struct options *options, const struct option_row *row)
+static void *field_of(const struct options *options, const struct job_option *row)
 {
     return (char *)options + row->offset;
-}
-
-const struct option_row *option_find(const char *name, size_t length)
-{
-    for (const struct option_row *row = rows; row < rows + LENGTH(rows); row++)
-        if (row->name[0] == name[0] && strncmp(row->name, name, length) == 0 && !row->name[length])
-            return row;
-    return NULL;
 }
 
 static void read_entry(struct options *options, const char *entry)
 {
     size_t length = strcspn(entry, "=");
-    const struct option_row *row = option_find(entry, length);
+    const struct job_option *row = job_option_find(entry, length);
     const char *value = entry + length + 1;
 
     if (!row || !entry[length])
         return;
-    if (is_number(row))
+    if (job_option_is_number(row))
         *(int64_t *)field_of(options, row) = strtoll(value, NULL, 10);
-    else if (row->type == OPTION_LIST)
+    else if (job_option_is_list(row))
         strings_add(field_of(options, row), value);
     else
         *(const char **)field_of(options, row) = value;
@@ -72,8 +26,8 @@ static void read_entry(struct options *options, const char *entry)
 const char *options_read(struct options *options, const char *list)
 {
     *options = (struct options){0};
-    for (const struct option_row *row = rows; row < rows + LENGTH(rows); row++)
-        if (is_number(row))
+    for (const struct job_option *row = job_option_table; row->field; row++)
+        if (job_option_is_number(row))
             *(int64_t *)field_of(options, row) = OPTION_UNSET;
     if (!list)
         return NULL;
@@ -87,12 +41,12 @@ void options_inherit(struct options *options, const struct options *shared)
     bool has_time = options->delay_ms != OPTION_UNSET || options->start_at_ms != OPTION_UNSET;
     int64_t delay_ms = options->delay_ms, start_at_ms = options->start_at_ms;
 
-    for (const struct option_row *row = rows; row < rows + LENGTH(rows); row++) {
+    for (const struct job_option *row = job_option_table; row->field; row++) {
         void *own = field_of(options, row);
 
-        if (is_number(row) && *(int64_t *)own == OPTION_UNSET)
+        if (job_option_is_number(row) && *(int64_t *)own == OPTION_UNSET)
             *(int64_t *)own = *(int64_t *)field_of(shared, row);
-        else if (row->type == OPTION_TEXT && !*(const char **)own)
+        else if ((row->type == OPTION_TEXT || row->type == OPTION_GROUP) && !*(const char **)own)
             *(const char **)own = *(const char **)field_of(shared, row);
     }
     if (has_time) {
@@ -139,9 +93,9 @@ void options_apply(const struct options *options, struct job *job, int64_t now_m
     job->priority = (int32_t)given_or(options->priority, job->priority);
     job->slots = (int32_t)given_or(options->slots, job->slots);
     job->limits = (struct job_limits){
-        .timeout_ms = given_or(options->limits.timeout_ms, job->limits.timeout_ms),
-        .retries = given_or(options->limits.retries, job->limits.retries),
-        .retry_delay_ms = given_or(options->limits.retry_delay_ms, job->limits.retry_delay_ms),
+        .timeout_ms = given_or(options->timeout_ms, job->limits.timeout_ms),
+        .retries = given_or(options->retries, job->limits.retries),
+        .retry_delay_ms = given_or(options->retry_delay_ms, job->limits.retry_delay_ms),
     };
     replace_text(&job->key, options->key);
     replace_text(&job->label, options->label);

@@ -6,9 +6,10 @@
 #include <stdlib.h>
 
 #include "common/settings.h"
+#include "ctl/cli/job_rows.h"
 #include "ctl/cli/selector.h"
 #include "ctl/commands/commands.h"
-#include "ctl/submit/job_options.h"
+#include "ctl/submit/request.h"
 
 static const char *built_folder;
 
@@ -17,7 +18,7 @@ static const struct shared_table {
     const struct option_row *rows;
     const char *reference;
 } shared_tables[] = {
-    {job_options, "Takes the *JOB OPTIONS*."},
+    {request_options, "Takes the *JOB OPTIONS*."},
     {selector_options, "Takes the filters of *SELECTING JOBS*."},
     {selector_name_options, ""},
     {json_options, "Takes *--json*."},
@@ -88,7 +89,7 @@ static void print_command(const struct command *command)
     putchar('\n');
     if (command->details)
         print_details(command->details);
-    if (command->derive_options)
+    if (command->derive_options && command->derive_options != job_rows_all)
         print_options(command->derive_options());
     for (size_t i = 0; i < COMMAND_MAX_TABLES; i++)
         if (command->options[i] && !reference_to(command->options[i]))
@@ -108,9 +109,8 @@ static void expand_options(const char *which)
 {
     bool is_job = strcmp(which, "job") == 0;
 
-    print_options(is_job ? job_options : selector_name_options);
-    if (!is_job)
-        print_options(selector_options);
+    print_options(is_job ? job_rows_all() : selector_name_options);
+    print_options(is_job ? request_options : selector_options);
 }
 
 static void expand_settings(const char *section)

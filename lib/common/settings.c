@@ -13,18 +13,10 @@ _Static_assert(offsetof(struct group_settings, given) == 0 &&
                    offsetof(struct daemon_settings, given) == 0,
                "a pointer to settings also points to their given list");
 
-static bool spells(const char *key, const char *written)
-{
-    for (; *key; key++, written++)
-        if (*key != (*written == '-' ? '_' : tolower((unsigned char)*written)))
-            return false;
-    return *written == '\0';
-}
-
 const struct setting *settings_find(const struct setting *table, const char *key)
 {
     for (const struct setting *row = table; row->key; row++)
-        if (spells(row->key, key))
+        if (text_spells(key, row->key))
             return row;
     return NULL;
 }

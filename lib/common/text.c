@@ -75,6 +75,19 @@ bool text_split_words(const char *text, struct bytes *words)
     return text != NULL;
 }
 
+static int fold(char letter)
+{
+    return letter == '-' ? '_' : tolower((unsigned char)letter);
+}
+
+bool text_spells(const char *written, const char *name)
+{
+    for (; *name; written++, name++)
+        if (fold(*written) != fold(*name))
+            return false;
+    return *written == '\0';
+}
+
 /* The length of the well-formed UTF-8 character at `data`, or 0. */
 static size_t decode(const char *data, size_t size, uint32_t *point)
 {

@@ -13,6 +13,8 @@ bool text_to_integer(const char *text, int64_t minimum, int64_t maximum, int64_t
 bool text_to_size(const char *text, int64_t *size);
 /* Splits at blanks into a string list, honouring '...', "..." and \. False if a quote is open. */
 bool text_split_words(const char *text, struct bytes *words);
+/* Whether `written` is `name`, but for letter case and the choice between - and _. */
+bool text_spells(const char *written, const char *name);
 
 bool text_is_utf8(const char *data, size_t size);
 /* Appends valid UTF-8 that is safe on a terminal: controls, bidirectional overrides and invalid

@@ -1,43 +1,12 @@
-#include "ctl/submit/job_options.h"
+#include "ctl/submit/request.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/limits.h"
+#include "common/job_options.h"
 #include "common/wire.h"
 
-const struct option_row job_options[] = {
-    {"group", "GROUP", "the group to run in (default: default)", option_group, FOR_JOB, "group",
-     .letter = 'g', .candidates = CANDIDATES_GROUPS, .editable = true},
-    {"label", "L", "a label to select jobs by", option_text, FOR_JOB, "label", .editable = true},
-    {"name", "NAME", "a name to show in listings", option_text, FOR_JOB, .field = "name"},
-    {"priority", "N", "higher goes first (default: 0)", option_number, FOR_JOB, "priority",
-     .minimum = -LIMIT_PRIORITY, .maximum = LIMIT_PRIORITY, .editable = true},
-    {"after", "JOBS", "start once all of these have succeeded", option_ids, FOR_JOB, "after",
-     .candidates = CANDIDATES_JOBS, .editable = true},
-    {"after-any", "JOBS", "start once all of these have ended", option_ids, FOR_JOB, "after_any",
-     .candidates = CANDIDATES_JOBS, .editable = true},
-    {"delay", "D", "start no sooner than this from now", option_duration, FOR_JOB, "delay_ms",
-     .editable = true},
-    {"at", "TIME", "start no sooner than 22:00, '2030-01-31 22:00' or RFC 3339", option_moment,
-     FOR_JOB, "start_at_ms", .editable = true},
-    {"hold", NULL, "start only after 'execctl release'", option_flag, FOR_JOB, .field = "hold"},
-    {"timeout", "D", "end an attempt that runs longer; 0 for no limit", option_duration, FOR_JOB,
-     "timeout_ms", .editable = true},
-    {"retries", "N", "try again up to N times", option_number, FOR_JOB, "retries",
-     .maximum = LIMIT_RETRIES, .editable = true},
-    {"retry-delay", "D", "wait before the first retry; it doubles each time", option_duration,
-     FOR_JOB, "retry_delay_ms", .editable = true},
-    {"key", "K", "jobs with one key run one at a time, in order", option_text, FOR_JOB,
-     .field = "key"},
-    {"slots", "N", "take this many children", option_number, FOR_JOB, "slots", .minimum = 1,
-     .maximum = LIMIT_CHILDREN, .editable = true},
-    {"cwd", "DIR", "the working directory (default: this one)", option_folder, FOR_JOB,
-     .field = "cwd"},
-    {"env", "K=V", "set a variable; may be repeated", option_variable, FOR_JOB, .field = "env"},
-    {"clean-env", NULL, "pass on no variables but those of --env", option_flag, FOR_JOB,
-     .field = "clean_env"},
-    {"shell", NULL, "give the command to /bin/sh -c", option_flag, FOR_JOB, .field = "shell"},
+const struct option_row request_options[] = {
     {"request-id", "ID", "submitting the same ID again adds nothing", option_text, FOR_CALL,
      .field = "request_id"},
     {"unique", "NAME", "add nothing while a job of yours with NAME is unfinished", option_text,
@@ -84,10 +53,10 @@ static void inherit_folder(json_t *job)
 /* `--after "$(a submit that failed)"` must not start the job at once. */
 static void refuse_empty_dependencies(const json_t *job)
 {
-    for (const struct option_row *row = job_options; row->name; row++)
-        if (row->read == option_ids && field_given(job, row->field) &&
-            field_is(job, row->field, ""))
-            fail(EX_USAGE, "--%s: the value is empty", row->name);
+    for (const struct job_option *option = job_option_table; option->field; option++)
+        if (option->type == OPTION_IDS && field_given(job, option->field) &&
+            field_is(job, option->field, ""))
+            fail(EX_USAGE, "--%s: the value is empty", option->name);
 }
 
 /* Some queues give every command to a shell. Only a guess, as a program's name may hold a blank. */
@@ -101,7 +70,7 @@ static void warn_of_script(const struct invocation *invocation)
         message("'%s' is taken as one program's name; for a shell command, give --shell", word);
 }
 
-json_t *job_options_request(struct invocation *invocation)
+json_t *request_build(struct invocation *invocation)
 {
     json_t *job = invocation->given[FOR_JOB];
 

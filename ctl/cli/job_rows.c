@@ -1,0 +1,60 @@
+#include "ctl/cli/job_rows.h"
+
+#include "common/job_options.h"
+
+static const struct {
+    option_reader *read;
+    enum candidates candidates;
+} types[OPTION_TYPE_COUNT] = {
+    [OPTION_FLAG] = {.read = option_flag},
+    [OPTION_INTEGER] = {.read = option_number},
+    [OPTION_DURATION] = {.read = option_duration},
+    [OPTION_MOMENT] = {.read = option_moment},
+    [OPTION_TEXT] = {.read = option_text},
+    [OPTION_GROUP] = {.read = option_group, .candidates = CANDIDATES_GROUPS},
+    [OPTION_PATH] = {.read = option_folder},
+    [OPTION_IDS] = {.read = option_ids, .candidates = CANDIDATES_JOBS},
+    [OPTION_VARIABLES] = {.read = option_variable},
+};
+
+static struct option_row row_of(const struct job_option *option)
+{
+    return (struct option_row){
+        .name = option->name,
+        .value_name = option->value_name,
+        .help = option->help,
+        .read = types[option->type].read,
+        .section = FOR_JOB,
+        .field = option->field,
+        .letter = option->letter,
+        .minimum = option->minimum,
+        .maximum = option->maximum,
+        .candidates = types[option->type].candidates,
+    };
+}
+
+static const struct option_row *fill_once(struct option_row *rows, bool only_editable)
+{
+    struct option_row *next = rows;
+
+    if (rows->name)
+        return rows;
+    for (const struct job_option *option = job_option_table; option->field; option++)
+        if (option->name && (option->editable || !only_editable))
+            *next++ = row_of(option);
+    return rows;
+}
+
+const struct option_row *job_rows_all(void)
+{
+    static struct option_row rows[OPTION_ROWS_MAX];
+
+    return fill_once(rows, false);
+}
+
+const struct option_row *job_rows_editable(void)
+{
+    static struct option_row rows[OPTION_ROWS_MAX];
+
+    return fill_once(rows, true);
+}

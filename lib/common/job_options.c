@@ -1,0 +1,58 @@
+#include "common/job_options.h"
+
+#include "common/duration.h"
+#include "common/limits.h"
+
+#define IN(member) .offset = offsetof(struct options, member)
+
+/* The type Options in io.execgroup.varlink lists the same fields, and a test holds it to that. */
+const struct job_option job_option_table[] = {
+    {"group", OPTION_GROUP, "group", "GROUP", "the group to run in (default: default)", IN(group),
+     .letter = 'g', .editable = true},
+    {"label", OPTION_TEXT, "label", "L", "a label to select jobs by", IN(label), .editable = true},
+    {"name", OPTION_TEXT, "name", "NAME", "a name to show in listings", IN(name)},
+    {"priority", OPTION_INTEGER, "priority", "N", "higher goes first (default: 0)", IN(priority),
+     .minimum = -LIMIT_PRIORITY, .maximum = LIMIT_PRIORITY, .editable = true},
+    {"after", OPTION_IDS, "after", "JOBS", "start once all of these have succeeded",
+     IN(after[AFTER_SUCCESS]), .editable = true},
+    {"after_any", OPTION_IDS, "after-any", "JOBS", "start once all of these have ended",
+     IN(after[AFTER_ANY]), .editable = true},
+    {"delay_ms", OPTION_DURATION, "delay", "D", "start no sooner than this from now", IN(delay_ms),
+     .maximum = DURATION_MAX_MS, .editable = true},
+    {"start_at_ms", OPTION_MOMENT, "at", "TIME",
+     "start no sooner than 22:00, '2030-01-31 22:00' or RFC 3339", IN(start_at_ms),
+     .minimum = -DURATION_MAX_MS, .maximum = 100 * DURATION_MAX_MS, .editable = true},
+    {"hold", OPTION_FLAG, "hold", NULL, "start only after 'execctl release'", IN(hold)},
+    {"timeout_ms", OPTION_DURATION, "timeout", "D",
+     "end an attempt that runs longer; 0 for no limit", IN(timeout_ms), .maximum = DURATION_MAX_MS,
+     .editable = true},
+    {"retries", OPTION_INTEGER, "retries", "N", "try again up to N times", IN(retries),
+     .maximum = LIMIT_RETRIES, .editable = true},
+    {"retry_delay_ms", OPTION_DURATION, "retry-delay", "D",
+     "wait before the first retry; it doubles each time", IN(retry_delay_ms),
+     .maximum = DURATION_MAX_MS, .editable = true},
+    {"key", OPTION_TEXT, "key", "K", "jobs with one key run one at a time, in order", IN(key)},
+    {"slots", OPTION_INTEGER, "slots", "N", "take this many children", IN(slots), .minimum = 1,
+     .maximum = LIMIT_CHILDREN, .editable = true},
+    {"cwd", OPTION_PATH, "cwd", "DIR", "the working directory (default: this one)", IN(cwd)},
+    {"env", OPTION_VARIABLES, "env", "K=V", "set a variable; may be repeated", IN(env)},
+    {"clean_env", OPTION_FLAG, "clean-env", NULL, "pass on no variables but those of --env",
+     IN(clean_env)},
+    {"shell", OPTION_FLAG, "shell", NULL, "give the command to /bin/sh -c", IN(shell)},
+
+    /* execctl fills these in by itself. */
+    {"argv", OPTION_WORDS, IN(argv)},
+    {"umask", OPTION_INTEGER, IN(umask), .maximum = 0777},
+    {"after_positions", OPTION_POSITIONS, IN(after_ordinals[AFTER_SUCCESS])},
+    {"after_any_positions", OPTION_POSITIONS, IN(after_ordinals[AFTER_ANY])},
+    {0},
+};
+
+const struct job_option *job_option_find(const char *field, size_t length)
+{
+    for (const struct job_option *option = job_option_table; option->field; option++)
+        if (option->field[0] == field[0] && strncmp(option->field, field, length) == 0 &&
+            !option->field[length])
+            return option;
+    return NULL;
+}

@@ -1,0 +1,75 @@
+/* The options of a job. An option is one row in a table, which gives execctl its parser, help,
+ * completion and batch files, and the daemon its checks and its stored form. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/bytes.h"
+
+#define OPTION_UNSET INT64_MIN
+
+enum dependency_kind {
+    AFTER_ANY,
+    AFTER_SUCCESS,
+    DEPENDENCY_KINDS,
+};
+
+/* Their values. An unset number is OPTION_UNSET, and unset text is NULL. */
+struct options {
+    struct bytes argv, env;
+    bool borrows_argv; /* from the options that it inherited */
+    const char *cwd, *group, *name, *label, *key;
+    const char *after[DEPENDENCY_KINDS];          /* ranges of ids */
+    const char *after_ordinals[DEPENDENCY_KINDS]; /* ranges of places in the submission, from 1 */
+    int64_t shell, clean_env, hold, umask;
+    int64_t priority, slots, delay_ms, start_at_ms;
+    int64_t timeout_ms, retries, retry_delay_ms;
+};
+
+enum job_option_type {
+    /* Held as int64_t. */
+    OPTION_FLAG,
+    OPTION_INTEGER,
+    OPTION_DURATION,
+    OPTION_MOMENT,
+    /* Held as const char *. */
+    OPTION_TEXT,
+    OPTION_GROUP,
+    OPTION_PATH,
+    OPTION_IDS,
+    OPTION_POSITIONS,
+    /* Held as a string list. */
+    OPTION_WORDS,
+    OPTION_VARIABLES,
+    OPTION_TYPE_COUNT,
+};
+
+struct job_option {
+    const char *field; /* its name on the wire and in the store */
+    enum job_option_type type;
+    const char *name;       /* execctl's long option; NULL if users do not write it */
+    const char *value_name; /* for --help: N, D, ...; NULL for a flag */
+    const char *help;
+    size_t offset; /* in struct options */
+    int64_t minimum, maximum;
+    char letter;
+    bool editable;
+};
+
+/* In the order of the help, ending with a row whose field is NULL. */
+extern const struct job_option job_option_table[];
+
+/* By the first `length` bytes of `field`. NULL if there is no such option. */
+const struct job_option *job_option_find(const char *field, size_t length);
+
+static inline bool job_option_is_number(const struct job_option *option)
+{
+    return option->type < OPTION_TEXT;
+}
+
+static inline bool job_option_is_list(const struct job_option *option)
+{
+    return option->type >= OPTION_WORDS;
+}
