@@ -2,7 +2,11 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "ctl/cli/parser.h"
 #include "ctl/commands/commands.h"
+#include "ctl/commands/complete.h"
+#include "ctl/commands/help.h"
+#include "ctl/view/results.h"
 
 static int run_named_command(struct invocation *invocation, char **words, size_t count)
 {
@@ -14,12 +18,12 @@ static int run_named_command(struct invocation *invocation, char **words, size_t
     const struct command *command = commands_require(words, count);
     int skipped = strchr(command->name, ' ') != NULL;
 
-    invocation_parse(invocation, command, (int)count - skipped, words + skipped);
+    parser_read(invocation, command, (int)count - skipped, words + skipped);
     if (invocation_flag(invocation, "help")) {
         help_print(command);
         return EXIT_SUCCESS;
     }
-    invocation_check_operands(invocation);
+    parser_check_operands(invocation);
     const json_t *chosen = json_object_get(invocation->given[FOR_EXECCTL], "socket");
     AUTO_FREE char *socket_path = client_choose_socket(json_string_value(chosen));
     invocation->client.socket_path = socket_path;
@@ -28,7 +32,7 @@ static int run_named_command(struct invocation *invocation, char **words, size_t
 
 static int run(struct invocation *invocation, int argc, char **argv)
 {
-    invocation_parse(invocation, &program_command, argc, argv);
+    parser_read(invocation, &program_command, argc, argv);
     size_t count = invocation->operands.count;
     char **words = argv + argc - count;
 
@@ -53,7 +57,7 @@ int main(int argc, char **argv)
     json_object_seed((size_t)clock_wall_ms() | 1);
     invocation_init(&invocation);
     int exit_code = run(&invocation, argc, argv);
-    flush_results();
+    results_flush();
     invocation_free(&invocation);
     return exit_code;
 }

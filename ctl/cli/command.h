@@ -3,16 +3,15 @@
 
 #include <limits.h>
 
-#include "common/memory.h"
 #include "ctl/cli/option.h"
-#include "ctl/client/client.h"
-#include "ctl/client/field.h"
-#include "ctl/view/message.h"
 
 enum {
-    COMMAND_MAX_TABLES = 4,
+    COMMAND_MAX_TABLES = 5,
     ANY_NUMBER = INT_MAX,
 };
+
+#define TAKES_GROUP .fewest_operands = 1, .most_operands = 1, .operands = CANDIDATES_GROUPS
+#define MAY_TAKE_GROUP .most_operands = 1, .operands = CANDIDATES_GROUPS
 
 struct invocation;
 
@@ -26,16 +25,9 @@ struct command {
     const struct option_row *(*derive_options)(void); /* rows made from another table */
     int fewest_operands, most_operands;
     enum candidates operands;
-    bool ends_with_job; /* options stop at the first operand */
+    bool options_first; /* they stop at the first operand, which begins another command line */
     const char *method; /* for a handler that several commands share */
     int (*run)(struct invocation *invocation);
-};
-
-struct invocation {
-    const struct command *command;
-    json_t *given[SECTION_COUNT];
-    ARRAY(char *) operands;
-    struct client client;
 };
 
 /* Every option of a command, ending with NULL. */
@@ -44,22 +36,7 @@ struct option_list {
     size_t count;
 };
 
-/* Just --json. */
-extern const struct option_row json_options[];
+/* --json, and the --timeout of a command that waits. */
+extern const struct option_row json_options[], deadline_options[];
 
 struct option_list command_options(const struct command *command);
-
-void invocation_init(struct invocation *invocation);
-void invocation_free(struct invocation *invocation);
-/* Reads the words that follow words[0], or exits with the mistake. */
-void invocation_parse(struct invocation *invocation, const struct command *command, int count,
-                      char **words);
-void invocation_check_operands(const struct invocation *invocation);
-_Noreturn void invocation_fail(const struct invocation *invocation, const char *mistake);
-
-/* An option FOR_EXECCTL. */
-bool invocation_flag(const struct invocation *invocation, const char *field);
-/* The steady time at which --timeout passes, or 0. */
-int64_t invocation_deadline(const struct invocation *invocation);
-/* The call's parameters, with the group that the operand names, if any, in `field`. */
-json_t *invocation_with_group(struct invocation *invocation, const char *field);

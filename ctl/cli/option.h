@@ -28,6 +28,7 @@ enum candidates {
     CANDIDATES_STATES,
     CANDIDATES_CHOOSERS,
     CANDIDATES_COMMANDS,
+    CANDIDATES_PROGRAMS,
 };
 
 struct option_row;

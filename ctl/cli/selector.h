@@ -1,9 +1,13 @@
 /* JOBS on a command line: ids, ranges and filters. */
 #pragma once
 
-#include "ctl/cli/command.h"
+#include "ctl/cli/invocation.h"
 
 #define JOBS_HELP "JOBS is ids and ranges (3 5-8, 3,5-8, last) and filters, which combine."
+
+/* For a command's descriptor. */
+#define TAKES_JOBS .most_operands = ANY_NUMBER, .operands = CANDIDATES_JOBS
+#define TAKES_ONE_JOB .fewest_operands = 1, .most_operands = 1, .operands = CANDIDATES_JOBS
 
 /* -g and --label, then the other filters. */
 extern const struct option_row selector_name_options[], selector_options[];

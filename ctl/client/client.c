@@ -150,6 +150,12 @@ enum call_result client_connect(struct client *client, int64_t deadline_ms)
     return CALL_TERMINATED;
 }
 
+void client_demand_connection(struct client *client)
+{
+    if (client_connect(client, 0) != CALL_DONE)
+        client_fail_absent(client);
+}
+
 enum receipt client_receive(struct client *client, struct reply *reply, int64_t deadline_ms,
                             int wake)
 {

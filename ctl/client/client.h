@@ -40,6 +40,8 @@ char *client_choose_socket(const char *chosen);
 
 /* Connects unless it is connected. Only a daemon that was reached before is waited for. */
 enum call_result client_connect(struct client *client, int64_t deadline_ms);
+/* The same for a command that needs a live daemon. */
+void client_demand_connection(struct client *client);
 /* Takes the next reply, which may be an error. RECEIPT_CLOSED has closed the connection. */
 enum receipt client_receive(struct client *client, struct reply *reply, int64_t deadline_ms,
                             int wake);

@@ -1,7 +1,6 @@
 #include "ctl/client/connection.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -16,18 +15,6 @@
 enum {
     READ_BYTES = 64 << 10
 };
-
-/* If stdout was closed, results must not be printed into the socket. */
-static int make_socket(void)
-{
-    int made = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-    if (made < 0 || made > STDERR_FILENO)
-        return made;
-    int moved = fcntl(made, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    cleanup_close(&made);
-    return moved;
-}
 
 static int connect_to_trusted(struct connection *connection, const struct sockaddr_un *address)
 {
@@ -49,7 +36,8 @@ int connection_open(struct connection *connection, const char *path)
 
     if (!path_socket_address(path, &address, &problem))
         return ENAMETOOLONG;
-    *connection = (struct connection){.socket = make_socket()};
+    *connection = (struct connection){
+        .socket = descriptor_past_standard(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0))};
     int error = connection->socket < 0 ? errno : connect_to_trusted(connection, &address);
     if (error)
         cleanup_close(&connection->socket);

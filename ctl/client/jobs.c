@@ -10,6 +10,8 @@
 #include "ctl/view/describe.h"
 #include "ctl/view/message.h"
 #include "ctl/view/progress.h"
+#include "ctl/view/results.h"
+#include "ctl/view/tally.h"
 
 enum {
     EXIT_TIMED_OUT = 124,
@@ -23,6 +25,11 @@ int64_t jobs_latest(struct client *client)
     return field_number(json_object_get(answer, "job"), "id");
 }
 
+json_t *jobs_select_one(int64_t id)
+{
+    return json_pack("{s:{s:o}}", "select", "ids", json_sprintf("%" PRId64, id));
+}
+
 int jobs_exit_code(const json_t *job)
 {
     int signal = (int)field_number(job, "signal"), code = (int)field_number(job, "exit_code");
@@ -32,6 +39,11 @@ int jobs_exit_code(const json_t *job)
     if (field_is(job, "state", "timed-out"))
         return EXIT_TIMED_OUT;
     return signal ? EXIT_SIGNALLED + signal : code ? code : EXIT_FAILURE;
+}
+
+void jobs_explain_end(int64_t id, const json_t *job)
+{
+    message("job %" PRId64 " %s: %s", id, field_text(job, "state"), field_text(job, "reason"));
 }
 
 void jobs_fail_left_behind(const struct client *client)
@@ -55,8 +67,7 @@ static int judge_one(const json_t *job)
     int code = jobs_exit_code(job);
 
     if (code != EXIT_SUCCESS)
-        message("job %" PRId64 " %s: %s", field_number(job, "id"), field_text(job, "state"),
-                field_text(job, "reason"));
+        jobs_explain_end(field_number(job, "id"), job);
     return code;
 }
 
@@ -89,7 +100,7 @@ static void pin_running(struct client *client, json_t *selector)
 
     if (!json_equal(json_object_get(selector, "states"), only_running))
         return;
-    json_decref(client_demand(client, &(struct call){.method = "List",
+    json_decref(client_demand(client, &(struct call){.method = "ListBrief",
                                                      .parameters = parameters,
                                                      .on_page = add_ids,
                                                      .context = &ids}));
@@ -125,7 +136,7 @@ int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool
     if (result == CALL_TIMED_OUT)
         fail(EX_TEMPFAIL, "the time to wait has passed; the jobs carry on");
     if (json)
-        print_json(reply.parameters);
+        results_print_json(reply.parameters);
     if (field_given(reply.parameters, "job") && !filters_by_state)
         return judge_one(json_object_get(reply.parameters, "job"));
     return judge_many(json_object_get(reply.parameters, "jobs"), watched);

@@ -10,11 +10,14 @@
 #include "ctl/client/jobs.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/message.h"
+#include "ctl/view/results.h"
 
 #define PAST_ALL_OUTPUT (INT64_C(1) << 52)
 
 enum {
-    JSON_PIECE_BYTES = 64 << 10
+    JSON_PIECE_BYTES = 64 << 10,
+    EXIT_NOT_EXECUTABLE = 126,
+    EXIT_NOT_FOUND = 127,
 };
 
 /* How far it has got. The offsets are ours, so a reconnection repeats and skips nothing. */
@@ -89,8 +92,8 @@ static ssize_t print_piece(const struct reader *reader, const struct stream *str
     json_auto_t *piece = json_pack("{s:I,s:I,s:s,s:o}", "id", (json_int_t)reader->request->id,
                                    "attempt", (json_int_t)reader->attempt, "stream", stream->name,
                                    "data", wire_from_bytes(data.data, data.size));
-    print_json(piece);
-    flush_results();
+    results_print_json(piece);
+    results_flush();
     return size;
 }
 
@@ -108,7 +111,7 @@ static void print_stream(struct reader *reader, const struct stream *stream, int
         if (error == EPIPE && request->on_broken_pipe)
             request->on_broken_pipe(request->context);
         if (error && error != EINTR)
-            fail_to_write(error);
+            results_fail(error);
         if (size == 0) {
             message("job %" PRId64 ": %" PRId64 " bytes of its %s are missing from the disk",
                     request->id, stream->size - offset, stream->name);
@@ -148,11 +151,11 @@ static bool has_ended(const json_t *job)
 static int judge(int64_t id, const json_t *job)
 {
     int code = jobs_exit_code(job);
-    bool not_started = code == 126 || code == 127;
+    bool not_started = code == EXIT_NOT_EXECUTABLE || code == EXIT_NOT_FOUND;
 
     if (code != EXIT_SUCCESS &&
         (!field_is(job, "state", "failed") || !field_given(job, "exit_code") || not_started))
-        message("job %" PRId64 " %s: %s", id, field_text(job, "state"), field_text(job, "reason"));
+        jobs_explain_end(id, job);
     return code;
 }
 
@@ -176,8 +179,25 @@ static int without_attempt(const struct output_request *request, const json_t *j
              request->id, request->attempt, field_number(job, "attempts"));
     if (request->follow)
         return judge(request->id, job);
-    message("job %" PRId64 " has not started: %s", request->id, field_text(job, "reason"));
+    AUTO_BYTES struct bytes reason = {0};
+    describe_reason(job, &reason);
+    message("job %" PRId64 " has not started: %s", request->id, bytes_text(&reason));
     return EXIT_SUCCESS;
+}
+
+/* Whether the attempt that is to be followed has written anything yet. What it writes once we
+ * wait for it is new, and no tail may cut that. */
+static bool has_earlier_output(const struct reader *reader)
+{
+    json_t *parameters = output_parameters(reader, 0, 0);
+
+    json_object_del(parameters, "wait");
+    json_auto_t *answer = client_query(reader->client, "Output", parameters);
+    bool follows_next =
+        !reader->attempt && field_is(json_object_get(answer, "job"), "state", "queued");
+
+    return !follows_next &&
+           field_number(answer, "stdout_bytes") + field_number(answer, "stderr_bytes") > 0;
 }
 
 int output_print(struct client *client, const struct output_request *request)
@@ -185,6 +205,8 @@ int output_print(struct client *client, const struct output_request *request)
     AUTO_REPLY struct reply reply = {0};
     struct reader reader = {client, request, request->attempt, .tail = request->tail};
 
+    if (request->tail && request->follow)
+        reader.tail = has_earlier_output(&reader);
     for (;;) {
         fetch(&reader, &reply);
         const json_t *answer = reply.parameters, *job = json_object_get(answer, "job");

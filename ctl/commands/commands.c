@@ -11,7 +11,7 @@ const struct command program_command = {
     .name = "",
     .options = {program_options},
     .operands = CANDIDATES_COMMANDS,
-    .ends_with_job = true,
+    .options_first = true,
 };
 
 const struct command *const commands[] = {
@@ -69,7 +69,7 @@ const struct command *commands_require(char *const *words, size_t count)
 
     for (const struct command *const *command = commands; *command; command++)
         suggest_consider(&suggestion, (*command)->name);
-    suggest_consider(&suggestion, "group");
+    suggest_consider(&suggestion, "group"); /* the one family */
     fail(EX_USAGE, "unknown command '%s'%s", typed,
          suggest_text(&suggestion, "", "; see 'execctl --help'"));
 }

@@ -1,7 +1,7 @@
 /* Every command. A new one is a descriptor, named here and listed in commands.c. */
 #pragma once
 
-#include "ctl/cli/command.h"
+#include "ctl/cli/invocation.h"
 
 extern const struct command submit_command, run_command, status_command, list_command, show_command,
     logs_command, wait_command, cancel_command, retry_command, hold_command, release_command,
@@ -23,10 +23,3 @@ const struct command *commands_require(char *const *words, size_t count);
 const char *commands_second_word(const struct command *command, const char *first);
 /* Whether it is the first word of two-word names. */
 bool commands_is_family(const char *word);
-
-void help_print(const struct command *command);
-/* Lists the commands of a family, or all of them for NULL. */
-void help_print_overview(const char *family);
-
-/* Prints what the last of the words, which follow "execctl", can be completed to. */
-void complete_print(char *const *words, size_t count);

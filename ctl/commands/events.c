@@ -5,6 +5,7 @@
 #include "ctl/client/record.h"
 #include "ctl/commands/commands.h"
 #include "ctl/view/describe.h"
+#include "ctl/view/results.h"
 
 static const struct option_row options[] = {
     {"group", "GROUP", "only this group and its jobs", option_group, FOR_CALL, "group",
@@ -47,17 +48,17 @@ static int run(struct invocation *invocation)
 {
     AUTO_REPLY struct reply reply = {0};
     struct client *client = &invocation->client;
-    void (*print)(const json_t *) = invocation_flag(invocation, "json") ? print_json : print_event;
+    void (*print)(const json_t *) =
+        invocation_flag(invocation, "json") ? results_print_json : print_event;
 
-    if (client_connect(client, 0) != CALL_DONE)
-        client_fail_absent(client);
+    client_demand_connection(client);
     connection_send(&client->connection, "Events", invocation->given[FOR_CALL], true);
     while (client_receive(client, &reply, 0, -1) == RECEIPT_REPLY) {
         if (reply.error)
             client_fail_refused(&reply);
         ELEMENTS_FOREACH(event, json_object_get(reply.parameters, "events"))
             print(event);
-        flush_results();
+        results_flush();
     }
     if (!record_exists(client->socket_path))
         fail(EX_UNAVAILABLE, "the daemon at %s went away, so later events are missed",

@@ -1,3 +1,5 @@
+#include "ctl/commands/help.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 

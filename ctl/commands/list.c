@@ -5,6 +5,7 @@
 #include "ctl/cli/selector.h"
 #include "ctl/commands/commands.h"
 #include "ctl/view/describe.h"
+#include "ctl/view/results.h"
 #include "ctl/view/table.h"
 
 static const struct option_row options[] = {
@@ -25,27 +26,27 @@ static const struct column columns[] = {
 struct listing {
     struct table table;
     bool json;
-    int64_t uid;
     int64_t last_id; /* a call that is repeated starts over */
 };
 
-static void add_row(struct listing *listing, const json_t *job)
+static void add_row(struct table *table, const json_t *job)
 {
     AUTO_BYTES struct bytes command = {0};
-    struct table *table = &listing->table;
+    AUTO_BYTES struct bytes reason = {0};
     const char *state = field_text(job, "state");
-    bool obvious = field_is(job, "state", "succeeded") || field_is(job, "state", "running");
+    bool has_run = field_given(job, "ran_ms");
 
     describe_command(json_object_get(job, "argv"), &command);
+    describe_reason(job, &reason);
     table_add_number(table, field_number(job, "id"));
     table_add_colored(table, describe_color(state), state);
     table_add(table, field_text(job, "group"));
-    table_add(table, field_number(job, "uid") == listing->uid ? "" : field_text(job, "user"));
+    table_add(table, field_text(job, "user"));
     table_add(table, field_text(job, "name"));
     table_add(table, field_text(job, "label"));
-    table_add(table, describe_elapsed(job).text);
+    table_add(table, has_run ? duration_format(field_number(job, "ran_ms")).text : "");
     table_add(table, bytes_text(&command));
-    table_add(table, obvious ? "" : field_text(job, "reason"));
+    table_add(table, bytes_text(&reason));
 }
 
 static void print_page(const json_t *page, void *context)
@@ -57,20 +58,20 @@ static void print_page(const json_t *page, void *context)
             continue;
         listing->last_id = field_number(job, "id");
         if (listing->json)
-            print_json(job);
+            results_print_json(job);
         else
-            add_row(listing, job);
+            add_row(&listing->table, job);
     }
     table_print(&listing->table);
-    flush_results();
+    results_flush();
 }
 
 static int run(struct invocation *invocation)
 {
-    struct listing listing = {
-        .table.columns = columns, .json = invocation_flag(invocation, "json"), .uid = geteuid()};
+    struct listing listing = {.table.columns = columns,
+                              .json = invocation_flag(invocation, "json")};
     json_t *selector = selector_build(invocation);
-    struct call call = {.method = "List",
+    struct call call = {.method = listing.json ? "List" : "ListBrief",
                         .parameters = invocation->given[FOR_CALL],
                         .on_page = print_page,
                         .context = &listing};
@@ -100,7 +101,6 @@ const struct command list_command = {
     .details = JOBS_HELP "\n--json prints an object per line.",
     .example = "execctl list -g build --state failed --since 1h",
     .options = {options, selector_name_options, selector_options, json_options},
-    .most_operands = ANY_NUMBER,
-    .operands = CANDIDATES_JOBS,
+    TAKES_JOBS,
     .run = run,
 };

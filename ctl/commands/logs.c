@@ -44,8 +44,6 @@ const struct command logs_command = {
     .details = "-f waits for the job to start and follows it through its retries.",
     .example = "execctl logs last -f -n 20",
     .options = {options, json_options},
-    .fewest_operands = 1,
-    .most_operands = 1,
-    .operands = CANDIDATES_JOBS,
+    TAKES_ONE_JOB,
     .run = run,
 };

@@ -5,7 +5,8 @@
 
 #include "common/job_state.h"
 #include "ctl/commands/commands.h"
-#include "ctl/view/describe.h"
+#include "ctl/view/results.h"
+#include "ctl/view/tally.h"
 
 #define PREFIX "execgroup_"
 
@@ -125,7 +126,7 @@ static int run(struct invocation *invocation)
         client_query(&invocation->client, "Status", json_pack("{s:b}", "metrics", true));
 
     if (invocation_flag(invocation, "json")) {
-        print_json(status);
+        results_print_json(status);
         return EXIT_SUCCESS;
     }
     print_gauge("start_time_seconds", "When the daemon started, since the Unix epoch.",

@@ -1,11 +1,11 @@
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "ctl/cli/job_rows.h"
+#include "ctl/client/jobs.h"
 #include "ctl/client/output.h"
 #include "ctl/commands/commands.h"
 #include "ctl/submit/request.h"
@@ -44,7 +44,7 @@ static void catch_signals(void)
 {
     struct sigaction action = {.sa_handler = on_signal}, hangup;
 
-    signal_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    signal_event = descriptor_past_standard(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     if (signal_event < 0)
         fail(EX_OSERR, "cannot watch for signals: %s", strerror(errno));
     sigfillset(&action.sa_mask);
@@ -61,8 +61,7 @@ static void cancel(void *context)
     struct running_job *job = context;
     AUTO_CLIENT struct client client = {.socket_path = job->socket_path, .reached = true};
     AUTO_REPLY struct reply reply = {0};
-    json_auto_t *parameters =
-        json_pack("{s:{s:o}}", "select", "ids", json_sprintf("%" PRId64, job->id));
+    json_auto_t *parameters = jobs_select_one(job->id);
 
     job->cancelled = true;
     client_perform(&client, &(struct call){.method = "Cancel", .parameters = parameters}, &reply);
@@ -112,6 +111,7 @@ const struct command run_command = {
     .options = {request_options},
     .fewest_operands = 1,
     .most_operands = ANY_NUMBER,
-    .ends_with_job = true,
+    .operands = CANDIDATES_PROGRAMS,
+    .options_first = true,
     .run = run,
 };

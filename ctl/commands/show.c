@@ -6,6 +6,7 @@
 #include "ctl/cli/selector.h"
 #include "ctl/commands/commands.h"
 #include "ctl/view/describe.h"
+#include "ctl/view/results.h"
 #include "ctl/view/table.h"
 
 static const struct option_row options[] = {
@@ -49,13 +50,14 @@ static void as_flag(const json_t *value, struct bytes *output)
 
 /* A fact is left out if it has no text, or the text that most jobs have. */
 static const struct fact {
-    const char *title, *field;
+    const char *title;
+    const char *field; /* NULL for the whole job */
     void (*describe)(const json_t *value, struct bytes *output);
     const char *usual;
 } facts[] = {
     {"Job", "id", as_number, ""},
     {"State", "state", as_text, ""},
-    {"Reason", "reason", as_text, ""},
+    {"Reason", NULL, describe_reason, ""},
     {"Exit code", "exit_code", as_number, ""},
     {"Signal", "signal", as_signal, ""},
     {"Held open by", "holders", describe_holders, ""},
@@ -81,7 +83,7 @@ static const struct fact {
 static void add_fact(struct table *table, const struct fact *fact, const json_t *value)
 {
     AUTO_BYTES struct bytes text = {0};
-    bool is_state = strcmp(fact->field, "state") == 0;
+    bool is_state = strcmp(fact->title, "State") == 0;
 
     fact->describe(value, &text);
     if (text.size == 0 || strcmp(text.data, fact->usual) == 0)
@@ -97,8 +99,8 @@ static void print_facts(const json_t *job)
     AUTO_TABLE struct table table = {.columns = columns};
 
     for (const struct fact *fact = facts; fact < facts + LENGTH(facts); fact++)
-        if (field_given(job, fact->field))
-            add_fact(&table, fact, json_object_get(job, fact->field));
+        if (!fact->field || field_given(job, fact->field))
+            add_fact(&table, fact, fact->field ? json_object_get(job, fact->field) : job);
     ELEMENTS_FOREACH(attempt, json_object_get(job, "history")) {
         if (!field_given(attempt, "output_lost"))
             continue;
@@ -158,7 +160,7 @@ static int run(struct invocation *invocation)
     const json_t *job = json_object_get(answer, "job");
 
     if (invocation_flag(invocation, "json")) {
-        print_json(job);
+        results_print_json(job);
     } else {
         print_facts(job);
         print_attempts(json_object_get(job, "history"));
@@ -172,8 +174,6 @@ const struct command show_command = {
     .summary = "Show one job: its attempts, and why it waits or how it ended",
     .example = "execctl show last",
     .options = {options, json_options},
-    .fewest_operands = 1,
-    .most_operands = 1,
-    .operands = CANDIDATES_JOBS,
+    TAKES_ONE_JOB,
     .run = run,
 };

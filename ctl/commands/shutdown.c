@@ -1,125 +1,21 @@
 /* `shutdown` and `await`: asking for termination, and waiting on its promise. */
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "ctl/client/record.h"
+#include "ctl/client/termination.h"
 #include "ctl/commands/commands.h"
 #include "ctl/view/describe.h"
-
-enum {
-    REDRAW_MS = 100,
-    STATUS_PATIENCE_MS = 1000,
-    NAMED_JOBS = 4,
-};
-
-/* The pending call holds back its own connection, so watching takes two more. */
-struct watch {
-    const struct client *client;
-    json_t *subject; /* {group} or {} */
-    struct connection events, queries;
-};
-
-static void name_running_jobs(const json_t *groups, struct bytes *line)
-{
-    int named = 0;
-
-    ELEMENTS_FOREACH(group, groups) {
-        ELEMENTS_FOREACH(child, json_object_get(group, "children"))
-            if (field_given(child, "job") && named++ < NAMED_JOBS)
-                bytes_format(line, "%s%" PRId64, named == 1 ? "; job " : ", ",
-                             field_number(child, "job"));
-    }
-    if (named > NAMED_JOBS)
-        bytes_add_text(line, ", ...");
-}
-
-static void draw(struct watch *watch)
-{
-    AUTO_REPLY struct reply reply = {0};
-    AUTO_BYTES struct bytes line = {0};
-
-    if (!connection_ask(&watch->queries, "Status", json_incref(watch->subject), STATUS_PATIENCE_MS,
-                        &reply) ||
-        reply.error)
-        return;
-    const json_t *groups = json_object_get(reply.parameters, "groups");
-    const json_t *owner =
-        field_given(watch->subject, "group") ? json_array_get(groups, 0) : reply.parameters;
-
-    bytes_add_text(&line, field_given(owner, "shutdown") ? "Waiting: " : "No shutdown yet: ");
-    describe_drain(json_object_get(owner, "shutdown"), groups, &line);
-    name_running_jobs(groups, &line);
-    message_progress(line.data);
-}
-
-static int redraw(void *context)
-{
-    struct watch *watch = context;
-    const char *path = watch->client->socket_path;
-
-    /* Lets a burst of events gather, unless the answer comes first. */
-    if (poll(&(struct pollfd){watch->client->connection.socket, POLLIN, 0}, 1, REDRAW_MS) > 0)
-        return -1;
-    if (!watch->events.open) {
-        connection_close(&watch->queries);
-        if (connection_open(&watch->events, path) || connection_open(&watch->queries, path))
-            return -1;
-        connection_send(&watch->events, "Events", watch->subject, true);
-    }
-    connection_drain(&watch->events);
-    draw(watch);
-    return watch->events.open ? watch->events.socket : -1;
-}
-
-static json_t *recorded_outcome(const struct client *client, const char *group)
-{
-    json_auto_t *record = record_read(client->socket_path);
-    json_t *outcome = *group ? json_object_get(json_object_get(record, "groups"), group)
-                             : json_object_get(record, "outcome");
-
-    if (!record)
-        client_fail_absent(client);
-    if (!outcome)
-        fail(EX_NOINPUT, "the daemon has shut down, and it had no group '%s'", group);
-    return json_incref(outcome);
-}
-
-static json_t *await_outcome(struct client *client, struct call *call)
-{
-    AUTO_REPLY struct reply reply = {0};
-    const char *group = field_text(call->parameters, "group");
-    json_auto_t *subject = json_pack("{s:s*}", "group", *group ? group : NULL);
-    struct watch watch = {.client = client, .subject = subject};
-
-    call->meanwhile = terminal_can_redraw(STDERR_FILENO) ? redraw : NULL;
-    call->context = &watch;
-    enum call_result result = client_perform(client, call, &reply);
-    connection_close(&watch.events);
-    connection_close(&watch.queries);
-    client_close(client);
-    message_progress_end();
-    if (result == CALL_TIMED_OUT)
-        fail(EX_TEMPFAIL, "the time to wait has passed, and %s has not terminated",
-             *group ? group : "the daemon");
-    if (result == CALL_TERMINATED)
-        return recorded_outcome(client, group);
-    /* Reading the record is what waits until a new daemon can start. */
-    if (!*group)
-        json_decref(record_read(client->socket_path));
-    return json_incref(json_object_get(reply.parameters, "outcome"));
-}
+#include "ctl/view/results.h"
 
 static int report_outcome(struct invocation *invocation, struct call call)
 {
-    json_auto_t *outcome = await_outcome(&invocation->client, &call);
+    json_auto_t *outcome = termination_await(&invocation->client, call);
     int64_t interrupted = field_number(outcome, "interrupted");
     int64_t remaining = field_number(outcome, "remaining");
     bool clean = field_flag(outcome, "clean");
 
     if (invocation_flag(invocation, "json"))
-        print_json(outcome);
+        results_print_json(outcome);
     if (!clean)
         message("termination was not clean: the deadline cut it short and interrupted %" PRId64
                 " job%s",
@@ -145,8 +41,7 @@ static int request_shutdown(struct invocation *invocation)
     struct call call = {.method = "RequestShutdown",
                         .parameters = invocation_with_group(invocation, "group")};
 
-    if (client_connect(client, 0) != CALL_DONE)
-        client_fail_absent(client);
+    client_demand_connection(client);
     if (field_flag(call.parameters, "wait"))
         return report_outcome(invocation, call);
     client_perform(client, &call, &reply);
@@ -164,12 +59,6 @@ static const struct option_row shutdown_options[] = {
     {0},
 };
 
-static const struct option_row await_options[] = {
-    {"timeout", "D", "give up after this time, with exit code 75", option_duration,
-     .field = "timeout"},
-    {0},
-};
-
 const struct command shutdown_command = {
     .name = "shutdown",
     .usage = "[GROUP] [OPTIONS]",
@@ -178,8 +67,7 @@ const struct command shutdown_command = {
                "forward. A group that is named stays down until 'execctl start GROUP'.",
     .example = "execctl shutdown --timeout 5m --wait",
     .options = {shutdown_options, json_options},
-    .most_operands = 1,
-    .operands = CANDIDATES_GROUPS,
+    MAY_TAKE_GROUP,
     .run = request_shutdown,
 };
 
@@ -190,8 +78,7 @@ const struct command await_command = {
     .details = "It exits 0 if termination was clean, and 1 if a deadline cut something short.\n"
                "It also answers after the daemon has exited.",
     .example = "execctl shutdown && execctl await && echo drained",
-    .options = {await_options, json_options},
-    .most_operands = 1,
-    .operands = CANDIDATES_GROUPS,
+    .options = {deadline_options, json_options},
+    MAY_TAKE_GROUP,
     .run = await,
 };

@@ -7,12 +7,13 @@
 #include "common/text.h"
 #include "ctl/commands/commands.h"
 #include "ctl/view/describe.h"
+#include "ctl/view/results.h"
 #include "ctl/view/table.h"
+#include "ctl/view/tally.h"
 
 enum {
-    FEW_GROUPS = 16,   /* up to here, groups with nothing to report get rows too */
-    FEW_CHILDREN = 16, /* up to here, idle children get rows too */
-    BUSY_ROWS = 24,    /* without --all or a named group */
+    FEW_GROUPS = 16, /* up to here, groups with nothing to report get rows too */
+    BUSY_ROWS = 24,  /* without --all or a named group */
     SPELLED_SPREAD = 4,
 };
 
@@ -197,7 +198,7 @@ static int run(struct invocation *invocation)
     bool all = invocation_flag(invocation, "all") || field_given(parameters, "group");
 
     if (invocation_flag(invocation, "json")) {
-        print_json(status);
+        results_print_json(status);
         return EXIT_SUCCESS;
     }
     print_daemon(status);
@@ -214,7 +215,6 @@ const struct command status_command = {
                "SPREAD and STARTED count the attempts that each child has started.",
     .example = "execctl status build",
     .options = {options, json_options},
-    .most_operands = 1,
-    .operands = CANDIDATES_GROUPS,
+    MAY_TAKE_GROUP,
     .run = run,
 };

@@ -10,7 +10,7 @@
 #include "ctl/commands/commands.h"
 #include "ctl/submit/batch.h"
 #include "ctl/submit/request.h"
-#include "ctl/view/describe.h"
+#include "ctl/view/results.h"
 
 static const struct option_row options[] = {
     {"each", "FILE", "a job for each line of FILE; - is standard input", option_path,
@@ -73,7 +73,7 @@ static int report(struct invocation *invocation, const json_t *answer)
     ranges_add(&range, field_number(answer, "first"), field_number(answer, "last"));
     ranges_format(&range, &ids);
     if (json)
-        print_json(answer);
+        results_print_json(answer);
     else
         puts(ids.data);
     /* Not in a log: cron would mail it on every overlap. */
@@ -81,7 +81,7 @@ static int report(struct invocation *invocation, const json_t *answer)
         message("this was already submitted, so nothing was added");
     if (!invocation_flag(invocation, "wait"))
         return EXIT_SUCCESS;
-    flush_results();
+    results_flush();
     json_auto_t *selector = json_pack("{s:s}", "ids", ids.data);
     return jobs_wait(&invocation->client, selector, 0, json);
 }
@@ -115,6 +115,7 @@ const struct command submit_command = {
     .derive_options = job_rows_all,
     .options = {request_options, options, json_options},
     .most_operands = ANY_NUMBER,
-    .ends_with_job = true,
+    .operands = CANDIDATES_PROGRAMS,
+    .options_first = true,
     .run = run,
 };

@@ -28,7 +28,6 @@ const struct command top_command = {
                "  p, +, -             pause and resume, grow, or shrink the group\n"
                "  q                   quit",
     .example = "execctl top build",
-    .most_operands = 1,
-    .operands = CANDIDATES_GROUPS,
+    MAY_TAKE_GROUP,
     .run = run,
 };

@@ -4,8 +4,6 @@
 
 static const struct option_row options[] = {
     {"all", NULL, "every job", option_flag, .field = "all"},
-    {"timeout", "D", "give up after this time, with exit code 75", option_duration,
-     .field = "timeout"},
     {0},
 };
 
@@ -28,8 +26,7 @@ const struct command wait_command = {
     .details = JOBS_HELP "\nFor a single id it exits with that job's code. Otherwise it exits 0 if "
                          "every match\nsucceeded, those that had already ended too, and 1 if not.",
     .example = "execctl wait --label nightly --timeout 2h",
-    .options = {selector_name_options, selector_options, options, json_options},
-    .most_operands = ANY_NUMBER,
-    .operands = CANDIDATES_JOBS,
+    .options = {selector_name_options, selector_options, options, deadline_options, json_options},
+    TAKES_JOBS,
     .run = run,
 };

@@ -23,7 +23,7 @@ static bool is_inherited(const char *entry)
     };
 
     for (size_t i = 0; i < LENGTH(withheld); i++)
-        if (strncmp(entry, withheld[i], strlen(withheld[i])) == 0)
+        if (*entry == *withheld[i] && strncmp(entry, withheld[i], strlen(withheld[i])) == 0)
             return false;
     return *entry != '=' && strchr(entry, '=');
 }

@@ -1,7 +1,7 @@
 /* The Submit call that a command line of `submit` or `run` stands for. */
 #pragma once
 
-#include "ctl/cli/command.h"
+#include "ctl/cli/invocation.h"
 
 /* Those that are about the submission as a whole, and not about its jobs. */
 extern const struct option_row request_options[];

@@ -28,17 +28,6 @@ static struct bytes *start_entry(struct upload *upload)
     return &upload->parts.items[upload->parts.count - 1];
 }
 
-static int append(const char *data, size_t size, void *output)
-{
-    bytes_add(output, data, size);
-    return 0;
-}
-
-static void encode(const json_t *value, size_t flags, struct bytes *output)
-{
-    json_dump_callback(value, append, output, JSON_COMPACT | JSON_ENCODE_ANY | flags);
-}
-
 static bool needs_no_escapes(const char *item, size_t size)
 {
     for (size_t i = 0; i < size; i++)
@@ -59,12 +48,12 @@ void upload_add_item(struct upload *upload, const char *item, size_t size)
         return;
     }
     json_auto_t *value = wire_from_bytes(item, size);
-    encode(value, 0, part);
+    wire_add_json(value, 0, part);
 }
 
 void upload_add_job(struct upload *upload, const json_t *job)
 {
-    encode(job, 0, start_entry(upload));
+    wire_add_json(job, 0, start_entry(upload));
 }
 
 /* `part` may be NULL, and so may `parameters` if it is not. */
@@ -75,7 +64,7 @@ static void send_call(const struct upload *upload, struct client *client, const 
 
     bytes_format(&call, "{\"method\":\"" WIRE_INTERFACE ".%s\",\"parameters\":{", method);
     if (parameters)
-        encode(parameters, JSON_EMBED, &call);
+        wire_add_json(parameters, JSON_EMBED, &call);
     if (part) {
         bytes_format(&call, "%s\"%s\":[", parameters ? "," : "", upload->field);
         bytes_add(&call, part->data, part->size);
@@ -149,19 +138,24 @@ static json_t *make_request_id(void)
     return json_sprintf("%011" PRIx64 "%016" PRIx64, (uint64_t)clock_wall_ms(), random);
 }
 
+static void reach_daemon(struct client *client)
+{
+    if (client_connect(client, 0) == CALL_DONE)
+        return;
+    if (!client->reached)
+        client_fail_absent(client);
+    fail(EX_TEMPFAIL, "the daemon at %s shut down before it answered", client->socket_path);
+}
+
 json_t *upload_send(struct upload *upload, struct client *client)
 {
     AUTO_REPLY struct reply reply = {0};
 
     if (!field_given(upload->request, "request_id"))
         json_object_set_new(upload->request, "request_id", make_request_id());
-    do {
-        if (client_connect(client, 0) == CALL_DONE)
-            continue;
-        if (!client->reached)
-            client_fail_absent(client);
-        fail(EX_TEMPFAIL, "the daemon at %s shut down before it answered", client->socket_path);
-    } while (!send_whole(upload, client, &reply));
+    do
+        reach_daemon(client);
+    while (!send_whole(upload, client, &reply));
     return json_incref(reply.parameters);
 }
 

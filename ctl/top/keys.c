@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "ctl/client/field.h"
+#include "ctl/client/jobs.h"
 
 enum {
     PAGE_ROWS = 10
@@ -19,16 +20,14 @@ static void change_job(struct model *model, int64_t id, const char *method, cons
         return;
     }
     model->followed = id;
-    json_t *parameters = json_pack("{s:{s:o}}", "select", "ids", json_sprintf("%" PRId64, id));
-    if (model_call(model, method, parameters, &reply))
+    if (model_call(model, method, jobs_select_one(id), &reply))
         model_notify(model, "Job %" PRId64 " %s %s", id,
                      field_number(reply.parameters, "changed") ? "was" : "cannot now be", done);
 }
 
 /* Rows move by themselves, so the question names the job and the answer is about that one. */
-static void ask_to_cancel(struct model *model, int unused)
+static void ask_to_cancel(struct model *model)
 {
-    (void)unused;
     model->confirming = model_selection(model).id;
     if (model->confirming)
         model_notify(model, "Cancel job %" PRId64 "? y/n", model->confirming);
@@ -36,27 +35,24 @@ static void ask_to_cancel(struct model *model, int unused)
         model_notify(model, "No job is selected");
 }
 
-static void retry(struct model *model, int unused)
+static void retry(struct model *model)
 {
-    (void)unused;
     change_job(model, model_selection(model).id, "Retry", "retried");
 }
 
-static void toggle_hold(struct model *model, int unused)
+static void toggle_hold(struct model *model)
 {
     struct row row = model_selection(model);
     bool held = field_flag(row.object, "held");
 
-    (void)unused;
     change_job(model, row.id, held ? "Release" : "Hold", held ? "released" : "held");
 }
 
-static void toggle_pause(struct model *model, int unused)
+static void toggle_pause(struct model *model)
 {
     AUTO_REPLY struct reply reply = {0};
     bool paused = field_flag(model_group(model), "paused");
 
-    (void)unused;
     if (model_call(model, paused ? "Resume" : "Pause", json_pack("{s:s}", "name", model->group),
                    &reply))
         model_notify(model, "Group %s was %s", model->group, paused ? "resumed" : "paused");
@@ -76,40 +72,50 @@ static void resize(struct model *model, int step)
 
 static const struct binding {
     int keys[3];
-    int argument;
-    void (*act)(struct model *model, int argument);
+    void (*act)(struct model *model);
+    void (*adjust)(struct model *model, int step); /* in place of act */
+    int step;
 } bindings[] = {
-    {{KEY_DOWN, 'j'}, 1, model_move_cursor},
-    {{KEY_UP, 'k'}, -1, model_move_cursor},
-    {{KEY_NPAGE}, PAGE_ROWS, model_move_cursor},
-    {{KEY_PPAGE}, -PAGE_ROWS, model_move_cursor},
-    {{KEY_END, 'G'}, INT_MAX, model_move_cursor},
-    {{KEY_HOME, 'g'}, -INT_MAX, model_move_cursor},
-    {{KEY_RIGHT, '\t'}, 1, model_move_group},
-    {{KEY_LEFT, KEY_BTAB}, -1, model_move_group},
-    {{'c'}, 0, ask_to_cancel},
-    {{'r'}, 0, retry},
-    {{'h'}, 0, toggle_hold},
-    {{'p'}, 0, toggle_pause},
-    {{'+', '='}, 1, resize},
-    {{'-'}, -1, resize},
+    {{KEY_DOWN, 'j'}, .adjust = model_move_cursor, .step = 1},
+    {{KEY_UP, 'k'}, .adjust = model_move_cursor, .step = -1},
+    {{KEY_NPAGE}, .adjust = model_move_cursor, .step = PAGE_ROWS},
+    {{KEY_PPAGE}, .adjust = model_move_cursor, .step = -PAGE_ROWS},
+    {{KEY_END, 'G'}, .adjust = model_move_cursor, .step = INT_MAX},
+    {{KEY_HOME, 'g'}, .adjust = model_move_cursor, .step = -INT_MAX},
+    {{KEY_RIGHT, '\t'}, .adjust = model_move_group, .step = 1},
+    {{KEY_LEFT, KEY_BTAB}, .adjust = model_move_group, .step = -1},
+    {{'c'}, .act = ask_to_cancel},
+    {{'r'}, .act = retry},
+    {{'h'}, .act = toggle_hold},
+    {{'p'}, .act = toggle_pause},
+    {{'+', '='}, .adjust = resize, .step = 1},
+    {{'-'}, .adjust = resize, .step = -1},
 };
+
+static const struct binding *find_binding(int key)
+{
+    for (const struct binding *binding = bindings; binding < bindings + LENGTH(bindings); binding++)
+        for (const int *bound = binding->keys; *bound; bound++)
+            if (*bound == key)
+                return binding;
+    return NULL;
+}
 
 static void press(struct model *model, int key)
 {
+    const struct binding *binding = find_binding(key);
     int64_t confirming = model->confirming;
 
     model->confirming = 0;
     model->notice[0] = '\0';
-    if (confirming) {
-        if (key == 'y')
-            change_job(model, confirming, "Cancel", "cancelled");
+    if (confirming && key == 'y')
+        change_job(model, confirming, "Cancel", "cancelled");
+    if (confirming || !binding)
         return;
-    }
-    for (const struct binding *binding = bindings; binding < bindings + LENGTH(bindings); binding++)
-        for (const int *bound = binding->keys; *bound; bound++)
-            if (*bound == key)
-                binding->act(model, binding->argument);
+    if (binding->act)
+        binding->act(model);
+    else
+        binding->adjust(model, binding->step);
 }
 
 bool keys_handle(struct model *model)

@@ -30,7 +30,7 @@ static void check_daemon(const struct model *model)
 static bool await_change(struct model *model, int64_t *due_ms, const sigset_t *signals)
 {
     struct pollfd watched[] = {{STDIN_FILENO, POLLIN, 0},
-                               {model->events.open ? model->events.socket : -1, POLLIN, 0}};
+                               {watch_descriptor(&model->watch), POLLIN, 0}};
     int64_t now = clock_steady_ms(), left = *due_ms > now ? *due_ms - now : 0;
     struct timespec timeout = {left / 1000, left % 1000 * 1000000};
     bool gathering = left <= GATHER_MS;
@@ -52,7 +52,7 @@ static void show(struct model *model)
     sigprocmask(SIG_BLOCK, &resizes, &usual);
     do {
         if (clock_steady_ms() >= due_ms) {
-            connection_drain(&model->events);
+            connection_drain(&model->watch.events);
             model_refresh(model);
             due_ms = NEVER;
         }

@@ -7,10 +7,10 @@
 #include "common/clock.h"
 #include "ctl/client/field.h"
 #include "ctl/view/describe.h"
+#include "ctl/view/tally.h"
 
 enum {
-    PATIENCE_MS = 5000,
-    FEW_CHILDREN = 16, /* up to here, idle children get lanes too */
+    PATIENCE_MS = 5000
 };
 
 const json_t *model_groups(const struct model *model)
@@ -48,7 +48,7 @@ void model_notify(struct model *model, const char *format, ...)
 /* The reply, or NULL. A job or group may vanish between two questions, which is no news. */
 static json_t *ask(struct model *model, const char *method, json_t *parameters, struct reply *reply)
 {
-    bool answered = connection_ask(&model->queries, method, parameters, PATIENCE_MS, reply);
+    bool answered = connection_ask(&model->watch.queries, method, parameters, PATIENCE_MS, reply);
 
     return answered && !reply->error ? reply->parameters : NULL;
 }
@@ -60,18 +60,6 @@ bool model_call(struct model *model, const char *method, json_t *parameters, str
     model_notify(model, "%s",
                  reply->error ? field_text(reply->parameters, "message") : "The daemon is away");
     return false;
-}
-
-/* Subscribing is answered with an event, so no change slips between it and the first reading. */
-static void reconnect(struct model *model)
-{
-    connection_close(&model->events);
-    connection_close(&model->queries);
-    if (connection_open(&model->events, model->socket_path) != 0 ||
-        connection_open(&model->queries, model->socket_path) != 0)
-        return;
-    connection_send(&model->events, "Events", NULL, true);
-    throughput_forget(&model->throughput);
 }
 
 static void choose_group(struct model *model, const json_t *group)
@@ -153,10 +141,10 @@ void model_refresh(struct model *model)
 {
     AUTO_REPLY struct reply reply = {0};
 
-    if (!model->events.open || !model->queries.open)
-        reconnect(model);
+    if (!watch_is_open(&model->watch) && watch_open(&model->watch, model->socket_path, NULL))
+        throughput_forget(&model->throughput);
     if (!ask(model, "Status", json_pack("{s:b}", "metrics", true), &reply)) {
-        connection_close(&model->queries);
+        connection_close(&model->watch.queries);
         return;
     }
     replace(&model->status, reply.parameters);
@@ -171,7 +159,7 @@ void model_refresh(struct model *model)
 
 bool model_is_moving(const struct model *model)
 {
-    bool moving = !model->events.open || !model->queries.open;
+    bool moving = !watch_is_open(&model->watch);
 
     ELEMENTS_FOREACH(group, model_groups(model))
         moving |= tally_busy(group) > 0 ||
@@ -205,8 +193,7 @@ void model_move_group(struct model *model, int step)
 
 void model_free(struct model *model)
 {
-    connection_close(&model->events);
-    connection_close(&model->queries);
+    watch_close(&model->watch);
     json_decref(model->status);
     json_decref(model->listing);
     throughput_forget(&model->throughput);

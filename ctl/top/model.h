@@ -3,7 +3,7 @@
 
 #include "common/limits.h"
 #include "common/memory.h"
-#include "ctl/client/connection.h"
+#include "ctl/client/watch.h"
 #include "ctl/top/tail.h"
 #include "ctl/top/throughput.h"
 
@@ -16,7 +16,7 @@ struct row {
 /* Set `socket_path`, and `group` if one is wanted; zero the rest. */
 struct model {
     const char *socket_path;
-    struct connection events, queries;
+    struct watch watch;
     json_t *status, *listing;
     struct throughput throughput;
     char group[LIMIT_GROUP_NAME_BYTES + 1];

@@ -7,6 +7,7 @@
 #include "ctl/client/field.h"
 #include "ctl/top/pane.h"
 #include "ctl/view/describe.h"
+#include "ctl/view/tally.h"
 
 enum {
     SIDE_BY_SIDE_COLUMNS = 140,
@@ -22,7 +23,7 @@ static void draw_heading(const struct model *model, struct pane pane)
     const json_t *status = model->status, *shutdown = json_object_get(status, "shutdown");
 
     pane_line(&pane, NORMAL);
-    if (!model->queries.open) {
+    if (!model->watch.queries.open) {
         pane_print(&pane, RED, "The daemon is away; waiting for it at %s", model->socket_path);
         return;
     }
@@ -100,6 +101,7 @@ static void draw_lane(struct pane *pane, struct row row, int id_width)
 static void draw_job(struct pane *pane, struct row row, int id_width)
 {
     AUTO_BYTES struct bytes command = {0};
+    AUTO_BYTES struct bytes reason = {0};
     const char *state = field_text(row.object, "state");
 
     pane_print(pane, PLAIN, "%*" PRId64 " ", id_width, row.id);
@@ -113,7 +115,8 @@ static void draw_job(struct pane *pane, struct row row, int id_width)
     int room = pane->width - pane->column;
     pane_cell(pane, PLAIN, MAX(room / 3, MIN(room / 2, room - REASON_COLUMNS)),
               bytes_text(&command));
-    pane_print(pane, PLAIN, " %s", field_text(row.object, "reason"));
+    describe_reason(row.object, &reason);
+    pane_print(pane, PLAIN, " %s", bytes_text(&reason));
 }
 
 static int widest_id(const struct model *model)

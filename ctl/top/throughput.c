@@ -1,7 +1,7 @@
 #include "ctl/top/throughput.h"
 
 #include "ctl/client/field.h"
-#include "ctl/view/describe.h"
+#include "ctl/view/tally.h"
 
 enum {
     WINDOW_MS = 10000,

@@ -10,38 +10,22 @@
 #include "common/text.h"
 #include "common/wire.h"
 #include "ctl/client/field.h"
+#include "ctl/view/tally.h"
 
-struct tally tally_of(const json_t *counts)
-{
-    struct tally tally = {.queued = field_number(counts, "queued"),
-                          .running = field_number(counts, "running"),
-                          .succeeded = field_number(counts, "succeeded")};
-
-    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
-        tally.total += field_number(counts, job_state_name(state));
-    tally.finished = tally.total - tally.queued - tally.running;
-    tally.unsuccessful = tally.finished - tally.succeeded;
-    return tally;
-}
-
-int64_t tally_busy(const json_t *group)
-{
-    int64_t busy = 0;
-
-    ELEMENTS_FOREACH(child, json_object_get(group, "children"))
-        busy += field_flag(child, "busy");
-    return busy;
-}
-
-struct phrase describe_time(int64_t at_ms)
+static struct phrase format_time(int64_t at_ms, bool with_zone)
 {
     struct phrase phrase = {""};
     time_t seconds = (time_t)(at_ms / 1000);
     struct tm local;
 
     if (localtime_r(&seconds, &local))
-        strftime(phrase.text, sizeof(phrase.text), "%F %T", &local);
+        strftime(phrase.text, sizeof(phrase.text), with_zone ? "%F %T %Z" : "%F %T", &local);
     return phrase;
+}
+
+struct phrase describe_time(int64_t at_ms)
+{
+    return format_time(at_ms, false);
 }
 
 struct phrase describe_size(int64_t bytes)
@@ -114,6 +98,19 @@ void describe_command(const json_t *argv, struct bytes *output)
     }
 }
 
+void describe_reason(const json_t *job, struct bytes *output)
+{
+    static const char marker[] = " until ";
+    const char *reason = field_text(job, "reason"), *time = NULL;
+
+    /* What keeps its group from starting jobs comes first, and may have the word too. */
+    for (const char *at = reason; field_given(job, "due_at_ms") && (at = strstr(at, marker));)
+        time = at += strlen(marker);
+    bytes_add(output, reason, time ? (size_t)(time - reason) : strlen(reason));
+    if (time)
+        bytes_add_text(output, format_time(field_number(job, "due_at_ms"), true).text);
+}
+
 void describe_holders(const json_t *holders, struct bytes *output)
 {
     const char *separator = "";
@@ -167,12 +164,4 @@ void describe_drain(const json_t *shutdown, const json_t *groups, struct bytes *
         bytes_format(output, "; quiet period %s", duration_format(quiet).text);
     if (deadline)
         bytes_format(output, "; deadline %s", describe_time(deadline).text);
-}
-
-void print_json(const json_t *value)
-{
-    AUTO_BYTES struct bytes line = {0};
-
-    wire_encode(value, &line);
-    puts(line.data);
 }

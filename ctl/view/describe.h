@@ -8,18 +8,13 @@
 #include "common/duration.h"
 #include "ctl/view/terminal.h"
 
+enum {
+    FEW_CHILDREN = 16 /* up to here, idle children are shown too */
+};
+
 struct phrase {
     char text[48];
 };
-
-/* A map of states to counts, summed up. */
-struct tally {
-    int64_t queued, running, succeeded, unsuccessful, finished, total;
-};
-
-struct tally tally_of(const json_t *counts);
-/* The children of a Group that have a job. */
-int64_t tally_busy(const json_t *group);
 
 static inline const char *plural(int64_t count)
 {
@@ -39,6 +34,8 @@ const char *describe_group_state(const json_t *group);
 
 /* These append. */
 void describe_command(const json_t *argv, struct bytes *output);
+/* Of a Job or a BriefJob, with the time that it waits for in our own zone. */
+void describe_reason(const json_t *job, struct bytes *output);
 void describe_holders(const json_t *holders, struct bytes *output);
 /* "3 succeeded, 1 failed" */
 void describe_counts(const json_t *counts, struct bytes *output);
@@ -46,6 +43,3 @@ void describe_counts(const json_t *counts, struct bytes *output);
 void describe_bar(int64_t done, int64_t total, int width, struct bytes *output);
 /* What the Shutdown of these Groups still waits for, and until when. */
 void describe_drain(const json_t *shutdown, const json_t *groups, struct bytes *output);
-
-/* Prints a line of compact JSON. */
-void print_json(const json_t *value);

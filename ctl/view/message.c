@@ -1,7 +1,5 @@
 #include "ctl/view/message.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,19 +42,6 @@ void fail(int exit_code, const char *format, ...)
     say(format, arguments);
     va_end(arguments);
     exit(exit_code);
-}
-
-void fail_to_write(int error)
-{
-    if (error == EPIPE)
-        exit(128 + SIGPIPE);
-    fail(EX_IOERR, "cannot write the output: %s", strerror(error));
-}
-
-void flush_results(void)
-{
-    if (fflush(stdout) != 0 || ferror(stdout))
-        fail_to_write(errno);
 }
 
 void message_progress(const char *text)

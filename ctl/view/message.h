@@ -6,10 +6,6 @@
 void message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Says why, then exits. */
 _Noreturn void fail(int exit_code, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* Exits after a failed write of results, quietly if the reader has merely left. */
-_Noreturn void fail_to_write(int error);
-/* Writes buffered results, or exits. */
-void flush_results(void);
 
 /* A line of progress, which the next such line or message replaces. Only for a terminal. */
 void message_progress(const char *text);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "ctl/view/describe.h"
+#include "ctl/view/tally.h"
 
 enum {
     BAR_WIDTH = 20

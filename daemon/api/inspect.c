@@ -8,8 +8,6 @@
 #include "common/wire.h"
 #include "core/child.h"
 
-#define ID_MAX (INT64_C(1) << 62)
-
 struct inspector {
     struct inspection inspection;
     struct call *call;
@@ -85,10 +83,12 @@ void inspect_show(struct call *call, json_t *parameters)
     int64_t id = 0;
     bool with_env = false;
 
-    if (!parameters_read(call, parameters, INTEGER("id", &id, 1, ID_MAX), BOOL("env", &with_env)))
+    if (!parameters_read(call, parameters, INTEGER("id", &id, 1, JOB_ID_MAX),
+                         BOOL("env", &with_env)))
         return;
-    inspector_new(call, id, (struct request){.kind = REQUEST_SHOW, .stepped = on_shown})->with_env =
-        with_env;
+    struct inspector *inspector =
+        inspector_new(call, id, (struct request){.kind = REQUEST_SHOW, .stepped = on_shown});
+    inspector->with_env = with_env;
     look(call);
 }
 
@@ -195,7 +195,7 @@ void inspect_output(struct call *call, json_t *parameters)
     int64_t id = 0, attempt = 0, offsets[STREAM_COUNT] = {0};
     bool waits = false, wants_descriptors = false;
 
-    if (!parameters_read(call, parameters, INTEGER("id", &id, 1, ID_MAX),
+    if (!parameters_read(call, parameters, INTEGER("id", &id, 1, JOB_ID_MAX),
                          INTEGER("attempt", &attempt, 0, INT32_MAX),
                          INTEGER("stdout_offset", &offsets[STREAM_STDOUT], 0, INT64_MAX),
                          INTEGER("stderr_offset", &offsets[STREAM_STDERR], 0, INT64_MAX),

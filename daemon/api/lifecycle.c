@@ -79,28 +79,28 @@ void lifecycle_shutdown(struct call *call, json_t *parameters)
         call_after_round(call, reply_regardless);
 }
 
-void lifecycle_reload(struct call *call, json_t *parameters)
+/* If it fails, the call has ended. */
+static bool run_hook(struct call *call, json_t *parameters,
+                     bool (*hook)(void *self, struct problem *problem))
 {
-    const struct server_hooks *hooks = &call->server->options.hooks;
     struct problem problem = {0};
 
     if (!parameters_read(call, parameters))
-        return;
-    if (hooks->reload(hooks->self, &problem))
+        return false;
+    if (hook(call->server->options.hooks.self, &problem))
+        return true;
+    call_fail(call, &problem);
+    return false;
+}
+
+void lifecycle_reload(struct call *call, json_t *parameters)
+{
+    if (run_hook(call, parameters, call->server->options.hooks.reload))
         call_reply_when_stored(call, NULL);
-    else
-        call_fail(call, &problem);
 }
 
 void lifecycle_restart(struct call *call, json_t *parameters)
 {
-    const struct server_hooks *hooks = &call->server->options.hooks;
-    struct problem problem = {0};
-
-    if (!parameters_read(call, parameters))
-        return;
-    if (hooks->restart(hooks->self, &problem))
+    if (run_hook(call, parameters, call->server->options.hooks.restart))
         call_reply(call, NULL);
-    else
-        call_fail(call, &problem);
 }

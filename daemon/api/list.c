@@ -1,4 +1,4 @@
-/* List: a page is read only when the one before has been sent. */
+/* List and ListBrief: a page is read only when the one before has been sent. */
 #include <stdlib.h>
 
 #include "api/methods.h"
@@ -11,6 +11,7 @@
 struct list {
     struct listing listing;
     struct call *call;
+    bool is_brief;
     json_t *jobs; /* not sent yet */
     size_t bytes;
 };
@@ -38,6 +39,12 @@ static void read_page(struct call *call)
     scheduler_send(call->server->scheduler, &list->listing.request);
 }
 
+static json_t *render(const struct list *list, const struct job_view *view)
+{
+    return list->is_brief ? render_brief_job(list->call, view)
+                          : render_job(list->call->server, view);
+}
+
 /* Returns whether the one reply of a call without `more` has overflowed. */
 static bool take_page(struct list *list)
 {
@@ -47,7 +54,7 @@ static bool take_page(struct list *list)
         overflows = !list->call->more && (json_array_size(list->jobs) >= ONE_REPLY_JOBS ||
                                           list->bytes >= ONE_REPLY_BYTES);
         if (!overflows)
-            json_array_append_new(list->jobs, render_job(list->call->server, view));
+            json_array_append_new(list->jobs, render(list, view));
         list->bytes += view->argv.size;
         job_view_free(view);
     }
@@ -85,7 +92,7 @@ static bool has_filter(const struct selector *selector)
            selector->phases != PHASES_ALL;
 }
 
-void list_jobs(struct call *call, json_t *parameters)
+static void begin(struct call *call, json_t *parameters, bool is_brief)
 {
     json_t *select = NULL;
     bool all = false;
@@ -106,7 +113,18 @@ void list_jobs(struct call *call, json_t *parameters)
         .limit = limit,
     };
     list->call = call;
+    list->is_brief = is_brief;
     list->jobs = json_array();
     call->state = list;
     read_page(call);
+}
+
+void list_jobs(struct call *call, json_t *parameters)
+{
+    begin(call, parameters, false);
+}
+
+void list_brief_jobs(struct call *call, json_t *parameters)
+{
+    begin(call, parameters, true);
 }

@@ -13,6 +13,7 @@ static const struct method methods[] = {
     {OURS("Stage"), .handle = submit_stage},
     {OURS("Status"), .handle = status_get},
     {OURS("List"), .handle = list_jobs},
+    {OURS("ListBrief"), .handle = list_brief_jobs},
     {OURS("Show"), .handle = inspect_show},
     {OURS("Output"), .handle = inspect_output, .sends_descriptors = true},
     {OURS("Wait"), .handle = wait_for_jobs},

@@ -25,6 +25,7 @@ void submit_discard_staging(struct connection *connection);
 
 void status_get(struct call *call, json_t *parameters);
 void list_jobs(struct call *call, json_t *parameters);
+void list_brief_jobs(struct call *call, json_t *parameters);
 void inspect_show(struct call *call, json_t *parameters);
 void inspect_output(struct call *call, json_t *parameters);
 void wait_for_jobs(struct call *call, json_t *parameters);

@@ -54,11 +54,10 @@ static const struct holders *holders_of(const struct group *group, const struct 
 
 static const char *obstacle_to(const struct group *group, const struct job *job)
 {
-    if (!group || group_obstacle(group))
-        return group ? group_obstacle(group) : NULL;
     const struct scheduler *scheduler = group->scheduler;
-    if (job->phase != PHASE_READY)
-        return NULL;
+
+    if (group_obstacle(group) || job->phase != PHASE_READY)
+        return group_obstacle(group);
     if (scheduler->is_starved)
         return "the state folder's disk is full or failing";
     if (scheduler->settings.max_running && scheduler->running >= scheduler->settings.max_running)
@@ -66,17 +65,21 @@ static const char *obstacle_to(const struct group *group, const struct job *job)
     return NULL;
 }
 
-static json_t *render_reason(const struct group *group, const struct job_view *view)
+static void add_reason(json_t *object, const struct server *server, const struct job_view *view)
 {
-    const struct holders *holders = holders_of(group, &view->job);
+    const struct job *job = &view->job;
+    const struct group *group = group_by_id(server->scheduler, job->group);
+    const struct holders *holders = holders_of(group, job);
     AUTO_BYTES struct bytes text = {0};
 
-    job_describe(view, obstacle_to(group, &view->job), &text);
+    job_describe(view, group ? obstacle_to(group, job) : NULL, &text);
     if (holders)
         bytes_format(&text, "; it has exited, but process %" PRId32 " (%.16s)%s its output open",
                      holders->list[0].pid, holders->list[0].name,
                      holders->count > 1 ? " and others hold" : " holds");
-    return message_text(bytes_text(&text));
+    render_set(object, "reason", message_text(bytes_text(&text)));
+    if (job->due_at_ms && job->phase != PHASE_HELD && phase_in(job->phase, PHASES_QUEUED))
+        render_set(object, "due_at_ms", json_integer(job->due_at_ms));
 }
 
 static void add_outcome_of(json_t *object, const struct attempt_record *attempt)
@@ -86,6 +89,11 @@ static void add_outcome_of(json_t *object, const struct attempt_record *attempt)
     render_set(object, "child", render_optional(attempt->child, attempt->child >= 0));
     render_set(object, "exit_code", render_optional(result->exit_code, result->exit_code >= 0));
     render_set(object, "signal", render_optional(result->signal, result->signal));
+}
+
+static json_t *render_user(struct server *server, const struct job *job)
+{
+    return json_string_nocheck(names_of_user(&server->names, job->uid));
 }
 
 json_t *render_job(struct server *server, const struct job_view *view)
@@ -99,10 +107,10 @@ json_t *render_job(struct server *server, const struct job_view *view)
     render_set(object, "state", json_string_nocheck(job_state_name(phase_state(job->phase))));
     add_outcome_of(object, &view->latest);
     render_set(object, "attempts", json_integer(job->attempts));
-    render_set(object, "reason", render_reason(group_by_id(server->scheduler, job->group), view));
+    add_reason(object, server, view);
     render_set(object, "argv", wire_from_strings(&view->argv));
     render_set(object, "uid", json_integer(job->uid));
-    render_set(object, "user", json_string_nocheck(names_of_user(&server->names, job->uid)));
+    render_set(object, "user", render_user(server, job));
     render_set(object, "name", optional_text(&view->name));
     render_set(object, "label", optional_text(&job->label));
     render_set(object, "key", optional_text(&job->key));
@@ -112,6 +120,31 @@ json_t *render_job(struct server *server, const struct job_view *view)
     render_set(object, "submitted_at_ms", json_integer(job->submitted_at_ms));
     render_set(object, "started_at_ms", render_optional(started_at_ms, started_at_ms));
     render_set(object, "finished_at_ms", render_optional(job->finished_at_ms, job->finished_at_ms));
+    return object;
+}
+
+json_t *render_brief_job(const struct call *call, const struct job_view *view)
+{
+    const struct job *job = &view->job;
+    enum job_state state = phase_state(job->phase);
+    int64_t started_at_ms = view->latest.result.started_at_ms;
+    int64_t until_ms = job->finished_at_ms ? job->finished_at_ms : clock_wall_ms();
+    json_t *object = json_object();
+
+    render_set(object, "id", json_integer(job->id));
+    render_set(object, "state", json_string_nocheck(job_state_name(state)));
+    render_set(object, "group", optional_text(&view->group_name));
+    if (job->uid != call->caller->uid)
+        render_set(object, "user", render_user(call->server, job));
+    if (view->name.size)
+        render_set(object, "name", optional_text(&view->name));
+    if (job->label.size)
+        render_set(object, "label", optional_text(&job->label));
+    if (started_at_ms && state != JOB_QUEUED)
+        render_set(object, "ran_ms", json_integer(until_ms - started_at_ms));
+    render_set(object, "argv", wire_from_strings(&view->argv));
+    if (state != JOB_RUNNING && state != JOB_SUCCEEDED)
+        add_reason(object, call->server, view);
     return object;
 }
 

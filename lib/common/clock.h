@@ -1,4 +1,4 @@
-/* The two clocks, in milliseconds. */
+/* The clocks, in milliseconds. */
 #pragma once
 
 #include <stdint.h>

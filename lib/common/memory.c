@@ -1,6 +1,7 @@
 #include "common/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,4 +64,13 @@ void cleanup_close(int *descriptor)
         close(*descriptor);
     *descriptor = -1;
     errno = saved;
+}
+
+int descriptor_past_standard(int descriptor)
+{
+    if (descriptor < 0 || descriptor > STDERR_FILENO)
+        return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    cleanup_close(&descriptor);
+    return moved;
 }

@@ -42,6 +42,10 @@ void cleanup_free(void *pointer_to_pointer);
 /* Closes a descriptor unless it is negative, sets it to -1 and keeps errno. */
 void cleanup_close(int *descriptor);
 
+/* Moves a new descriptor out of the place of a closed stdin, stdout or stderr, so that nothing is
+ * printed into it. -1 stays, with its errno. */
+int descriptor_past_standard(int descriptor);
+
 /* Takes a descriptor away from its owner, such as an AUTO_CLOSE variable. */
 static inline int descriptor_take(int *descriptor)
 {

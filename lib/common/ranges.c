@@ -11,7 +11,7 @@
 
 static bool parse_id(const char *text, int64_t *id)
 {
-    return isdigit((unsigned char)*text) && text_to_integer(text, 1, INT64_C(1) << 62, id);
+    return isdigit((unsigned char)*text) && text_to_integer(text, 1, JOB_ID_MAX, id);
 }
 
 static bool parse_part(struct ranges *ranges, const char *start, size_t length)

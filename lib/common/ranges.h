@@ -8,6 +8,8 @@
 #include "common/memory.h"
 #include "common/problem.h"
 
+#define JOB_ID_MAX (INT64_C(1) << 62)
+
 struct range {
     int64_t first, last;
 };
@@ -21,7 +23,7 @@ struct ranges {
 #define AUTO_RANGES __attribute__((cleanup(ranges_free)))
 
 /* Adds the parts of `text`, which commas or white space divide, in the order written.
- * Ids run from 1 to 2^62. */
+ * Ids run from 1 to JOB_ID_MAX. */
 bool ranges_parse(struct ranges *ranges, const char *text, struct problem *problem);
 void ranges_add(struct ranges *ranges, int64_t first, int64_t last);
 /* Sorts the list and joins ranges that overlap or touch. */

@@ -1,4 +1,4 @@
-/* The kinds of value that a configuration key can have. For settings.c and its tables. */
+/* The kinds of value that a configuration key can have. */
 #pragma once
 
 #include "common/settings.h"

@@ -110,11 +110,24 @@ static size_t decode(const char *data, size_t size, uint32_t *point)
     return *point < least[length] || *point > 0x10ffff || surrogate ? 0 : length;
 }
 
+/* The length of a start that is all ASCII. It goes by words, as every environment passes here. */
+static size_t count_ascii(const char *data, size_t size)
+{
+    size_t at = 0;
+
+    for (uint64_t word; at + sizeof(word) <= size; at += sizeof(word)) {
+        memcpy(&word, data + at, sizeof(word));
+        if (word & UINT64_C(0x8080808080808080))
+            break;
+    }
+    return at;
+}
+
 bool text_is_utf8(const char *data, size_t size)
 {
     uint32_t point;
 
-    for (size_t at = 0, length; at < size; at += length)
+    for (size_t at = count_ascii(data, size), length; at < size; at += length)
         if ((length = decode(data + at, size - at, &point)) == 0)
             return false;
     return true;
@@ -151,12 +164,17 @@ void text_escape(struct bytes *output, const char *data, size_t size)
         bytes_add(output, data + start, size - start);
 }
 
-void text_shell_quote(struct bytes *output, const char *word)
+bool text_is_shell_word(const char *word)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                 "0123456789_-+./:,@%";
 
-    if (*word && word[strspn(word, plain)] == '\0') {
+    return *word && word[strspn(word, plain)] == '\0';
+}
+
+void text_shell_quote(struct bytes *output, const char *word)
+{
+    if (text_is_shell_word(word)) {
         bytes_add_text(output, word);
         return;
     }

@@ -20,5 +20,7 @@ bool text_is_utf8(const char *data, size_t size);
 /* Appends valid UTF-8 that is safe on a terminal: controls, bidirectional overrides and invalid
  * bytes become \n, \t or \xNN. */
 void text_escape(struct bytes *output, const char *data, size_t size);
+/* Whether a POSIX shell reads it as this one word without quotes. */
+bool text_is_shell_word(const char *word);
 /* Appends `word` so that a POSIX shell reads it back as one word, quoted only if it must be. */
 void text_shell_quote(struct bytes *output, const char *word);

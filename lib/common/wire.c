@@ -93,8 +93,13 @@ static int append(const char *data, size_t size, void *output)
     return 0;
 }
 
+void wire_add_json(const json_t *value, size_t flags, struct bytes *output)
+{
+    json_dump_callback(value, append, output, JSON_COMPACT | JSON_ENCODE_ANY | flags);
+}
+
 void wire_encode(const json_t *message, struct bytes *output)
 {
-    json_dump_callback(message, append, output, JSON_COMPACT);
+    wire_add_json(message, 0, output);
     bytes_add(output, "", 1);
 }

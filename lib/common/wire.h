@@ -17,5 +17,7 @@ bool wire_to_bytes(const json_t *value, struct bytes *output);
 json_t *wire_from_strings(const struct bytes *list);
 bool wire_to_strings(const json_t *array, struct bytes *list);
 
-/* Appends the compact JSON of a message and its closing NUL. */
+/* Appends the compact JSON of any value, with further flags of json_dumps. */
+void wire_add_json(const json_t *value, size_t flags, struct bytes *output);
+/* The same for a message, with its closing NUL. */
 void wire_encode(const json_t *message, struct bytes *output);

@@ -1,0 +1,115 @@
+#include "ctl/cli/parser.h"
+
+#include <getopt.h>
+
+#include "ctl/cli/suggest.h"
+
+/* getopt's codes. */
+enum {
+    OPERAND = 1,
+    FIRST_LONG_OPTION = 256,
+};
+
+struct grammar {
+    struct option_list list;
+    struct option names[OPTION_ROWS_MAX + 1];
+    char letters[2 * OPTION_ROWS_MAX + 3];
+};
+
+static void build_grammar(struct grammar *grammar, const struct command *command)
+{
+    *grammar = (struct grammar){.list = command_options(command)};
+    char *letter = stpcpy(grammar->letters, command->options_first ? "+:" : "-:");
+
+    for (size_t i = 0; i < grammar->list.count; i++) {
+        const struct option_row *row = grammar->list.rows[i];
+
+        grammar->names[i] = (struct option){.name = row->name,
+                                            .has_arg = row->value_name != NULL,
+                                            .val = FIRST_LONG_OPTION + (int)i};
+        if (row->letter)
+            *letter++ = row->letter;
+        if (row->letter && row->value_name)
+            *letter++ = ':';
+    }
+}
+
+/* getopt takes abbreviations, which a new option would break in scripts. They find no row. */
+static const struct option_row *find_row(const struct option_list *list, int code, const char *word)
+{
+    if (code >= FIRST_LONG_OPTION) {
+        const struct option_row *row = list->rows[code - FIRST_LONG_OPTION];
+
+        return strcspn(word + 2, "=") == strlen(row->name) ? row : NULL;
+    }
+    for (size_t i = 0; i < list->count; i++)
+        if (code && list->rows[i]->letter == code)
+            return list->rows[i];
+    return NULL;
+}
+
+static _Noreturn void refuse_option(const struct invocation *invocation,
+                                    const struct option_list *list, const char *word)
+{
+    AUTO_FREE char *typed = xformat("%.*s", (int)strcspn(word, "="), word);
+    AUTO_FREE char *mistake = xformat("unknown option '%s'", typed);
+    struct suggestion suggestion = {.typed = typed + strspn(typed, "-")};
+
+    if (invocation->command->operands == CANDIDATES_GROUPS &&
+        (strcmp(typed, "-g") == 0 || strcmp(typed, "--group") == 0))
+        fail(EX_USAGE, "%s; usage: execctl %s %s", mistake, invocation->command->name,
+             invocation->command->usage);
+    for (size_t i = 0; i < list->count; i++)
+        suggest_consider(&suggestion, list->rows[i]->name);
+    if (!suggestion.best)
+        invocation_fail(invocation, mistake);
+    fail(EX_USAGE, "%s%s", mistake, suggest_text(&suggestion, "--", ""));
+}
+
+static void take_option(struct invocation *invocation, const struct option_list *list, int code,
+                        const char *word)
+{
+    const struct option_row *row = find_row(list, code == '?' || code == ':' ? optopt : code, word);
+    struct problem problem;
+
+    if (!row)
+        refuse_option(invocation, list, word);
+    if (code == ':')
+        fail(EX_USAGE, "--%s needs a value: --%s %s", row->name, row->name, row->value_name);
+    if (code == '?')
+        fail(EX_USAGE, "--%s takes no value", row->name);
+    if (!row->read(row, optarg, invocation->given[row->section], &problem))
+        fail(EX_USAGE, "--%s: %s", row->name, problem.message);
+}
+
+void parser_read(struct invocation *invocation, const struct command *command, int count,
+                 char **words)
+{
+    struct grammar grammar;
+
+    build_grammar(&grammar, command);
+    invocation->command = command;
+    invocation->operands.count = 0;
+    optind = 0;
+    for (int at = 1, code;
+         (code = getopt_long(count, words, grammar.letters, grammar.names, NULL)) != -1;
+         at = optind) {
+        if (code == OPERAND)
+            *ARRAY_ADD(invocation->operands) = optarg;
+        else
+            take_option(invocation, &grammar.list, code, words[at]);
+    }
+    for (int at = optind; at < count; at++)
+        *ARRAY_ADD(invocation->operands) = words[at];
+}
+
+void parser_check_operands(const struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+
+    if (invocation->operands.count < (size_t)command->fewest_operands)
+        fail(EX_USAGE, "too few arguments; usage: execctl %s %s", command->name, command->usage);
+    if (invocation->operands.count > (size_t)command->most_operands)
+        fail(EX_USAGE, "unexpected argument '%s'; usage: execctl %s %s",
+             invocation->operands.items[command->most_operands], command->name, command->usage);
+}

@@ -1,0 +1,16 @@
+/* The commands that change selected jobs. */
+#pragma once
+
+#include "ctl/cli/selector.h"
+
+#define OWN_JOBS_HELP JOBS_HELP "\nFilters and last reach only your own jobs."
+
+struct change {
+    const char *method;
+    const char *done;   /* "cancelled" */
+    const char *others; /* why matches were passed over */
+    bool repeatable;
+};
+
+/* Makes the call with the invocation's selector, and says how many jobs it changed. */
+int change_apply(struct invocation *invocation, const struct change *change);
