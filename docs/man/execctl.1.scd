@@ -89,9 +89,21 @@ job succeeded. Otherwise:
 *69*
 	No daemon is reachable, or it went away for good.
 
+*71*
+	The system refused a resource.
+
+*72*
+	The program behind *top* is missing or cannot be run.
+
+*74*
+	The output cannot be written.
+
 *75*
 	Not now: shutting down, a queue or the disk is full, the awaited job is left
 	in a terminated group, or the time given to *wait* or *await* has passed.
+
+*76*
+	The answer is not understood: the daemon is older, or is another program.
 
 *77*
 	Not permitted.
@@ -104,7 +116,8 @@ job succeeded. Otherwise:
 *EXECGROUP_SOCKET*
 	The daemon's socket, unless *--socket* is given. With neither, *execctl* uses
 	your own daemon if its socket or outcome record exists, else the system's;
-	*execgroupd*(8) has their paths. It never switches while it runs.
+	*execgroupd*(8) has their paths. It never switches while it runs. The record
+	outlasts your daemon, so to go back to the system's, set this variable.
 
 *NO_COLOR*
 	Turns colour off.
@@ -113,5 +126,5 @@ job succeeded. Otherwise:
 
 *execgroupd*(8), *execgroupd.conf*(5), *execgroupd-protocol*(7)
 
-The pages jobs.md, groups.md, shutdown.md, watching.md and recipes.md in the
-documentation of execgroupd.
+The pages jobs.md, groups.md, shutdown.md, watching.md and recipes.md in
+_share/doc/execgroupd_.

@@ -22,9 +22,8 @@ Calls may be sent without waiting for answers. Answers keep the order of the
 calls, so a pending Wait holds back later ones on its connection. A change is
 answered once it is synced to disk.
 
-The caller's identity is the socket's peer credentials. The daemon also has the
-interface *org.varlink.service*, whose GetInterfaceDescription returns the text
-below.
+The daemon also has the interface *org.varlink.service*, whose
+GetInterfaceDescription returns the text below.
 
 # INTERFACE
 
@@ -36,4 +35,4 @@ A type with *?* may be left out or null.
 
 *execctl*(1), *execgroupd*(8)
 
-The pages protocol.md and limits.md in the documentation of execgroupd.
+The pages protocol.md, users.md and limits.md in _share/doc/execgroupd_.

@@ -55,11 +55,17 @@ they are set.
 	After any requested shutdown, clean or not. With *--daemonize*, once requests
 	are accepted.
 
+*1*
+	A failure that is not listed here. Its cause is logged.
+
 *64*
 	Bad usage.
 
 *65*
 	The state is damaged or from a newer version.
+
+*71*
+	It could not execute the program on disk at *execctl restart*.
 
 *75*
 	Not now, such as when another daemon has the state folder or the socket.
@@ -70,10 +76,8 @@ they are set.
 *78*
 	A bad configuration. The message has the file and the line.
 
-Any other failure is also not 0, and its cause is logged.
-
 # SEE ALSO
 
 *execctl*(1), *execgroupd.conf*(5), *execgroupd-protocol*(7)
 
-The page service.md in the documentation of execgroupd, for the units and logs.
+The page service.md in _share/doc/execgroupd_, for the units and logs.

@@ -39,9 +39,9 @@ Its heading is *[daemon]*.
 
 # GROUP SECTIONS
 
-Each has the heading *[group* _NAME_*]*. A name is up to 64 letters, digits,
-dots, hyphens and underscores, and starts with a letter or a digit. The keys are
-also the options of *execctl group add* and *group set*.
+Each has the heading *[group* _NAME_*]*. A name has letters, digits, dots, hyphens
+and underscores, and starts with a letter or a digit. The keys are also the
+options of *execctl group add* and *group set*.
 
 @settings group
 
@@ -49,4 +49,4 @@ also the options of *execctl group add* and *group set*.
 
 *execctl*(1), *execgroupd*(8)
 
-The page groups.md in the documentation of execgroupd.
+The pages groups.md and limits.md in _share/doc/execgroupd_.

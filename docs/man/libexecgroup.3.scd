@@ -8,7 +8,7 @@ libexecgroup - executor groups, choosers and promises
 
 *#include <execgroup/group.h>*
 
-Link with *-lexecgroup -pthread*.
+Link with *-lexecgroup -pthread*, or ask *pkg-config execgroup*.
 
 # DESCRIPTION
 
@@ -36,4 +36,4 @@ first includes the others.
 
 *execgroupd*(8)
 
-The page library.md in the documentation of execgroupd.
+The page library.md in _share/doc/execgroupd_.
