@@ -32,6 +32,9 @@ $(SHARED_LIBRARY): $(call objects,$(addprefix pic/,$(call sources,lib/execgroup)
 install: all ## Install under PREFIX (/usr/local), staged in DESTDIR
 	@$(INSTALLER) install
 
+# This test installs into its sandbox.
+$(BUILD)/tests/e2e/test_docs.result: $(SHARED_LIBRARY) $(MAN_PAGES)
+
 uninstall: ## Remove what install put there, but for the configuration and the state
 	@$(INSTALLER) uninstall
 
