@@ -147,6 +147,8 @@ static void add_variables(const struct batch *batch, const struct option_row *ro
         struct scalar room;
         AUTO_FREE char *entry = xformat("%s=%s", name, as_text(batch, row->name, value, &room));
 
+        if (strchr(name, '='))
+            REFUSE(batch, "%s: the name '%s' has an = in it", row->name, name);
         add_text(batch, row, entry, job);
     }
 }

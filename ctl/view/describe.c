@@ -103,7 +103,7 @@ void describe_reason(const json_t *job, struct bytes *output)
     static const char marker[] = " until ";
     const char *reason = field_text(job, "reason"), *time = NULL;
 
-    /* What keeps its group from starting jobs comes first, and may have the word too. */
+    /* The daemon wrote the time, in its own zone, after the last marker. */
     for (const char *at = reason; field_given(job, "due_at_ms") && (at = strstr(at, marker));)
         time = at += strlen(marker);
     bytes_add(output, reason, time ? (size_t)(time - reason) : strlen(reason));

@@ -16,7 +16,7 @@ enum {
 };
 
 struct layout {
-    size_t count;
+    size_t count, shown;
     int widths[TABLE_MAX_COLUMNS];
     bool colors, cuts;
 };
@@ -72,6 +72,7 @@ static struct layout lay_out(const struct table *table)
         int widest = column->elastic && layout.cuts ? INT_MAX : WIDEST_PADDING;
 
         layout.widths[layout.count] = width ? clamp(width, (int)strlen(column->title), widest) : 0;
+        layout.shown += width > 0;
         used += width ? layout.widths[layout.count] + GAP : 0;
     }
     for (size_t i = 0; i < layout.count && layout.cuts; i++)
@@ -140,9 +141,9 @@ void table_print(struct table *table)
 
     if (table->cells.count == 0)
         return;
-    if (!table->titled)
+    if (layout.shown > table->titled_columns)
         put_titles(table, &layout, &line);
-    table->titled = true;
+    table->titled_columns = layout.shown;
     ARRAY_FOREACH(cell, table->cells) {
         put_cell(table, &layout, index, table->texts.data + cell->offset, *cell, &line);
         if (++index == layout.count) {

@@ -1,4 +1,5 @@
-/* Aligned columns on stdout. A long table is printed in parts, and columns then only widen. */
+/* Aligned columns on stdout. A long table is printed in parts, and columns then only widen. The
+ * titles come again before a part that brings a new column. */
 #pragma once
 
 #include <stdint.h>
@@ -29,7 +30,7 @@ struct table {
     const struct column *columns;
     int widths[TABLE_MAX_COLUMNS];
     size_t next_column;
-    bool titled;
+    size_t titled_columns;
     struct bytes texts;
     ARRAY(struct cell) cells;
 };

@@ -52,6 +52,20 @@ E2E(a_list_has_the_columns_that_some_job_fills)
               "3 queued default echo 'a b' held until it is released\n");
 }
 
+E2E(a_column_that_first_shows_late_in_a_long_list_gets_its_title)
+{
+    daemon_start(NULL);
+    sh("seq 5000 | execctl submit --hold --each - true; execctl submit --hold --label late true");
+    sh("execctl list --all | grep STATE | xargs -L1",
+       .out = "ID STATE GROUP COMMAND REASON\nID STATE GROUP LABEL COMMAND REASON\n");
+}
+
+E2E(a_batch_refuses_a_variable_whose_name_would_change)
+{
+    sh("echo '{\"argv\":[\"true\"],\"env\":{\"A=B\":\"c\"}}' | execctl submit --batch -",
+       .status = 65, .err_has = "line 1: env: the name 'A=B'");
+}
+
 E2E(a_tail_does_not_cut_what_is_written_while_it_follows)
 {
     daemon_start(NULL);
