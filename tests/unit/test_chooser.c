@@ -12,9 +12,8 @@ static void rotates_from(uint64_t first)
     }
 }
 
-static void rotation_survives_the_32_bit_limits(void **state)
+TEST(rotation_survives_the_32_bit_limits)
 {
-    (void)state;
     rotates_from(0);
     rotates_from((UINT64_C(1) << 31) - 50);
     rotates_from((UINT64_C(1) << 32) - 50);
@@ -34,9 +33,8 @@ static void *choose_often(void *argument)
     return NULL;
 }
 
-static void rotation_is_exact_under_many_threads(void **state)
+TEST(rotation_is_exact_under_many_threads)
 {
-    (void)state;
     for (size_t count = 3; count <= 4; count++) {
         struct tally tally = {.chooser = eg_chooser_round_robin_from(UINT32_MAX - 100000),
                               .count = count};
@@ -47,18 +45,16 @@ static void rotation_is_exact_under_many_threads(void **state)
     }
 }
 
-static void no_children_means_none_free(void **state)
+TEST(no_children_means_none_free)
 {
-    (void)state;
     struct eg_chooser *chooser = eg_chooser_round_robin(NULL);
     assert_int_equal(eg_chooser_choose(chooser, NULL, 0, NULL), -1);
     assert_int_equal(eg_chooser_choose(chooser, NULL, 3, NULL), 0);
     eg_chooser_free(chooser);
 }
 
-static void next_idle_rotates_past_busy_children(void **state)
+TEST(next_idle_rotates_past_busy_children)
 {
-    (void)state;
     int live = 0;
     struct eg_group *group = new_fake_group(3, &live);
     fake_at(group, 1)->is_busy = true;
@@ -73,9 +69,8 @@ static void next_idle_rotates_past_busy_children(void **state)
     eg_group_free(group);
 }
 
-static void key_hash_never_changes(void **state)
+TEST(key_hash_never_changes)
 {
-    (void)state;
     struct eg_chooser *chooser = eg_chooser_key_hash(NULL);
     assert_int_equal(eg_chooser_choose(chooser, NULL, 1000003, &(struct eg_hint){"a", 1}), 730486);
     assert_int_equal(eg_chooser_choose(chooser, NULL, 1000003, &(struct eg_hint){"backup", 6}),
@@ -84,9 +79,8 @@ static void key_hash_never_changes(void **state)
     eg_chooser_free(chooser);
 }
 
-static void key_hash_spreads_similar_keys(void **state)
+TEST(key_hash_spreads_similar_keys)
 {
-    (void)state;
     struct eg_chooser *chooser = eg_chooser_key_hash(NULL);
     for (size_t count = 2; count <= 8; count++) {
         int chosen[8] = {0};
@@ -101,27 +95,12 @@ static void key_hash_spreads_similar_keys(void **state)
     eg_chooser_free(chooser);
 }
 
-static void key_hash_rotates_without_a_key(void **state)
+TEST(key_hash_rotates_without_a_key)
 {
-    (void)state;
     struct eg_chooser *chooser = eg_chooser_key_hash(NULL);
     assert_int_equal(eg_chooser_choose(chooser, NULL, 3, NULL), 0);
     eg_chooser_choose(chooser, NULL, 3, &(struct eg_hint){"key", 3});
     assert_int_equal(eg_chooser_choose(chooser, NULL, 3, &(struct eg_hint){0}), 1);
     assert_int_equal(eg_chooser_choose(chooser, NULL, 3, &(struct eg_hint){"", 0}), 2);
     eg_chooser_free(chooser);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(rotation_survives_the_32_bit_limits),
-        cmocka_unit_test(rotation_is_exact_under_many_threads),
-        cmocka_unit_test(no_children_means_none_free),
-        cmocka_unit_test(next_idle_rotates_past_busy_children),
-        cmocka_unit_test(key_hash_never_changes),
-        cmocka_unit_test(key_hash_spreads_similar_keys),
-        cmocka_unit_test(key_hash_rotates_without_a_key),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,9 +34,8 @@ static void *produce_in_order(void *executor)
     return NULL;
 }
 
-static void runs_each_producers_tasks_once_and_in_order(void **state)
+TEST(runs_each_producers_tasks_once_and_in_order)
 {
-    (void)state;
     struct eg_executor *executor;
     assert_int_equal(eg_thread_executor_new(NULL, &executor), 0);
     run_threads(produce_in_order, executor);
@@ -47,7 +46,7 @@ static void runs_each_producers_tasks_once_and_in_order(void **state)
             assert_true(order.ran_as[producer][i] > (i ? order.ran_as[producer][i - 1] : 0));
 }
 
-static void no_wake_up_is_lost(void **state)
+TEST(no_wake_up_is_lost)
 {
     for (int never_spins = 0; never_spins <= 1; never_spins++) {
         struct eg_executor *executor =
@@ -69,9 +68,8 @@ static int read_signal_mask(void *mask, void **value)
     return -pthread_sigmask(SIG_BLOCK, NULL, mask);
 }
 
-static void thread_is_named_and_blocks_signals(void **state)
+TEST(thread_is_named_and_blocks_signals)
 {
-    (void)state;
     struct eg_executor *executor =
         new_executor((struct eg_thread_executor_options){.name = "a-name-that-is-too-long"});
     char name[16];
@@ -98,9 +96,8 @@ static int refuse_once_then_lend(const struct eg_thread_request *request)
     return eg_executor_execute(pool->thread, request->run, request->run_argument);
 }
 
-static void borrows_a_thread_at_the_first_task_and_gives_it_back(void **state)
+TEST(borrows_a_thread_at_the_first_task_and_gives_it_back)
 {
-    (void)state;
     struct pool pool = {.thread =
                             new_executor((struct eg_thread_executor_options){.name = "pool"})};
     struct eg_executor *executor = new_executor((struct eg_thread_executor_options){
@@ -119,9 +116,8 @@ static void borrows_a_thread_at_the_first_task_and_gives_it_back(void **state)
     eg_executor_free(pool.thread);
 }
 
-static void unused_executor_terminates_without_a_thread(void **state)
+TEST(unused_executor_terminates_without_a_thread)
 {
-    (void)state;
     struct pool pool = {0};
     struct eg_executor *executor = new_executor((struct eg_thread_executor_options){
         .thread_factory = refuse_once_then_lend, .thread_argument = &pool});
@@ -134,9 +130,8 @@ static void unused_executor_terminates_without_a_thread(void **state)
     eg_executor_free(executor);
 }
 
-static void bound_counts_waiting_and_delayed_tasks(void **state)
+TEST(bound_counts_waiting_and_delayed_tasks)
 {
-    (void)state;
     struct eg_executor *executor = new_executor((struct eg_thread_executor_options){.bound = 2});
     struct eg_promise *delayed;
     assert_int_equal(eg_executor_schedule(executor, AN_HOUR, echo_call, NULL, &delayed), 0);
@@ -171,9 +166,8 @@ static int ring(void *argument, void **value)
     return read_clock(CLOCK_MONOTONIC) < alarm->earliest ? -ETIME : 0;
 }
 
-static void delayed_calls_run_by_deadline_and_never_early(void **state)
+TEST(delayed_calls_run_by_deadline_and_never_early)
 {
-    (void)state;
     struct eg_executor *executor = new_executor((struct eg_thread_executor_options){0});
     struct alarm alarms[200];
     int rung = 0;
@@ -201,9 +195,8 @@ static void resubmit_for_ever(void *executor)
     eg_executor_execute(executor, resubmit_for_ever, executor);
 }
 
-static void endless_tasks_starve_neither_timers_nor_shutdown(void **state)
+TEST(endless_tasks_starve_neither_timers_nor_shutdown)
 {
-    (void)state;
     struct eg_executor *executor = new_executor((struct eg_thread_executor_options){0});
     struct eg_promise *never;
     struct eg_promise *soon;
@@ -232,9 +225,8 @@ static int await_termination(void *executor, void **value)
     return eg_executor_await(executor, EG_FOREVER);
 }
 
-static void waiting_on_oneself_is_an_error(void **state)
+TEST(waiting_on_oneself_is_an_error)
 {
-    (void)state;
     struct eg_executor *executor = new_executor((struct eg_thread_executor_options){0});
     struct eg_executor *other = new_executor((struct eg_thread_executor_options){0});
     assert_int_equal(call_on(executor, await_own_call, executor), -EDEADLK);
@@ -244,9 +236,8 @@ static void waiting_on_oneself_is_an_error(void **state)
     eg_executor_free(other);
 }
 
-static void shutdown_finishes_the_backlog(void **state)
+TEST(shutdown_finishes_the_backlog)
 {
-    (void)state;
     struct eg_executor *executor = new_executor((struct eg_thread_executor_options){0});
     struct eg_promise *gate = block(executor);
     assert_false(eg_executor_is_idle(executor));
@@ -262,9 +253,8 @@ static void shutdown_finishes_the_backlog(void **state)
     eg_executor_free(executor);
 }
 
-static void bad_arguments_are_refused(void **state)
+TEST(bad_arguments_are_refused)
 {
-    (void)state;
     struct eg_executor *executor = new_executor((struct eg_thread_executor_options){0});
     struct eg_promise *promise;
     assert_int_equal(eg_executor_execute(executor, NULL, NULL), -EINVAL);
@@ -287,9 +277,8 @@ static int read_usage(void *result, void **value)
     return 0;
 }
 
-static void idle_thread_neither_spins_nor_polls(void **state)
+TEST(idle_thread_neither_spins_nor_polls)
 {
-    (void)state;
     struct eg_executor *executor = new_executor((struct eg_thread_executor_options){0});
     struct usage before;
     struct usage after;
@@ -302,23 +291,4 @@ static void idle_thread_neither_spins_nor_polls(void **state)
     assert_in_range(after.cpu_time - before.cpu_time, 0, 30 * EG_MILLISECOND);
     assert_in_range(after.sleeps - before.sleeps, 0, 20);
     eg_executor_free(executor);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(runs_each_producers_tasks_once_and_in_order),
-        cmocka_unit_test(no_wake_up_is_lost),
-        cmocka_unit_test(thread_is_named_and_blocks_signals),
-        cmocka_unit_test(borrows_a_thread_at_the_first_task_and_gives_it_back),
-        cmocka_unit_test(unused_executor_terminates_without_a_thread),
-        cmocka_unit_test(bound_counts_waiting_and_delayed_tasks),
-        cmocka_unit_test(delayed_calls_run_by_deadline_and_never_early),
-        cmocka_unit_test(endless_tasks_starve_neither_timers_nor_shutdown),
-        cmocka_unit_test(waiting_on_oneself_is_an_error),
-        cmocka_unit_test(shutdown_finishes_the_backlog),
-        cmocka_unit_test(bad_arguments_are_refused),
-        cmocka_unit_test(idle_thread_neither_spins_nor_polls),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

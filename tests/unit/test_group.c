@@ -1,8 +1,7 @@
 #include "test_lib.h"
 
-static void size_zero_is_an_error(void **state)
+TEST(size_zero_is_an_error)
 {
-    (void)state;
     struct eg_group *group;
     assert_int_equal(eg_group_new(&(struct eg_group_options){0}, &group), -EINVAL);
     assert_null(group);
@@ -12,9 +11,8 @@ static void size_zero_is_an_error(void **state)
     eg_group_free(group);
 }
 
-static void tasks_rotate_over_named_threads(void **state)
+TEST(tasks_rotate_over_named_threads)
 {
-    (void)state;
     static const char *const expected[] = {"compressors-x-0", "compressors-x-1", "compressors-x-2"};
     struct eg_group *group =
         new_group((struct eg_group_options){.name = "compressors-xz", .size = 3});
@@ -42,9 +40,8 @@ static struct eg_chooser *lend_chooser(void *chooser)
     return chooser;
 }
 
-static void chooser_and_thread_options_are_the_callers(void **state)
+TEST(chooser_and_thread_options_are_the_callers)
 {
-    (void)state;
     struct eg_group *group = new_group((struct eg_group_options){
         .size = 3,
         .chooser_factory = lend_chooser,
@@ -77,9 +74,8 @@ static int make_working_child(const struct eg_child_request *request, struct eg_
     return eg_executor_execute(*child, count_task, &factory->runs);
 }
 
-static void failing_child_ends_the_earlier_ones_first(void **state)
+TEST(failing_child_ends_the_earlier_ones_first)
 {
-    (void)state;
     for (size_t k = 0; k < 5; k++) {
         struct flaky_factory factory = {.failing_index = k};
         struct eg_group_options options = {
@@ -95,9 +91,8 @@ static void failing_child_ends_the_earlier_ones_first(void **state)
     }
 }
 
-static void failed_growth_changes_nothing(void **state)
+TEST(failed_growth_changes_nothing)
 {
-    (void)state;
     struct flaky_factory factory = {.failing_index = 4};
     struct eg_group *group = new_group((struct eg_group_options){
         .size = 2, .child_factory = make_working_child, .child_argument = &factory});
@@ -116,9 +111,8 @@ static void note_error(struct eg_promise *promise, void *error)
     *(int *)error = eg_promise_error(promise);
 }
 
-static void idle_children_terminate_inside_shutdown(void **state)
+TEST(idle_children_terminate_inside_shutdown)
 {
-    (void)state;
     int live = 0;
     int error = -1;
     struct eg_group *group = new_fake_group(3, &live);
@@ -133,9 +127,8 @@ static void idle_children_terminate_inside_shutdown(void **state)
     assert_int_equal(live, 0);
 }
 
-static void termination_waits_for_the_last_child_and_carries_the_first_error(void **state)
+TEST(termination_waits_for_the_last_child_and_carries_the_first_error)
 {
-    (void)state;
     int live = 0;
     int error = 0;
     struct eg_group *group = new_fake_group(3, &live);
@@ -153,9 +146,8 @@ static void termination_waits_for_the_last_child_and_carries_the_first_error(voi
     assert_int_equal(live, 0);
 }
 
-static void group_ends_when_its_children_end_by_themselves(void **state)
+TEST(group_ends_when_its_children_end_by_themselves)
 {
-    (void)state;
     struct eg_group *group = new_group((struct eg_group_options){.size = 2});
     struct eg_executor *child;
     for (size_t i = 0; (child = eg_group_child(group, i)); i++)
@@ -164,9 +156,8 @@ static void group_ends_when_its_children_end_by_themselves(void **state)
     eg_group_free(group);
 }
 
-static void resizing_keeps_only_live_children(void **state)
+TEST(resizing_keeps_only_live_children)
 {
-    (void)state;
     int live = 0;
     struct eg_group *group = new_fake_group(2, &live);
     struct eg_executor *first = eg_group_child(group, 0);
@@ -186,9 +177,8 @@ static void reap_too_soon(struct eg_promise *promise, void *group)
     assert_int_equal(eg_group_reap(group), 1);
 }
 
-static void retired_child_is_reaped_once_its_listeners_return(void **state)
+TEST(retired_child_is_reaped_once_its_listeners_return)
 {
-    (void)state;
     int live = 0;
     struct eg_group *group = new_fake_group(2, &live);
     struct fake_child *retired = fake_at(group, 1);
@@ -202,9 +192,8 @@ static void retired_child_is_reaped_once_its_listeners_return(void **state)
     eg_group_free(group);
 }
 
-static void retired_threads_finish_their_tasks(void **state)
+TEST(retired_threads_finish_their_tasks)
 {
-    (void)state;
     struct eg_group *group = new_group((struct eg_group_options){.size = 1});
     atomic_int runs = 0;
     for (size_t i = 0; i < 100; i++) {
@@ -222,31 +211,11 @@ static int await_group(void *group, void **value)
     return eg_group_await(group, EG_FOREVER);
 }
 
-static void child_cannot_await_its_group(void **state)
+TEST(child_cannot_await_its_group)
 {
-    (void)state;
     struct eg_group *group = new_group((struct eg_group_options){.size = 2});
     struct eg_promise *promise;
     assert_int_equal(eg_group_submit(group, await_group, group, &promise), 0);
     assert_int_equal(outcome(promise), -EDEADLK);
     eg_group_free(group);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(size_zero_is_an_error),
-        cmocka_unit_test(tasks_rotate_over_named_threads),
-        cmocka_unit_test(chooser_and_thread_options_are_the_callers),
-        cmocka_unit_test(failing_child_ends_the_earlier_ones_first),
-        cmocka_unit_test(failed_growth_changes_nothing),
-        cmocka_unit_test(idle_children_terminate_inside_shutdown),
-        cmocka_unit_test(termination_waits_for_the_last_child_and_carries_the_first_error),
-        cmocka_unit_test(group_ends_when_its_children_end_by_themselves),
-        cmocka_unit_test(resizing_keeps_only_live_children),
-        cmocka_unit_test(retired_child_is_reaped_once_its_listeners_return),
-        cmocka_unit_test(retired_threads_finish_their_tasks),
-        cmocka_unit_test(child_cannot_await_its_group),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,13 +1,6 @@
 /* What the library's tests share. cmocka's assertions are for the main thread only. */
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -16,6 +9,8 @@
 #include <time.h>
 
 #include <execgroup/group.h>
+
+#include "tests/support/test.h"
 
 #define PATIENCE (60 * EG_SECOND)
 #define AN_HOUR (3600 * EG_SECOND)

@@ -49,9 +49,8 @@ static int live_a_whole_life(void)
     return error;
 }
 
-static void every_failure_is_reported_and_undone(void **state)
+TEST(every_failure_is_reported_and_undone)
 {
-    (void)state;
     int failing_call = 0;
     for (;; failing_call++) {
         calls_until_failure = failing_call;
@@ -62,12 +61,4 @@ static void every_failure_is_reported_and_undone(void **state)
             break;
     }
     assert_true(failing_call > 20);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_failure_is_reported_and_undone),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

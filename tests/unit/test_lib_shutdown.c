@@ -2,9 +2,8 @@
 
 #define QUIET (30 * EG_MILLISECOND)
 
-static void periods_are_checked(void **state)
+TEST(periods_are_checked)
 {
-    (void)state;
     struct eg_group *group = new_group((struct eg_group_options){.size = 2});
     assert_int_equal(eg_group_shutdown_gracefully(group, -1, 1), -EINVAL);
     assert_int_equal(eg_group_shutdown_gracefully(group, 2, 1), -EINVAL);
@@ -14,9 +13,8 @@ static void periods_are_checked(void **state)
     eg_group_free(group);
 }
 
-static void quiet_period_accepts_tasks_until_cut_short(void **state)
+TEST(quiet_period_accepts_tasks_until_cut_short)
 {
-    (void)state;
     struct eg_group *group = new_group((struct eg_group_options){.size = 2});
     atomic_int runs = 0;
     assert_int_equal(eg_group_shutdown_gracefully(group, AN_HOUR, EG_FOREVER), 0);
@@ -29,9 +27,8 @@ static void quiet_period_accepts_tasks_until_cut_short(void **state)
     assert_int_equal(runs, 1);
 }
 
-static void one_busy_child_keeps_the_whole_group_open(void **state)
+TEST(one_busy_child_keeps_the_whole_group_open)
 {
-    (void)state;
     struct eg_group *group = new_group((struct eg_group_options){.size = 2});
     struct eg_promise *gate = block(eg_group_child(group, 0));
     assert_int_equal(eg_group_shutdown_gracefully(group, QUIET, AN_HOUR), 0);
@@ -44,9 +41,8 @@ static void one_busy_child_keeps_the_whole_group_open(void **state)
     eg_group_free(group);
 }
 
-static void quiet_period_works_with_plain_children(void **state)
+TEST(quiet_period_works_with_plain_children)
 {
-    (void)state;
     int live = 0;
     struct eg_group *group = new_fake_group(2, &live);
     int64_t start = read_clock(CLOCK_MONOTONIC);
@@ -61,9 +57,8 @@ static void trickle(void *group)
     eg_group_execute(group, trickle, group);
 }
 
-static void timeout_holds_against_a_trickle(void **state)
+TEST(timeout_holds_against_a_trickle)
 {
-    (void)state;
     struct eg_group *group = new_group((struct eg_group_options){.size = 1});
     trickle(group);
     int64_t start = read_clock(CLOCK_MONOTONIC);
@@ -115,9 +110,8 @@ static void *offer_until_rejected(void *argument)
     }
 }
 
-static void every_task_racing_with_shutdown_is_run_or_rejected(void **state)
+TEST(every_task_racing_with_shutdown_is_run_or_rejected)
 {
-    (void)state;
     for (int round = 0; round < 100; round++) {
         struct race race = {
             .group = new_group(
@@ -141,9 +135,8 @@ static void shut_down(void *group)
     eg_group_shutdown(group);
 }
 
-static void group_can_be_freed_as_soon_as_another_thread_has_ended_it(void **state)
+TEST(group_can_be_freed_as_soon_as_another_thread_has_ended_it)
 {
-    (void)state;
     struct eg_executor *other;
     assert_int_equal(eg_thread_executor_new(NULL, &other), 0);
     for (int round = 0; round < 200; round++) {
@@ -159,18 +152,4 @@ static void group_can_be_freed_as_soon_as_another_thread_has_ended_it(void **sta
         assert_int_equal(calls, 1);
     }
     eg_executor_free(other);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(periods_are_checked),
-        cmocka_unit_test(quiet_period_accepts_tasks_until_cut_short),
-        cmocka_unit_test(one_busy_child_keeps_the_whole_group_open),
-        cmocka_unit_test(quiet_period_works_with_plain_children),
-        cmocka_unit_test(timeout_holds_against_a_trickle),
-        cmocka_unit_test(every_task_racing_with_shutdown_is_run_or_rejected),
-        cmocka_unit_test(group_can_be_freed_as_soon_as_another_thread_has_ended_it),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@ static void count_listener(struct eg_promise *promise, void *counter)
     count_task(counter);
 }
 
-static void completes_once(void **state)
+TEST(completes_once)
 {
     struct eg_promise *promise = eg_promise_new(NULL);
     assert_false(eg_promise_is_done(promise));
@@ -18,7 +18,7 @@ static void completes_once(void **state)
     assert_int_equal(outcome(promise), 0);
 }
 
-static void keeps_errors_negative(void **state)
+TEST(keeps_errors_negative)
 {
     static const int cases[][2] = {{-EIO, -EIO}, {EIO, -EIO}, {0, -EINVAL}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -30,9 +30,8 @@ static void keeps_errors_negative(void **state)
     }
 }
 
-static void timed_wait_expires_no_sooner_than_asked(void **state)
+TEST(timed_wait_expires_no_sooner_than_asked)
 {
-    (void)state;
     struct eg_promise *promise = eg_promise_new(NULL);
     assert_int_equal(eg_promise_await_for(promise, 0), -ETIMEDOUT);
     assert_int_equal(eg_promise_await_for(promise, INT64_MIN), -ETIMEDOUT);
@@ -58,9 +57,8 @@ static void add_another_then_note(struct eg_promise *promise, void *letter)
     note(promise, letter);
 }
 
-static void listeners_run_in_order_whenever_added(void **state)
+TEST(listeners_run_in_order_whenever_added)
 {
-    (void)state;
     struct eg_promise *promise = eg_promise_new(NULL);
     assert_int_equal(eg_promise_listen(promise, add_another_then_note, "a"), 0);
     assert_int_equal(eg_promise_listen(promise, note, "b"), 0);
@@ -90,9 +88,8 @@ static struct eg_promise *chain_to(struct eg_promise *last, int length)
     return last;
 }
 
-static void long_chain_fits_on_the_stack(void **state)
+TEST(long_chain_fits_on_the_stack)
 {
-    (void)state;
     struct eg_promise *last = eg_promise_new(NULL);
     eg_promise_succeed(chain_to(last, 200000), NULL);
     assert_true(eg_promise_is_done(last));
@@ -108,9 +105,8 @@ static void await_a_short_chain(struct eg_promise *promise, void *error)
     eg_promise_unref(last);
 }
 
-static void listener_can_await_what_it_completed_at_any_depth(void **state)
+TEST(listener_can_await_what_it_completed_at_any_depth)
 {
-    (void)state;
     for (int depth = 0; depth < 40; depth++) {
         int error = -1;
         struct eg_promise *last = eg_promise_new(NULL);
@@ -121,9 +117,8 @@ static void listener_can_await_what_it_completed_at_any_depth(void **state)
     }
 }
 
-static void abandoned_promise_runs_no_listener(void **state)
+TEST(abandoned_promise_runs_no_listener)
 {
-    (void)state;
     atomic_int calls = 0;
     struct eg_promise *promise = eg_promise_new(NULL);
     assert_int_equal(eg_promise_listen(promise, count_listener, &calls), 0);
@@ -147,9 +142,8 @@ static void *listen_and_complete(void *argument)
     return NULL;
 }
 
-static void racing_threads_complete_and_notify_once(void **state)
+TEST(racing_threads_complete_and_notify_once)
 {
-    (void)state;
     struct race race = {0};
     for (size_t i = 0; i < 2000; i++)
         race.promises[i] = eg_promise_new(NULL);
@@ -167,9 +161,8 @@ static void *await_and_count(void *argument)
     return NULL;
 }
 
-static void completion_wakes_every_waiter(void **state)
+TEST(completion_wakes_every_waiter)
 {
-    (void)state;
     struct race race = {.promises = {eg_promise_new(NULL)}};
     pthread_t threads[THREAD_COUNT];
     start_threads(threads, await_and_count, &race);
@@ -179,20 +172,4 @@ static void completion_wakes_every_waiter(void **state)
     join_threads(threads);
     assert_int_equal(race.wins, THREAD_COUNT);
     eg_promise_unref(race.promises[0]);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(completes_once),
-        cmocka_unit_test(keeps_errors_negative),
-        cmocka_unit_test(timed_wait_expires_no_sooner_than_asked),
-        cmocka_unit_test(listeners_run_in_order_whenever_added),
-        cmocka_unit_test(long_chain_fits_on_the_stack),
-        cmocka_unit_test(listener_can_await_what_it_completed_at_any_depth),
-        cmocka_unit_test(abandoned_promise_runs_no_listener),
-        cmocka_unit_test(racing_threads_complete_and_notify_once),
-        cmocka_unit_test(completion_wakes_every_waiter),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }
