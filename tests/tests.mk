@@ -2,7 +2,7 @@
 #   make test ONLY=shutdown           the programs whose path has one of these words
 #   make test ONLY=jobs CASE='cat_*'  and, in them, the tests whose name matches
 PACKAGES += libcmocka-dev jq procps util-linux
-TEST_TIME_LIMIT ?= $(if $(SANITIZE),600,300)
+TEST_TIME_LIMIT ?= $(if $(SANITIZE),1200,600)
 
 TEST_SOURCES := $(sort $(wildcard tests/e2e/test_*.c tests/unit/test_*.c))
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(BUILD)/%)

@@ -118,7 +118,7 @@ E2E(waiting_shows_progress_only_on_a_terminal)
     sh_until(textf("cat %s", terminal->out_path), .out_has = "0/4");
     gate_admit("a", 2);
     sh_until(textf("cat %s", terminal->out_path), .out_has = "2/4");
-    sh_until(textf("grep /s %s", terminal->out_path), .out_has = "left");
+    sh_until(textf("grep -E '/(s|min), ' %s", terminal->out_path), .out_has = "left");
     gate_open("a");
     sh_finish(terminal);
 }

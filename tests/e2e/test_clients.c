@@ -89,6 +89,7 @@ E2E(with_no_descriptor_left_the_daemon_rests_and_then_recovers)
     struct rlimit files;
 
     daemon_start(ONE_CHILD);
+    sh("execctl list");
     struct peer *early = peer_connect();
     assert_true(is_served(early));
     assert_int_equal(prlimit(daemon_pid(), RLIMIT_NOFILE, NULL, &files), 0);

@@ -121,8 +121,7 @@ static void start_measured_daemon(void)
 static void expect_bounded_memory(void)
 {
     sh_until("execctl run true");
-    assert_in_range(sh_number(textf("sed -n s/VmHWM://p /proc/%d/status", daemon_pid())), 0,
-                    MEMORY_BOUND_KB);
+    assert_in_range(daemon_peak_memory_kb(), 1, MEMORY_BOUND_KB);
 }
 
 /* The calls arrive together. None hangs up until each has a reply, which stays unread. */

@@ -184,8 +184,8 @@ E2E(a_drain_resumes)
 
 E2E(a_shutdown_keeps_its_deadline_and_its_queue)
 {
-    daemon_start(ONE_CHILD);
-    sh("execctl submit gate a; execctl submit true");
+    daemon_start(ONE_CHILD "kill_grace = 1h\n");
+    sh("execctl submit " SLOW_TO_END("a") "; execctl submit true");
     pid_t job = gate_await("a", 1);
 
     sh("execctl shutdown --keep-queued --timeout 1h");
@@ -199,6 +199,7 @@ E2E(a_shutdown_keeps_its_deadline_and_its_queue)
     assert_in_range(number_at(status, "shutdown.deadline_at_ms"), deadline - 500, deadline + 500);
     sh("execctl shutdown --timeout 1s");
     daemon_kill();
+    gate_open("warned");
     sh("sleep 1; execgroupd");
     assert_false(pid_is_alive(job));
     sh("execctl await", .status = 1);
@@ -236,8 +237,7 @@ E2E(a_shutdown_cut_off_at_its_very_end_is_not_undone)
 E2E(a_groups_shutdown_resumes_and_stays_unclean)
 {
     daemon_start("[group g]\nchildren = 2\nkill_grace = 1h\n");
-    sh("execctl submit -g g gate a\n"
-       "execctl submit -g g --shell 'trap \"gate warned; exit\" TERM; gate b & wait'");
+    sh("execctl submit -g g gate a; execctl submit -g g " SLOW_TO_END("b"));
     gate_await("a", 1);
     gate_await("b", 1);
     sh("execctl shutdown g --timeout 0");

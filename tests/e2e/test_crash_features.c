@@ -108,6 +108,7 @@ E2E(a_group_shrunk_under_its_jobs)
 {
     daemon_start(NULL);
     sh("execctl group add g --children 3; seq 4 | execctl submit -g g --each - gate {}");
+    gate_await("2", 1);
     gate_await("3", 1);
     sh("execctl group set g --children 1");
     crash_while_job_ends("1");
@@ -160,8 +161,8 @@ E2E(max_fails)
 
 E2E(a_cancel_that_the_job_has_yet_to_obey)
 {
-    daemon_start(NULL);
-    sh("execctl submit --retries 3 --shell 'trap \"gate warned; exit 1\" TERM; gate a & wait'");
+    daemon_start("[daemon]\nkill_grace = 1h\n");
+    sh("execctl submit --retries 3 " SLOW_TO_END("a"));
     gate_await("a", 1);
     sh("execctl cancel 1");
     crash_while_job_ends("warned");

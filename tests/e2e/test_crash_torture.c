@@ -17,15 +17,30 @@ E2E(power_cuts_lose_and_repeat_nothing)
     verdict_expect_clean(ordeal_power_cuts((struct ordeal){.blows = 3, .jobs_per_blow = 200}));
 }
 
-E2E(the_verdict_catches_a_daemon_that_forgets_its_runners)
+/* Sabotage does no harm when every blow happens to fall between jobs, or just after a checkpoint.
+ */
+static void expect_harm(bool (*does_harm)(void))
+{
+    for (int tries = 1; !does_harm(); tries++) {
+        assert_true(tries < 8);
+        sandbox_renew();
+    }
+}
+
+static bool forgetting_runners_repeats_jobs(void)
 {
     struct verdict verdict = ordeal_kills((struct ordeal){
         .blows = 15, .jobs_per_blow = 40, .sabotage = "rm -f $SANDBOX/state/runners/*"});
 
-    assert_true(verdict.twice > 0);
+    return verdict.twice > 0;
 }
 
-E2E(the_verdict_catches_a_daemon_that_does_not_sync)
+E2E(the_verdict_catches_a_daemon_that_forgets_its_runners)
+{
+    expect_harm(forgetting_runners_repeats_jobs);
+}
+
+static bool faking_syncs_loses_jobs(void)
 {
     struct verdict verdict = ordeal_power_cuts((struct ordeal){
         .blows = 1,
@@ -34,7 +49,12 @@ E2E(the_verdict_catches_a_daemon_that_does_not_sync)
                                     EVERY_THREAD " -P $SANDBOX/state/jobs.db-wal"),
     });
 
-    assert_true(verdict.lost > 0);
+    return verdict.lost > 0;
+}
+
+E2E(the_verdict_catches_a_daemon_that_does_not_sync)
+{
+    expect_harm(faking_syncs_loses_jobs);
 }
 
 static struct verdict verdict_after(const struct workload *workload, const char *tampering)

@@ -169,6 +169,6 @@ E2E(a_retry_revives_a_job_that_comes_before_its_dependency)
     daemon_start(TWO_CHILDREN);
     file_write("batch",
                "{\"argv\":[\"true\"],\"after\":[\"b\"]}\n{\"argv\":[\"true\"],\"name\":\"b\"}\n");
-    sh("execctl submit --hold --batch batch; execctl cancel 1-2; execctl retry 1-2; execctl wait "
-       "1-2");
+    sh("execctl submit --hold --batch batch; execctl cancel 1-2");
+    sh("execctl retry 1-2; execctl wait 1-2");
 }

@@ -1,5 +1,4 @@
-/* The disk under the state folder fills or fails. test_startup.c has truncated and newer databases.
- */
+/* The disk under the state fills or fails. test_startup.c has truncated and newer databases. */
 #include "tests/support/disk.h"
 #include "tests/support/e2e.h"
 #include "tests/support/injection.h"

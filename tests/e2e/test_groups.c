@@ -162,14 +162,6 @@ E2E(a_group_sets_environment_niceness_affinity_and_a_launcher)
     sh("execctl run -g far a b", .out = "via a b\n");
 }
 
-E2E(a_full_queue_refuses_the_whole_submission)
-{
-    daemon_start("[group default]\nmax_queued = 3\n");
-    sh("seq 2 | execctl submit --hold --each - true");
-    sh("seq 2 | execctl submit --hold --each - true", .status = 75, .err_has = "max_queued");
-    expect_states("", "queued queued");
-}
-
 E2E(waiting_for_running_jobs_leaves_out_queued_ones)
 {
     daemon_start("[group default]\nchildren = 1\n");
@@ -179,5 +171,6 @@ E2E(waiting_for_running_jobs_leaves_out_queued_ones)
     struct process *waiter = sh_start("execctl wait --state running");
     gate_open("a");
     sh_finish(waiter, .status = 0);
+    sh("execctl wait --state running", .err_has = "no job matches");
     expect_job(2, "{'state':'queued'}");
 }

@@ -71,11 +71,7 @@ E2E(prune_hides_no_failure_from_a_waiter)
     peer_send(waiter, "{'method':'io.execgroup.Wait','more':true}");
     peer_receive(waiter);
     sh("execctl prune --older-than 0; execctl release 1");
-    const json_t *reply;
-    do
-        reply = peer_receive(waiter);
-    while (json_is_true(value_at(reply, "continues")));
-    expect_json(reply, "{'parameters':{'jobs':{'failed':1,'succeeded':1}}}");
+    expect_json(peer_receive_last(waiter), "{'parameters':{'jobs':{'failed':1,'succeeded':1}}}");
 }
 
 E2E(keep_finished_prunes_by_count_or_by_age)

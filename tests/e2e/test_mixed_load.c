@@ -92,7 +92,10 @@ E2E(random_requests_leave_every_job_able_to_end_and_counted_once)
             sh("execctl restart");
     }
     sh("for g in g0 g1 g2; do execctl resume $g; done; execctl release --unfinished");
-    sh("execctl wait --all --timeout 20s || [ $? = 1 ] || { execctl list --unfinished; false; }");
+    sh(textf("execctl wait --all --timeout %dms || [ $? = 1 ] || "
+             "{ execctl list --unfinished; false; }",
+             PATIENCE_MS),
+       .limit_ms = 2L * PATIENCE_MS);
     assert_true(count_lines(file_read("started")) > submitted / 4);
     sh("sort started | uniq -d", .out = "");
     sh("execctl list --all --json | jq -r '\"\\(.group) \\(.state)\"' | sort | uniq -c | tr -s ' '",

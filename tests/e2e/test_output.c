@@ -35,24 +35,19 @@ E2E(following_waits_for_the_start_and_streams_until_the_end)
     sh_finish(follower, .status = 5, .out = "first\nsecond\n");
 }
 
-static int64_t peak_memory_kb(pid_t pid)
-{
-    return sh_number(textf("awk '/^VmHWM/ {print $2}' /proc/%d/status", pid));
-}
-
 E2E(two_hundred_megabytes_come_back_exactly_in_constant_memory)
 {
     daemon_start(NULL);
     sh("head -c 1000000 /dev/urandom >block");
     file_write("flood", "for i in $(seq 200); do echo block; done | xargs cat");
     const char *sum = sh("sh flood | cksum")->out;
-    int64_t before = peak_memory_kb(daemon_pid());
+    int64_t before = daemon_peak_memory_kb();
 
     sh("execctl run sh flood | cksum", .out = sum);
     /* An outer job measures the client. */
     sh("execctl run --shell 'execctl logs 1 | cksum'", .out = sum);
     assert_in_range(number_at(job_show(2), "history.0.peak_memory_kb"), 1, 100 << 10);
-    assert_in_range(peak_memory_kb(daemon_pid()), before, before + (50 << 10));
+    assert_in_range(daemon_peak_memory_kb(), 1, before + (50 << 10));
 }
 
 E2E(a_closed_pipe_ends_the_client_quietly)

@@ -27,6 +27,23 @@ E2E(the_new_program_takes_over_the_process_and_its_jobs)
     sh("execctl wait 2");
 }
 
+E2E(restart_replaces_the_daemon_under_running_jobs_and_waiters)
+{
+    daemon_start(ONE_CHILD);
+    struct process *run = sh_start("execctl run --shell 'echo 1; gate a; echo 2; exit 7'");
+
+    gate_await("a", 1);
+    sh("execctl submit true");
+    struct process *waiter = sh_start("execctl wait 1");
+    sh("execctl restart");
+    expect_states("", "running queued");
+    gate_open("a");
+    sh_finish(waiter, .status = 7);
+    sh_finish(run, .status = 7, .out = "1\n2\n");
+    sh("execctl wait 2");
+    assert_int_equal(gate_arrivals("a"), 1);
+}
+
 E2E(a_restart_that_cannot_work_is_refused)
 {
     start_installed_daemon(ONE_CHILD);
@@ -79,7 +96,7 @@ E2E(restarts_leak_nothing_into_the_daemon_or_its_jobs)
 
     daemon_start(ONE_CHILD);
     const char *seen = sh(probe)->out, *count = textf("ls /proc/%d/fd | wc -l", daemon_pid());
-    sh("execctl restart");
+    sh("execctl restart; execctl list");
     int64_t descriptors = sh_number(count);
     sh("for n in $(seq 10); do execctl restart; done");
     sh_until(textf("test $(%s) -le %d", count, (int)descriptors));

@@ -5,13 +5,23 @@ E2E(each_attempt_keeps_its_output_and_result)
 {
     daemon_start(NULL);
     file_write("job", "echo try $EXECGROUP_ATTEMPT\n"
-                      "case $EXECGROUP_ATTEMPT in 1) exit 3 ;; 2) gate never ;; esac");
-    sh("execctl run --retries 5 --retry-delay 1ms --timeout 1s sh job",
-       .out = "try 1\ntry 2\ntry 3\n");
+                      "case $EXECGROUP_ATTEMPT in 1) exit 3 ;; 2) kill $$ ;; esac");
+    sh("execctl run --retries 5 --retry-delay 1ms sh job", .out = "try 1\ntry 2\ntry 3\n");
     expect_job(1, "{'state':'succeeded','attempts':3,'history':[{'state':'failed','exit_code':3},"
-                  "{'state':'timed-out'},{'state':'succeeded','exit_code':0}]}");
+                  "{'state':'failed','signal':15},{'state':'succeeded','exit_code':0}]}");
     sh("execctl logs 1 --attempt 1; execctl logs 1", .out = "try 1\ntry 3\n");
     sh("execctl logs 1 --attempt 4", .status = ANY_FAILURE, .err_has = "4");
+}
+
+E2E(an_attempt_that_timed_out_is_retried_with_a_new_time_limit)
+{
+    daemon_start(NULL);
+    sh("execctl run --retries 1 --retry-delay 0 --timeout 100ms gate never", .status = 124);
+    const json_t *job = job_show(1);
+
+    expect_json(job, "{'history':[{'state':'timed-out'},{'state':'timed-out'}]}");
+    assert_true(number_at(job, "history.1.finished_at_ms") >=
+                number_at(job, "history.1.started_at_ms") + 99);
 }
 
 E2E(the_delay_doubles_from_100ms_until_the_retries_run_out)

@@ -224,9 +224,9 @@ E2E(no_process_is_left_after_the_end)
 E2E(whoever_waits_for_a_job_learns_its_result_as_the_daemon_exits)
 {
     daemon_start(NULL);
-    struct process *run = sh_start("execctl run --shell 'gate a; seq 100000; exit 6'");
+    struct process *run = sh_start("execctl run --shell 'echo 1; gate a; seq 2 100000; exit 6'");
 
-    gate_await("a", 1);
+    wait_until(*file_read(run->out_path));
     sh("execctl shutdown");
     gate_open("a");
     assert_int_equal(count_lines(sh_finish(run, .status = 6)->out), 100000);
@@ -246,16 +246,14 @@ E2E(a_wait_for_unfinished_jobs_remembers_failures_across_a_recount)
     daemon_start("[group default]\nchildren = 2\n[group other]\n");
     sh("execctl submit --shell 'gate a; exit 3'; execctl submit gate b");
     struct peer *peer = peer_connect();
-    peer_send(peer, "{'method':'io.execgroup.Wait','more':true,'parameters':{'select':{'states':['"
-                    "queued','running']}}}");
+
+    peer_send(peer, "{'method':'io.execgroup.Wait','more':true,"
+                    "'parameters':{'select':{'states':['queued','running']}}}");
     expect_json(peer_receive(peer), "{'continues':true}");
     gate_open("a");
     expect_json(peer_receive(peer), "{'continues':true}");
     sh("execctl wait 1", .status = 3);
     sh("execctl shutdown other --wait");
     gate_open("b");
-    json_t *reply;
-    while (value_at(reply = peer_receive(peer), "continues"))
-        continue;
-    expect_json(reply, "{'parameters':{'jobs':{'failed':1,'succeeded':1}}}");
+    expect_json(peer_receive_last(peer), "{'parameters':{'jobs':{'failed':1,'succeeded':1}}}");
 }

@@ -43,23 +43,6 @@ E2E(whatever_holds_a_job_back_survives_a_stop)
     expect_job(5, "{'attempts':1}");
 }
 
-E2E(restart_replaces_the_daemon_under_running_jobs_and_waiters)
-{
-    daemon_start(ONE_CHILD);
-    struct process *run = sh_start("execctl run --shell 'echo 1; gate a; echo 2; exit 7'");
-
-    gate_await("a", 1);
-    sh("execctl submit true");
-    struct process *waiter = sh_start("execctl wait 1");
-    sh("execctl restart");
-    expect_states("", "running queued");
-    gate_open("a");
-    sh_finish(waiter, .status = 7);
-    sh_finish(run, .status = 7, .out = "1\n2\n");
-    sh("execctl wait 2");
-    assert_int_equal(gate_arrivals("a"), 1);
-}
-
 E2E(daemonize_returns_ready_and_lets_go_of_its_streams)
 {
     sh("execgroupd --daemonize 2>&1 | cat; execctl run echo ready", .out_has = "ready\n");

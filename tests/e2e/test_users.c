@@ -1,6 +1,5 @@
 /* Many users share one root daemon: who gets in, and whom a job runs as. */
-#include <sys/mount.h>
-
+#include "tests/support/disk.h"
 #include "tests/support/e2e.h"
 #include "tests/support/users.h"
 
@@ -238,11 +237,7 @@ E2E(a_newcomer_does_not_wait_for_a_backlog_under_any_chooser)
 
 E2E(one_users_output_leaves_room_for_the_store_and_for_others)
 {
-    users_create();
-    sh("mkdir $SANDBOX/state");
-    if (mount("tmpfs", sandbox_path("state"), "tmpfs", 0, "size=32m,mode=700") < 0)
-        test_skip("cannot mount a tmpfs here");
-    sandbox_defer(textf("umount %s", sandbox_path("state")));
+    disk_mount_small("32m");
     users_share_daemon(TWO_CHILDREN);
     sh("seq 4 | alice execctl submit --wait --each - --shell 'head -c 64M /dev/zero; : {}'");
     expect_job(1, "{'state':'succeeded','history':[{'output_lost':'*'}]}");

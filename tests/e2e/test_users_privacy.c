@@ -100,17 +100,10 @@ E2E(the_rest_is_only_counted)
        .out_lacks = "secret");
 }
 
-static struct peer *subscribe(struct peer *peer)
-{
-    peer_send(peer, "{'method':'io.execgroup.Events','more':true}");
-    expect_json(peer_receive(peer), "{'parameters':{'events':[{'type':'subscribed'}]}}");
-    return peer;
-}
-
 E2E(events_are_about_ones_own_jobs_and_root_gets_all)
 {
     users_share_daemon(ONE_CHILD);
-    struct peer *bob = subscribe(users_connect(BOB)), *root = subscribe(peer_connect());
+    struct peer *bob = peer_subscribe(users_connect(BOB)), *root = peer_subscribe(peer_connect());
 
     sh("alice execctl run true; bob execctl run true");
     assert_int_equal(number_at(peer_receive(bob), "parameters.events.0.id"), 2);

@@ -10,15 +10,6 @@ static struct process *start_reader(const char *options)
     return reader;
 }
 
-static struct peer *subscribe(void)
-{
-    struct peer *peer = peer_connect();
-
-    peer_send(peer, "{'method':'io.execgroup.Events','more':true}");
-    expect_json(peer_receive(peer), "{'parameters':{'events':[{'type':'subscribed'}]}}");
-    return peer;
-}
-
 E2E(events_give_every_change_of_jobs_and_groups_in_order)
 {
     daemon_start("[group g]\n");
@@ -44,7 +35,7 @@ E2E(a_reader_that_falls_behind_is_told_how_much_it_lost)
     int64_t seen = 0, lost = 0;
 
     daemon_start(NULL);
-    struct peer *peer = subscribe();
+    struct peer *peer = peer_subscribe(peer_connect());
 
     sh("seq 60000 | execctl submit --hold --each - true; execctl cancel --unfinished");
     while (seen + lost < 120000) {

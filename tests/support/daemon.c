@@ -53,6 +53,11 @@ pid_t daemon_pid(void)
     return latest->pid;
 }
 
+int64_t daemon_peak_memory_kb(void)
+{
+    return sh_number(textf("sed -n s/VmHWM://p /proc/%d/status", daemon_pid()));
+}
+
 void daemon_signal(int signal_number)
 {
     process_signal(latest, signal_number);

@@ -17,6 +17,7 @@ struct process *daemon_launch(struct shell_options options);
 
 /* These are about the daemon that was started last. */
 pid_t daemon_pid(void);
+int64_t daemon_peak_memory_kb(void);
 void daemon_signal(int signal_number);
 /* Waits for it to exit with status 0. */
 void daemon_await_exit(void);

@@ -62,6 +62,9 @@ void disk_break(void)
 
 void disk_cut_power(void)
 {
+    /* A sync that races the shutdown of ext4 can report success for data that is then dropped.
+     * No program outlives a real cut to act on that. */
+    process_stop_all();
     disk_break();
     process_end_all();
     /* Later processes take the names of the earlier ones' files. */

@@ -16,9 +16,10 @@ static void close_fifo(void *fifo)
 void gate_admit(const char *name, size_t count)
 {
     const char *path = sandbox_path(textf("gates/%s", name));
+    mode_t usual_mask = umask(0);
 
-    if (mkfifo(path, 0666) == 0)
-        chmod(path, 0666);
+    mkfifo(path, 0666);
+    umask(usual_mask);
     FILE *fifo = fopen(path, "r+e");
     assert_non_null(fifo);
     sandbox_own(fifo, close_fifo);

@@ -6,6 +6,9 @@
 
 #include "tests/support/test.h"
 
+/* Arguments of `execctl submit` for a job that waits at a gate and, on TERM, at gate `warned`. */
+#define SLOW_TO_END(name) "--shell 'trap \"gate warned; exit 1\" TERM; gate " name " & wait'"
+
 /* Lets through everyone who waits or comes later. */
 void gate_open(const char *name);
 /* Lets `count` through. */

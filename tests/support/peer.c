@@ -91,6 +91,23 @@ json_t *peer_receive(struct peer *peer)
     return reply;
 }
 
+json_t *peer_receive_last(struct peer *peer)
+{
+    json_t *reply;
+
+    do
+        reply = peer_receive(peer);
+    while (json_is_true(json_object_get(reply, "continues")));
+    return reply;
+}
+
+struct peer *peer_subscribe(struct peer *peer)
+{
+    peer_send(peer, "{'method':'io.execgroup.Events','more':true}");
+    expect_json(peer_receive(peer), "{'parameters':{'events':[{'type':'subscribed'}]}}");
+    return peer;
+}
+
 json_t *peer_call(struct peer *peer, const char *method, const char *parameters)
 {
     peer_send(peer, textf("{'method':'io.execgroup.%s','parameters':%s}", method, parameters));

@@ -22,5 +22,9 @@ bool peer_write(struct peer *peer, const void *data, size_t size);
 void peer_send(struct peer *peer, const char *message);
 /* The next whole reply, or NULL if the daemon closed the connection. */
 json_t *peer_receive(struct peer *peer);
+/* The reply that ends a stream. */
+json_t *peer_receive_last(struct peer *peer);
+/* Gives `peer` back once events flow to it. */
+struct peer *peer_subscribe(struct peer *peer);
 /* peer_call(peer, "Show", "{'id':1}") calls io.execgroup.Show and gives the whole reply. */
 json_t *peer_call(struct peer *peer, const char *method, const char *parameters);

@@ -138,25 +138,41 @@ void process_pause(struct place place, int64_t began, const char *what)
     reap();
 }
 
-/* An unreaped child's id cannot have been reused, so only children are ever signalled. */
-static void kill_children(void)
+/* The id of a child cannot be reused until it is reaped, so `parent` must not reap meanwhile. */
+static void visit_children(pid_t parent, void (*visit)(pid_t child))
 {
     glob_t lists = {0};
 
-    glob("/proc/self/task/*/children", 0, NULL, &lists);
+    glob(textf("/proc/%d/task/*/children", parent), 0, NULL, &lists);
     for (size_t i = 0; i < lists.gl_pathc; i++) {
         char *rest = (char *)file_read(lists.gl_pathv[i]);
 
         for (long pid; (pid = strtol(rest, &rest, 10)) > 0;)
-            kill((pid_t)pid, SIGKILL);
+            visit((pid_t)pid);
     }
     globfree(&lists);
+}
+
+static void stop_with_descendants(pid_t pid)
+{
+    kill(pid, SIGSTOP);
+    visit_children(pid, stop_with_descendants);
+}
+
+void process_stop_all(void)
+{
+    visit_children(getpid(), stop_with_descendants);
+}
+
+static void kill_child(pid_t pid)
+{
+    kill(pid, SIGKILL);
 }
 
 void process_end_all(void)
 {
     while (reap()) {
-        kill_children();
+        visit_children(getpid(), kill_child);
         poll(NULL, 0, 1);
     }
     started.count = 0;

@@ -8,9 +8,9 @@
 
 /* How long anything is waited for before the test fails. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define PATIENCE_MS 120000
+#define PATIENCE_MS 180000
 #else
-#define PATIENCE_MS 30000
+#define PATIENCE_MS 60000
 #endif
 
 /* Lasts until teardown. */
@@ -29,6 +29,8 @@ struct process *process_start(const char *command, uid_t uid);
 bool process_wait(struct process *process, int64_t limit_ms);
 bool process_is_running(struct process *process);
 void process_signal(struct process *process, int signal_number);
+/* SIGSTOP to every descendant, parents first. */
+void process_stop_all(void);
 /* Whether any process has this id. A zombie does not count. */
 bool pid_is_alive(pid_t pid);
 

@@ -181,3 +181,11 @@ int sandbox_teardown(void **state)
     process_exit_if_interrupted();
     return faults ? -1 : 0;
 }
+
+void sandbox_renew(void)
+{
+    int teardown = sandbox_teardown(NULL);
+
+    assert_int_equal(sandbox_setup(NULL), 0);
+    assert_int_equal(teardown, 0);
+}

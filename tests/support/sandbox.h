@@ -14,6 +14,8 @@
 
 int sandbox_setup(void **state);
 int sandbox_teardown(void **state);
+/* Teardown and a fresh setup, within one test. */
+void sandbox_renew(void);
 
 /* Lets other users reach the socket, run the programs and write in work/. */
 void sandbox_share(void);

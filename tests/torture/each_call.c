@@ -28,14 +28,6 @@ static bool aims_at_store(const struct target *target)
     return strcmp(target->threads, EVERY_THREAD) == 0;
 }
 
-static void renew_sandbox(void)
-{
-    int teardown = sandbox_teardown(NULL);
-
-    assert_int_equal(sandbox_setup(NULL), 0);
-    assert_int_equal(teardown, 0);
-}
-
 /* Waits for a client, and stands in a sound daemon once the traced one has ended. */
 static void see_through(struct process *client, struct process *traced, bool *is_replaced)
 {
@@ -95,7 +87,7 @@ static int strike_each(const struct target *target, int stride, struct verdict *
 
         if (verdict_faults(verdict) > faults)
             print_message("... with %s at %s %d\n", target->fault, target->call, ordinal);
-        renew_sandbox();
+        sandbox_renew();
         if (!has_struck)
             return strikes;
     }

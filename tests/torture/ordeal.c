@@ -113,9 +113,6 @@ struct verdict ordeal_power_cuts(struct ordeal ordeal)
         /* This one races the cut. */
         workload_submit_next(workload);
         usleep(test_random(4 * (uint64_t)JITTER_US));
-        /* A sync that races the shutdown of ext4 can report success for data that is then dropped.
-         * No program outlives a real cut to act on that. */
-        daemon_signal(SIGSTOP);
         disk_cut_power();
         sabotage(&ordeal);
     }
