@@ -130,7 +130,7 @@ static void on_group_changed(void *server, const struct group *group, const char
     }
 }
 
-static void on_output_grew(void *server, int64_t job)
+static void on_output_changed(void *server, int64_t job)
 {
     inspect_wake_followers(server, job);
 }
@@ -153,7 +153,7 @@ struct server *server_new(const struct server_options *options)
     *server = (struct server){
         .options = *options,
         .scheduler = options->scheduler,
-        .observer = {on_jobs_changed, on_group_changed, on_output_grew, server},
+        .observer = {on_jobs_changed, on_group_changed, on_output_changed, server},
         .accepting = event_new(options->base, options->listener, EV_READ | EV_PERSIST,
                                on_acceptable, server),
         .resting = evtimer_new(options->base, on_rested, server),

@@ -144,6 +144,7 @@ void status_get(struct call *call, json_t *parameters)
     if (!parameters_read(call, parameters, TEXT("group", &name), BOOL("metrics", &with_metrics)) ||
         !parameters_group(call, name, &only))
         return;
+    scheduler_catch_up(call->server->scheduler);
     json_t *groups = json_array();
     GROUPS_FOREACH(group, scheduler)
         if (!group->removed && (!only || group == only))

@@ -1,14 +1,13 @@
 #include "core/child.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/briefing.h"
 #include "core/dispatch.h"
 #include "core/log.h"
 #include "core/report.h"
 
-#define HOOK_TIMEOUT_MS (INT64_C(10) * 60 * 1000)
 #define REFUSAL_PAUSE_MS 1000
 
 static const struct runner_port *port_of(const struct child *child)
@@ -27,21 +26,21 @@ bool child_is_idle(const struct child *child)
            child->index < child->group->size;
 }
 
-/* Gives the child and its partners to a claim, or with NULL takes them back. */
-static void occupy(struct child *child, const struct ranges *partners, struct claim *claim)
+/* Gives the child and its partners to a claim, or takes them back. */
+static void occupy(struct child *child, struct claim *claim, bool gives)
 {
     struct group *group = child->group;
-    int64_t step = claim ? 1 : -1;
+    int64_t step = gives ? 1 : -1;
 
-    child->claim = claim;
+    child->claim = gives ? claim : NULL;
     if (child->index == LANE_HOOKS)
         return;
     group->occupied += step;
     group->running += step;
     group->scheduler->running += step;
-    ARRAY_FOREACH(range, partners->list) {
+    ARRAY_FOREACH(range, claim->partners.list) {
         for (int64_t partner = range->first; partner <= range->last; partner++) {
-            group_child(group, (size_t)partner - 1)->claim = claim;
+            group_child(group, (size_t)partner - 1)->claim = child->claim;
             group->occupied += step;
         }
     }
@@ -51,17 +50,56 @@ static void release(struct child *child)
 {
     struct claim *claim = child->claim;
 
-    occupy(child, &claim->partners, NULL);
+    occupy(child, claim, false);
     claim_free(claim);
 }
 
-static void on_output_grew(void *argument)
+bool child_find_partners(const struct child *leader, struct claim *claim)
+{
+    int32_t found = 1;
+
+    for (size_t i = 0; found < claim->slots && i < group_child_count(leader->group); i++) {
+        const struct child *child = group_child(leader->group, i);
+
+        if (child != leader && child_is_idle(child)) {
+            ranges_add(&claim->partners, child->index + 1, child->index + 1);
+            found++;
+        }
+    }
+    return found == claim->slots;
+}
+
+void child_replace_partners(struct child *child)
+{
+    struct claim *claim = child->claim;
+
+    occupy(child, claim, false);
+    child_find_partners(child, claim);
+    occupy(child, claim, true);
+}
+
+static void on_catch_up(void *argument)
+{
+    const struct child *child = argument;
+
+    dispatch_catch_up(child->group);
+}
+
+static void wake_followers(void *argument)
 {
     const struct child *child = argument;
     const struct observer *observer = child->group->scheduler->observer;
 
     if (observer && child->claim)
-        observer->output_grew(observer->self, child->claim->job);
+        observer->output_changed(observer->self, child->claim->job);
+}
+
+static void end(struct child *child, const struct result *result)
+{
+    report_ended(child->group, child->claim, result);
+    /* They then look in the round that stores the result, and not in the one after. */
+    wake_followers(child);
+    release(child);
 }
 
 static void on_ended(void *argument, const struct result *reported)
@@ -74,13 +112,10 @@ static void on_ended(void *argument, const struct result *reported)
     if (!result.started_at_ms)
         result.started_at_ms = child->claim->started_at_ms;
     child->runner_leaves |= result.stop == STOP_RUNNER_LOST;
-    report_ended(child->group, child->claim, &result);
-    /* Followers then look in the round that stores the result, and not in the one after. */
-    on_output_grew(child);
-    release(child);
+    end(child, &result);
     if (may_stop_batch)
         dispatch_recall(child->group);
-    dispatch_after_end(child, result.finished_at_ms - result.started_at_ms);
+    dispatch_after_end(child, &result);
 }
 
 static void on_refused(void *argument, int error)
@@ -120,91 +155,46 @@ static void on_gone(void *argument)
 }
 
 static const struct runner_events events = {
+    .catch_up = on_catch_up,
     .ended = on_ended,
     .refused = on_refused,
     .lingers = on_lingers,
-    .output_grew = on_output_grew,
+    .output_grew = wake_followers,
     .gone = on_gone,
 };
 
-/* Appends a string list with {child} replaced by the indexes of the claim's children. */
-static void add_expanded(struct bytes *output, const struct bytes *list, const struct claim *claim)
+static void begin(struct child *child, struct claim *claim, int64_t at_ms)
 {
-    static const char placeholder[] = "{child}";
-
-    STRINGS_FOREACH(word, list) {
-        const char *rest = word;
-
-        for (const char *found; (found = strstr(rest, placeholder));) {
-            bytes_format(output, "%.*s%" PRId32, (int)(found - rest), rest, claim->ticket.child);
-            ARRAY_FOREACH(range, claim->partners.list)
-                for (int64_t partner = range->first; partner <= range->last; partner++)
-                    bytes_format(output, ",%" PRId64, partner - 1);
-            rest = found + strlen(placeholder);
-        }
-        strings_add(output, rest);
-    }
-}
-
-static void describe_job(const struct group *group, const struct claim *claim, struct bytes *argv,
-                         struct bytes *env)
-{
-    add_expanded(argv, &group->settings.launcher, claim);
-    bytes_add(argv, claim->argv.data, claim->argv.size);
-    add_expanded(env, &group->settings.env, claim);
-    bytes_format(env, "EXECGROUP_CHILD=%" PRId32 "%cEXECGROUP_ATTEMPT=%" PRId32 "%c",
-                 claim->ticket.child, '\0', claim->ticket.attempt, '\0');
-}
-
-static void launch(struct child *child, const struct claim *claim)
-{
-    const struct group *group = child->group;
-    const struct group_settings *settings = &group->settings;
-    bool is_hook = child->index == LANE_HOOKS;
-    AUTO_BYTES struct bytes argv = {0}, env = bytes_copy(&claim->env);
-
-    if (is_hook)
-        bytes_format(&argv, "/bin/sh%c-c%c%s%c", '\0', '\0', bytes_text(&settings->on_finish),
-                     '\0');
-    else
-        describe_job(group, claim, &argv, &env);
-    bytes_format(&env, "EXECGROUP_JOB_ID=%" PRId64 "%cEXECGROUP_GROUP=%s%cEXECGROUP_SOCKET=%s%c",
-                 claim->job, '\0', group->name, '\0', group->scheduler->ports.socket_path, '\0');
-    const struct launch launch = {
-        .ticket = claim->ticket,
-        .context = &claim->context,
-        .argv = &argv,
-        .extra_env = &env,
-        .cpus = &settings->cpus,
-        .timeout_ms = is_hook ? HOOK_TIMEOUT_MS
-                              : job_limits_resolve(claim->limits, group_limits(group)).timeout_ms,
-        .kill_grace_ms = settings->kill_grace_ms >= 0 ? settings->kill_grace_ms
-                                                      : group->scheduler->settings.kill_grace_ms,
-        .max_output_bytes = settings->max_log_size,
-        .sets_nice = settings->nice != NICE_INHERITED,
-        .nice = settings->nice == NICE_INHERITED ? 0 : (int32_t)settings->nice,
-        .discards_output = is_hook,
-    };
-    port_of(child)->start(child->runner, &launch);
+    claim->ticket.child = child->index;
+    claim->started_at_ms = at_ms;
+    occupy(child, claim, true);
+    child->started++;
+    report_started(child->group, claim);
 }
 
 void child_start(struct child *child, struct claim *claim)
 {
     const struct runner_port *port = port_of(child);
+    struct group *group = child->group;
+    AUTO_BRIEFING struct briefing briefing = {0};
 
-    claim->ticket.child = child->index;
-    claim->started_at_ms = child->group->scheduler->ports.wall_ms();
-    occupy(child, &claim->partners, claim);
-    child->started++;
+    begin(child, claim, group->scheduler->ports.wall_ms());
     if (!child->runner)
         child->runner = port->open(port->host, &events, child);
-    launch(child, claim);
-    report_started(child->group, claim);
+    briefing_write(&briefing, group, claim);
+    port->start(child->runner, &briefing.launch, child->index == LANE_HOOKS ? NULL : group->board);
+}
+
+void child_move_on(struct child *child, const struct result *result, struct claim *claim)
+{
+    end(child, result);
+    begin(child, claim, result->finished_at_ms);
+    port_of(child)->follow(child->runner, claim->ticket);
 }
 
 void child_adopt(struct child *child, struct claim *claim, struct runner *runner)
 {
-    occupy(child, &claim->partners, claim);
+    occupy(child, claim, true);
     child->runner = runner;
     port_of(child)->adopt(runner, &events, child);
     if (claim->flags & JOB_CANCEL_ASKED)
@@ -261,7 +251,7 @@ static struct eg_executor *make(struct group *group, int32_t index)
         abort();
     child->group = group;
     child->index = index;
-    TAILQ_INIT(&child->lane.window);
+    lane_init(&child->lane);
     LIST_INSERT_HEAD(&group->scheduler->children, child, link);
     return &child->executor;
 }

@@ -9,9 +9,16 @@ int child_new_herald(const struct eg_child_request *request, struct eg_executor 
 
 bool child_is_idle(const struct child *child);
 
-/* Both take the claim. The children in its `partners` lend their slots until it ends. */
+/* Fills the claim's `partners` with idle children for its further slots. False if too few are. */
+bool child_find_partners(const struct child *leader, struct claim *claim);
+/* Does so for the claim that it runs already. */
+void child_replace_partners(struct child *child);
+
+/* These take the claim. The children in its `partners` lend their slots until it ends. */
 void child_start(struct child *child, struct claim *claim);
 void child_adopt(struct child *child, struct claim *claim, struct runner *runner);
+/* Its runner has ended an attempt with this result, and has begun the claim's by itself. */
+void child_move_on(struct child *child, const struct result *result, struct claim *claim);
 
 /* Ends what it runs, if anything. */
 void child_stop(struct child *child, enum stop_cause cause);

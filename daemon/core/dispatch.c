@@ -1,12 +1,16 @@
 #include "core/dispatch.h"
 
+#include "core/briefing.h"
 #include "core/child.h"
 #include "core/report.h"
 
-#define STREAK_MIN 4
+/* A window is refilled when it is down to one part in so many, which lasts for a commit. */
+#define REFILL_PARTS 6
 
-/* A runner can end one window, and most of the next, before their results are stored. */
-_Static_assert(2 * WINDOW_MAX <= RUNNER_MEMORY, "a runner must remember every unstored attempt");
+static const struct board_port *boards_of(const struct group *group)
+{
+    return &group->scheduler->ports.runners.boards;
+}
 
 static bool shares_queue(const struct group *group)
 {
@@ -50,19 +54,17 @@ static int64_t free_slots(const struct group *group, int32_t lane)
     return child_is_idle(group_child(group, (size_t)lane));
 }
 
-static bool has_stalled(const struct group *group, const struct lane *lane)
-{
-    return scheduler_now(group->scheduler) - lane->active_at_ms >= WINDOW_STALL_MS;
-}
-
 static int64_t window_wanted(const struct group *group, const struct lane *lane)
 {
-    int64_t most = WINDOW_MAX / (int64_t)lane_count(group);
+    int64_t most = group->scheduler->settings.max_running ? 0 : WINDOW_MAX;
 
-    if (lane->streak < STREAK_MIN || group->scheduler->settings.max_running ||
-        has_stalled(group, lane))
-        return 0;
-    return lane->streak < most ? lane->streak : most;
+    return lane_window_wanted(lane, most / (int64_t)lane_count(group),
+                              scheduler_now(group->scheduler));
+}
+
+static bool runs_low(const struct group *group, const struct lane *lane)
+{
+    return REFILL_PARTS * lane->window_slots <= window_wanted(group, lane);
 }
 
 static void add_demand(struct group *group, int32_t number, struct round *round)
@@ -97,51 +99,94 @@ void dispatch_add_demands(struct group *group, struct round *round)
         add_demand(group, lane_number(group, i), round);
 }
 
+static struct claim *serve(struct group *group, struct lane *lane)
+{
+    struct claim *claim = lane_take(lane);
+
+    lane->previous_uid = claim->context.uid;
+    lane->served = group->served = ++group->scheduler->starts;
+    return claim;
+}
+
+void dispatch_catch_up(struct group *group)
+{
+    struct lane *lane = &group->lane;
+    int64_t offered = lane->offered;
+
+    for (struct turn turn; lane->offered > 0 && boards_of(group)->collect(group->board, &turn);) {
+        lane_note_end(lane, &turn.result, turn.steady_ms);
+        child_move_on(group_child(group, (size_t)turn.child), &turn.result, serve(group, lane));
+    }
+    if (lane->offered < offered && runs_low(group, lane))
+        scheduler_note_free_child(group->scheduler);
+}
+
+/* Whether any job of one slot may follow any other on its child, with no need to count. */
+static bool may_offer(const struct group *group)
+{
+    return shares_queue(group) && group->running == group->occupied &&
+           group_child_count(group) == (size_t)group->size && !briefing_needs_child(group);
+}
+
+/* A job that one failure may cancel must wait for the daemon to hear of each end. */
+static bool offer(struct group *group, const struct claim *claim)
+{
+    AUTO_BRIEFING struct briefing briefing = {0};
+
+    if (claim->slots > 1 || claim->flags & JOB_COUNTS_FAILS || !may_offer(group) ||
+        (!group->board && !(group->board = boards_of(group)->open())))
+        return false;
+    briefing_write(&briefing, group, claim);
+    return boards_of(group)->offer(group->board, &briefing.launch);
+}
+
+static void offer_window(struct group *group)
+{
+    const struct claim *claim;
+    int64_t place = 0;
+
+    TAILQ_FOREACH(claim, &group->lane.window, link) {
+        if (place++ < group->lane.offered)
+            continue;
+        if (!offer(group, claim))
+            return;
+        group->lane.offered++;
+    }
+}
+
 /* Has the chooser pick a child for each slot of the claim. NULL if too few are idle. */
 static struct child *choose(struct group *group, struct claim *claim)
 {
-    struct eg_executor *leader = eg_group_next(group->children, NULL);
-    int32_t found = 1;
+    struct eg_executor *executor = eg_group_next(group->children, NULL);
 
-    for (size_t i = 0; leader && found < claim->slots && i < group_child_count(group); i++) {
-        struct child *child = group_child(group, i);
-
-        if (&child->executor != leader && child_is_idle(child)) {
-            ranges_add(&claim->partners, child->index + 1, child->index + 1);
-            found++;
-        }
-    }
-    if (leader && found == claim->slots)
-        return CONTAINER_OF(leader, struct child, executor);
+    if (!executor)
+        return NULL;
+    struct child *leader = CONTAINER_OF(executor, struct child, executor);
+    if (child_find_partners(leader, claim))
+        return leader;
     ranges_free(&claim->partners);
     return NULL;
-}
-
-static struct claim *take_first(struct lane *lane)
-{
-    struct claim *claim = TAILQ_FIRST(&lane->window);
-
-    TAILQ_REMOVE(&lane->window, claim, link);
-    lane->window_slots -= claim->slots;
-    return claim;
 }
 
 static void fill_children(struct group *group, int32_t number)
 {
     struct lane *lane = lane_of(group, number);
 
-    for (struct claim *claim; (claim = TAILQ_FIRST(&lane->window));) {
-        if (claim->slots > free_slots(group, number))
-            return;
+    for (struct claim *claim;
+         (claim = TAILQ_FIRST(&lane->window)) && claim->slots <= free_slots(group, number);) {
         struct child *child =
             number == LANE_SHARED ? choose(group, claim) : group_child(group, (size_t)number);
+
         if (!child)
-            return;
+            break;
+        if (lane->offered > 0 && !boards_of(group)->reclaim(group->board)) {
+            dispatch_catch_up(group);
+            continue;
+        }
         lane->active_at_ms = scheduler_now(group->scheduler);
-        lane->previous_uid = claim->context.uid;
-        lane->served = group->served = ++group->scheduler->starts;
-        child_start(child, take_first(lane));
+        child_start(child, serve(group, lane));
     }
+    offer_window(group);
 }
 
 static void withdraw(struct group *group, struct claim *claim)
@@ -157,15 +202,12 @@ void dispatch_accept(struct group *group, struct claim *claim)
     } else if (claim->lane == LANE_HOOKS) {
         child_start(group_herald(group), claim);
     } else {
-        struct lane *lane = lane_of(group, claim->lane);
-
-        TAILQ_INSERT_TAIL(&lane->window, claim, link);
-        lane->window_slots += claim->slots;
+        lane_add(lane_of(group, claim->lane), claim);
         fill_children(group, claim->lane);
     }
 }
 
-void dispatch_after_end(struct child *child, int64_t ran_ms)
+void dispatch_after_end(struct child *child, const struct result *result)
 {
     struct group *group = child->group;
 
@@ -176,45 +218,38 @@ void dispatch_after_end(struct child *child, int64_t ran_ms)
     int32_t number = lane_number(group, (size_t)child->index);
     struct lane *lane = lane_of(group, number);
 
-    lane->streak = ran_ms >= WINDOW_STALL_MS && has_stalled(group, lane) ? 0 : lane->streak + 1;
-    lane->active_at_ms = scheduler_now(group->scheduler);
+    lane_note_end(lane, result, scheduler_now(group->scheduler));
     fill_children(group, number);
-    if (6 * lane->window_slots <= window_wanted(group, lane) || !child->claim)
+    if (runs_low(group, lane) || !child->claim)
         scheduler_note_free_child(group->scheduler);
 }
 
 static void withdraw_window(struct group *group, struct lane *lane)
 {
     while (!TAILQ_EMPTY(&lane->window))
-        withdraw(group, take_first(lane));
+        withdraw(group, lane_take(lane));
 }
 
 void dispatch_recall(struct group *group)
 {
     group->recalled = true;
+    if (group->lane.offered > 0)
+        boards_of(group)->retract(group->board);
+    dispatch_catch_up(group);
     for (size_t i = 0; i < lane_count(group); i++)
         withdraw_window(group, lane_of(group, lane_number(group, i)));
 }
 
-static bool is_overtaken(const struct lane *lane, int64_t priority)
-{
-    const struct claim *claim;
-
-    TAILQ_FOREACH(claim, &lane->window, link)
-        if (claim->priority < priority)
-            return true;
-    return false;
-}
-
 void dispatch_review(struct group *group, int64_t top_priority)
 {
+    dispatch_catch_up(group);
     for (size_t i = 0; group->jobs[PHASE_CLAIMED] && i < lane_count(group); i++) {
         struct lane *lane = lane_of(group, lane_number(group, i));
 
         if (TAILQ_EMPTY(&lane->window))
             continue;
-        if ((top_priority != INT64_MIN && is_overtaken(lane, top_priority)) ||
-            has_stalled(group, lane))
+        if ((top_priority != INT64_MIN && lane_is_overtaken(lane, top_priority)) ||
+            lane_has_stalled(lane, scheduler_now(group->scheduler)))
             dispatch_recall(group);
         else
             scheduler_review_at(group->scheduler, lane->active_at_ms + WINDOW_STALL_MS);

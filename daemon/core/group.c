@@ -115,7 +115,7 @@ struct group *group_new(struct scheduler *scheduler, int64_t id, const char *nam
     group->scheduler = scheduler;
     group->id = id;
     group->name = xstrdup(name);
-    TAILQ_INIT(&group->lane.window);
+    lane_init(&group->lane);
     group_configure(group, given);
     group_renew(group);
     HASH_ADD(hh, scheduler->groups, id, sizeof(id), group);
@@ -131,6 +131,8 @@ void group_free(struct group *group)
         HASH_DELETE(by_name, scheduler->groups_by_name, group);
     HASH_DELETE(hh, scheduler->groups, group);
     free_children(group);
+    if (group->board)
+        scheduler->ports.runners.boards.close(group->board);
     settings_free(group_setting_table, &group->settings);
     if (group->retention.pruning)
         amendment_free(group->retention.pruning);

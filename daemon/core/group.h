@@ -5,19 +5,10 @@
 #include <uthash.h>
 
 #include "core/histogram.h"
+#include "core/lane.h"
 #include "core/scheduler.h"
 
 #define DEFAULT_GROUP "default"
-
-/* Claimed jobs that wait for a child, and how fast their kind has been turning over. */
-struct lane {
-    struct claim_queue window;
-    int64_t window_slots;
-    int64_t streak;        /* attempts that ended in quick succession */
-    int64_t active_at_ms;  /* its last start or end */
-    uint32_t previous_uid; /* of the last job started */
-    uint64_t served;
-};
 
 /* An executor of the library that runs commands, through a runner made for its first. */
 struct child {
@@ -46,7 +37,8 @@ struct group {
     struct eg_group *children; /* more than `size` while a child past that is busy */
     struct eg_group *heralds;  /* one child, for on_finish commands */
     bool terminated;
-    struct lane lane;
+    struct lane lane;    /* shared by the children, under next-idle */
+    struct board *board; /* for that lane; NULL until it has had a window */
     int64_t occupied, running;
     uint64_t served;
     bool recalled; /* claims of the round under way are out of date */

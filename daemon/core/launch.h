@@ -11,8 +11,16 @@
 struct ticket {
     int64_t id;      /* a job, or an on_finish command when `attempt` is 0 */
     int32_t attempt; /* from 1 */
-    int32_t child;
+    int32_t child;   /* ANY_CHILD until it starts */
 };
+
+#define ANY_CHILD (-1)
+
+/* The child is where an attempt runs, and no part of its name. */
+static inline bool ticket_equals(struct ticket one, struct ticket other)
+{
+    return one.id == other.id && one.attempt == other.attempt;
+}
 
 /* Why an attempt was ended from outside. */
 enum stop_cause {
@@ -88,10 +96,37 @@ struct launch {
 /* A runner remembers this many of its latest attempts, so no more than that may await storing. */
 #define RUNNER_MEMORY 128
 
+/* A runner has ended one attempt with success, and begun the first that was on offer. */
+struct turn {
+    struct result result;
+    int64_t steady_ms;
+    int32_t child;
+};
+
+struct board;
+
+/* Calls on a group's board, where runners help themselves to the jobs that are next in line. */
+struct board_port {
+    /* May be NULL. */
+    struct board *(*open)(void);
+    /* Adds a job at the back, for whichever child takes it. False if it does not fit. */
+    bool (*offer)(struct board *board, const struct launch *launch);
+    /* Takes back the first offer that is not collected. False if a runner has it. */
+    bool (*reclaim)(struct board *board);
+    /* Takes back every offer that no runner has. */
+    void (*retract)(struct board *board);
+    /* Gives the turns in the order of their offers, each once. */
+    bool (*collect)(struct board *board, struct turn *turn);
+    void (*close)(struct board *board);
+};
+
 /* Calls from a runner to the child that it serves. None is made from inside a port call. */
 struct runner_events {
-    /* Once for each start, when no process of the attempt is left. If the runner died, the result
-     * says STOP_RUNNER_LOST. */
+    /* There may be turns to collect. The events that follow are about the runner's latest attempt,
+     * which the child must have named through `follow`. */
+    void (*catch_up)(void *child);
+    /* No process of the attempt is left, and the runner has taken no offer. If the runner died,
+     * the result says STOP_RUNNER_LOST. */
     void (*ended)(void *child, const struct result *result);
     /* No process could be made for the runner: the attempt never started. `gone` follows. */
     void (*refused)(void *child, int error);
@@ -110,9 +145,12 @@ struct runner_port {
     struct runner *(*open)(void *host, const struct runner_events *events, void *child);
     /* Directs the events of a runner that was found alive at start-up. */
     void (*adopt)(struct runner *runner, const struct runner_events *events, void *child);
-    /* One attempt at a time. */
-    void (*start)(struct runner *runner, const struct launch *launch);
-    /* Ends the current attempt, if there still is one. The first cause counts. */
+    /* One attempt at a time. After it the runner goes on with the board's offers, if it is given
+     * a board, which must always be the same. */
+    void (*start)(struct runner *runner, const struct launch *launch, struct board *board);
+    /* Names the attempt that the runner began in a turn. */
+    void (*follow)(struct runner *runner, struct ticket ticket);
+    /* Ends the attempt that was last started or followed, if it runs. The first cause counts. */
     void (*stop)(struct runner *runner, enum stop_cause cause);
     /* Asks for one `output_grew` once the current attempt has kept more than `bytes` in all. */
     void (*watch_output)(struct runner *runner, int64_t bytes);
@@ -120,6 +158,7 @@ struct runner_port {
     void (*close)(struct runner *runner);
     /* After `gone`, once all of its results are stored: removes its traces and frees it. */
     void (*forget)(struct runner *runner);
+    struct board_port boards;
 };
 
 /* What a runner of an earlier daemon knows about one attempt that it started. */

@@ -35,8 +35,7 @@ static const struct testimony *find_testimony(const struct past *past, const str
     for (size_t i = 0; i < past->testimony_count; i++) {
         const struct testimony *testimony = &past->testimonies[i];
 
-        if (testimony->ticket.id == claim->ticket.id &&
-            testimony->ticket.attempt == claim->ticket.attempt)
+        if (ticket_equals(testimony->ticket, claim->ticket))
             return testimony;
     }
     return NULL;
@@ -94,19 +93,10 @@ static void settle(struct group *group, struct claim *claim, const struct past *
 static void replace_partners(struct group *group)
 {
     for (size_t i = 0; i < group_child_count(group); i++) {
-        struct claim *claim = group_child(group, i)->claim;
+        struct child *child = group_child(group, i);
 
-        if (!claim || claim->partners.list.count > 0)
-            continue;
-        for (size_t other = 0, found = 1;
-             found < (size_t)claim->slots && other < group_child_count(group); other++) {
-            if (!child_is_idle(group_child(group, other)))
-                continue;
-            ranges_add(&claim->partners, (int64_t)other + 1, (int64_t)other + 1);
-            group_child(group, other)->claim = claim;
-            group->occupied++;
-            found++;
-        }
+        if (child->claim && child->claim->partners.list.count == 0)
+            child_replace_partners(child);
     }
 }
 

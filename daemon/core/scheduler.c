@@ -108,6 +108,12 @@ void scheduler_check(struct scheduler *scheduler)
         dispatch_review(group, INT64_MIN);
 }
 
+void scheduler_catch_up(struct scheduler *scheduler)
+{
+    GROUPS_FOREACH(group, scheduler)
+        dispatch_catch_up(group);
+}
+
 void scheduler_freeze(struct scheduler *scheduler)
 {
     scheduler->frozen = true;
@@ -131,6 +137,7 @@ struct round *scheduler_begin_round(struct scheduler *scheduler)
     int64_t cap = scheduler->settings.max_running;
     struct round *following = &scheduler->rounds[round == &scheduler->rounds[0]];
 
+    scheduler_catch_up(scheduler);
     admission_prepare(scheduler, round, &following->requests);
     GROUPS_FOREACH(group, scheduler) {
         if (group->changed)

@@ -30,7 +30,8 @@ struct observer {
     /* After a round, before its requests hear of it. */
     void (*jobs_changed)(void *self, const struct round *round);
     void (*group_changed)(void *self, const struct group *group, const char *what);
-    void (*output_grew)(void *self, int64_t job);
+    /* The output of a running job has grown, or is complete. */
+    void (*output_changed)(void *self, int64_t job);
     void *self;
 };
 
@@ -78,6 +79,8 @@ void scheduler_send(struct scheduler *scheduler, struct request *request);
 struct round *scheduler_begin_round(struct scheduler *scheduler);
 void scheduler_end_round(struct scheduler *scheduler);
 void scheduler_check(struct scheduler *scheduler);
+/* Learns of the jobs that runners have taken by themselves. Due before the groups are looked at. */
+void scheduler_catch_up(struct scheduler *scheduler);
 
 /* Takes over the tallies of a stored round or of a snapshot. */
 void scheduler_take_counts(struct scheduler *scheduler, const struct round *round);

@@ -28,12 +28,50 @@ struct launch_header {
 };
 
 static const uint32_t body_sizes[MESSAGE_COUNT] = {
-    [MESSAGE_STOP] = sizeof(int32_t),      [MESSAGE_WATCH] = sizeof(int64_t),
-    [MESSAGE_HELLO] = sizeof(struct book), [MESSAGE_ENDED] = sizeof(struct result),
-    [MESSAGE_REFUSED] = sizeof(int32_t),   [MESSAGE_LINGERS] = sizeof(struct holders),
+    [MESSAGE_STOP] = sizeof(struct stop_order), [MESSAGE_WATCH] = sizeof(int64_t),
+    [MESSAGE_HELLO] = sizeof(struct book),      [MESSAGE_ENDED] = sizeof(struct result),
+    [MESSAGE_REFUSED] = sizeof(int32_t),        [MESSAGE_LINGERS] = sizeof(struct holders),
 };
 
-ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most)
+union descriptor_message {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(sizeof(int))];
+};
+
+ssize_t socket_send(int socket, const void *data, size_t size, int descriptor)
+{
+    union descriptor_message control = {.space = {0}};
+    const struct msghdr message = {
+        .msg_iov = &(struct iovec){(void *)data, size},
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = descriptor >= 0 ? sizeof(control) : 0,
+    };
+
+    control.header.cmsg_len = CMSG_LEN(sizeof(int));
+    control.header.cmsg_level = SOL_SOCKET;
+    control.header.cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(&control.header), &descriptor, sizeof(int));
+    return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static ssize_t socket_receive(int socket, void *data, size_t size, int *descriptor)
+{
+    union descriptor_message control;
+    struct msghdr message = {
+        .msg_iov = &(struct iovec){data, size},
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = descriptor ? sizeof(control) : 0,
+    };
+    ssize_t count = recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+
+    if (count > 0 && descriptor && CMSG_FIRSTHDR(&message))
+        memcpy(descriptor, CMSG_DATA(&control.header), sizeof(int));
+    return count;
+}
+
+ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most, int *descriptor)
 {
     struct bytes *bytes = &inbox->bytes;
 
@@ -42,7 +80,7 @@ ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most)
         memmove(bytes->data, bytes->data + inbox->taken, bytes->size);
         inbox->taken = 0;
     }
-    ssize_t count = recv(socket, bytes_extend(bytes, most), most, MSG_DONTWAIT);
+    ssize_t count = socket_receive(socket, bytes_extend(bytes, most), most, descriptor);
     bytes->size -= count > 0 ? most - (size_t)count : most;
     return count;
 }
@@ -85,7 +123,7 @@ void frame_encode(struct bytes *output, enum message message, const void *body)
     bytes_add(output, body, body_sizes[message]);
 }
 
-void launch_encode(struct bytes *output, const struct launch *launch)
+static struct bytes part_of(const struct launch *launch, enum launch_part part)
 {
     const struct context *context = launch->context;
     const struct bytes *parts[PART_COUNT] = {
@@ -93,6 +131,22 @@ void launch_encode(struct bytes *output, const struct launch *launch)
         [PART_CWD] = &context->cwd,           [PART_ENV] = &context->env,
         [PART_EXTRA_ENV] = launch->extra_env, [PART_ARGV] = launch->argv,
     };
+
+    return parts[part] ? *parts[part] : (struct bytes){0};
+}
+
+size_t launch_size(const struct launch *launch)
+{
+    size_t size = sizeof(struct frame_header) + sizeof(struct launch_header);
+
+    for (enum launch_part part = 0; part < PART_COUNT; part++)
+        size += part_of(launch, part).size + 1;
+    return size;
+}
+
+void launch_encode(struct bytes *output, const struct launch *launch)
+{
+    const struct context *context = launch->context;
     struct launch_header header = {
         .ticket = launch->ticket,
         .timeout_ms = launch->timeout_ms,
@@ -105,16 +159,14 @@ void launch_encode(struct bytes *output, const struct launch *launch)
         .sets_nice = launch->sets_nice,
         .discards_output = launch->discards_output,
     };
-    uint32_t size = sizeof(header);
 
-    for (size_t part = 0; part < PART_COUNT; part++) {
-        header.sizes[part] = parts[part] ? (uint32_t)parts[part]->size : 0;
-        size += header.sizes[part] + 1;
-    }
-    add_header(output, MESSAGE_START, size);
+    for (enum launch_part part = 0; part < PART_COUNT; part++)
+        header.sizes[part] = (uint32_t)part_of(launch, part).size;
+    add_header(output, MESSAGE_START,
+               (uint32_t)(launch_size(launch) - sizeof(struct frame_header)));
     bytes_add(output, &header, sizeof(header));
-    for (size_t part = 0; part < PART_COUNT; part++) {
-        bytes_add(output, parts[part] ? parts[part]->data : NULL, header.sizes[part]);
+    for (enum launch_part part = 0; part < PART_COUNT; part++) {
+        bytes_add(output, part_of(launch, part).data, header.sizes[part]);
         bytes_add(output, "", 1);
     }
 }

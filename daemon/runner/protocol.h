@@ -21,8 +21,8 @@ enum {
 
 enum message {
     /* To a runner. */
-    MESSAGE_START, /* see launch_encode */
-    MESSAGE_STOP,  /* int32_t, an enum stop_cause */
+    MESSAGE_START, /* see launch_encode; a board's descriptor may come along */
+    MESSAGE_STOP,  /* struct stop_order */
     MESSAGE_WATCH, /* int64_t */
     MESSAGE_CLOSE,
     /* From a runner. */
@@ -31,7 +31,14 @@ enum message {
     MESSAGE_REFUSED, /* int32_t, an errno */
     MESSAGE_LINGERS, /* struct holders */
     MESSAGE_OUTPUT_GREW,
+    MESSAGE_BOARD_LOW,
     MESSAGE_COUNT,
+};
+
+/* It names the attempt, as the runner may have gone on to another. */
+struct stop_order {
+    struct ticket ticket;
+    int64_t cause; /* enum stop_cause */
 };
 
 /* The same in every version. */
@@ -59,13 +66,19 @@ struct inbox {
     size_t taken;
 };
 
-/* Reads once without blocking, and answers as recv does. */
-ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most);
+/* Sends once without blocking, and answers as send does. `descriptor` goes along unless it is -1.
+ */
+ssize_t socket_send(int socket, const void *data, size_t size, int descriptor);
+/* Reads once without blocking, and answers as recv does. Sets `descriptor`, unless that is NULL, if
+ * one came along. */
+ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most, int *descriptor);
 enum frame_status inbox_take(struct inbox *inbox, struct frame *frame);
 
 /* `body` has the fixed size of its message. */
 void frame_encode(struct bytes *output, enum message message, const void *body);
 void launch_encode(struct bytes *output, const struct launch *launch);
+/* How many bytes that adds. */
+size_t launch_size(const struct launch *launch);
 
 /* A launch with what it points to. Its bytes are views of the frame, and it must not be moved. */
 struct decoded_launch {

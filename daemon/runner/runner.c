@@ -25,9 +25,12 @@ static void flush(struct runner *runner)
     struct bytes *outbox = &runner->outbox;
 
     while (runner->sent < outbox->size) {
-        ssize_t count = send(runner->socket, outbox->data + runner->sent,
-                             outbox->size - runner->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+        int board = runner->board && !runner->knows_board ? board_descriptor(runner->board) : -1;
+        ssize_t count = socket_send(runner->socket, outbox->data + runner->sent,
+                                    outbox->size - runner->sent, board);
 
+        /* Offered once only: a runner does without, but not without its start. */
+        runner->knows_board |= board >= 0;
         if (count < 0 && (errno == EPIPE || errno == ECONNRESET || !runner->writable))
             break;
         if (count < 0) {
@@ -50,7 +53,7 @@ void runner_send(struct runner *runner, enum message message, const void *body)
 
 ssize_t runner_receive(struct runner *runner)
 {
-    return inbox_fill(&runner->inbox, runner->socket, READ_BYTES);
+    return inbox_fill(&runner->inbox, runner->socket, READ_BYTES, NULL);
 }
 
 static void report_end(struct runner *runner, const struct result *result)
@@ -98,13 +101,19 @@ static bool handle_output_grew(struct runner *runner, const struct frame *frame)
     return true;
 }
 
+/* It has done its work by waking the daemon. */
+static bool handle_board_low(struct runner *runner, const struct frame *frame)
+{
+    (void)runner, (void)frame;
+    return true;
+}
+
 static bool handle(struct runner *runner, const struct frame *frame)
 {
     static bool (*const handlers[MESSAGE_COUNT])(struct runner *, const struct frame *) = {
-        [MESSAGE_ENDED] = handle_ended,
-        [MESSAGE_REFUSED] = handle_refused,
-        [MESSAGE_LINGERS] = handle_lingers,
-        [MESSAGE_OUTPUT_GREW] = handle_output_grew,
+        [MESSAGE_ENDED] = handle_ended,         [MESSAGE_REFUSED] = handle_refused,
+        [MESSAGE_LINGERS] = handle_lingers,     [MESSAGE_OUTPUT_GREW] = handle_output_grew,
+        [MESSAGE_BOARD_LOW] = handle_board_low,
     };
 
     return runner->is_busy && !runner->refusal && handlers[frame->header.message] &&
@@ -135,6 +144,7 @@ static void on_readable(evutil_socket_t socket, short what, void *argument)
     bool is_broken = count == 0 || (count < 0 && errno != EAGAIN);
 
     (void)socket, (void)what;
+    runner->events->catch_up(runner->child);
     /* A runner closes its end only by exiting, so this kills none that still works. */
     if (handle_inbox(runner) && is_broken)
         kill_runner(runner);
@@ -161,7 +171,7 @@ static bool missed_start(const struct runner *runner)
     enum book_status status = book_read(runner->host->state_folder, runner->name, &book);
 
     return status == BOOK_VALID && book.state == BOOK_SEALED && book_count(&book) > 0 &&
-           memcmp(&book_entry(&book, 0)->ticket, &runner->ticket, sizeof(runner->ticket)) != 0;
+           !ticket_equals(book_entry(&book, 0)->ticket, runner->ticket);
 }
 
 static void on_exited(evutil_socket_t pidfd, short what, void *argument)
@@ -173,6 +183,7 @@ static void on_exited(evutil_socket_t pidfd, short what, void *argument)
     event_del(runner->readable);
     event_del(runner->writable);
     bury_after(runner, 0);
+    runner->events->catch_up(runner->child);
     while (is_trusted && handle_inbox(runner) && runner_receive(runner) > 0)
         continue;
     if (runner->is_busy && !runner->refusal && missed_start(runner))
@@ -295,11 +306,17 @@ static void bring_to_life(struct runner *runner)
         attend(runner);
 }
 
-static void port_start(struct runner *runner, const struct launch *launch)
+static void port_follow(struct runner *runner, struct ticket ticket)
+{
+    runner->ticket = ticket;
+    runner->started_at_ms = clock_wall_ms();
+}
+
+static void port_start(struct runner *runner, const struct launch *launch, struct board *board)
 {
     runner->is_busy = true;
-    runner->ticket = launch->ticket;
-    runner->started_at_ms = clock_wall_ms();
+    runner->board = board;
+    port_follow(runner, launch->ticket);
     if (runner->state == RUNNER_UNBORN)
         bring_to_life(runner);
     if (runner->state == RUNNER_LIVE) {
@@ -313,7 +330,7 @@ static void port_start(struct runner *runner, const struct launch *launch)
 static void port_stop(struct runner *runner, enum stop_cause cause)
 {
     if (runner->state == RUNNER_LIVE && runner->is_busy)
-        runner_send(runner, MESSAGE_STOP, &(int32_t){cause});
+        runner_send(runner, MESSAGE_STOP, &(struct stop_order){runner->ticket, cause});
 }
 
 static void port_watch_output(struct runner *runner, int64_t bytes)
@@ -343,9 +360,11 @@ struct runner_port runner_host_port(struct runner_host *host)
         .open = port_open,
         .adopt = port_adopt,
         .start = port_start,
+        .follow = port_follow,
         .stop = port_stop,
         .watch_output = port_watch_output,
         .close = port_close,
         .forget = runner_forget,
+        .boards = board_port,
     };
 }

@@ -3,6 +3,7 @@
 
 #include <sys/queue.h>
 
+#include "runner/board.h"
 #include "runner/book.h"
 #include "runner/host.h"
 #include "runner/process.h"
@@ -27,6 +28,8 @@ struct runner {
     struct inbox inbox;
     struct bytes outbox;
     size_t sent;
+    struct board *board;
+    bool knows_board;
 
     const struct runner_events *events;
     void *child;

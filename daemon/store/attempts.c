@@ -118,11 +118,10 @@ static void apply_to_hook(struct store *store, const struct report *report)
 /* The index of the next report on the same attempt, or 0. */
 static size_t find_sequel(const struct round *round, size_t index)
 {
-    const struct ticket *ticket = &round->reports.items[index].ticket;
+    const struct ticket ticket = round->reports.items[index].ticket;
 
     for (size_t later = index + 1; later < round->reports.count; later++)
-        if (round->reports.items[later].ticket.id == ticket->id &&
-            round->reports.items[later].ticket.attempt == ticket->attempt)
+        if (ticket_equals(round->reports.items[later].ticket, ticket))
             return later;
     return 0;
 }

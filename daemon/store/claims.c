@@ -19,7 +19,7 @@ static struct claim *add_claim(struct store *store, const struct job *job, struc
     bool has_started = job->phase == PHASE_RUNNING;
 
     *claim = (struct claim){
-        .ticket = {.id = job->id, .attempt = job->attempts + !has_started, .child = -1},
+        .ticket = {.id = job->id, .attempt = job->attempts + !has_started, .child = ANY_CHILD},
         .job = job->id,
         .group = job->group,
         .lane = job->lane,

@@ -9,6 +9,18 @@
 
 struct rig rig;
 
+/* Takes it that the offers were made straight after the probe's start. */
+static void on_catch_up(void *child)
+{
+    struct probe *probe = child;
+
+    for (struct turn turn; rig.board && board_port.collect(rig.board, &turn);) {
+        if (probe->turns++ == 0)
+            probe->first_turn = turn;
+        rig.port.follow(probe->runner, (struct ticket){.id = ++probe->job, .attempt = 1});
+    }
+}
+
 static void on_ended(void *child, const struct result *result)
 {
     struct probe *probe = child;
@@ -48,6 +60,7 @@ static void on_gone(void *child)
 }
 
 static const struct runner_events events = {
+    .catch_up = on_catch_up,
     .ended = on_ended,
     .refused = on_refused,
     .lingers = on_lingers,
@@ -81,6 +94,7 @@ void rig_restart(void)
 void rig_crash(void)
 {
     runner_host_free(rig.host);
+    board_free(rig.board);
     if (rig.base)
         event_base_free(rig.base);
     free(rig.inquest.testimonies.items);
@@ -155,8 +169,10 @@ static void describe_self(struct context *context)
         getgroups(count, (void *)bytes_extend(&context->groups, count * sizeof(gid_t))), count);
 }
 
-struct probe *rig_start_job(struct probe *probe, struct rig_job job)
+/* To the probe or, with NULL, to the board. */
+static bool hand_over(struct probe *probe, struct rig_job job)
 {
+    bool is_taken = true;
     AUTO_BYTES struct bytes argv = {0}, extra_env = {0};
     struct context context = job.identity ? *job.identity : (struct context){0};
 
@@ -169,20 +185,35 @@ struct probe *rig_start_job(struct probe *probe, struct rig_job job)
     strings_add(&context.env, textf("SANDBOX=%s", getenv("SANDBOX")));
     add_words(&context.env, job.env);
     add_words(&argv, job.argv ? job.argv : WORDS("sh", "-c", job.script));
-    probe->job = ++rig.last_job;
-    strings_add(&extra_env, textf("EXECGROUP_JOB_ID=%" PRId64, probe->job));
+    strings_add(&extra_env, textf("EXECGROUP_JOB_ID=%" PRId64, ++rig.last_job));
     add_words(&extra_env, job.extra_env);
-    job.launch.ticket = (struct ticket){.id = probe->job, .attempt = 1};
+    job.launch.ticket =
+        (struct ticket){rig.last_job, 1, probe ? job.launch.ticket.child : ANY_CHILD};
     job.launch.context = &context;
     job.launch.argv = &argv;
     job.launch.extra_env = &extra_env;
     job.launch.kill_grace_ms = job.launch.kill_grace_ms ? job.launch.kill_grace_ms : INT64_MAX;
-    rig.port.start(probe->runner, &job.launch);
+    if (probe)
+        rig.port.start(probe->runner, &job.launch, rig.board);
+    else
+        is_taken = board_port.offer(rig.board, &job.launch);
     bytes_free(&context.cwd);
     bytes_free(&context.env);
     if (!job.identity)
         bytes_free(&context.groups);
+    return is_taken;
+}
+
+struct probe *rig_start_job(struct probe *probe, struct rig_job job)
+{
+    hand_over(probe, job);
+    probe->job = rig.last_job;
     return probe;
+}
+
+bool rig_offer_job(struct rig_job job)
+{
+    return hand_over(NULL, job);
 }
 
 static void on_tick(evutil_socket_t none, short what, void *argument)

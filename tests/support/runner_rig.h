@@ -1,6 +1,7 @@
 /* Plays the daemon to real runners: a host on the sandbox's state folder, and a loop. */
 #pragma once
 
+#include "runner/board.h"
 #include "runner/host.h"
 #include "tests/support/gate.h"
 #include "tests/support/sandbox.h"
@@ -14,7 +15,8 @@
 struct probe {
     struct runner *runner;
     int64_t job; /* the latest started */
-    int ended, refused, lingers, grew, gone;
+    int ended, refused, lingers, grew, gone, turns;
+    struct turn first_turn;
     int error;
     struct result result;
     struct holders holders;
@@ -30,13 +32,14 @@ struct rig_job {
     const char *cwd;
     const struct context *identity; /* uid, gid and groups */
     uint32_t umask;
-    struct launch launch; /* for its limits; the grace is long by default */
+    struct launch launch; /* for its limits and child; the grace is long by default */
 };
 
 struct rig {
     struct event_base *base;
     struct runner_host *host;
     struct runner_port port;
+    struct board *board; /* for one probe; NULL unless the test opens it */
     struct inquest inquest;
     const char *state;
     int64_t last_job;
@@ -62,12 +65,14 @@ const struct testimony *rig_testimony(int64_t job);
 
 #define rig_start(probe, ...) rig_start_job(probe, (struct rig_job){__VA_ARGS__})
 #define rig_run(probe, ...) rig_finish(rig_start(probe, __VA_ARGS__))
+#define rig_offer(...) rig_offer_job((struct rig_job){__VA_ARGS__})
 /* Runs the loop until the condition holds. */
 #define rig_until(condition)                                                                       \
     for (int64_t wait_began = process_now(); !(condition);)                                        \
     rig_turn(HERE, wait_began, #condition)
 
 struct probe *rig_start_job(struct probe *probe, struct rig_job job);
+bool rig_offer_job(struct rig_job job);
 /* Waits for the next `ended`. */
 const struct result *rig_finish(struct probe *probe);
 void rig_turn(struct place place, int64_t began, const char *what);

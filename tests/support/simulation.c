@@ -10,6 +10,7 @@
 #include "common/text.h"
 #include "core/admin.h"
 #include "core/recovery.h"
+#include "runner/board.h"
 #include "store/store.h"
 #include "tests/support/test.h"
 
@@ -35,6 +36,7 @@ static void adopt(struct runner *runner, const struct runner_events *events, voi
 {
     runner->events = events;
     runner->child = child;
+    runner->followed = runner->ticket;
 }
 
 static struct runner *open_runner(void *host, const struct runner_events *events, void *child)
@@ -46,18 +48,32 @@ static struct runner *open_runner(void *host, const struct runner_events *events
     return *ARRAY_ADD(simulation.runners) = runner;
 }
 
-static void start(struct runner *runner, const struct launch *launch)
+static void begin(struct runner *runner, struct ticket ticket)
 {
-    assert_false(runner->is_busy || runner->is_closing || runner->is_gone);
     runner->is_busy = true;
     runner->stop = STOP_NONE;
     runner->started_at_ms = simulation.wall_ms;
-    *ARRAY_ADD(simulation.started) = runner->ticket = launch->ticket;
+    *ARRAY_ADD(simulation.started) = runner->ticket = ticket;
+}
+
+static void follow(struct runner *runner, struct ticket ticket)
+{
+    runner->followed = ticket;
+}
+
+static void start(struct runner *runner, const struct launch *launch, struct board *board)
+{
+    assert_false(runner->is_busy || runner->is_closing || runner->is_gone);
+    if (board && !runner->board)
+        runner->board = board_join(board_descriptor(board));
+    begin(runner, launch->ticket);
+    follow(runner, launch->ticket);
 }
 
 static void stop(struct runner *runner, enum stop_cause cause)
 {
-    runner->stop = runner->stop ? runner->stop : cause;
+    if (!runner->stop && ticket_equals(runner->ticket, runner->followed))
+        runner->stop = cause;
 }
 
 static void close_runner(struct runner *runner)
@@ -77,9 +93,11 @@ static void boot(void)
         .runners = {.open = open_runner,
                     .adopt = adopt,
                     .start = start,
+                    .follow = follow,
                     .stop = stop,
                     .close = close_runner,
-                    .forget = forget},
+                    .forget = forget,
+                    .boards = board_port},
         .wall_ms = wall_ms,
         .steady_ms = steady_ms,
         .wake = ignore,
@@ -135,6 +153,11 @@ void simulation_start(const struct observer *observer, const char *daemon_settin
 
 static void die(void)
 {
+    ARRAY_FOREACH(runner, simulation.runners) {
+        board_free((*runner)->board);
+        (*runner)->board = NULL;
+        (*runner)->has_rung = false;
+    }
     scheduler_free(&simulation.scheduler);
     store_close(simulation.store);
 }
@@ -171,11 +194,14 @@ void simulation_crash(bool is_power_cut)
     boot();
 }
 
-static void let_runners_go(void)
+static void hear_runners(void)
 {
     for (size_t i = 0; i < simulation.runners.count; i++) {
         struct runner *runner = simulation.runners.items[i];
 
+        if (runner->has_rung)
+            runner->events->catch_up(runner->child);
+        runner->has_rung = false;
         if (runner->is_closing && !runner->is_gone) {
             runner->is_gone = true;
             runner->events->gone(runner->child);
@@ -187,7 +213,7 @@ bool simulation_step(void)
 {
     struct scheduler *scheduler = &simulation.scheduler;
 
-    let_runners_go();
+    hear_runners();
     if (scheduler->current) {
         store_run(simulation.store, scheduler->current);
         assert_string_equal(scheduler->current->stored ? "" : scheduler->current->trouble.message,
@@ -221,6 +247,22 @@ void simulation_pass_time(int64_t ms)
         scheduler_want_round(scheduler);
 }
 
+static bool take_offer(struct runner *runner, const struct result *result)
+{
+    const struct turn turn = {*result, simulation.steady_ms, runner->ticket.child};
+    struct decoded_launch decoded;
+    struct frame frame;
+
+    if (!runner->board || result->exit_code != 0 || !board_take(runner->board, &turn, &frame))
+        return false;
+    assert_true(launch_decode(&frame, &decoded));
+    decoded.launch.ticket.child = turn.child;
+    begin(runner, decoded.launch.ticket);
+    runner->has_rung |= board_runs_low(runner->board);
+    simulation.offers_taken++;
+    return true;
+}
+
 void simulation_end_attempt(struct runner *runner, int32_t exit_code)
 {
     const struct result result = {
@@ -233,6 +275,9 @@ void simulation_end_attempt(struct runner *runner, int32_t exit_code)
 
     runner->is_busy = false;
     *ARRAY_ADD(simulation.ended) = (struct testimony){runner->ticket, result, NULL};
+    if (take_offer(runner, &result))
+        return;
+    runner->events->catch_up(runner->child);
     runner->events->ended(runner->child, &result);
 }
 

@@ -8,8 +8,10 @@ struct runner {
     const struct runner_events *events;
     void *child;
     bool is_busy, is_closing, is_gone;
+    struct board *board; /* its own view of a real one */
+    bool has_rung;       /* and the scheduler is yet to hear it */
     enum stop_cause stop;
-    struct ticket ticket;
+    struct ticket ticket, followed; /* what it runs, and what the scheduler thinks so */
     int64_t started_at_ms;
 };
 
@@ -20,6 +22,7 @@ struct simulation {
     struct scheduler scheduler;
     const struct observer *observer;
     int64_t wall_ms, steady_ms, clock_step_ms;
+    int64_t offers_taken;
     bool has_lost_runners; /* until the next round is stored */
     ARRAY(struct runner *) runners;
     ARRAY(struct testimony) ended; /* all that the runners remember */
@@ -39,7 +42,8 @@ void simulation_crash(bool is_power_cut);
 bool simulation_step(void);
 void simulation_settle(void);
 void simulation_pass_time(int64_t ms);
-/* Ends its attempt with this code or, if it was told to stop, by a signal. */
+/* Ends its attempt with this code or, if it was told to stop, by a signal. As a real runner does,
+ * it then takes an offer if it can, of which the scheduler hears later. */
 void simulation_end_attempt(struct runner *runner, int32_t exit_code);
 
 /* These return once the request is over. Options and settings are name=value words. */

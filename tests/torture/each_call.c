@@ -19,8 +19,7 @@ static const struct target {
     {MAIN_THREAD, "fdatasync", KILL},  {MAIN_THREAD, "fdatasync", ERROR},
     {MAIN_THREAD, "fsync", KILL},      {MAIN_THREAD, "fsync", ERROR},
     {MAIN_THREAD, "write", KILL},      {MAIN_THREAD, "write", ERROR},
-    {MAIN_THREAD, "sendto", KILL},     {MAIN_THREAD, "sendmsg", KILL},
-    {MAIN_THREAD, "unlinkat", KILL},
+    {MAIN_THREAD, "sendmsg", KILL},    {MAIN_THREAD, "unlinkat", KILL},
 };
 
 static bool aims_at_store(const struct target *target)

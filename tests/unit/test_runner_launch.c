@@ -55,7 +55,8 @@ RIG_TEST(bytes_arrive_exactly)
 
 RIG_TEST(the_last_of_a_name_wins)
 {
-    assert_prints(textf("SANDBOX=%s\nA=3\xff\nAB=2\nB=2\nEXECGROUP_JOB_ID=1\n", getenv("SANDBOX")),
+    assert_prints(textf("SANDBOX=%s\nA=3\xff\nAB=2\nB=2\nEXECGROUP_JOB_ID=1\nEXECGROUP_CHILD=0\n",
+                        getenv("SANDBOX")),
                   .argv = WORDS("env"), .has_no_path = true,
                   .env = WORDS("A=1", "AB=2", "B=1", "A=2", "B=2"), .extra_env = WORDS("A=3\xff"));
 }

@@ -178,8 +178,10 @@ SIMULATED(a_stall_during_a_commit_keeps_the_order)
     submit_many(100, 0);
     for (int i = 0; i < 20; i++)
         end_after(0, 0);
-    while (!simulation.scheduler.wants_round)
+    while (!simulation.scheduler.wants_round) {
         simulation_end_attempt(group_child(group, 0)->runner, 0);
+        scheduler_catch_up(&simulation.scheduler);
+    }
     simulation_step();
     simulation_pass_time(WINDOW_STALL_MS);
     int64_t running = last_started();

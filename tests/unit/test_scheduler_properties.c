@@ -55,6 +55,14 @@ static int slots_of(const struct modelled *job)
     return job->slots < most ? job->slots : most;
 }
 
+/* The scheduler may not know yet that a runner has taken an offer, which is of one slot. */
+static int slots_taken(int64_t id)
+{
+    const struct child *child = group_child_of_job(group_of(model.jobs[id].group), id);
+
+    return child ? child->claim->slots : 1;
+}
+
 /* With -1, in every group. A job's slots are counted as it took them. */
 static int64_t count_running(int group, int64_t *slots)
 {
@@ -64,7 +72,7 @@ static int64_t count_running(int group, int64_t *slots)
     for (int64_t id = 1; id <= model.count; id++) {
         if ((group < 0 || model.jobs[id].group == group) && is_running(id)) {
             running++;
-            *slots += group_child_of_job(group_of(model.jobs[id].group), id)->claim->slots;
+            *slots += slots_taken(id);
         }
     }
     return running;
@@ -108,8 +116,7 @@ static void check_starts(void)
         assert_true(ticket->attempt > job->last_attempt);
         job->last_attempt = ticket->attempt;
         assert_in_range(ticket->child, 0, group_of(job->group)->size - 1);
-        assert_int_equal(group_child_of_job(group_of(job->group), ticket->id)->claim->slots,
-                         slots_of(job));
+        assert_int_equal(slots_taken(ticket->id), slots_of(job));
         count_running(job->group, &slots);
         assert_in_range(slots, 1, group_of(job->group)->size);
         if (model.max_running)
@@ -158,7 +165,7 @@ static void on_group_changed(void *self, const struct group *group, const char *
     (void)self, (void)group, (void)what;
 }
 
-static void on_output_grew(void *self, int64_t job)
+static void on_output_changed(void *self, int64_t job)
 {
     (void)self, (void)job;
 }
@@ -367,9 +374,9 @@ static void finish_everything(void)
 
 TEST(order_and_capacity_hold_and_no_child_idles)
 {
-    static const struct observer observer = {on_jobs_changed, on_group_changed, on_output_grew,
+    static const struct observer observer = {on_jobs_changed, on_group_changed, on_output_changed,
                                              NULL};
-    int64_t starts = 0, starts_from_windows = 0;
+    int64_t starts = 0, starts_from_windows = 0, offers_taken = 0;
 
     for (int run = 0; run < RUNS; run++) {
         model = (struct model){.max_running = run % 4 == 3 ? 3 : 0};
@@ -382,9 +389,11 @@ TEST(order_and_capacity_hold_and_no_child_idles)
         }
         finish_everything();
         simulation_stop();
+        offers_taken += simulation.offers_taken;
         starts += model.starts;
         starts_from_windows += model.starts_from_windows;
     }
     assert_true(starts > RUNS * JOBS / 2);
     assert_true(starts_from_windows > RUNS);
+    assert_in_range(offers_taken, RUNS, starts_from_windows - 1);
 }

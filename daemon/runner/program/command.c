@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <paths.h>
 #include <sched.h>
@@ -192,10 +193,19 @@ static bool is_own_identity(const struct context *context)
            bytes_equal(&context->groups, &own.groups);
 }
 
+/* The daemon cannot say, as it does not know who will take an offer. NULL for an on_finish command.
+ */
+static char *name_child(struct ticket ticket)
+{
+    return ticket.attempt > 0 ? xformat("EXECGROUP_CHILD=%" PRId32, ticket.child) : NULL;
+}
+
 pid_t command_spawn(const struct launch *launch, const int outputs[STREAM_COUNT])
 {
     AUTO_FREE char **arguments = xalloc((strings_count(launch->argv) + 2) * sizeof(char *));
-    AUTO_FREE char **environment = environment_merge(&launch->context->env, launch->extra_env);
+    AUTO_FREE char *child = name_child(launch->ticket);
+    AUTO_FREE char **environment =
+        environment_merge(&launch->context->env, launch->extra_env, child);
     const char *path = environment_find(environment, "PATH");
     struct command command = {
         .launch = launch,

@@ -33,9 +33,9 @@ static void merge_entry(struct merger *merger, const char *entry)
     merger->entries[merger->places[slot] - 1] = (char *)entry;
 }
 
-char **environment_merge(const struct bytes *first, const struct bytes *second)
+char **environment_merge(const struct bytes *first, const struct bytes *second, const char *last)
 {
-    size_t most = strings_count(first) + strings_count(second) + 1;
+    size_t most = strings_count(first) + strings_count(second) + 2;
     AUTO_FREE uint32_t *places = xalloc(2 * most * sizeof(*places));
     struct merger merger = {
         .entries = xalloc(most * sizeof(char *)),
@@ -47,6 +47,8 @@ char **environment_merge(const struct bytes *first, const struct bytes *second)
         merge_entry(&merger, entry);
     STRINGS_FOREACH(entry, second)
         merge_entry(&merger, entry);
+    if (last)
+        merge_entry(&merger, last);
     return merger.entries;
 }
 

@@ -3,9 +3,9 @@
 
 #include "common/bytes.h"
 
-/* The entries of two string lists; of those with one name, the last. The array points into the
- * lists, ends in NULL and is the caller's to free. */
-char **environment_merge(const struct bytes *first, const struct bytes *second);
+/* The entries of two string lists and, unless NULL, one more; of those with one name, the last. The
+ * array points into these, ends in NULL and is the caller's to free. */
+char **environment_merge(const struct bytes *first, const struct bytes *second, const char *last);
 
 /* The value, or NULL. */
 const char *environment_find(char *const *environment, const char *name);

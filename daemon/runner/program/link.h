@@ -1,12 +1,13 @@
 /* The runner's connection to its daemon, or to the next one. */
 #pragma once
 
-#include "runner/protocol.h"
+#include "runner/board.h"
 
 struct link {
     int socket; /* -1 while there is no daemon */
     struct inbox inbox;
     struct bytes outbox;
+    struct board *board; /* of that daemon, or NULL */
 };
 
 /* What to poll. A new daemon waits until all that the old one sent has been acted on. */

@@ -36,18 +36,21 @@ static bool is_idle(const struct service *service)
     return service->attempt.phase == PHASE_NONE;
 }
 
+static struct ticket latest_ticket(const struct service *service)
+{
+    return book_entry(&service->book, 0)->ticket;
+}
+
 static void refuse(struct service *service, int32_t error)
 {
     link_send(&service->link, MESSAGE_REFUSED, &error);
     service->is_dismissed = true;
 }
 
-static bool handle_start(struct service *service, const struct frame *frame)
+static void start(struct service *service, const struct frame *frame)
 {
     struct decoded_launch decoded;
 
-    if (!is_idle(service))
-        return false;
     if (service->is_dismissed) {
         refuse(service, ESRCH);
     } else if (!launch_decode(frame, &decoded)) {
@@ -56,21 +59,31 @@ static bool handle_start(struct service *service, const struct frame *frame)
                (service->book_file = book_file_create(service->name, &service->book)) < 0) {
         refuse(service, errno);
     } else {
+        if (decoded.launch.ticket.child == ANY_CHILD)
+            decoded.launch.ticket.child = latest_ticket(service).child;
         service->watched_bytes = NOT_WATCHED;
         attempt_start(&service->attempt, &decoded.launch,
                       &book_add(&service->book, decoded.launch.ticket)->result);
     }
+}
+
+static bool handle_start(struct service *service, const struct frame *frame)
+{
+    if (!is_idle(service))
+        return false;
+    start(service, frame);
     return true;
 }
 
 static bool handle_stop(struct service *service, const struct frame *frame)
 {
-    int32_t cause;
+    struct stop_order order;
 
-    memcpy(&cause, frame->body, sizeof(cause));
-    if (cause <= STOP_NONE || cause > STOP_UNKNOWN)
+    memcpy(&order, frame->body, sizeof(order));
+    if (order.cause <= STOP_NONE || order.cause > STOP_UNKNOWN)
         return false;
-    attempt_stop(&service->attempt, cause);
+    if (!is_idle(service) && ticket_equals(order.ticket, latest_ticket(service)))
+        attempt_stop(&service->attempt, (enum stop_cause)order.cause);
     return true;
 }
 
@@ -131,6 +144,24 @@ static void take_signals(struct service *service)
     }
 }
 
+/* Only after a plain success: any other end may change what should run next, and word of one that
+ * lingered may still be on its way. */
+static bool take_offer(struct service *service)
+{
+    const struct attempt *attempt = &service->attempt;
+    struct board *board = service->link.board;
+    const struct turn turn = {*attempt->result, clock_steady_ms(), latest_ticket(service).child};
+    struct frame frame;
+
+    if (!board || service->is_dismissed || turn.result.exit_code != 0 || turn.result.stop ||
+        attempt->holders.count >= 0 || !board_take(board, &turn, &frame))
+        return false;
+    if (board_runs_low(board))
+        link_send(&service->link, MESSAGE_BOARD_LOW, NULL);
+    start(service, &frame);
+    return true;
+}
+
 static void report(struct service *service)
 {
     struct attempt *attempt = &service->attempt;
@@ -141,12 +172,14 @@ static void report(struct service *service)
         service->watched_bytes = NOT_WATCHED;
         link_send(&service->link, MESSAGE_OUTPUT_GREW, NULL);
     }
-    if (attempt->phase == PHASE_OVER) {
-        attempt->phase = PHASE_NONE;
-        link_send(&service->link, MESSAGE_ENDED, attempt->result);
-    } else if (attempt->has_new_holders && link_has_room(&service->link)) {
+    if (attempt->phase != PHASE_OVER && attempt->has_new_holders && link_has_room(&service->link)) {
         attempt->has_new_holders = false;
         link_send(&service->link, MESSAGE_LINGERS, &attempt->holders);
+    }
+    while (attempt->phase == PHASE_OVER) {
+        attempt->phase = PHASE_NONE;
+        if (!take_offer(service))
+            link_send(&service->link, MESSAGE_ENDED, attempt->result);
     }
 }
 

@@ -1,0 +1,79 @@
+#include "core/briefing.h"
+
+#include <inttypes.h>
+
+#define HOOK_TIMEOUT_MS (INT64_C(10) * 60 * 1000)
+
+static const char placeholder[] = "{child}";
+
+static bool has_placeholder(const struct bytes *list)
+{
+    return list->size > 0 && memmem(list->data, list->size, placeholder, strlen(placeholder));
+}
+
+bool briefing_needs_child(const struct group *group)
+{
+    return has_placeholder(&group->settings.launcher) || has_placeholder(&group->settings.env);
+}
+
+/* Appends a string list with {child} replaced by the indexes of the claim's children. */
+static void add_expanded(struct bytes *output, const struct bytes *list, const struct claim *claim)
+{
+    STRINGS_FOREACH(word, list) {
+        const char *rest = word;
+
+        for (const char *found; (found = strstr(rest, placeholder));) {
+            bytes_format(output, "%.*s%" PRId32, (int)(found - rest), rest, claim->ticket.child);
+            ARRAY_FOREACH(range, claim->partners.list)
+                for (int64_t partner = range->first; partner <= range->last; partner++)
+                    bytes_format(output, ",%" PRId64, partner - 1);
+            rest = found + strlen(placeholder);
+        }
+        strings_add(output, rest);
+    }
+}
+
+static void describe_job(const struct group *group, const struct claim *claim, struct bytes *argv,
+                         struct bytes *env)
+{
+    add_expanded(argv, &group->settings.launcher, claim);
+    bytes_add(argv, claim->argv.data, claim->argv.size);
+    add_expanded(env, &group->settings.env, claim);
+    bytes_format(env, "EXECGROUP_ATTEMPT=%" PRId32 "%c", claim->ticket.attempt, '\0');
+}
+
+void briefing_write(struct briefing *briefing, const struct group *group, const struct claim *claim)
+{
+    const struct group_settings *settings = &group->settings;
+    bool is_hook = claim->lane == LANE_HOOKS;
+    struct bytes *argv = &briefing->argv, *env = &briefing->env;
+
+    *briefing = (struct briefing){.env = bytes_copy(&claim->env)};
+    if (is_hook)
+        bytes_format(argv, "/bin/sh%c-c%c%s%c", '\0', '\0', bytes_text(&settings->on_finish), '\0');
+    else
+        describe_job(group, claim, argv, env);
+    bytes_format(env, "EXECGROUP_JOB_ID=%" PRId64 "%cEXECGROUP_GROUP=%s%cEXECGROUP_SOCKET=%s%c",
+                 claim->job, '\0', group->name, '\0', group->scheduler->ports.socket_path, '\0');
+    briefing->launch = (struct launch){
+        .ticket = claim->ticket,
+        .context = &claim->context,
+        .argv = argv,
+        .extra_env = env,
+        .cpus = &settings->cpus,
+        .timeout_ms = is_hook ? HOOK_TIMEOUT_MS
+                              : job_limits_resolve(claim->limits, group_limits(group)).timeout_ms,
+        .kill_grace_ms = settings->kill_grace_ms >= 0 ? settings->kill_grace_ms
+                                                      : group->scheduler->settings.kill_grace_ms,
+        .max_output_bytes = settings->max_log_size,
+        .sets_nice = settings->nice != NICE_INHERITED,
+        .nice = settings->nice == NICE_INHERITED ? 0 : (int32_t)settings->nice,
+        .discards_output = is_hook,
+    };
+}
+
+void briefing_free(struct briefing *briefing)
+{
+    bytes_free(&briefing->argv);
+    bytes_free(&briefing->env);
+}

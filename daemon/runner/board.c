@@ -1,0 +1,187 @@
+#include "runner/board.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "common/limits.h"
+#include "common/memory.h"
+
+/* A word is an offer's number, followed by one of these or by the index of the child that has it.
+ */
+#define MARK_BITS 16
+#define MARK_OPEN 0xffff
+#define MARK_VOID 0xfffe
+
+_Static_assert(LIMIT_CHILDREN <= MARK_VOID, "a mark must hold a child's index");
+
+/* Rings, by an offer's number. Pages that nobody touches take no memory. */
+struct shared {
+    _Atomic uint64_t first; /* the daemon is done with all offers before this one */
+    _Atomic uint64_t words[BOARD_OFFERS];
+    _Atomic uint32_t sizes[BOARD_OFFERS];
+    char frames[BOARD_OFFERS][BOARD_OFFER_BYTES];
+    /* A row for each child, since it writes before it knows whether the offer will be its own. */
+    struct turn turns[LIMIT_CHILDREN][BOARD_OFFERS];
+};
+
+struct board {
+    struct shared *shared;
+    int descriptor;     /* -1 in a runner */
+    uint64_t next;      /* the number after the latest offer that this process made or took */
+    struct inbox frame; /* that offer */
+};
+
+static uint64_t word_of(uint64_t number, uint64_t mark)
+{
+    return number << MARK_BITS | mark;
+}
+
+static uint64_t read_word(const struct board *board, uint64_t number)
+{
+    return board->shared->words[number % BOARD_OFFERS];
+}
+
+static bool is_open(const struct board *board, uint64_t number)
+{
+    return read_word(board, number) == word_of(number, MARK_OPEN);
+}
+
+static bool leave_mark(struct board *board, uint64_t number, uint64_t mark)
+{
+    uint64_t expected = word_of(number, MARK_OPEN);
+
+    return atomic_compare_exchange_strong(&board->shared->words[number % BOARD_OFFERS], &expected,
+                                          word_of(number, mark));
+}
+
+struct board *board_join(int descriptor)
+{
+    struct shared *shared =
+        mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+
+    if (shared == MAP_FAILED)
+        return NULL;
+    /* A process that is forked to become another user must not have it. */
+    madvise(shared, sizeof(*shared), MADV_DONTFORK);
+    struct board *board = xalloc(sizeof(*board));
+    *board = (struct board){.shared = shared, .descriptor = -1};
+    return board;
+}
+
+static struct board *open_board(void)
+{
+    int descriptor = memfd_create("execgroup-board", MFD_CLOEXEC);
+    struct board *board =
+        ftruncate(descriptor, sizeof(struct shared)) == 0 ? board_join(descriptor) : NULL;
+
+    if (!board) {
+        cleanup_close(&descriptor);
+        return NULL;
+    }
+    board->descriptor = descriptor;
+    /* A word that was never written then belongs to no offer. */
+    board->shared->first = board->next = 1;
+    return board;
+}
+
+void board_free(struct board *board)
+{
+    if (!board)
+        return;
+    munmap(board->shared, sizeof(*board->shared));
+    cleanup_close(&board->descriptor);
+    bytes_free(&board->frame.bytes);
+    free(board);
+}
+
+int board_descriptor(const struct board *board)
+{
+    return board->descriptor;
+}
+
+static bool offer(struct board *board, const struct launch *launch)
+{
+    struct shared *shared = board->shared;
+    struct bytes *frame = &board->frame.bytes;
+    size_t place = board->next % BOARD_OFFERS;
+
+    if (board->next - shared->first == BOARD_OFFERS || launch_size(launch) > BOARD_OFFER_BYTES)
+        return false;
+    bytes_clear(frame);
+    launch_encode(frame, launch);
+    memcpy(shared->frames[place], frame->data, frame->size);
+    shared->sizes[place] = (uint32_t)frame->size;
+    shared->words[place] = word_of(board->next++, MARK_OPEN);
+    return true;
+}
+
+static bool reclaim(struct board *board)
+{
+    if (!leave_mark(board, board->shared->first, MARK_VOID))
+        return false;
+    board->shared->first++;
+    return true;
+}
+
+/* From the back, so that no runner takes an offer past one that was taken back. */
+static void retract(struct board *board)
+{
+    for (uint64_t number = board->next - 1; leave_mark(board, number, MARK_VOID); number--)
+        continue;
+}
+
+static bool collect(struct board *board, struct turn *turn)
+{
+    struct shared *shared = board->shared;
+
+    while (shared->first < board->next && !is_open(board, shared->first)) {
+        uint64_t number = shared->first++, mark = read_word(board, number) & MARK_OPEN;
+
+        if (mark < LIMIT_CHILDREN) {
+            *turn = shared->turns[mark][number % BOARD_OFFERS];
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct board_port board_port = {
+    .open = open_board,
+    .offer = offer,
+    .reclaim = reclaim,
+    .retract = retract,
+    .collect = collect,
+    .close = board_free,
+};
+
+/* The copy may be torn, but only if the offer is gone, and then the mark fails. */
+static bool try_to_take(struct board *board, uint64_t number, const struct turn *turn)
+{
+    struct shared *shared = board->shared;
+    size_t place = number % BOARD_OFFERS;
+
+    bytes_clear(&board->frame.bytes);
+    bytes_add(&board->frame.bytes, shared->frames[place], shared->sizes[place]);
+    shared->turns[turn->child][place] = *turn;
+    return leave_mark(board, number, (uint64_t)turn->child);
+}
+
+bool board_take(struct board *board, const struct turn *turn, struct frame *frame)
+{
+    for (uint64_t number = board->shared->first; read_word(board, number) >> MARK_BITS >= number;
+         number++) {
+        if (is_open(board, number) && try_to_take(board, number, turn)) {
+            board->next = number + 1;
+            board->frame.taken = 0;
+            return inbox_take(&board->frame, frame) == FRAME_READY;
+        }
+    }
+    return false;
+}
+
+bool board_runs_low(const struct board *board)
+{
+    return !is_open(board, board->next + BOARD_LOW_WATER - 1);
+}
