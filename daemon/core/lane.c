@@ -2,7 +2,8 @@
 
 #include <sys/param.h>
 
-#define STREAK_MIN 4
+/* A few ends that come together by chance open no window. */
+#define PACE_IGNORED 2
 
 /* A runner can end one window, and most of the next, before their results are stored. */
 _Static_assert(2 * WINDOW_MAX <= RUNNER_MEMORY, "a runner must remember every unstored attempt");
@@ -28,11 +29,15 @@ struct claim *lane_take(struct lane *lane)
     return claim;
 }
 
+/* Each end counts 1, and fades as time passes. Time in which the job did not run is left out, or
+ * slow commits would keep the window shut. */
 void lane_note_end(struct lane *lane, const struct result *result, int64_t at_ms)
 {
-    bool was_slow = result->finished_at_ms - result->started_at_ms >= WINDOW_STALL_MS;
+    int64_t gap_ms =
+        MIN(result->finished_at_ms - result->started_at_ms, at_ms - lane->active_at_ms);
+    double kept = 1 - (double)MIN(MAX(gap_ms, 0), WINDOW_STALL_MS) / WINDOW_STALL_MS;
 
-    lane->streak = was_slow && lane_has_stalled(lane, at_ms) ? 0 : lane->streak + 1;
+    lane->pace = MIN(lane->pace * kept + 1, 2 * WINDOW_MAX);
     lane->active_at_ms = MAX(lane->active_at_ms, at_ms);
 }
 
@@ -43,8 +48,9 @@ bool lane_has_stalled(const struct lane *lane, int64_t now_ms)
 
 int64_t lane_window_wanted(const struct lane *lane, int64_t most, int64_t now_ms)
 {
-    return lane->streak < STREAK_MIN || lane_has_stalled(lane, now_ms) ? 0
-                                                                       : MIN(lane->streak, most);
+    int64_t wanted = (int64_t)lane->pace - PACE_IGNORED;
+
+    return wanted < 0 || lane_has_stalled(lane, now_ms) ? 0 : MIN(wanted, most);
 }
 
 bool lane_is_overtaken(const struct lane *lane, int64_t priority)

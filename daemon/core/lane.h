@@ -1,21 +1,22 @@
 /* A lane: the claimed jobs that wait for a child, and how fast their kind has been turning over.
  *
  * A claim costs a commit. While a lane's jobs end within milliseconds of each other, it is given a
- * window of claims ahead of need; as soon as they stop, the unused ones are withdrawn, because
- * after a power cut a claimed job can only be called interrupted. */
+ * window of claims ahead of need, as many as it uses in WINDOW_STALL_MS. As soon as they stop, the
+ * unused ones are withdrawn, because after a power cut a claimed job can only be called
+ * interrupted. */
 #pragma once
 
 #include "core/round.h"
 
 #define WINDOW_MAX 64 /* for a group */
-#define WINDOW_STALL_MS 10
+#define WINDOW_STALL_MS 50
 
 /* Times are of the steady clock. */
 struct lane {
     struct claim_queue window;
     int64_t window_slots;
     int64_t offered;       /* so many at the window's front are on the group's board */
-    int64_t streak;        /* attempts that ended in quick succession */
+    double pace;           /* about how many attempts end in WINDOW_STALL_MS */
     int64_t active_at_ms;  /* its last start or end */
     uint32_t previous_uid; /* of the last job started */
     uint64_t served;

@@ -52,8 +52,17 @@ SIMULATED(slow_jobs_are_never_marked_ahead)
 {
     submit_many(30, 0);
     for (int i = 0; i < 20; i++) {
-        end_after(WINDOW_STALL_MS, 0);
+        end_after(WINDOW_STALL_MS / 2, 0);
         assert_int_equal(group->lane.window_slots, 0);
+    }
+}
+
+SIMULATED(a_window_holds_no_more_than_is_used_before_it_would_stall)
+{
+    submit_many(200, 0);
+    for (int i = 0; i < 100; i++) {
+        end_after(WINDOW_STALL_MS / 10, 0);
+        assert_in_range(group->lane.window_slots, i > 50, 10);
     }
 }
 
