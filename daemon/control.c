@@ -8,10 +8,8 @@
 #include "core/log.h"
 #include "core/shutdown.h"
 
-#define AUTO_CONFIGURATION __attribute__((cleanup(configuration_free)))
-
-static bool read_configuration(const struct daemon *daemon, struct configuration *configuration,
-                               struct problem *problem)
+bool control_read_configuration(const struct daemon *daemon, struct configuration *configuration,
+                                struct problem *problem)
 {
     configuration_init(configuration);
     return config_file_read(daemon->arguments.configuration,
@@ -23,7 +21,7 @@ bool control_reload(void *argument, struct problem *problem)
     struct daemon *daemon = argument;
     AUTO_CONFIGURATION struct configuration configuration;
 
-    if (!read_configuration(daemon, &configuration, problem) ||
+    if (!control_read_configuration(daemon, &configuration, problem) ||
         !premises_admit(&daemon->premises, &configuration.daemon, problem)) {
         log_message(LOG_ERR, "%s; the old configuration stays in force", problem->message);
         return false;
@@ -46,7 +44,7 @@ bool control_restart(void *argument, struct problem *problem)
     struct daemon *daemon = argument;
     AUTO_CONFIGURATION struct configuration configuration;
 
-    if (!read_configuration(daemon, &configuration, problem))
+    if (!control_read_configuration(daemon, &configuration, problem))
         return false;
     if (daemon->was_signalled || daemon->scheduler.drain.closing)
         return problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");

@@ -2,7 +2,14 @@
  * Each `argument` is the daemon. */
 #pragma once
 
+#include "core/admin.h"
 #include "daemon.h"
+
+#define AUTO_CONFIGURATION __attribute__((cleanup(configuration_free)))
+
+/* The caller frees the configuration, whatever the answer. */
+bool control_read_configuration(const struct daemon *daemon, struct configuration *configuration,
+                                struct problem *problem);
 
 /* The server's hooks. */
 bool control_reload(void *argument, struct problem *problem);

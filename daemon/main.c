@@ -5,7 +5,6 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-#include "config_file.h"
 #include "control.h"
 #include "core/log.h"
 #include "core/recovery.h"
@@ -162,24 +161,27 @@ static int serve(struct daemon *daemon)
     return EXIT_SUCCESS;
 }
 
+/* Undoes a start that fails half way. */
+static bool prepare(struct daemon *daemon, struct problem *problem)
+{
+    AUTO_CONFIGURATION struct configuration configuration;
+
+    if (!control_read_configuration(daemon, &configuration, problem))
+        return false;
+    if (daemon->arguments.check_configuration || start(daemon, &configuration, problem))
+        return true;
+    tear_down(daemon);
+    premises_give_back(&daemon->premises);
+    return false;
+}
+
 static int run(struct daemon *daemon)
 {
-    const struct arguments *arguments = &daemon->arguments;
-    struct configuration configuration;
     struct problem problem = {0};
 
-    configuration_init(&configuration);
-    bool starts = config_file_read(arguments->configuration, arguments->configuration_is_optional,
-                                   &configuration, &problem) &&
-                  !arguments->check_configuration;
-    if (starts && !start(daemon, &configuration, &problem)) {
-        tear_down(daemon);
-        premises_give_back(&daemon->premises);
-    }
-    configuration_free(&configuration);
-    if (problem.kind)
+    if (!prepare(daemon, &problem))
         return fail(&problem);
-    return starts ? serve(daemon) : EXIT_SUCCESS;
+    return daemon->arguments.check_configuration ? EXIT_SUCCESS : serve(daemon);
 }
 
 int main(int count, char **words)
