@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "api/identity.h"
 #include "common/limits.h"
@@ -44,6 +45,15 @@ static bool read_text(int file, struct bytes *text)
     return size == 0;
 }
 
+static const char *line_at(const struct reader *reader)
+{
+    const char *at = bytes_text(&reader->text);
+
+    for (uint32_t line = 1; line < reader->line && strchr(at, '\n'); line++)
+        at = strchr(at, '\n') + 1;
+    return at;
+}
+
 /* The library's errors read "Error (5) on line 3: Equal sign is missing." */
 static bool refuse_syntax(struct reader *reader, int error)
 {
@@ -51,10 +61,15 @@ static bool refuse_syntax(struct reader *reader, int error)
 
     ini_config_get_errors(reader->ini, &errors);
     char *place = errors && errors[0] ? strstr(errors[0], "line ") : NULL;
-    if (place)
+    if (place) {
         reader->line = (uint32_t)strtoul(place + strlen("line "), &place, 10);
-    problem_set(reader->problem, PROBLEM_INVALID, "%s",
-                place ? place + strspn(place, ": ") : strerror(error));
+        place += strspn(place, ": ");
+        problem_set(reader->problem, PROBLEM_INVALID, "cannot read '%.*s': %c%.*s",
+                    (int)MIN(strcspn(line_at(reader), "\r\n"), 60), line_at(reader),
+                    tolower(*place), (int)strcspn(place + 1, "."), place + 1);
+    } else {
+        problem_set(reader->problem, PROBLEM_INVALID, "%s", strerror(error));
+    }
     ini_config_free_errors(errors);
     return false;
 }

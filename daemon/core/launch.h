@@ -35,11 +35,17 @@ enum stop_cause {
 /* The step at which a command could not be started. */
 enum launch_step {
     LAUNCH_OK,
-    LAUNCH_SETUP, /* pipes, fork, priority, affinity */
+    LAUNCH_SETUP, /* pipes and fork */
+    LAUNCH_NICE,
+    LAUNCH_CPUS,
     LAUNCH_IDENTITY,
     LAUNCH_DIRECTORY,
     LAUNCH_EXEC,
 };
+
+/* The codes of such a command, as in a shell. */
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
 
 enum stream {
     STREAM_STDOUT,

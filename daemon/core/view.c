@@ -21,11 +21,25 @@ void job_view_free(struct job_view *view)
     *view = (struct job_view){0};
 }
 
+/* The kernel says "no such file" of a missing interpreter too, and then the code is not 127. */
+static const char *explain_launch_error(const struct result *result, const char *subject)
+{
+    if (result->launch_error != ENOENT)
+        return strerror(result->launch_error);
+    if (result->failed_step != LAUNCH_EXEC)
+        return "not found";
+    if (result->exit_code != EXIT_NOT_FOUND)
+        return "its interpreter was not found; check its #! line, which must not end in CRLF";
+    return strpbrk(subject, " =|;$") ? "not found; for a line of shell, give --shell" : "not found";
+}
+
 static void describe_launch_failure(const struct result *result, const struct job_view *view,
                                     struct bytes *text)
 {
     static const char *const steps[] = {
         [LAUNCH_SETUP] = "cannot set up its process",
+        [LAUNCH_NICE] = "cannot take its group's nice value",
+        [LAUNCH_CPUS] = "cannot use any of its group's cpus",
         [LAUNCH_IDENTITY] = "cannot become its user",
         [LAUNCH_DIRECTORY] = "cannot enter its directory",
         [LAUNCH_EXEC] = "cannot run its command",
@@ -42,8 +56,7 @@ static void describe_launch_failure(const struct result *result, const struct jo
         text_escape(text, subject, strnlen(subject, 200));
         bytes_add_text(text, "'");
     }
-    bytes_format(text, result->launch_error == ENOENT ? ": not found (%s)" : ": %s",
-                 strerror(result->launch_error));
+    bytes_format(text, ": %s", explain_launch_error(result, subject));
 }
 
 static void describe_exit(const struct result *result, struct bytes *text)

@@ -34,6 +34,13 @@ static bool check_requeueing(struct store *store, struct amendment *amendment,
     const struct stored_group *group = groups_find(store, job->group);
     struct problem *problem = &amendment->request.problem;
 
+    /* Among many, such a job is passed over. */
+    if (group->removed)
+        return selector_single_id(&amendment->selector) &&
+               problem_set(problem, PROBLEM_NO_GROUP,
+                           "job %" PRId64
+                           " was in group '%s', which has been removed; submit it again",
+                           job->id, group->name.data);
     if (ranges_contain(&amendment->closed_groups, group->id))
         return problem_set(problem, PROBLEM_FORBIDDEN,
                            "job %" PRId64
@@ -52,8 +59,7 @@ static bool retry(struct store *store, struct amendment *amendment, struct job *
 {
     const struct job before = *job;
 
-    if (groups_find(store, job->group)->removed ||
-        (job->phase == PHASE_SKIPPED && job->broken > 0) || job_rows_name_is_taken(store, job) ||
+    if ((job->phase == PHASE_SKIPPED && job->broken > 0) || job_rows_name_is_taken(store, job) ||
         !check_requeueing(store, amendment, job))
         return false;
     job->flags &= ~(uint32_t)(JOB_HELD | JOB_CANCEL_ASKED | JOB_BATCH_STOPPED | JOB_BACKS_OFF);

@@ -22,7 +22,7 @@ E2E(a_mistake_is_named_with_its_file_and_line)
         {"[daemon]\n\n[grup a]\n", "grup"},
         {"[daemon]\n\n[group a/b]\n", "a/b"},
         {"\n\nchildren = 2\n", "section"},
-        {"[daemon]\n\njust words\n", ""},
+        {"[daemon]\n\njust words\n", "'just words': equal sign is missing"},
     };
 
     for (size_t i = 0; i < LENGTH(cases); i++) {

@@ -136,6 +136,16 @@ E2E(a_group_is_removed_only_without_unfinished_jobs)
     sh("execctl group add spare; execctl run -g spare true");
 }
 
+E2E(a_job_of_a_removed_group_cannot_be_retried)
+{
+    daemon_start(NULL);
+    sh("execctl group add spare; execctl submit -g spare --hold true; execctl submit --hold true");
+    sh("execctl cancel 1 2; execctl group remove spare");
+    sh("execctl retry 1", .status = 66, .err_has = "'spare', which has been removed");
+    sh("execctl retry 1 2; execctl wait 2");
+    expect_job(1, "{'state':'cancelled'}");
+}
+
 E2E(a_paused_group_starts_nothing_until_it_is_resumed)
 {
     daemon_start(TWO_CHILDREN "[group other]\n");

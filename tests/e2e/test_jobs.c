@@ -88,6 +88,11 @@ E2E(a_command_that_cannot_start_fails_with_the_cause)
     sh("execctl run no-such-command", .status = 127, .err_has = "no-such-command");
     expect_job(1, "{'state':'failed','exit_code':127,'reason':'~found'}");
     sh("touch plain; execctl run ./plain", .status = 126, .err_has = "ermission denied");
+    sh("printf '#!/bin/sh\\r\\n' >crlf; chmod +x crlf; execctl run ./crlf", .status = 126,
+       .err_has = "its interpreter was not found");
+    sh("execctl run 'ls | wc'", .status = 127, .err_has = "give --shell");
+    sh("execctl group add far --cpus 1023; execctl run -g far true", .status = 126,
+       .err_has = "its group's cpus");
 }
 
 E2E(a_job_whose_directory_is_gone_runs_nowhere_else)

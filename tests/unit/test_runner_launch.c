@@ -104,7 +104,7 @@ RIG_TEST(priority_and_affinity_apply)
                   .script = "nice; grep Cpus_allowed_list /proc/self/status",
                   .launch = {.sets_nice = true, .nice = 19, .cpus = &cpus});
     CPU_ZERO(&set);
-    assert_cannot_start(126, LAUNCH_SETUP, EINVAL, .script = "true", .launch.cpus = &cpus);
+    assert_cannot_start(126, LAUNCH_CPUS, EINVAL, .script = "true", .launch.cpus = &cpus);
 }
 
 RIG_TEST(commands_are_found_as_a_shell_finds_them)

@@ -64,16 +64,19 @@ static bool means_missing(int error)
     return error == ENOENT || error == ENOTDIR;
 }
 
-static bool set_up(const struct command *command)
+static void set_up(const struct command *command)
 {
     const struct launch *launch = command->launch;
+    const struct bytes *cpus = launch->cpus;
 
     umask(launch->context->umask);
-    return setpgid(0, 0) == 0 && dup2(command->outputs[STREAM_STDOUT], STDOUT_FILENO) >= 0 &&
-           dup2(command->outputs[STREAM_STDERR], STDERR_FILENO) >= 0 &&
-           (!launch->sets_nice || setpriority(PRIO_PROCESS, 0, launch->nice) == 0) &&
-           (launch->cpus->size == 0 ||
-            sched_setaffinity(0, launch->cpus->size, (const void *)launch->cpus->data) == 0);
+    if (setpgid(0, 0) < 0 || dup2(command->outputs[STREAM_STDOUT], STDOUT_FILENO) < 0 ||
+        dup2(command->outputs[STREAM_STDERR], STDERR_FILENO) < 0)
+        fail(command, LAUNCH_SETUP, errno, false);
+    if (launch->sets_nice && setpriority(PRIO_PROCESS, 0, launch->nice) < 0)
+        fail(command, LAUNCH_NICE, errno, false);
+    if (cpus->size > 0 && sched_setaffinity(0, cpus->size, (const void *)cpus->data) < 0)
+        fail(command, LAUNCH_CPUS, errno, false);
 }
 
 /* The user can stop this process as soon as it is theirs, so it must hold nothing of root's. */
@@ -156,8 +159,7 @@ static _Noreturn void become_command(struct command *command)
     char *name = command->arguments[0];
     sigset_t none;
 
-    if (!set_up(command))
-        fail(command, LAUNCH_SETUP, errno, false);
+    set_up(command);
     if (own.uid != 0 && context->uid != own.uid)
         fail(command, LAUNCH_IDENTITY, EPERM, false);
     if (command->changes_identity && !change_identity(command))

@@ -5,9 +5,6 @@
 
 #include "core/launch.h"
 
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
-
 /* Once, before the others. */
 bool command_prepare(void);
 
