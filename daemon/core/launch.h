@@ -132,7 +132,7 @@ struct runner_events {
      * which the child must have named through `follow`. */
     void (*catch_up)(void *child);
     /* No process of the attempt is left, and the runner has taken no offer. If the runner died,
-     * the result says STOP_RUNNER_LOST. */
+     * the result says STOP_RUNNER_LOST, and may lack the time of the start. */
     void (*ended)(void *child, const struct result *result);
     /* No process could be made for the runner: the attempt never started. `gone` follows. */
     void (*refused)(void *child, int error);

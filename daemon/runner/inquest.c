@@ -119,7 +119,6 @@ static bool accept_hello(struct hearing *hearing, struct runner *runner, const s
         runner->state = RUNNER_LIVE;
         runner->is_busy = true;
         runner->ticket = book_entry(book, 0)->ticket;
-        runner->started_at_ms = book_entry(book, 0)->result.started_at_ms;
     }
     return identify(hearing, runner, book);
 }

@@ -193,7 +193,6 @@ static void on_exited(evutil_socket_t pidfd, short what, void *argument)
 static void report_loss(struct runner *runner)
 {
     struct result result = {
-        .started_at_ms = runner->started_at_ms,
         .finished_at_ms = clock_wall_ms(),
         .exit_code = -1,
         .stop = STOP_RUNNER_LOST,
@@ -309,7 +308,6 @@ static void bring_to_life(struct runner *runner)
 static void port_follow(struct runner *runner, struct ticket ticket)
 {
     runner->ticket = ticket;
-    runner->started_at_ms = clock_wall_ms();
 }
 
 static void port_start(struct runner *runner, const struct launch *launch, struct board *board)

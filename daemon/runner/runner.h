@@ -36,7 +36,6 @@ struct runner {
 
     bool is_busy; /* the child awaits `ended` or `refused` */
     struct ticket ticket;
-    int64_t started_at_ms;
     int refusal; /* why the attempt is known not to have started, or 0 */
     int sweeps;
 
