@@ -148,6 +148,9 @@ static void on_gone(void *argument)
 
     *ARRAY_ADD(scheduler->next->spent_runners) = child->runner;
     scheduler_want_round(scheduler);
+    /* The other runners would use up the window by themselves, and leave this child idle. */
+    if (child->runner_leaves)
+        dispatch_recall(child->group);
     child->runner = NULL;
     child->runner_leaves = false;
     if (child->shut_down)

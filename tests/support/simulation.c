@@ -281,6 +281,13 @@ void simulation_end_attempt(struct runner *runner, int32_t exit_code)
     runner->events->ended(runner->child, &result);
 }
 
+void simulation_lose_runner(struct runner *runner)
+{
+    runner->stop = STOP_RUNNER_LOST;
+    runner->is_closing = true;
+    simulation_end_attempt(runner, 0);
+}
+
 static bool is_under_way;
 
 static void on_stepped(struct request *request)

@@ -93,6 +93,19 @@ SIMULATED(an_urgent_job_overtakes_a_window)
     assert_int_equal(last_started(), urgent);
 }
 
+SIMULATED(a_child_that_lost_its_runner_does_not_idle_beside_a_window)
+{
+    simulation_group("default", "children=2");
+    submit_many(300, 0);
+    for (int i = 0; i < 100 || group->lane.window_slots < WINDOW_MAX; i++)
+        end_after(0, 0);
+    /* The pace drops, so the window is not refilled. */
+    end_after(WINDOW_STALL_MS - 1, 0);
+    simulation_lose_runner(group_child(group, 1)->runner);
+    simulation_settle();
+    assert_int_equal(group->running, 2);
+}
+
 SIMULATED(users_take_turns_whatever_their_backlog)
 {
     static const int64_t order[] = {6, 2, 7, 3, 4};
