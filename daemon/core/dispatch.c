@@ -54,6 +54,18 @@ static int64_t free_slots(const struct group *group, int32_t lane)
     return child_is_idle(group_child(group, (size_t)lane));
 }
 
+/* Leaves out children whose runners are on their way out, as a claim could only wait for those. */
+static int64_t usable_slots(const struct group *group, int32_t lane)
+{
+    int64_t most = free_slots(group, lane), idle = 0;
+
+    if (lane != LANE_SHARED)
+        return most;
+    for (size_t i = 0; idle < most && i < group_child_count(group); i++)
+        idle += child_is_idle(group_child(group, i));
+    return idle;
+}
+
 static int64_t window_wanted(const struct group *group, const struct lane *lane)
 {
     int64_t most = group->scheduler->settings.max_running ? 0 : WINDOW_MAX;
@@ -71,7 +83,7 @@ static void add_demand(struct group *group, int32_t number, struct round *round)
 {
     const struct lane *lane = lane_of(group, number);
     const struct claim *last = TAILQ_LAST(&lane->window, claim_queue);
-    int64_t slots = free_slots(group, number) + window_wanted(group, lane) - lane->window_slots;
+    int64_t slots = usable_slots(group, number) + window_wanted(group, lane) - lane->window_slots;
 
     if (slots > 0)
         *ARRAY_ADD(round->demands) = (struct demand){

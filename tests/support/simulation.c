@@ -281,10 +281,10 @@ void simulation_end_attempt(struct runner *runner, int32_t exit_code)
     runner->events->ended(runner->child, &result);
 }
 
-void simulation_lose_runner(struct runner *runner)
+void simulation_lose_runner(struct runner *runner, bool exits)
 {
     runner->stop = STOP_RUNNER_LOST;
-    runner->is_closing = true;
+    runner->is_closing = exits;
     simulation_end_attempt(runner, 0);
 }
 

@@ -45,8 +45,8 @@ void simulation_pass_time(int64_t ms);
 /* Ends its attempt with this code or, if it was told to stop, by a signal. As a real runner does,
  * it then takes an offer if it can, of which the scheduler hears later. */
 void simulation_end_attempt(struct runner *runner, int32_t exit_code);
-/* It dies in the middle of its attempt. */
-void simulation_lose_runner(struct runner *runner);
+/* It is told to terminate in the middle of its attempt, and exits or gets stuck on its way out. */
+void simulation_lose_runner(struct runner *runner, bool exits);
 
 /* These return once the request is over. Options and settings are name=value words. */
 bool simulation_run(struct request *request);

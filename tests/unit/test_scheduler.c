@@ -101,9 +101,19 @@ SIMULATED(a_child_that_lost_its_runner_does_not_idle_beside_a_window)
         end_after(0, 0);
     /* The pace drops, so the window is not refilled. */
     end_after(WINDOW_STALL_MS - 1, 0);
-    simulation_lose_runner(group_child(group, 1)->runner);
+    simulation_lose_runner(group_child(group, 1)->runner, true);
     simulation_settle();
     assert_int_equal(group->running, 2);
+}
+
+SIMULATED(nothing_is_marked_for_a_child_whose_runner_is_slow_to_leave)
+{
+    submit_many(2, 0);
+    simulation_lose_runner(group_child(group, 0)->runner, false);
+    simulation_settle();
+    pass(WINDOW_STALL_MS);
+    assert_int_equal(group->jobs[PHASE_READY], 1);
+    assert_int_equal(simulation.scheduler.check_at_ms, NEVER);
 }
 
 SIMULATED(users_take_turns_whatever_their_backlog)
