@@ -191,6 +191,7 @@ static void fill_children(struct group *group, int32_t number)
 
         if (!child)
             break;
+        /* A runner may have been quicker, and then the window has a new front. */
         if (lane->offered > 0 && !boards_of(group)->reclaim(group->board)) {
             dispatch_catch_up(group);
             continue;

@@ -12,5 +12,6 @@ void dispatch_catch_up(struct group *group);
 
 /* Withdraws the group's windows, and the claims of the round under way when they come. */
 void dispatch_recall(struct group *group);
-/* Withdraws windows that have stalled, or that a job of this priority should overtake. */
+/* Withdraws windows that have stalled, or that a job of this priority should overtake. It has the
+ * others reviewed again in time, which bounds how long a result stays on the board unseen. */
 void dispatch_review(struct group *group, int64_t top_priority);

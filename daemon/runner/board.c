@@ -8,8 +8,7 @@
 #include "common/limits.h"
 #include "common/memory.h"
 
-/* A word is an offer's number, followed by one of these or by the index of the child that has it.
- */
+/* A word is an offer's number and a mark: one of these, or the index of the child that has it. */
 #define MARK_BITS 16
 #define MARK_OPEN 0xffff
 #define MARK_VOID 0xfffe
@@ -41,6 +40,11 @@ static uint64_t word_of(uint64_t number, uint64_t mark)
 static uint64_t read_word(const struct board *board, uint64_t number)
 {
     return board->shared->words[number % BOARD_OFFERS];
+}
+
+static bool was_offered(const struct board *board, uint64_t number)
+{
+    return read_word(board, number) >> MARK_BITS >= number;
 }
 
 static bool is_open(const struct board *board, uint64_t number)
@@ -137,7 +141,7 @@ static bool collect(struct board *board, struct turn *turn)
     struct shared *shared = board->shared;
 
     while (shared->first < board->next && !is_open(board, shared->first)) {
-        uint64_t number = shared->first++, mark = read_word(board, number) & MARK_OPEN;
+        uint64_t number = shared->first++, mark = read_word(board, number) % (1 << MARK_BITS);
 
         if (mark < LIMIT_CHILDREN) {
             *turn = shared->turns[mark][number % BOARD_OFFERS];
@@ -168,10 +172,10 @@ static bool try_to_take(struct board *board, uint64_t number, const struct turn 
     return leave_mark(board, number, (uint64_t)turn->child);
 }
 
+/* It passes no open offer, so those that are taken always come before those that are not. */
 bool board_take(struct board *board, const struct turn *turn, struct frame *frame)
 {
-    for (uint64_t number = board->shared->first; read_word(board, number) >> MARK_BITS >= number;
-         number++) {
+    for (uint64_t number = board->shared->first; was_offered(board, number); number++) {
         if (is_open(board, number) && try_to_take(board, number, turn)) {
             board->next = number + 1;
             board->frame.taken = 0;

@@ -195,8 +195,7 @@ static bool is_own_identity(const struct context *context)
            bytes_equal(&context->groups, &own.groups);
 }
 
-/* The daemon cannot say, as it does not know who will take an offer. NULL for an on_finish command.
- */
+/* Only the runner knows who took an offer. NULL for an on_finish command. */
 static char *name_child(struct ticket ticket)
 {
     return ticket.attempt > 0 ? xformat("EXECGROUP_CHILD=%" PRId32, ticket.child) : NULL;
