@@ -19,8 +19,7 @@
 #define PATIENCE_MS 500
 #define PATIENCE_STEP_MS 5
 
-/* A daemon that has just been killed takes a moment to let go, and nothing announces when it has.
- */
+/* A daemon that has just been killed takes a moment to let go, and nothing announces that. */
 static bool comes_free(bool (*is_taken)(const void *subject), const void *subject)
 {
     for (int waited_ms = 0; is_taken(subject); waited_ms += PATIENCE_STEP_MS) {

@@ -18,8 +18,7 @@ struct process {
 
 /* Before any thread or file: sets umask, signals and limits, and closes stray descriptors. */
 void process_prepare(struct process *process);
-/* Returns in the new process. The old one exits once that has started or failed, with its status.
- */
+/* Returns in the new process. The old one exits with the status of that one's start. */
 bool process_daemonize(struct process *process, struct problem *problem);
 void process_report_ready(struct process *process);
 

@@ -196,7 +196,7 @@ static void fill_children(struct group *group, int32_t number)
             dispatch_catch_up(group);
             continue;
         }
-        lane->active_at_ms = scheduler_now(group->scheduler);
+        lane_note_start(lane, scheduler_now(group->scheduler));
         child_start(child, serve(group, lane));
     }
     offer_window(group);

@@ -4,6 +4,8 @@
 
 /* A few ends that come together by chance open no window. */
 #define PACE_IGNORED 2
+/* After a pause this long, which no commit explains, the pace says nothing of the jobs to come. */
+#define PACE_LAPSES_MS 1000
 
 /* A runner can end one window, and most of the next, before their results are stored. */
 _Static_assert(2 * WINDOW_MAX <= RUNNER_MEMORY, "a runner must remember every unstored attempt");
@@ -27,6 +29,13 @@ struct claim *lane_take(struct lane *lane)
     lane->window_slots -= claim->slots;
     lane->offered -= lane->offered > 0;
     return claim;
+}
+
+void lane_note_start(struct lane *lane, int64_t at_ms)
+{
+    if (at_ms - lane->active_at_ms >= PACE_LAPSES_MS)
+        lane->pace = 0;
+    lane->active_at_ms = at_ms;
 }
 
 /* Each end counts 1, and fades as time passes. Time in which the job did not run is left out, or

@@ -27,6 +27,7 @@ void lane_add(struct lane *lane, struct claim *claim);
 /* Gives the first claim to the caller. */
 struct claim *lane_take(struct lane *lane);
 
+void lane_note_start(struct lane *lane, int64_t at_ms);
 void lane_note_end(struct lane *lane, const struct result *result, int64_t at_ms);
 bool lane_has_stalled(const struct lane *lane, int64_t now_ms);
 /* How many claims it should hold ahead of need, up to `most`. */

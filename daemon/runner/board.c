@@ -27,7 +27,7 @@ struct shared {
 
 struct board {
     struct shared *shared;
-    int descriptor;     /* -1 in a runner */
+    int descriptor;
     uint64_t next;      /* the number after the latest offer that this process made or took */
     struct inbox frame; /* that offer */
 };
@@ -65,28 +65,29 @@ struct board *board_join(int descriptor)
     struct shared *shared =
         mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
 
-    if (shared == MAP_FAILED)
+    if (shared == MAP_FAILED) {
+        close(descriptor);
         return NULL;
+    }
     /* A process that is forked to become another user must not have it. */
     madvise(shared, sizeof(*shared), MADV_DONTFORK);
     struct board *board = xalloc(sizeof(*board));
-    *board = (struct board){.shared = shared, .descriptor = -1};
+    *board = (struct board){.shared = shared, .descriptor = descriptor};
     return board;
 }
 
 static struct board *open_board(void)
 {
     int descriptor = memfd_create("execgroup-board", MFD_CLOEXEC);
-    struct board *board =
-        ftruncate(descriptor, sizeof(struct shared)) == 0 ? board_join(descriptor) : NULL;
 
-    if (!board) {
+    if (ftruncate(descriptor, sizeof(struct shared)) < 0) {
         cleanup_close(&descriptor);
         return NULL;
     }
-    board->descriptor = descriptor;
+    struct board *board = board_join(descriptor);
     /* A word that was never written then belongs to no offer. */
-    board->shared->first = board->next = 1;
+    if (board)
+        board->shared->first = board->next = 1;
     return board;
 }
 
@@ -160,25 +161,30 @@ const struct board_port board_port = {
     .close = board_free,
 };
 
-/* The copy may be torn, but only if the offer is gone, and then the mark fails. */
-static bool try_to_take(struct board *board, uint64_t number, const struct turn *turn)
+/* The copy may be torn, but only if the offer is gone, and then the mark fails. It is read from the
+ * file, as mapped pages would count towards the peak memory of every later job. */
+static bool copy_offer(struct board *board, uint64_t number)
 {
-    struct shared *shared = board->shared;
-    size_t place = number % BOARD_OFFERS;
+    size_t place = number % BOARD_OFFERS, size = board->shared->sizes[place];
+    off_t offset = (off_t)(offsetof(struct shared, frames) + place * BOARD_OFFER_BYTES);
 
     bytes_clear(&board->frame.bytes);
-    bytes_add(&board->frame.bytes, shared->frames[place], shared->sizes[place]);
-    shared->turns[turn->child][place] = *turn;
-    return leave_mark(board, number, (uint64_t)turn->child);
+    board->frame.taken = 0;
+    return pread(board->descriptor, bytes_extend(&board->frame.bytes, size), size, offset) ==
+           (ssize_t)size;
 }
 
 /* It passes no open offer, so those that are taken always come before those that are not. */
 bool board_take(struct board *board, const struct turn *turn, struct frame *frame)
 {
     for (uint64_t number = board->shared->first; was_offered(board, number); number++) {
-        if (is_open(board, number) && try_to_take(board, number, turn)) {
+        if (!is_open(board, number))
+            continue;
+        if (!copy_offer(board, number))
+            return false;
+        board->shared->turns[turn->child][number % BOARD_OFFERS] = *turn;
+        if (leave_mark(board, number, (uint64_t)turn->child)) {
             board->next = number + 1;
-            board->frame.taken = 0;
             return inbox_take(&board->frame, frame) == FRAME_READY;
         }
     }

@@ -17,7 +17,7 @@
 extern const struct board_port board_port;
 int board_descriptor(const struct board *board);
 
-/* A runner's side. NULL if the descriptor cannot be mapped. */
+/* A runner's side. Takes the descriptor; NULL if it cannot be mapped. */
 struct board *board_join(int descriptor);
 /* Takes the first offer, if there is one. The frame is a start, valid until the next call. */
 bool board_take(struct board *board, const struct turn *turn, struct frame *frame);

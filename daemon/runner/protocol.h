@@ -66,8 +66,7 @@ struct inbox {
     size_t taken;
 };
 
-/* Sends once without blocking, and answers as send does. `descriptor` goes along unless it is -1.
- */
+/* Sends once without blocking, and answers as send does. `descriptor` goes along, unless -1. */
 ssize_t socket_send(int socket, const void *data, size_t size, int descriptor);
 /* Reads once without blocking, and answers as recv does. Sets `descriptor`, unless that is NULL, if
  * one came along. */

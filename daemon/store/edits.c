@@ -8,8 +8,7 @@
 #include "store/moves.h"
 #include "store/walk.h"
 
-/* Every new dependency ends at one of `parents`, so a cycle must lead from there to an edited job.
- */
+/* Every new dependency ends at one of `parents`, so a cycle leads from there to an edited job. */
 static bool check_cycles(struct store *store, struct amendment *amendment,
                          const struct ranges *parents)
 {

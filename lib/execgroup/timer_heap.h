@@ -1,5 +1,4 @@
-/* Timers, soonest first. A pairing heap: adding an accepted timer needs no memory, so cannot fail.
- */
+/* Timers, soonest first. A pairing heap: adding one needs no memory, and so cannot fail. */
 #pragma once
 
 #include <stdint.h>

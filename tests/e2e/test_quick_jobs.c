@@ -3,8 +3,7 @@
 #include "tests/support/e2e.h"
 #include "tests/support/users.h"
 
-/* Queues jobs 1 to 200 on one child. Each notes its start in `ran`, and job 100 then runs `deed`.
- */
+/* Queues jobs 1 to 200 on one child. Each notes its start in `ran`; job 100 then runs `deed`. */
 static void start_with_deed(const char *deed)
 {
     daemon_start(ONE_CHILD);

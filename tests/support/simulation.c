@@ -65,7 +65,7 @@ static void start(struct runner *runner, const struct launch *launch, struct boa
 {
     assert_false(runner->is_busy || runner->is_closing || runner->is_gone);
     if (board && !runner->board)
-        runner->board = board_join(board_descriptor(board));
+        runner->board = board_join(dup(board_descriptor(board)));
     begin(runner, launch->ticket);
     follow(runner, launch->ticket);
 }

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tests/support/runner_rig.h"
 
@@ -142,7 +143,7 @@ static struct race {
 static void *take_all(void *argument)
 {
     struct racer *racer = argument;
-    struct board *board = board_join(board_descriptor(race.board));
+    struct board *board = board_join(dup(board_descriptor(race.board)));
     struct turn turn = {.child = racer->child};
     struct decoded_launch decoded;
     struct frame frame;

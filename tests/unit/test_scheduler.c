@@ -57,6 +57,16 @@ SIMULATED(slow_jobs_are_never_marked_ahead)
     }
 }
 
+SIMULATED(a_burst_long_ago_has_no_job_marked_ahead)
+{
+    submit_many(20, 0);
+    for (int i = 0; i < 20; i++)
+        end_after(0, 0);
+    pass(60000);
+    submit_many(5, 0);
+    assert_int_equal(group->lane.window_slots, 0);
+}
+
 SIMULATED(a_window_holds_no_more_than_is_used_before_it_would_stall)
 {
     submit_many(200, 0);

@@ -39,13 +39,15 @@ void link_drop(struct link *link)
 
 void link_receive(struct link *link)
 {
-    AUTO_CLOSE int board = -1;
+    int board = -1;
     ssize_t count = inbox_fill(&link->inbox, link->socket, READ_BYTES, &board);
 
     if (count == 0 || (count < 0 && errno != EAGAIN))
         link_drop(link);
-    else if (board >= 0 && !link->board)
+    if (board >= 0) {
+        board_free(link->board);
         link->board = board_join(board);
+    }
 }
 
 /* A job's peak memory starts from the runner's; proc(5) has 5 in clear_refs reset that. */
