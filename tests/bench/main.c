@@ -92,7 +92,7 @@ static void measure(const struct row *row)
 
 static FILE *create_report(const char *built, const char *extension)
 {
-    AUTO_FREE char *path = xformat("%s/bench/results.%s", built, extension);
+    AUTO_FREE char *path = xformat("%s/results.%s", built, extension);
     FILE *file = fopen(path, "we");
 
     if (!file)
@@ -137,7 +137,7 @@ int main(int count, char **words)
     ARRAY_FOREACH(row, chosen)
         measure(*row);
     write_reports(built, machine);
-    printf("\nTook %.0f s. The table and its method are in %s/bench/results.md, and the chart in "
+    printf("\nTook %.0f s. The table and its method are in %s/results.md, and the chart in "
            "results.svg.\n",
            seconds_now() - start, built);
     return EXIT_SUCCESS;
