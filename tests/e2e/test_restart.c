@@ -62,9 +62,13 @@ E2E(restarts_under_load_refuse_no_client_and_repeat_no_job)
         sh_start("for n in $(seq 40); do seq ${n}00 ${n}24 |\n"
                  "execctl submit --wait --each - --shell 'echo {} >>starts' >/dev/null; done");
 
-    do
-        sh("execctl restart; sleep 0.02");
-    while (process_is_running(client));
+    /* Paced by the jobs, which restarts on a timer would starve on a slow disk. */
+    while (process_is_running(client)) {
+        sh("execctl restart");
+        int started = count_lines(file_read("starts"));
+
+        wait_until(count_lines(file_read("starts")) > started + 10 || !process_is_running(client));
+    }
     sh_finish(client, .status = 0);
     sh("wc -l <starts; sort -u starts | wc -l", .out = "1000\n1000\n");
     expect_group("default", "{'jobs':{'succeeded':1000,'interrupted':0}}");
