@@ -9,7 +9,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "api/identity.h"
+#include "api/names.h"
 #include "common/limits.h"
 
 #define FILE_MAX_BYTES (1 << 20)

@@ -3,7 +3,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "api/identity.h"
+#include "api/names.h"
 #include "config_file.h"
 #include "core/log.h"
 #include "core/shutdown.h"

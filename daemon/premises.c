@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/names.h"
 #include "api/render.h"
 #include "common/paths.h"
 #include "common/wire.h"

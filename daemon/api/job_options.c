@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "api/names.h"
 #include "common/limits.h"
 #include "common/wire.h"
 

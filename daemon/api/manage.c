@@ -1,5 +1,6 @@
 /* The methods that manage groups. */
 #include "api/methods.h"
+#include "api/names.h"
 #include "api/parameters.h"
 #include "core/admin.h"
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "api/message.h"
+#include "api/names.h"
 #include "common/text.h"
 
 bool parameters_refuse(struct call *call, const char *name)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "api/message.h"
+#include "api/names.h"
 #include "common/wire.h"
 
 void render_set(json_t *object, const char *name, json_t *value)

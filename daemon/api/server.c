@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "api/message.h"
+#include "api/names.h"
 #include "api/waiters.h"
 
 #define ACCEPTS_PER_TURN 16
