@@ -3,6 +3,7 @@
 
 #include "common/clock.h"
 #include "ctl/cli/parser.h"
+#include "ctl/client/locate.h"
 #include "ctl/commands/commands.h"
 #include "ctl/commands/complete.h"
 #include "ctl/commands/help.h"
@@ -25,7 +26,7 @@ static int run_named_command(struct invocation *invocation, char **words, size_t
     }
     parser_check_operands(invocation);
     const json_t *chosen = json_object_get(invocation->given[FOR_EXECCTL], "socket");
-    AUTO_FREE char *socket_path = client_choose_socket(json_string_value(chosen));
+    AUTO_FREE char *socket_path = locate_socket(json_string_value(chosen));
     invocation->client.socket_path = socket_path;
     return command->run(invocation);
 }

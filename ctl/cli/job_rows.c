@@ -1,6 +1,10 @@
 #include "ctl/cli/job_rows.h"
 
+#include "common/clock.h"
 #include "common/job_options.h"
+#include "ctl/client/field.h"
+#include "ctl/view/describe.h"
+#include "ctl/view/message.h"
 
 static const struct {
     option_reader *read;
@@ -17,12 +21,13 @@ static const struct {
     [OPTION_VARIABLES] = {.read = option_variable},
 };
 
-static struct option_row row_of(const struct job_option *option)
+static struct option_row row_of(const struct job_option *option, bool for_edit)
 {
     return (struct option_row){
         .name = option->name,
         .value_name = option->value_name,
         .help = option->help,
+        .initial = for_edit ? NULL : option->initial,
         .read = types[option->type].read,
         .section = FOR_JOB,
         .field = option->field,
@@ -41,7 +46,7 @@ static const struct option_row *fill_once(struct option_row *rows, bool only_edi
         return rows;
     for (const struct job_option *option = job_option_table; option->field; option++)
         if (option->name && (option->editable || !only_editable))
-            *next++ = row_of(option);
+            *next++ = row_of(option, only_editable);
     return rows;
 }
 
@@ -57,4 +62,12 @@ const struct option_row *job_rows_editable(void)
     static struct option_row rows[OPTION_ROWS_MAX];
 
     return fill_once(rows, true);
+}
+
+void job_rows_warn_of_past(const json_t *job)
+{
+    int64_t at_ms = field_number(job, "start_at_ms");
+
+    if (field_given(job, "start_at_ms") && at_ms < clock_wall_ms())
+        message("--at: %s has passed, so the job may start at once", describe_time(at_ms).text);
 }

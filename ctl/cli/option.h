@@ -48,6 +48,7 @@ struct option_row {
     char letter;
     int64_t minimum, maximum; /* of a number */
     enum candidates candidates;
+    const char *initial; /* for the help: what holds without the option; may be NULL */
 };
 
 /* Given twice, the last value counts. */

@@ -25,6 +25,7 @@ static const struct synonym {
     {"tail", "logs"},
     {"kill", "cancel"},
     {"rm", "cancel"},
+    {"rm", "prune"},
     {"clean", "prune"},
     {"drain", "shutdown"},
     {"stop", "shutdown"},
@@ -77,6 +78,8 @@ void suggest_consider(struct suggestion *suggestion, const char *candidate)
     size_t distance = abbreviates ? 1 : count_edits(suggestion->typed, typed, candidate, length);
     if (is_synonym(suggestion->typed, candidate))
         distance = 0;
+    if (distance == 0 && suggestion->best && suggestion->distance == 0)
+        suggestion->rival = candidate;
     if (distance > (typed < 5 ? 1 : 2) || (suggestion->best && distance >= suggestion->distance))
         return;
     suggestion->best = candidate;
@@ -87,7 +90,9 @@ const char *suggest_text(struct suggestion *suggestion, const char *prefix, cons
 {
     if (!suggestion->best)
         return otherwise;
-    snprintf(suggestion->text, sizeof(suggestion->text), "; did you mean '%s%s'?", prefix,
-             suggestion->best);
+    AUTO_FREE char *rival =
+        suggestion->rival ? xformat(" or '%s%s'", prefix, suggestion->rival) : NULL;
+    snprintf(suggestion->text, sizeof(suggestion->text), "; did you mean '%s%s'%s?", prefix,
+             suggestion->best, rival ? rival : "");
     return suggestion->text;
 }

@@ -7,10 +7,11 @@
 struct suggestion {
     const char *typed;
     const char *best;
+    const char *rival; /* as good as `best`, where other tools use the word for both */
     size_t distance;
     char text[96];
 };
 
 void suggest_consider(struct suggestion *suggestion, const char *candidate);
-/* "; did you mean 'PREFIXBEST'?", or `otherwise`. */
+/* "; did you mean 'PREFIXBEST'?", with the rival if there is one, or `otherwise`. */
 const char *suggest_text(struct suggestion *suggestion, const char *prefix, const char *otherwise);

@@ -7,8 +7,9 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "common/paths.h"
+#include "common/problem.h"
 #include "ctl/client/field.h"
+#include "ctl/client/locate.h"
 #include "ctl/client/record.h"
 #include "ctl/view/message.h"
 
@@ -19,40 +20,16 @@ enum {
     RESTART_PATIENCE_MS = 1000,
     RESTART_PAUSE_MS = 20,
     SOUND_CONNECTION_MS = 1000,
+    SLOW_ANSWER_MS = 1000,
 };
-
-char *client_choose_socket(const char *chosen)
-{
-    const char *variable = getenv("EXECGROUP_SOCKET");
-
-    if (chosen || (variable && *variable))
-        return xstrdup(chosen ? chosen : variable);
-    char *own = path_default_socket();
-    if (own && (access(own, F_OK) == 0 || record_exists(own)))
-        return own;
-    free(own);
-    return xstrdup(SYSTEM_SOCKET);
-}
 
 void client_fail_absent(const struct client *client)
 {
     const char *path = client->socket_path;
-    AUTO_FREE char *own = path_default_socket();
-    const char *cause = record_exists(path) ? " (it has shut down)" : "";
+    AUTO_FREE char *advice = locate_advice(path);
 
-    if (strcmp(path, SYSTEM_SOCKET) == 0)
-        fail(EX_UNAVAILABLE,
-             "no daemon at %s%s; start one with 'execgroupd --daemonize' or "
-             "'systemctl start execgroupd'",
-             path, cause);
-    if (own && strcmp(path, own) == 0)
-        fail(EX_UNAVAILABLE, "no daemon at %s%s; start one with 'execgroupd --daemonize'%s", path,
-             cause,
-             access(SYSTEM_SOCKET, W_OK) == 0
-                 ? ", or use the system's with 'export EXECGROUP_SOCKET=" SYSTEM_SOCKET "'"
-                 : "");
-    fail(EX_UNAVAILABLE, "no daemon at %s%s; start one with 'execgroupd --daemonize --socket %s'",
-         path, cause, path);
+    fail(EX_UNAVAILABLE, "no daemon at %s%s; %s", path,
+         record_exists(path) ? " (it has shut down)" : "", advice);
 }
 
 void client_fail_refused(const struct reply *reply)
@@ -176,18 +153,31 @@ void client_close(struct client *client)
     connection_close(&client->connection);
 }
 
+/* client_receive, with the call's hooks. */
+static enum receipt attend(struct client *client, const struct call *call, struct reply *reply)
+{
+    int64_t slow_ms = call->on_slow ? clock_steady_ms() + SLOW_ANSWER_MS : 0;
+
+    for (;;) {
+        int wake = call->meanwhile ? call->meanwhile(call->context) : -1;
+        enum receipt receipt =
+            client_receive(client, reply, slow_ms ? slow_ms : call->deadline_ms, wake);
+
+        if (receipt == RECEIPT_TIMED_OUT && slow_ms) {
+            slow_ms = 0;
+            call->on_slow(call->context);
+        } else if (receipt != RECEIPT_WOKEN) {
+            return receipt;
+        }
+    }
+}
+
 static enum receipt exchange(struct client *client, const struct call *call, struct reply *reply)
 {
     connection_send(&client->connection, call->method, call->parameters, call->on_page != NULL);
-    int wake = call->meanwhile ? call->meanwhile(call->context) : -1;
-
     for (;;) {
-        enum receipt receipt = client_receive(client, reply, call->deadline_ms, wake);
+        enum receipt receipt = attend(client, call, reply);
 
-        if (receipt == RECEIPT_WOKEN && call->meanwhile) {
-            wake = call->meanwhile(call->context);
-            continue;
-        }
         if (receipt != RECEIPT_REPLY)
             return receipt;
         if (reply->error)
@@ -231,4 +221,14 @@ json_t *client_query(struct client *client, const char *method, json_t *paramete
     json_auto_t *owned = parameters;
 
     return client_demand(client, &(struct call){.method = method, .parameters = owned});
+}
+
+json_t *client_peek(const char *socket_path, const char *method, json_t *parameters)
+{
+    AUTO_CONNECTION struct connection connection = {0};
+    AUTO_REPLY struct reply reply = {0};
+
+    connection_open(&connection, socket_path);
+    bool answered = connection_ask(&connection, method, parameters, PATIENCE_MS, &reply);
+    return answered && !reply.error ? json_incref(reply.parameters) : NULL;
 }

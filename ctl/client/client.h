@@ -26,6 +26,8 @@ struct call {
     /* Runs once the call is sent, and again whenever the descriptor that it returned (or -1) is
      * readable. */
     int (*meanwhile)(void *context);
+    /* Runs when a reply has not come within a second. Not for a call with a deadline. */
+    void (*on_slow)(void *context);
     void *context;
 };
 
@@ -34,9 +36,6 @@ enum call_result {
     CALL_TIMED_OUT,
     CALL_TERMINATED, /* the daemon has gone and left its record */
 };
-
-/* `chosen` (may be NULL), EXECGROUP_SOCKET, the user's daemon or the system's. Free it. */
-char *client_choose_socket(const char *chosen);
 
 /* Connects unless it is connected. Only a daemon that was reached before is waited for. */
 enum call_result client_connect(struct client *client, int64_t deadline_ms);
@@ -53,6 +52,9 @@ enum call_result client_perform(struct client *client, const struct call *call,
 json_t *client_demand(struct client *client, const struct call *call);
 /* The same for a plain call that is safe to repeat. Takes the reference to `parameters`. */
 json_t *client_query(struct client *client, const char *method, json_t *parameters);
+/* The same for the facts behind a remark, which must not change how a command ends: it uses a
+ * connection of its own, and gives NULL if anything goes wrong. */
+json_t *client_peek(const char *socket_path, const char *method, json_t *parameters);
 
 _Noreturn void client_fail_absent(const struct client *client);
 _Noreturn void client_fail_refused(const struct reply *reply);

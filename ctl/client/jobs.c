@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/job_state.h"
 #include "common/ranges.h"
 #include "ctl/client/field.h"
 #include "ctl/view/describe.h"
@@ -25,6 +26,11 @@ int64_t jobs_latest(struct client *client)
     return field_number(json_object_get(answer, "job"), "id");
 }
 
+json_t *jobs_peek(const char *socket_path, int64_t id)
+{
+    return client_peek(socket_path, "Show", json_pack("{s:I}", "id", (json_int_t)id));
+}
+
 json_t *jobs_select_one(int64_t id)
 {
     return json_pack("{s:{s:o}}", "select", "ids", json_sprintf("%" PRId64, id));
@@ -43,7 +49,20 @@ int jobs_exit_code(const json_t *job)
 
 void jobs_explain_end(int64_t id, const json_t *job)
 {
-    message("job %" PRId64 " %s: %s", id, field_text(job, "state"), field_text(job, "reason"));
+    const char *state = field_text(job, "state"), *reason = field_text(job, "reason");
+
+    if (strncmp(reason, state, strlen(state)) == 0)
+        message("job %" PRId64 " was %s", id, reason);
+    else
+        message("job %" PRId64 " %s: %s", id, state, reason);
+}
+
+void jobs_explain_wait(const json_t *job)
+{
+    AUTO_BYTES struct bytes reason = {0};
+
+    describe_reason(job, &reason);
+    message("job %" PRId64 " has not started: %s", field_number(job, "id"), bytes_text(&reason));
 }
 
 void jobs_fail_left_behind(const struct client *client)
@@ -71,12 +90,29 @@ static int judge_one(const json_t *job)
     return code;
 }
 
-static int judge_many(const json_t *counts, bool watched)
+static void add_list_hint(const json_t *selector, const json_t *counts, struct bytes *summary)
+{
+    const char *separator = " --state ";
+
+    bytes_add_text(summary, "; see 'execctl list");
+    describe_selector(selector, clock_wall_ms(), summary);
+    for (enum job_state state = JOB_FAILED; state < JOB_STATE_COUNT; state++) {
+        if (field_number(counts, job_state_name(state)) == 0)
+            continue;
+        bytes_format(summary, "%s%s", separator, job_state_name(state));
+        separator = ",";
+    }
+    bytes_add_text(summary, "'");
+}
+
+static int judge_many(const json_t *selector, const json_t *counts, bool watched)
 {
     AUTO_BYTES struct bytes summary = {0};
     struct tally tally = tally_of(counts);
 
     describe_counts(counts, &summary);
+    if (tally.unsuccessful > 0)
+        add_list_hint(selector, counts, &summary);
     if (tally.total == 0)
         message("no job matches");
     else if (tally.succeeded < tally.total || watched)
@@ -114,6 +150,19 @@ static void pin_running(struct client *client, json_t *selector)
     json_object_set_new(selector, "ids", json_string(text.data));
 }
 
+/* Ctrl-C cancels the job of `run`, so some expect it to here. */
+static void prepare_for_interrupt(const json_t *selector)
+{
+    AUTO_BYTES struct bytes words = {0};
+
+    if (!field_given(selector, "ids"))
+        return;
+    describe_selector(selector, clock_wall_ms(), &words);
+    AUTO_FREE char *text =
+        xformat("the jobs go on; 'execctl cancel%s' ends them", bytes_text(&words));
+    message_on_interrupt(text);
+}
+
 int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool json)
 {
     AUTO_REPLY struct reply reply = {0};
@@ -128,6 +177,8 @@ int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool
                         .on_page = watched ? show_progress : NULL,
                         .context = &progress};
 
+    if (watched && !filters_by_state)
+        prepare_for_interrupt(selector);
     pin_running(client, selector);
     enum call_result result = client_perform(client, &call, &reply);
     message_progress_end();
@@ -139,5 +190,5 @@ int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool
         results_print_json(reply.parameters);
     if (field_given(reply.parameters, "job") && !filters_by_state)
         return judge_one(json_object_get(reply.parameters, "job"));
-    return judge_many(json_object_get(reply.parameters, "jobs"), watched);
+    return judge_many(selector, json_object_get(reply.parameters, "jobs"), watched);
 }

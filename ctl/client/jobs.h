@@ -6,12 +6,17 @@
 /* The id of the caller's latest job. */
 int64_t jobs_latest(struct client *client);
 
+/* What Show answers, as client_peek gives it. */
+json_t *jobs_peek(const char *socket_path, int64_t id);
+
 /* The parameters of a call that selects one job, for the caller to own. */
 json_t *jobs_select_one(int64_t id);
 
 /* These two are for a Job or an Attempt that has ended. */
 int jobs_exit_code(const json_t *job);
 void jobs_explain_end(int64_t id, const json_t *job);
+/* For a Job that has not started. */
+void jobs_explain_wait(const json_t *job);
 
 /* Waits for the jobs of a Selector, with progress on a terminal, says what did not succeed and
  * returns the exit code. `deadline_ms` is as in a call. */

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/job_state.h"
 #include "common/wire.h"
 #include "ctl/client/field.h"
 #include "ctl/client/jobs.h"
-#include "ctl/view/describe.h"
 #include "ctl/view/message.h"
 #include "ctl/view/results.h"
 
@@ -71,6 +71,7 @@ static void fetch(struct reader *reader, struct reply *reply)
     struct call call = {.method = "Output",
                         .parameters = parameters,
                         .meanwhile = reader->request->meanwhile,
+                        .on_slow = reader->request->on_slow,
                         .context = reader->request->context};
 
     if (client_perform(reader->client, &call, reply) != CALL_DONE && !hear_witness(reader, reply))
@@ -179,9 +180,7 @@ static int without_attempt(const struct output_request *request, const json_t *j
              request->id, request->attempt, field_number(job, "attempts"));
     if (request->follow)
         return judge(request->id, job);
-    AUTO_BYTES struct bytes reason = {0};
-    describe_reason(job, &reason);
-    message("job %" PRId64 " has not started: %s", request->id, bytes_text(&reason));
+    jobs_explain_wait(job);
     return EXIT_SUCCESS;
 }
 
@@ -198,6 +197,17 @@ static bool has_earlier_output(const struct reader *reader)
 
     return !follows_next &&
            field_number(answer, "stdout_bytes") + field_number(answer, "stderr_bytes") > 0;
+}
+
+/* Only on a terminal, as elsewhere stderr is the job's own. */
+static void announce_retry(const struct reader *reader, const json_t *job)
+{
+    bool is_retried =
+        field_is(job, "state", "queued") || field_number(job, "attempts") > reader->attempt;
+
+    if (is_retried && isatty(STDERR_FILENO))
+        message("job %" PRId64 ": attempt %" PRId64 " did not succeed; another follows",
+                reader->request->id, reader->attempt);
 }
 
 int output_print(struct client *client, const struct output_request *request)
@@ -225,6 +235,7 @@ int output_print(struct client *client, const struct output_request *request)
             return judge(request->id, job);
         if (request->one_attempt)
             return judge_attempt(&reader);
+        announce_retry(&reader, job);
         reader = (struct reader){client, request, reader.attempt + 1, .tail = false};
     }
 }

@@ -15,6 +15,7 @@ struct output_request {
     bool json;
     /* As in a call. It also runs between writes. */
     int (*meanwhile)(void *context);
+    void (*on_slow)(void *context); /* as in a call */
     /* Runs before the program exits because the reader has left. May be NULL. */
     void (*on_broken_pipe)(void *context);
     void *context;

@@ -2,10 +2,58 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "common/ranges.h"
+#include "common/text.h"
+#include "ctl/client/jobs.h"
 #include "ctl/commands/commands.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/results.h"
+
+/* Root's filters show everyone's jobs, but change only its own. */
+static void explain_no_match(const json_t *selector)
+{
+    if (geteuid() == 0 && !field_given(selector, "ids") && !field_given(selector, "user"))
+        message("no job matches among your own; add --user all for those of other users");
+    else
+        message("no job matches");
+}
+
+/* What Show answers, if the selector names exactly one job. Else NULL. */
+static json_t *peek_named(const struct client *client, const json_t *selector)
+{
+    int64_t id;
+
+    if (field_is(selector, "ids", "last") && !field_given(selector, "user"))
+        return client_peek(client->socket_path, "Show", NULL);
+    if (!text_to_integer(field_text(selector, "ids"), 1, JOB_ID_MAX, &id))
+        return NULL;
+    return jobs_peek(client->socket_path, id);
+}
+
+/* Says why the one job that was named is unchanged. False if it cannot. */
+static bool explain_one(const struct invocation *invocation, const struct change *change)
+{
+    static const char *const phrases[JOB_STATE_COUNT] = {
+        [JOB_QUEUED] = "is queued",        [JOB_RUNNING] = "is running",
+        [JOB_SUCCEEDED] = "has succeeded", [JOB_FAILED] = "has failed",
+        [JOB_TIMED_OUT] = "has timed out", [JOB_CANCELLED] = "was cancelled",
+        [JOB_SKIPPED] = "was skipped",     [JOB_INTERRUPTED] = "was interrupted",
+    };
+    json_auto_t *answer = peek_named(&invocation->client, invocation->given[FOR_SELECTOR]);
+    const json_t *job = json_object_get(answer, "job");
+    enum job_state state;
+
+    if (!job_state_parse(field_text(job, "state"), &state))
+        return false;
+    const char *more = change->if_state[state];
+    if (!more && job_state_is_final(state))
+        more = change->if_ended;
+    message("%s nothing: job %" PRId64 " %s%s", change->done, field_number(job, "id"),
+            phrases[state], more ? more : "");
+    return true;
+}
 
 int change_apply(struct invocation *invocation, const struct change *change)
 {
@@ -21,10 +69,10 @@ int change_apply(struct invocation *invocation, const struct change *change)
     if (invocation_flag(invocation, "json"))
         results_print_json(answer);
     else if (matched == 0 && changed == 0)
-        message("no job matches");
+        explain_no_match(selector);
     else if (changed >= matched)
         message("%s %" PRId64 " job%s", change->done, changed, plural(changed));
-    else
+    else if (!explain_one(invocation, change))
         message("%s %" PRId64 " of %" PRId64 " job%s; %s", change->done, changed, matched,
                 plural(matched), change->others);
     return EXIT_SUCCESS;
@@ -43,6 +91,7 @@ static int cancel(struct invocation *invocation)
         .method = "Cancel",
         .done = "cancelled",
         .others = "the rest had ended or were ending",
+        .if_ended = "; 'execctl prune' forgets finished jobs",
         .repeatable = true,
     };
 
@@ -55,6 +104,8 @@ static int hold(struct invocation *invocation)
         .method = "Hold",
         .done = "held",
         .others = "the rest were not queued, or held already",
+        .if_state =
+            {[JOB_QUEUED] = " and held already", [JOB_RUNNING] = "; 'execctl cancel' ends it"},
         .repeatable = true,
     };
 
@@ -67,6 +118,7 @@ static int release(struct invocation *invocation)
         .method = "Release",
         .done = "released",
         .others = "the rest were not held",
+        .if_state = {[JOB_QUEUED] = " and not held; 'execctl show' says what it waits for"},
         .repeatable = true,
     };
 
@@ -80,6 +132,11 @@ static int retry(struct invocation *invocation)
         .done = "retried",
         .others = "the rest succeeded, are unfinished, are skipped until their dependency is "
                   "retried, or have a --unique name that is in use",
+        .if_state = {[JOB_QUEUED] = "; 'execctl show' says what it waits for",
+                     [JOB_RUNNING] = "; wait for it or cancel it first",
+                     [JOB_SUCCEEDED] = "; to repeat it, submit it again",
+                     [JOB_SKIPPED] = "; retry the dependency that did not succeed"},
+        .if_ended = ", but an unfinished job has its --unique name",
     };
     const json_t *selector = selector_build(invocation);
 
@@ -96,6 +153,8 @@ static int prune(struct invocation *invocation)
         .method = "Prune",
         .done = "pruned",
         .others = "the rest are unfinished, too new or still needed",
+        .if_state = {[JOB_QUEUED] = "; cancel it first", [JOB_RUNNING] = "; cancel it first"},
+        .if_ended = ", but is too new, or a job or a waiter still needs it",
     };
 
     selector_build(invocation);

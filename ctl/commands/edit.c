@@ -30,6 +30,8 @@ static int run(struct invocation *invocation)
         .method = "Edit",
         .done = "edited",
         .others = "the rest were not queued",
+        .if_state = {[JOB_RUNNING] = "; only a queued job can be edited"},
+        .if_ended = "; only a queued job can be edited",
     };
     json_t *changes = invocation->given[FOR_JOB], *selector = selector_build(invocation);
 
@@ -39,6 +41,7 @@ static int run(struct invocation *invocation)
     selector_require(invocation);
     if (json_object_size(changes) == 0)
         invocation_fail(invocation, "say what to change, such as --priority 10");
+    job_rows_warn_of_past(changes);
     json_object_set(invocation->given[FOR_CALL], "set", changes);
     return change_apply(invocation, &change);
 }

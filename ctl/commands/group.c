@@ -31,6 +31,18 @@ static int set(struct invocation *invocation)
     return add(invocation);
 }
 
+static int resume(struct invocation *invocation)
+{
+    int exit_code = call_with_name(invocation);
+    const char *name = invocation->operands.items[0];
+    json_auto_t *status =
+        client_peek(invocation->client.socket_path, "Status", json_pack("{s:s}", "group", name));
+
+    if (field_is(json_array_get(json_object_get(status, "groups"), 0), "state", "terminated"))
+        message("group '%s' has terminated; 'execctl start %s' opens it again", name, name);
+    return exit_code;
+}
+
 const struct command group_add_command = {
     .name = "group add",
     .usage = "NAME [OPTIONS]",
@@ -82,7 +94,7 @@ const struct command resume_command = {
     .example = "execctl resume build",
     TAKES_GROUP,
     .method = "Resume",
-    .run = call_with_name,
+    .run = resume,
 };
 
 const struct command start_command = {

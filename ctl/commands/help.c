@@ -17,7 +17,10 @@ static void print_options(const struct command *command)
         if (row->letter)
             bytes_format(&form, "-%c, ", row->letter);
         bytes_format(&form, "--%s %s", row->name, row->value_name ? row->value_name : "");
-        printf("  %-20s%s\n", form.data, row->help);
+        printf("  %-20s%s", form.data, row->help);
+        if (row->initial)
+            printf(" (default: %s)", row->initial);
+        putchar('\n');
     }
 }
 

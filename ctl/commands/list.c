@@ -16,11 +16,11 @@ static const struct option_row options[] = {
 };
 
 static const struct column columns[] = {
-    {"ID", .to_right = true},   {.title = "STATE"},
-    {.title = "GROUP"},         {.title = "USER"},
-    {.title = "NAME"},          {.title = "LABEL"},
-    {"TIME", .to_right = true}, {"COMMAND", .elastic = true},
-    {.title = "REASON"},        {0},
+    {"ID", .to_right = true},    {.title = "STATE"},
+    {"GROUP", .elastic = true},  {"USER", .elastic = true},
+    {"NAME", .elastic = true},   {"LABEL", .elastic = true},
+    {"TIME", .to_right = true},  {"COMMAND", .elastic = true},
+    {"REASON", .elastic = true}, {0},
 };
 
 struct listing {
@@ -36,7 +36,7 @@ static void add_row(struct table *table, const json_t *job)
     const char *state = field_text(job, "state");
     bool has_run = field_given(job, "ran_ms");
 
-    describe_command(json_object_get(job, "argv"), &command);
+    describe_command_briefly(json_object_get(job, "argv"), &command);
     describe_reason(job, &reason);
     table_add_number(table, field_number(job, "id"));
     table_add_colored(table, describe_color(state), state);

@@ -10,6 +10,7 @@
 #include "common/job_state.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "ctl/client/locate.h"
 #include "ctl/commands/commands.h"
 
 enum {
@@ -32,7 +33,7 @@ void offer_word(const struct offer *offer, const char *word)
 static void ask(const struct offer *offer, const char *method, json_t *parameters,
                 struct reply *reply)
 {
-    AUTO_FREE char *path = client_choose_socket(offer->socket);
+    AUTO_FREE char *path = locate_socket(offer->socket);
     AUTO_CONNECTION struct connection connection = {0};
 
     connection_open(&connection, path);

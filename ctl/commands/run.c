@@ -22,7 +22,7 @@ static int signal_event;
 struct running_job {
     const char *socket_path;
     int64_t id;
-    bool cancelled;
+    bool cancelled, was_slow;
 };
 
 static void on_signal(int number)
@@ -76,6 +76,21 @@ static int cancel_if_signalled(void *context)
     return job->cancelled ? -1 : signal_event;
 }
 
+static void explain_delay(void *context)
+{
+    struct running_job *job = context;
+    bool is_first = !job->was_slow;
+
+    job->was_slow = true;
+    if (!is_first || job->cancelled || !isatty(STDERR_FILENO))
+        return;
+    json_auto_t *answer = jobs_peek(job->socket_path, job->id);
+    const json_t *shown = json_object_get(answer, "job");
+
+    if (field_is(shown, "state", "queued") && field_number(shown, "attempts") == 0)
+        jobs_explain_wait(shown);
+}
+
 static int run(struct invocation *invocation)
 {
     struct upload upload = {.request = request_build(invocation)};
@@ -85,7 +100,8 @@ static int run(struct invocation *invocation)
 
     catch_signals();
     json_auto_t *answer = upload_send(&upload, &invocation->client);
-    struct running_job job = {invocation->client.socket_path, field_number(answer, "first"), false};
+    struct running_job job = {.socket_path = invocation->client.socket_path,
+                              .id = field_number(answer, "first")};
     bool joined = names_earlier_job && field_flag(answer, "existing");
     struct output_request request = {
         .id = job.id,
@@ -93,6 +109,7 @@ static int run(struct invocation *invocation)
         .follow = true,
         .targets = {STDOUT_FILENO, STDERR_FILENO},
         .meanwhile = cancel_if_signalled,
+        .on_slow = explain_delay,
         .on_broken_pipe = cancel,
         .context = &job,
     };

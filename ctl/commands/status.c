@@ -45,15 +45,18 @@ static void print_group_drains(const json_t *groups)
     }
 }
 
-static void print_daemon(const json_t *status)
+static void print_daemon(const json_t *status, const char *socket_path)
 {
+    AUTO_BYTES struct bytes place = {0};
     AUTO_BYTES struct bytes storage = {0};
     const json_t *groups = json_object_get(status, "groups");
     const char *trouble = field_text(status, "storage");
 
-    printf("execgroupd %s, pid %" PRId64 ", %s, up %s\n", field_text(status, "version"),
+    text_escape(&place, socket_path, strlen(socket_path));
+    printf("execgroupd %s, pid %" PRId64 ", %s, up %s, at %s\n", field_text(status, "version"),
            field_number(status, "pid"), field_text(status, "state"),
-           duration_format(clock_wall_ms() - field_number(status, "started_at_ms")).text);
+           duration_format(clock_wall_ms() - field_number(status, "started_at_ms")).text,
+           bytes_text(&place));
     text_escape(&storage, trouble, strlen(trouble));
     if (storage.size > 0)
         printf("Refusing submissions: %s\n", storage.data);
@@ -140,7 +143,7 @@ static void add_child(struct table *table, const json_t *group, const json_t *ch
     AUTO_BYTES struct bytes command = {0};
     AUTO_BYTES struct bytes holders = {0};
 
-    describe_command(json_object_get(child, "argv"), &command);
+    describe_command_briefly(json_object_get(child, "argv"), &command);
     describe_holders(json_object_get(child, "holders"), &holders);
     table_add(table, field_text(group, "name"));
     table_add_number(table, field_number(child, "index"));
@@ -163,7 +166,7 @@ static void print_children(const json_t *groups, bool all)
         {"JOB", .to_right = true},
         {"TIME", .to_right = true},
         {"COMMAND", .elastic = true},
-        {.title = "HELD OPEN BY"},
+        {"HELD OPEN BY", .elastic = true},
         {0},
     };
     AUTO_TABLE struct table table = {.columns = columns};
@@ -201,7 +204,7 @@ static int run(struct invocation *invocation)
         results_print_json(status);
         return EXIT_SUCCESS;
     }
-    print_daemon(status);
+    print_daemon(status, invocation->client.socket_path);
     print_groups(groups, all);
     print_children(groups, all);
     return EXIT_SUCCESS;

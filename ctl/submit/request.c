@@ -5,6 +5,7 @@
 
 #include "common/job_options.h"
 #include "common/wire.h"
+#include "ctl/cli/job_rows.h"
 
 const struct option_row request_options[] = {
     {"request-id", "ID", "submitting the same ID again adds nothing", option_text, FOR_CALL,
@@ -76,6 +77,7 @@ json_t *request_build(struct invocation *invocation)
 
     refuse_empty_dependencies(job);
     warn_of_script(invocation);
+    job_rows_warn_of_past(job);
     ARRAY_FOREACH(word, invocation->operands)
         field_append(job, "argv", wire_from_bytes(*word, strlen(*word)));
     inherit_folder(job);

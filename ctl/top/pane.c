@@ -98,33 +98,38 @@ bool pane_line(struct pane *pane, enum emphasis emphasis)
     return true;
 }
 
-static int put(const struct pane *pane, enum color color, int width, const char *text)
+/* `safe` has been escaped. */
+static int put(const struct pane *pane, enum color color, const char *safe)
 {
-    AUTO_BYTES struct bytes safe = {0};
+    struct extent shown = terminal_fit(safe, pane->width - pane->column);
 
-    text_escape(&safe, text, strlen(text));
-    struct extent shown = terminal_fit(bytes_text(&safe), MIN(width, pane->width - pane->column));
     use_style(pane, color);
     if (shown.size > 0)
-        mvaddnstr(pane->top + pane->lines - 1, pane->left + pane->column, safe.data,
-                  (int)shown.size);
+        mvaddnstr(pane->top + pane->lines - 1, pane->left + pane->column, safe, (int)shown.size);
     return shown.columns;
 }
 
 void pane_print(struct pane *pane, enum color color, const char *format, ...)
 {
+    AUTO_BYTES struct bytes safe = {0};
     va_list arguments;
     char text[2048];
 
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
-    pane->column += put(pane, color, pane->width, text);
+    text_escape(&safe, text, strlen(text));
+    pane->column += put(pane, color, bytes_text(&safe));
 }
 
 void pane_cell(struct pane *pane, enum color color, int width, const char *text)
 {
-    put(pane, color, width, text);
+    AUTO_BYTES struct bytes safe = {0};
+    AUTO_BYTES struct bytes shortened = {0};
+
+    text_escape(&safe, text, strlen(text));
+    terminal_shorten(bytes_text(&safe), width, &shortened);
+    put(pane, color, bytes_text(&shortened));
     pane->column += width + 1;
 }
 

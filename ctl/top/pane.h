@@ -35,7 +35,7 @@ struct pane pane_take_right(struct pane *pane, int width);
 bool pane_line(struct pane *pane, enum emphasis emphasis);
 void pane_print(struct pane *pane, enum color color, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-/* Prints in a column of exactly `width`, and a gap. */
+/* Prints in a column of exactly `width`, cut from the middle if need be, and a gap. */
 void pane_cell(struct pane *pane, enum color color, int width, const char *text);
 /* The first of `count` rows to draw in the rest of the pane, so that `selected` is among them. */
 size_t pane_first_row(const struct pane *pane, size_t count, size_t selected);

@@ -90,12 +90,12 @@ static void draw_lane(struct pane *pane, struct row row, int id_width)
     pane_print(pane, PLAIN, "%*s ", TIME_COLUMNS, describe_elapsed(row.object).text);
     if (!row.id)
         bytes_add_text(&text, field_flag(row.object, "busy") ? "(another user's job)" : "(idle)");
-    describe_command(json_object_get(row.object, "argv"), &text);
+    describe_command_briefly(json_object_get(row.object, "argv"), &text);
     if (json_array_size(holders) > 0) {
         bytes_add_text(&text, "; held open by ");
         describe_holders(holders, &text);
     }
-    pane_print(pane, PLAIN, "%s", bytes_text(&text));
+    pane_cell(pane, PLAIN, pane->width - pane->column, bytes_text(&text));
 }
 
 static void draw_job(struct pane *pane, struct row row, int id_width)
@@ -107,12 +107,12 @@ static void draw_job(struct pane *pane, struct row row, int id_width)
     pane_print(pane, PLAIN, "%*" PRId64 " ", id_width, row.id);
     pane_cell(pane, describe_color(state), STATE_COLUMNS, state);
     pane_print(pane, PLAIN, "%*s ", TIME_COLUMNS, describe_elapsed(row.object).text);
-    describe_command(json_object_get(row.object, "argv"), &command);
+    describe_command_briefly(json_object_get(row.object, "argv"), &command);
+    int room = pane->width - pane->column;
     if (field_is(row.object, "state", "succeeded")) {
-        pane_print(pane, PLAIN, "%s", bytes_text(&command));
+        pane_cell(pane, PLAIN, room, bytes_text(&command));
         return;
     }
-    int room = pane->width - pane->column;
     pane_cell(pane, PLAIN, MAX(room / 3, MIN(room / 2, room - REASON_COLUMNS)),
               bytes_text(&command));
     describe_reason(row.object, &reason);
@@ -186,14 +186,20 @@ static void draw_output(const struct model *model, struct pane pane)
     draw_last_lines(&pane, err, for_errors, YELLOW);
 }
 
-static void draw_footer(const struct model *model, struct pane pane)
+/* Takes its lines from the bottom of `rest`: one for the keys, or as many as a notice needs. */
+static void draw_footer(const struct model *model, struct pane *rest)
 {
-    pane_line(&pane, SELECTED);
-    pane_print(
-        &pane, PLAIN, "%s",
-        *model->notice
-            ? model->notice
-            : "Up/Down job  Tab group  c cancel  r retry  h hold  p pause  +/- resize  q quit");
+    AUTO_BYTES struct bytes lines = {0};
+
+    terminal_wrap(model->notice, rest->width, &lines);
+    if (lines.size == 0)
+        strings_add(
+            &lines,
+            "Up/Down job  Tab group  c cancel  r retry  h hold  p pause  +/- resize  q quit");
+    struct pane pane = pane_take_bottom(rest, (int)strings_count(&lines));
+    STRINGS_FOREACH(line, &lines)
+        if (pane_line(&pane, SELECTED))
+            pane_print(&pane, PLAIN, "%s", line);
 }
 
 void screen_draw(const struct model *model)
@@ -201,7 +207,7 @@ void screen_draw(const struct model *model)
     struct pane rest = panes_begin();
     int groups = (int)json_array_size(model_groups(model)), third = rest.height / 3;
 
-    draw_footer(model, pane_take_bottom(&rest, 1));
+    draw_footer(model, &rest);
     draw_heading(model, pane_take_top(&rest, 1));
     draw_groups(model, pane_take_top(&rest, 1 + MIN(groups, MAX(third * 2 / 3, 1))));
     draw_output(model, rest.width >= SIDE_BY_SIDE_COLUMNS

@@ -98,6 +98,55 @@ void describe_command(const json_t *argv, struct bytes *output)
     }
 }
 
+static bool word_is(const json_t *argv, size_t index, const char *text)
+{
+    const char *word = json_string_value(json_array_get(argv, index));
+
+    return word && strcmp(word, text) == 0;
+}
+
+void describe_command_briefly(const json_t *argv, struct bytes *output)
+{
+    enum {
+        SCRIPT = 2,
+        SCRIPT_NAME,
+        FIRST_PARAMETER
+    }; /* /bin/sh -c SCRIPT [sh PARAMETER...] */
+    size_t count = json_array_size(argv);
+
+    if (!word_is(argv, 0, "/bin/sh") || !word_is(argv, 1, "-c") ||
+        (count != SCRIPT + 1 && !word_is(argv, SCRIPT_NAME, "sh"))) {
+        describe_command(argv, output);
+        return;
+    }
+    wire_to_bytes(json_array_get(argv, SCRIPT), output);
+    for (size_t i = FIRST_PARAMETER; i < count; i++) {
+        AUTO_BYTES struct bytes parameter = {0};
+
+        wire_to_bytes(json_array_get(argv, i), &parameter);
+        bytes_add_text(output, i == FIRST_PARAMETER ? " # " : " ");
+        text_shell_quote(output, bytes_text(&parameter));
+    }
+}
+
+void describe_selector(const json_t *selector, int64_t now_ms, struct bytes *output)
+{
+    static const struct {
+        const char *field, *option;
+    } parts[] = {{"ids", " "}, {"group", " -g "}, {"label", " --label "}, {"user", " --user "}};
+
+    for (size_t i = 0; i < LENGTH(parts); i++) {
+        if (!field_given(selector, parts[i].field))
+            continue;
+        bytes_add_text(output, parts[i].option);
+        text_shell_quote(output, field_text(selector, parts[i].field));
+    }
+    /* Rounded up, with a minute in which to type it. */
+    if (field_given(selector, "since_at_ms"))
+        bytes_format(output, " --since %" PRId64 "m",
+                     (now_ms - field_number(selector, "since_at_ms")) / 60000 + 2);
+}
+
 void describe_reason(const json_t *job, struct bytes *output)
 {
     static const char marker[] = " until ";

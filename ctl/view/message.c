@@ -1,5 +1,6 @@
 #include "ctl/view/message.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 #define ERASE_TO_END "\033[K"
 
 static bool progress_shown;
+static struct bytes last_words;
 
 __attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
 {
@@ -57,4 +59,21 @@ void message_progress_end(void)
     if (progress_shown)
         fputs("\r" ERASE_TO_END, stderr);
     progress_shown = false;
+}
+
+static void on_interrupt(int number)
+{
+    (void)!write(STDERR_FILENO, last_words.data, last_words.size);
+    raise(number);
+}
+
+void message_on_interrupt(const char *text)
+{
+    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND}, before;
+
+    bytes_add_text(&last_words, "\r" ERASE_TO_END "execctl: ");
+    text_escape(&last_words, text, strlen(text));
+    bytes_add_text(&last_words, "\n");
+    if (sigaction(SIGINT, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        sigaction(SIGINT, &action, NULL);
 }

@@ -10,3 +10,5 @@ _Noreturn void fail(int exit_code, const char *format, ...) __attribute__((forma
 /* A line of progress, which the next such line or message replaces. Only for a terminal. */
 void message_progress(const char *text);
 void message_progress_end(void);
+/* Says this if SIGINT ends the program. Only once, and for a terminal. */
+void message_on_interrupt(const char *text);

@@ -5,13 +5,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/text.h"
 
 enum {
     GAP = 2,
-    NARROWEST_ELASTIC = 20,
     WIDEST_PADDING = 64, /* one huge cell must not widen every row */
 };
 
@@ -61,6 +61,24 @@ static int clamp(int value, int least, int most)
     return value < least ? least : value > most ? most : value;
 }
 
+/* Takes from the widest elastic column, down to the width of its title. False if none can give. */
+static bool narrow_by_one(const struct table *table, struct layout *layout)
+{
+    int *widest = NULL;
+
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct column *column = &table->columns[i];
+        int *width = &layout->widths[i];
+
+        if (column->elastic && *width > (int)strlen(column->title) &&
+            (!widest || *width >= *widest))
+            widest = width;
+    }
+    if (widest)
+        --*widest;
+    return widest != NULL;
+}
+
 static struct layout lay_out(const struct table *table)
 {
     int available = terminal_columns(STDOUT_FILENO), used = -GAP;
@@ -69,16 +87,15 @@ static struct layout lay_out(const struct table *table)
 
     for (const struct column *column = table->columns; column->title; column++, layout.count++) {
         int width = table->widths[layout.count];
-        int widest = column->elastic && layout.cuts ? INT_MAX : WIDEST_PADDING;
+        int widest =
+            column->elastic && layout.cuts ? MAX(available, WIDEST_PADDING) : WIDEST_PADDING;
 
         layout.widths[layout.count] = width ? clamp(width, (int)strlen(column->title), widest) : 0;
         layout.shown += width > 0;
         used += width ? layout.widths[layout.count] + GAP : 0;
     }
-    for (size_t i = 0; i < layout.count && layout.cuts; i++)
-        if (table->columns[i].elastic && layout.widths[i] > NARROWEST_ELASTIC)
-            layout.widths[i] =
-                clamp(layout.widths[i] + available - used, NARROWEST_ELASTIC, layout.widths[i]);
+    while (used > available && narrow_by_one(table, &layout))
+        used--;
     return layout;
 }
 
@@ -93,22 +110,23 @@ static void put_cell(const struct table *table, const struct layout *layout, siz
 {
     const struct column *column = &table->columns[index];
     int width = layout->widths[index];
-    bool cut = column->elastic && layout->cuts && cell.width > width;
     bool colored = layout->colors && cell.color != PLAIN;
-    struct extent shown =
-        cut ? terminal_fit(text, width - 3) : (struct extent){strlen(text), cell.width};
-    int padding = clamp(width - shown.columns - (cut ? 3 : 0), 0, width);
+    AUTO_BYTES struct bytes shortened = {0};
 
     if (width == 0)
         return;
+    if (column->elastic && layout->cuts && cell.width > width) {
+        cell.width = terminal_shorten(text, width, &shortened);
+        text = bytes_text(&shortened);
+    }
+    int padding = clamp(width - cell.width, 0, width);
     line->owed += column->to_right ? padding : 0;
     if (*text) {
         memset(bytes_extend(&line->text, (size_t)line->owed), ' ', (size_t)line->owed);
         line->owed = 0;
         if (colored)
             bytes_format(&line->text, "\033[3%dm", (int)cell.color);
-        bytes_add(&line->text, text, shown.size);
-        bytes_add_text(&line->text, cut ? "..." : "");
+        bytes_add_text(&line->text, text);
         bytes_add_text(&line->text, colored ? "\033[m" : "");
     }
     line->owed += GAP + (column->to_right ? 0 : padding);

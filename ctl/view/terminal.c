@@ -5,8 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <wchar.h>
+
+#define ELLIPSIS "..."
 
 bool terminal_can_redraw(int descriptor)
 {
@@ -61,4 +64,38 @@ struct extent terminal_fit(const char *text, int columns)
         taken.columns += next.columns;
     }
     return taken;
+}
+
+int terminal_shorten(const char *text, int columns, struct bytes *output)
+{
+    struct extent whole = terminal_fit(text, INT_MAX);
+    int room = columns - (int)strlen(ELLIPSIS);
+
+    if (whole.columns <= columns || room <= 0) {
+        struct extent start = terminal_fit(text, columns);
+
+        bytes_add(output, text, start.size);
+        return start.columns;
+    }
+    /* The end gets half of the room, and some more to begin with a whole word. */
+    const char *blank = memrchr(text, ' ', terminal_fit(text, whole.columns - room / 2).size + 1);
+    int wanted = blank ? MIN(terminal_fit(blank, INT_MAX).columns, room * 3 / 4) : room / 2;
+    struct extent before_end = terminal_fit(text, whole.columns - wanted);
+    int end_columns = whole.columns - before_end.columns;
+    struct extent start = terminal_fit(text, room - end_columns);
+
+    bytes_format(output, "%.*s" ELLIPSIS "%s", (int)start.size, text, text + before_end.size);
+    return start.columns + (int)strlen(ELLIPSIS) + end_columns;
+}
+
+void terminal_wrap(const char *text, int columns, struct bytes *lines)
+{
+    for (size_t size; (size = terminal_fit(text, columns).size) > 0;) {
+        const char *blank = text[size] ? memrchr(text + 1, ' ', size) : NULL;
+
+        size = blank ? (size_t)(blank - text) : size;
+        bytes_add(lines, text, size);
+        bytes_add(lines, "", 1);
+        text += size + strspn(text + size, " ");
+    }
 }

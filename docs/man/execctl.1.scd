@@ -19,6 +19,7 @@ job's first word. They cannot be abbreviated. Every command takes *--socket* and
 *--help*, and *execctl --version* prints the version.
 
 A duration _D_ reads *500ms*, *90s*, *1h30m* or *7d*, or is a number of seconds.
+Units may be spelt *sec*, *min*, *hour* and *day*, or in the plural.
 A _TIME_ is local unless it has an offset; a time of day alone is its next
 occurrence.
 
@@ -116,8 +117,10 @@ job succeeded. Otherwise:
 *EXECGROUP_SOCKET*
 	The daemon's socket, unless *--socket* is given. With neither, *execctl* uses
 	your own daemon if its socket or outcome record exists, else the system's;
-	*execgroupd*(8) has their paths. It never switches while it runs. The record
-	outlasts your daemon, so to go back to the system's, set this variable.
+	*execgroupd*(8) has their paths. Yours is found whether or not either program
+	has *XDG_RUNTIME_DIR*, which is taken to be _/run/user/UID_ when unset, as under
+	cron. It never switches while it runs. The record outlasts your daemon, so to
+	go back to the system's, set this variable.
 
 *NO_COLOR*
 	Turns colour off.

@@ -8,6 +8,7 @@
 #include "common/settings.h"
 #include "ctl/cli/job_rows.h"
 #include "ctl/cli/selector.h"
+#include "ctl/commands/change.h"
 #include "ctl/commands/commands.h"
 #include "ctl/submit/request.h"
 
@@ -42,6 +43,13 @@ static void print_literal(const char *text)
     puts(text[strlen(text) - 1] == '\n' ? "```\n" : "\n```\n");
 }
 
+static void print_help(const char *help, const char *initial)
+{
+    print_text(help);
+    if (initial)
+        printf(" (default: %s)", initial);
+}
+
 static void print_options(const struct option_row *rows)
 {
     for (const struct option_row *row = rows; row->name; row++) {
@@ -51,7 +59,7 @@ static void print_options(const struct option_row *rows)
         if (row->value_name)
             printf(" _%s_", row->value_name);
         fputs("\n\t", stdout);
-        print_text(row->help);
+        print_help(row->help, row->initial);
         puts("\n");
     }
 }
@@ -64,9 +72,22 @@ static const char *reference_to(const struct option_row *rows)
     return NULL;
 }
 
+/* SELECTING JOBS says it once. */
+static const char *past_jobs_help(const char *details)
+{
+    static const char *const starts[] = {OWN_JOBS_HELP, JOBS_HELP};
+
+    for (size_t i = 0; i < LENGTH(starts); i++)
+        if (strncmp(details, starts[i], strlen(starts[i])) == 0)
+            return details + strlen(starts[i]) + strspn(details + strlen(starts[i]), "\n");
+    return details;
+}
+
 /* A line that starts with a blank was laid out by hand. */
 static void print_details(const char *details)
 {
+    if (!*details)
+        return;
     if (strstr(details, "\n ")) {
         print_literal(details);
         return;
@@ -75,21 +96,30 @@ static void print_details(const char *details)
     puts("\n");
 }
 
+static void print_references(const struct command *command)
+{
+    if (command == &group_set_command)
+        puts("Takes the options of *group add*.");
+    for (size_t i = 0; i < COMMAND_MAX_TABLES; i++) {
+        const char *reference = reference_to(command->options[i]);
+        bool is_in_usage = command->options[i] == json_options && strstr(command->usage, "--json");
+
+        if (reference && *reference && !is_in_usage)
+            puts(reference);
+    }
+}
+
 static void print_command(const struct command *command)
 {
     printf("## %s%s%s\n\n", command->name, *command->usage ? " " : "", command->usage);
     print_text(command->summary);
     puts(".");
-    for (size_t i = 0; i < COMMAND_MAX_TABLES; i++) {
-        const char *reference = reference_to(command->options[i]);
-
-        if (reference && *reference)
-            puts(reference);
-    }
+    print_references(command);
     putchar('\n');
     if (command->details)
-        print_details(command->details);
-    if (command->derive_options && command->derive_options != job_rows_all)
+        print_details(past_jobs_help(command->details));
+    if (command->derive_options && command->derive_options != job_rows_all &&
+        command != &group_set_command)
         print_options(command->derive_options());
     for (size_t i = 0; i < COMMAND_MAX_TABLES; i++)
         if (command->options[i] && !reference_to(command->options[i]))
@@ -122,9 +152,7 @@ static void expand_settings(const char *section)
         putchar('*');
         print_text(row->key);
         printf("* = _%s_\n\t", row->value_name);
-        print_text(row->help);
-        if (row->initial)
-            printf(" (default: %s)", row->initial);
+        print_help(row->help, row->initial);
         if (row->maximum > 0 && row->maximum < INT32_MAX)
             printf("; from %" PRId64 " to %" PRId64, row->minimum, row->maximum);
         puts(row->accumulates ? "; may be repeated\n" : "\n");

@@ -12,7 +12,11 @@
 static const struct unit {
     const char *name;
     int64_t ms;
-} units[] = {{"d", 86400000}, {"h", 3600000}, {"m", 60000}, {"s", 1000}, {"ms", 1}};
+    const char *words[2]; /* which may have a plural's s */
+} units[] = {
+    {"d", 86400000, {"day"}},       {"h", 3600000, {"hour"}}, {"m", 60000, {"min", "minute"}},
+    {"s", 1000, {"sec", "second"}}, {"ms", 1, {NULL}},
+};
 
 enum {
     UNIT_SECONDS = 3
@@ -44,6 +48,19 @@ static bool read_decimal(const char **text, struct decimal *number)
     return found;
 }
 
+static bool spells(const char *text, size_t length, const char *name)
+{
+    return name && strlen(name) == length && strncasecmp(name, text, length) == 0;
+}
+
+static bool names_unit(const char *text, size_t length, const struct unit *unit)
+{
+    size_t singular = length - (length > 0 && tolower((unsigned char)text[length - 1]) == 's');
+
+    return spells(text, length, unit->name) || spells(text, singular, unit->words[0]) ||
+           spells(text, singular, unit->words[1]);
+}
+
 static const struct unit *read_unit(const char **text, const struct unit *first_allowed)
 {
     size_t length = 0;
@@ -51,7 +68,7 @@ static const struct unit *read_unit(const char **text, const struct unit *first_
     while (isalpha((unsigned char)(*text)[length]))
         length++;
     for (const struct unit *unit = first_allowed; unit < units + LENGTH(units); unit++) {
-        if (strlen(unit->name) == length && strncasecmp(unit->name, *text, length) == 0) {
+        if (names_unit(*text, length, unit)) {
             *text += length + strspn(*text + length, " ");
             return unit;
         }

@@ -1,4 +1,4 @@
-/* Durations as people write them: 500ms, 90s, 1h30m, 2d, 1.5h, or bare seconds. */
+/* Durations as people write them: 500ms, 90s, 1h30m, 2d, 1.5h, 5min, 2 hours, or bare seconds. */
 #pragma once
 
 #include <stdbool.h>

@@ -7,11 +7,11 @@
 
 /* The type Options in io.execgroup.varlink lists the same fields, and a test holds it to that. */
 const struct job_option job_option_table[] = {
-    {"group", OPTION_GROUP, "group", "GROUP", "the group to run in (default: default)", IN(group),
-     .letter = 'g', .editable = true},
+    {"group", OPTION_GROUP, "group", "GROUP", "the group to run in", IN(group),
+     .initial = "default", .letter = 'g', .editable = true},
     {"label", OPTION_TEXT, "label", "L", "a label to select jobs by", IN(label), .editable = true},
     {"name", OPTION_TEXT, "name", "NAME", "a name to show in listings", IN(name)},
-    {"priority", OPTION_INTEGER, "priority", "N", "higher goes first (default: 0)", IN(priority),
+    {"priority", OPTION_INTEGER, "priority", "N", "higher goes first", IN(priority), .initial = "0",
      .minimum = -LIMIT_PRIORITY, .maximum = LIMIT_PRIORITY, .editable = true},
     {"after", OPTION_IDS, "after", "JOBS", "start once all of these have succeeded",
      IN(after[AFTER_SUCCESS]), .editable = true},
@@ -34,7 +34,7 @@ const struct job_option job_option_table[] = {
     {"key", OPTION_TEXT, "key", "K", "jobs with one key run one at a time, in order", IN(key)},
     {"slots", OPTION_INTEGER, "slots", "N", "take this many children", IN(slots), .minimum = 1,
      .maximum = LIMIT_CHILDREN, .editable = true},
-    {"cwd", OPTION_PATH, "cwd", "DIR", "the working directory (default: this one)", IN(cwd)},
+    {"cwd", OPTION_PATH, "cwd", "DIR", "the working directory", IN(cwd), .initial = "this one"},
     {"env", OPTION_VARIABLES, "env", "K=V", "set a variable; may be repeated", IN(env)},
     {"clean_env", OPTION_FLAG, "clean-env", NULL, "pass on no variables but those of --env",
      IN(clean_env)},

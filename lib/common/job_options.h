@@ -54,6 +54,7 @@ struct job_option {
     const char *help;
     size_t offset; /* in struct options */
     int64_t minimum, maximum;
+    const char *initial; /* for --help: what a new job has without it; may be NULL */
     char letter;
     bool editable;
 };

@@ -8,6 +8,8 @@
 
 #include "common/memory.h"
 
+#define USER_SOCKET "execgroupd/control"
+
 /* The XDG specification has relative paths ignored. */
 static char *below_variable(const char *variable, const char *rest)
 {
@@ -24,12 +26,27 @@ static char *below_xdg(const char *variable, const char *below_home, const char 
     return path ? path : below_variable("HOME", usual);
 }
 
+static char *socket_in_state(void)
+{
+    return below_xdg("XDG_STATE_HOME", ".local/state", USER_SOCKET);
+}
+
 char *path_default_socket(void)
 {
     if (geteuid() == 0)
         return xstrdup(SYSTEM_SOCKET);
-    char *path = below_variable("XDG_RUNTIME_DIR", "execgroupd/control");
-    return path ? path : below_xdg("XDG_STATE_HOME", ".local/state", "execgroupd/control");
+    char *path = below_variable("XDG_RUNTIME_DIR", USER_SOCKET);
+    return path ? path : socket_in_state();
+}
+
+char *path_other_socket(void)
+{
+    AUTO_FREE char *in_runtime = below_variable("XDG_RUNTIME_DIR", USER_SOCKET);
+    uid_t user = geteuid();
+
+    if (user == 0)
+        return NULL;
+    return in_runtime ? socket_in_state() : xformat("/run/user/%u/" USER_SOCKET, user);
 }
 
 char *path_default_state(void)

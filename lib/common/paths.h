@@ -13,6 +13,9 @@
 char *path_default_socket(void);
 char *path_default_state(void);
 char *path_default_configuration(void);
+/* The default socket of a daemon that was started with XDG_RUNTIME_DIR if we lack it, as under
+ * cron, or without it if we have it. NULL if there is no such place, as for root. */
+char *path_other_socket(void);
 
 /* The record that a daemon leaves beside its socket when it has terminated:
  * {"outcome": Outcome, "groups": {NAME: Outcome}}. The daemon holds an exclusive flock on it

@@ -1,16 +1,5 @@
-/* What execctl draws on a terminal, seen through a tmux of the test's own. */
-#include "tests/support/e2e.h"
-
-#define TMUX "tmux -u -f /dev/null -S \"$SANDBOX/tmux\" "
-
-#define expect_screen(text) sh_until(TMUX "capture-pane -p", .out_has = (text))
-#define press(keys) sh(TMUX "send-keys " keys)
-
-/* The terminal stays open after the command, to show its exit status. */
-static void open_terminal(const char *command)
-{
-    sh(textf(TMUX "new-session -d -x 80 -y 24 '%s; echo \"status $?\"; gate terminal'", command));
-}
+/* What execctl draws on a terminal. */
+#include "tests/e2e/screen.h"
 
 E2E(top_shows_lanes_reasons_and_output_as_they_change)
 {

@@ -19,6 +19,10 @@ TEST(durations_read_as_people_write_them)
         {".5", 500},
         {"0.0001", 1},
         {"1d1h1m1s1ms", 90061001},
+        {"5min", 300000},
+        {"1sec", 1000},
+        {"2 Hours 1 minute 30 secs", 7290000},
+        {"2days", 172800000},
     };
 
     for (size_t i = 0; i < LENGTH(cases); i++) {
@@ -32,8 +36,25 @@ TEST(durations_read_as_people_write_them)
 TEST(anything_else_is_refused_and_changes_nothing)
 {
     static const char *const cases[] = {
-        "",   "s",   "-1",   "5x",  "1m1h", "1s1s",   "1h30",
-        "1.", "1e3", "0x10", "nan", "1,5s", "40000d", "99999999999999999999999",
+        "",
+        "s",
+        "-1",
+        "5x",
+        "1m1h",
+        "1s1s",
+        "1h30",
+        "1.",
+        "1e3",
+        "0x10",
+        "nan",
+        "1,5s",
+        "40000d",
+        "5mi",
+        "5mss",
+        "5hs",
+        "5minss",
+        "1m1min",
+        "99999999999999999999999",
     };
 
     for (size_t i = 0; i < LENGTH(cases); i++) {

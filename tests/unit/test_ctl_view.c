@@ -88,6 +88,50 @@ TEST(text_is_measured_in_columns_and_cut_between_characters)
     assert_int_equal(terminal_fit(text, 3).size, 4);
 }
 
+static void expect_shortened(const char *text, int columns, const char *expected)
+{
+    AUTO_BYTES struct bytes shown = {0};
+
+    terminal_shorten(text, columns, &shown);
+    assert_string_equal(bytes_text(&shown), expected);
+}
+
+TEST(long_text_loses_its_middle_and_keeps_its_last_word)
+{
+    expect_shortened("gzip --best photo.png", 21, "gzip --best photo.png");
+    expect_shortened("gzip --best photo.png", 17, "gzip... photo.png");
+    expect_shortened("abcdefghijklmnop", 9, "abc...nop");
+    expect_shortened("abcdef", 3, "abc");
+}
+
+TEST(shortened_text_never_takes_more_than_its_columns)
+{
+    static const char *const pieces[] = {"a", " ", "\xe6\x97\xa5", "e\xcc\x81"};
+
+    for (int round = 0; round < 5000; round++) {
+        AUTO_BYTES struct bytes text = {0};
+        AUTO_BYTES struct bytes shown = {0};
+        int columns = (int)test_random(20);
+
+        for (uint64_t left = test_random(30); left > 0; left--)
+            bytes_add_text(&text, pieces[test_random(LENGTH(pieces))]);
+        int taken = terminal_shorten(bytes_text(&text), columns, &shown);
+        assert_in_range(taken, 0, columns);
+        assert_int_equal(terminal_fit(bytes_text(&shown), INT_MAX).columns, taken);
+    }
+}
+
+TEST(text_wraps_at_blanks_where_it_can)
+{
+    static const char expected[] = "one two\0three\0"
+                                   "abcdefg\0hi";
+    AUTO_BYTES struct bytes lines = {0};
+
+    terminal_wrap("one two three abcdefghi", 7, &lines);
+    assert_int_equal(lines.size, sizeof(expected));
+    assert_memory_equal(lines.data, expected, sizeof(expected));
+}
+
 TEST(a_tail_counts_lines_across_blocks)
 {
     AUTO_CLOSE int file = memfd_create("output", 0);

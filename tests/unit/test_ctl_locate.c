@@ -1,0 +1,76 @@
+/* Which socket execctl picks. Paths outside the sandbox are only worked out, never opened. */
+#include "common/paths.h"
+#include "ctl/client/locate.h"
+#include "tests/support/e2e.h"
+
+#define expect_text(made, text) assert_string_equal(sandbox_own(made, free), text)
+
+static uid_t ordinary_user(void)
+{
+    return getuid() ? getuid() : 1;
+}
+
+static char *as_user(char *(*find)(void))
+{
+    assert_int_equal(seteuid(ordinary_user()), 0);
+    char *path = find();
+    assert_int_equal(seteuid(getuid()), 0);
+    assert_non_null(path);
+    return path;
+}
+
+E2E(with_or_without_a_runtime_folder_the_same_two_places_count)
+{
+    const char *runtime = textf("/run/user/%u", ordinary_user());
+    const char *in_runtime = textf("%s/execgroupd/control", runtime);
+    const char *in_state = sandbox_path("work/.local/state/execgroupd/control");
+
+    expect_text(as_user(path_default_socket), in_state);
+    expect_text(as_user(path_other_socket), in_runtime);
+    setenv("XDG_RUNTIME_DIR", runtime, true);
+    expect_text(as_user(path_default_socket), in_runtime);
+    expect_text(as_user(path_other_socket), in_state);
+}
+
+E2E(root_has_no_other_place)
+{
+    test_require_root("see root's defaults");
+    assert_null(path_other_socket());
+}
+
+E2E(a_socket_goes_before_a_record_and_either_before_the_systems)
+{
+    expect_text(locate_among(NULL, NULL), SYSTEM_SOCKET);
+    expect_text(locate_among("usual", "other"), SYSTEM_SOCKET);
+    file_write("other.outcome", "");
+    expect_text(locate_among("usual", "other"), "other");
+    file_write("usual.outcome", "");
+    expect_text(locate_among("usual", "other"), "usual");
+    file_write("other", "");
+    expect_text(locate_among("usual", "other"), "other");
+    file_write("usual", "");
+    expect_text(locate_among("usual", "other"), "usual");
+}
+
+static char *locate_unaided(void)
+{
+    return locate_socket(NULL);
+}
+
+E2E(a_daemon_that_was_started_without_a_runtime_folder_is_found_with_one)
+{
+    sh("chmod 755 $SANDBOX; mkdir -p run state/execgroupd; : >state/execgroupd/control");
+    setenv("XDG_RUNTIME_DIR", sandbox_path("work/run"), true);
+    setenv("XDG_STATE_HOME", sandbox_path("work/state"), true);
+    setenv("EXECGROUP_SOCKET", "", true);
+    char *found = as_user(locate_unaided);
+
+    setenv("EXECGROUP_SOCKET", sandbox_path("control"), true);
+    expect_text(found, sandbox_path("work/state/execgroupd/control"));
+}
+
+E2E(the_systems_daemon_is_for_systemctl_to_start)
+{
+    expect_text(locate_advice(SYSTEM_SOCKET), "start it with 'systemctl start execgroupd'");
+    expect_text(locate_advice("mine"), "start one with 'execgroupd --daemonize --socket mine'");
+}
