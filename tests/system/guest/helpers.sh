@@ -104,6 +104,11 @@ finish_job() {
     prints 1 gate_starts "$1"
 }
 
+# Whether a client is connected. One that has never reached the daemon waits for no other.
+has_client() {
+    grep -qE ' 03 +[0-9]+ /run/.*execgroupd/control$' /proc/net/unix
+}
+
 signal_daemon() {
     unit kill --kill-whom main --signal "$1"
 }

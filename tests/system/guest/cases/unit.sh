@@ -111,6 +111,7 @@ test_jobs_never_notice_kill_9() {
     hold_job first
     ctl wait 1 &
     waiter=$!
+    eventually has_client
     for _ in 1 2 3 4 5 6; do
         replace_daemon KILL
         prints running job 1 state

@@ -14,6 +14,7 @@ test_submit_and_await() {
     local waiter
     client io.execgroup.Await '{}' >/tmp/case/outcome &
     waiter=$!
+    eventually has_client
     prints 1 jq .first <(client io.execgroup.Submit '{"job": {"argv": ["gate", "a"]}}')
     gate_reached a
     gate_open a
