@@ -23,9 +23,20 @@ void configuration_free(struct configuration *configuration)
     free(configuration->groups.items);
 }
 
+static int64_t choose_id(struct scheduler *scheduler, const char *name)
+{
+    int64_t id = former_groups_take(&scheduler->former_groups, name);
+    struct group *closing = group_by_id(scheduler, id);
+
+    /* The removed one may still be waiting for its runners, which it can do under any id. */
+    if (closing)
+        group_renumber(closing, ++scheduler->last_group_id);
+    return id ? id : ++scheduler->last_group_id;
+}
+
 static struct group *add(struct scheduler *scheduler, const char *name, const struct bytes *given)
 {
-    struct group *group = group_new(scheduler, ++scheduler->last_group_id, name, given);
+    struct group *group = group_new(scheduler, choose_id(scheduler, name), name, given);
 
     if (scheduler->drain.closing)
         group_close(group);
@@ -82,6 +93,8 @@ static const char *work_left(const struct group *group)
 static void discard(struct group *group)
 {
     group->removed = true;
+    if (phases_sum(group->jobs, PHASES_ALL) > 0)
+        former_groups_add(&group->scheduler->former_groups, group->name, group->id);
     HASH_DELETE(by_name, group->scheduler->groups_by_name, group);
     dispatch_recall(group);
     group_close(group);

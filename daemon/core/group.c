@@ -123,6 +123,13 @@ struct group *group_new(struct scheduler *scheduler, int64_t id, const char *nam
     return group;
 }
 
+void group_renumber(struct group *group, int64_t id)
+{
+    HASH_DELETE(hh, group->scheduler->groups, group);
+    group->id = id;
+    HASH_ADD(hh, group->scheduler->groups, id, sizeof(id), group);
+}
+
 void group_free(struct group *group)
 {
     struct scheduler *scheduler = group->scheduler;

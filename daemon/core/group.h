@@ -75,6 +75,7 @@ void group_configure(struct group *group, const struct bytes *given);
 void group_renew(struct group *group);
 /* Shuts the children down; `terminated` follows. They must all be idle. */
 void group_close(struct group *group);
+void group_renumber(struct group *group, int64_t id);
 void group_free(struct group *group);
 
 size_t group_child_count(const struct group *group);

@@ -13,8 +13,10 @@ static void restore_group(struct scheduler *scheduler, const struct group_record
 {
     if (record->id > scheduler->last_group_id)
         scheduler->last_group_id = record->id;
-    if (record->removed)
+    if (record->removed) {
+        former_groups_add(&scheduler->former_groups, record->name.data, record->id);
         return;
+    }
     struct group *group = group_new(scheduler, record->id, record->name.data, &record->given);
     group->from_file = record->from_file;
     group->paused = record->paused;

@@ -38,6 +38,7 @@ void scheduler_free(struct scheduler *scheduler)
     children_abandon(scheduler);
     while (scheduler->groups)
         group_free(scheduler->groups);
+    former_groups_free(&scheduler->former_groups);
     round_free(&scheduler->rounds[0]);
     round_free(&scheduler->rounds[1]);
     settings_free(daemon_setting_table, &scheduler->settings);

@@ -4,6 +4,7 @@
 
 #include <execgroup/promise.h>
 
+#include "core/former_groups.h"
 #include "core/round.h"
 
 struct group;
@@ -40,6 +41,7 @@ struct scheduler {
     const struct observer *observer;
     struct daemon_settings settings;
     struct group *groups, *groups_by_name; /* hash tables; the first has removed groups too */
+    struct former_group *former_groups;
     int64_t last_group_id;
 
     struct round rounds[2];

@@ -39,7 +39,7 @@ static bool check_requeueing(struct store *store, struct amendment *amendment,
         return selector_single_id(&amendment->selector) &&
                problem_set(problem, PROBLEM_NO_GROUP,
                            "job %" PRId64
-                           " was in group '%s', which has been removed; submit it again",
+                           " was in group '%s', which has been removed; add it again first",
                            job->id, group->name.data);
     if (ranges_contain(&amendment->closed_groups, group->id))
         return problem_set(problem, PROBLEM_FORBIDDEN,

@@ -152,8 +152,12 @@ static void save_group(struct store *store, const struct group_record *record)
     if (mirror(store, group, record))
         group->relane_from = 1;
     save_drain(store, record->id, record->removed ? &(struct drain_record){0} : &record->drain);
-    if (record->removed)
+    /* The record may be of a new group, which has taken over the jobs of a removed one. */
+    group->counts_changed = true;
+    if (record->removed) {
         sql_run(&store->sql, "DELETE FROM hooks WHERE grp = ?", INT(record->id));
+        group->hooks = 0;
+    }
     if (record->removed && group->accounts.count == 0) {
         sql_run(&store->sql, "DELETE FROM groups WHERE id = ?", INT(record->id));
         HASH_DEL(store->groups, group);

@@ -136,6 +136,22 @@ E2E(a_group_is_removed_only_without_unfinished_jobs)
     sh("execctl group add spare; execctl run -g spare true");
 }
 
+E2E(a_group_that_comes_back_has_its_history)
+{
+    static const char *const absences[] = {
+        "execctl group remove spare",
+        "execctl group remove spare; execctl restart",
+    };
+
+    daemon_start(NULL);
+    sh("execctl group add spare; execctl run -g spare test -e ready", .status = 1);
+    for (size_t i = 0; i < LENGTH(absences); i++) {
+        sh(textf("%s; execctl group add spare", absences[i]));
+        expect_group("spare", "{'jobs':{'failed':1}}");
+    }
+    sh("touch ready; execctl retry -g spare --since 1h; execctl wait 1");
+}
+
 E2E(a_job_of_a_removed_group_cannot_be_retried)
 {
     daemon_start(NULL);

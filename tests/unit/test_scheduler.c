@@ -1,4 +1,5 @@
 /* What takes a clock that the test holds: windows, clock changes, and a shutdown's timing. */
+#include "core/admin.h"
 #include "core/dispatch.h"
 #include "core/report.h"
 #include "core/shutdown.h"
@@ -65,6 +66,20 @@ SIMULATED(a_burst_long_ago_has_no_job_marked_ahead)
     pass(60000);
     submit_many(5, 0);
     assert_int_equal(group->lane.window_slots, 0);
+}
+
+SIMULATED(a_group_can_come_back_before_its_removal_is_stored)
+{
+    struct group *spare = simulation_group("spare", "children=1");
+
+    assert_true(simulation_submit(0, "group=spare"));
+    simulation_end_attempt(group_child(spare, 0)->runner, 1);
+    pass(REPORT_DELAY_MS);
+    assert_true(admin_remove(spare, &(struct problem){0}));
+    assert_int_equal(simulation_group("spare", "children=1")->jobs[PHASE_FAILED], 1);
+    simulation_settle();
+    simulation_crash(false);
+    assert_true(simulation_amend(REQUEST_RETRY, 1, NULL));
 }
 
 SIMULATED(a_window_holds_no_more_than_is_used_before_it_would_stall)

@@ -1,0 +1,13 @@
+/* The ids of removed groups that left jobs behind. A new group of the same name takes the id, and
+ * with it that history. */
+#pragma once
+
+#include <stdint.h>
+
+/* A hash table; NULL is empty. */
+struct former_group;
+
+void former_groups_add(struct former_group **table, const char *name, int64_t id);
+/* Forgets the name and gives its id, or 0. */
+int64_t former_groups_take(struct former_group **table, const char *name);
+void former_groups_free(struct former_group **table);
