@@ -157,6 +157,7 @@ static bool read_key(struct reader *reader, const struct section *section, const
 {
     const struct setting *row = settings_find(section->table, key);
     AUTO_BYTES struct bytes joined = {0};
+    bool is_daemon = section->table == daemon_setting_table;
     int count = 0;
 
     for (struct value_obj *value;
@@ -165,6 +166,9 @@ static bool read_key(struct reader *reader, const struct section *section, const
          count++) {
         const char *text = ini_get_const_string_config_value(value, NULL);
 
+        if (!row && settings_find(is_daemon ? group_setting_table : daemon_setting_table, key))
+            return problem_set(reader->problem, PROBLEM_INVALID, "%s belongs in a %s section", key,
+                               is_daemon ? "[group NAME]" : "[daemon]");
         if (count > 0 && row && !row->accumulates)
             return problem_set(reader->problem, PROBLEM_INVALID, "%s is set twice", row->key);
         text = text ? text : "";

@@ -42,9 +42,11 @@ static bool is_own(const char *path)
 
 char *locate_advice(const char *path)
 {
-    /* A daemon started by hand would take the service's place, and the unit would keep failing. */
+    /* One that root starts by hand takes the service's place, and the unit would keep failing. */
     if (strcmp(path, SYSTEM_SOCKET) == 0)
-        return xstrdup("start it with 'systemctl start execgroupd'");
+        return xformat("start it with 'systemctl start execgroupd', or %s 'execgroupd --daemonize'",
+                       geteuid() == 0 ? "where that is not installed, with"
+                                      : "one of your own with");
     if (!is_own(path))
         return xformat("start one with 'execgroupd --daemonize --socket %s'", path);
     return xformat("start one with 'execgroupd --daemonize'%s",

@@ -71,6 +71,8 @@ E2E(a_daemon_that_was_started_without_a_runtime_folder_is_found_with_one)
 
 E2E(the_systems_daemon_is_for_systemctl_to_start)
 {
-    expect_text(locate_advice(SYSTEM_SOCKET), "start it with 'systemctl start execgroupd'");
+    AUTO_FREE char *advice = locate_advice(SYSTEM_SOCKET);
+
+    assert_non_null(strstr(advice, "start it with 'systemctl start execgroupd', or "));
     expect_text(locate_advice("mine"), "start one with 'execgroupd --daemonize --socket mine'");
 }
