@@ -175,6 +175,8 @@ static enum receipt attend(struct client *client, const struct call *call, struc
 static enum receipt exchange(struct client *client, const struct call *call, struct reply *reply)
 {
     connection_send(&client->connection, call->method, call->parameters, call->on_page != NULL);
+    if (call->sequel)
+        connection_send(&client->connection, call->method, call->sequel, false);
     for (;;) {
         enum receipt receipt = attend(client, call, reply);
 

@@ -19,7 +19,8 @@ struct client {
 struct call {
     const char *method;
     json_t *parameters;
-    bool once;           /* not safe to repeat when it is cut off */
+    json_t *sequel; /* for a second call of the method, whose reply is left on the connection */
+    bool once;      /* not safe to repeat when it is cut off */
     int64_t deadline_ms; /* a steady time; 0 for none */
     /* Asks for `more`, and takes every reply, the last too. A repeated call starts over. */
     void (*on_page)(const json_t *parameters, void *context);

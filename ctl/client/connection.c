@@ -60,6 +60,11 @@ void connection_close(struct connection *connection)
     *connection = (struct connection){0};
 }
 
+bool connection_is_hung_up(const struct connection *connection)
+{
+    return poll(&(struct pollfd){.fd = connection->socket, .events = POLLRDHUP}, 1, 0) > 0;
+}
+
 void connection_write(struct connection *connection, const struct bytes *message)
 {
     for (size_t done = 0; done < message->size;) {

@@ -27,8 +27,10 @@ struct reader {
     int64_t attempt;
     int64_t offsets[STREAM_COUNT];
     bool tail;
-    struct connection witness;
-    int64_t witness_for; /* the client's connection, by the time when it was made */
+    /* A draining daemon may finish the job and exit while we are held up, by a slow reader say. So
+     * this holds a call that only the attempt's end answers, with the files. */
+    struct connection *witness;
+    bool has_witness; /* for this attempt */
 };
 
 static json_t *output_parameters(const struct reader *reader, json_int_t stdout_offset,
@@ -43,44 +45,45 @@ static json_t *output_parameters(const struct reader *reader, json_int_t stdout_
     return parameters;
 }
 
-/* A draining daemon may finish the job and exit while we are still writing to a slow reader. So a
- * second connection holds a call that only the attempt's end answers, with the files. */
-static void post_witness(struct reader *reader)
+static bool wants_witness(const struct reader *reader)
 {
-    if (reader->witness.open && reader->witness_for == reader->client->connected_ms)
-        return;
-    json_auto_t *parameters = output_parameters(reader, PAST_ALL_OUTPUT, PAST_ALL_OUTPUT);
-
-    connection_close(&reader->witness);
-    reader->witness_for = reader->client->connected_ms;
-    if (connection_open(&reader->witness, reader->client->socket_path) == 0)
-        connection_send(&reader->witness, "Output", parameters, false);
+    return reader->request->follow &&
+           (!reader->has_witness || connection_is_hung_up(reader->witness));
 }
 
 static bool hear_witness(struct reader *reader, struct reply *reply)
 {
-    return reader->witness.open &&
-           connection_receive(&reader->witness, reply, 0, -1) == RECEIPT_REPLY &&
-           field_flag(reply->parameters, "ended");
+    return reader->has_witness &&
+           connection_receive(reader->witness, reply, 0, -1) == RECEIPT_REPLY &&
+           field_flag(reply->parameters, "ended") &&
+           field_number(reply->parameters, "attempt") == reader->attempt;
 }
 
+/* The witness's call goes out with the first, so that no moment is left uncovered. It then keeps
+ * that connection, and later calls make another. */
 static void fetch(struct reader *reader, struct reply *reply)
 {
+    struct client *client = reader->client;
     json_auto_t *parameters =
         output_parameters(reader, reader->offsets[STREAM_STDOUT], reader->offsets[STREAM_STDERR]);
+    json_auto_t *until_end =
+        wants_witness(reader) ? output_parameters(reader, PAST_ALL_OUTPUT, PAST_ALL_OUTPUT) : NULL;
     struct call call = {.method = "Output",
                         .parameters = parameters,
+                        .sequel = until_end,
                         .meanwhile = reader->request->meanwhile,
                         .on_slow = reader->request->on_slow,
                         .context = reader->request->context};
 
-    if (client_perform(reader->client, &call, reply) != CALL_DONE && !hear_witness(reader, reply))
-        jobs_fail_left_behind(reader->client);
+    if (client_perform(client, &call, reply) != CALL_DONE && !hear_witness(reader, reply))
+        jobs_fail_left_behind(client);
     reader->attempt = field_number(reply->parameters, "attempt");
-    if (reader->request->follow && reader->attempt && !field_flag(reply->parameters, "ended"))
-        post_witness(reader);
-    else
-        connection_close(&reader->witness);
+    if (!until_end)
+        return;
+    connection_close(reader->witness);
+    *reader->witness = client->connection;
+    client->connection = (struct connection){0};
+    reader->has_witness = reader->witness->open;
 }
 
 static ssize_t print_piece(const struct reader *reader, const struct stream *stream, int64_t offset)
@@ -213,7 +216,9 @@ static void announce_retry(const struct reader *reader, const json_t *job)
 int output_print(struct client *client, const struct output_request *request)
 {
     AUTO_REPLY struct reply reply = {0};
-    struct reader reader = {client, request, request->attempt, .tail = request->tail};
+    AUTO_CONNECTION struct connection witness = {0};
+    struct reader reader = {client, request, request->attempt, .tail = request->tail,
+                            .witness = &witness};
 
     if (request->tail && request->follow)
         reader.tail = has_earlier_output(&reader);
@@ -236,6 +241,6 @@ int output_print(struct client *client, const struct output_request *request)
         if (request->one_attempt)
             return judge_attempt(&reader);
         announce_retry(&reader, job);
-        reader = (struct reader){client, request, reader.attempt + 1, .tail = false};
+        reader = (struct reader){client, request, reader.attempt + 1, .witness = &witness};
     }
 }

@@ -233,6 +233,27 @@ E2E(whoever_waits_for_a_job_learns_its_result_as_the_daemon_exits)
     daemon_await_exit();
 }
 
+E2E(a_follower_that_sleeps_through_the_end_of_a_drain_misses_nothing)
+{
+    daemon_start(NULL);
+    sh("execctl submit --shell 'gate a; echo one; gate b; echo two; exit 6'");
+    gate_await("a", 1);
+    struct process *follower = sh_start("exec execctl logs -f 1");
+
+    /* It makes its calls as soon as it has connected, and only then sleeps. */
+    sh_until(textf("ls -l /proc/%d/fd | grep -q socket && cut -d' ' -f2,3 /proc/%d/stat",
+                   follower->pid, follower->pid),
+             .out = "(execctl) S\n");
+    process_signal(follower, SIGSTOP);
+    gate_open("a");
+    sh_until("execctl logs 1", .out = "one\n");
+    sh("execctl shutdown");
+    gate_open("b");
+    daemon_await_exit();
+    process_signal(follower, SIGCONT);
+    sh_finish(follower, .status = 6, .out = "one\ntwo\n");
+}
+
 E2E(a_deadline_that_ends_on_finish_is_not_clean)
 {
     daemon_start("[group default]\non_finish = gate a\n");
