@@ -15,7 +15,9 @@ enum {
     /* Leaves room for the link and the allocator's header, so that blocks pack without gaps. */
     SLOT_COUNT = BLOCK_ALIGNMENT / sizeof(struct eg_queued_task) - 2,
     MAXIMUM_SPARES = 128,
-    BACK_OFF_NANOSECONDS = 20000,
+    FIRST_BACK_OFF_NANOSECONDS = 16000,
+    LONGEST_BACK_OFF_NANOSECONDS = 128000,
+    COLLISION_MEMORY_NANOSECONDS = 1000000,
     STRAGGLER_NANOSECONDS = 50000,
 };
 
@@ -144,24 +146,59 @@ static int claim_next(struct eg_task_queue *queue, char *tail, struct eg_slot **
     return claim(queue, tail, *slot) ? 0 : -EAGAIN;
 }
 
+/* Producers that take turns are twice as fast as ones that fight over the cache line. A collision
+ * by chance costs little; turns grow only for a thread that keeps colliding. */
+static void back_off(void)
+{
+    static _Thread_local int64_t pause, resumed_at;
+    bool keeps_colliding = pause && eg_now() - resumed_at < COLLISION_MEMORY_NANOSECONDS;
+
+    if (!keeps_colliding)
+        pause = FIRST_BACK_OFF_NANOSECONDS;
+    else if (pause < LONGEST_BACK_OFF_NANOSECONDS)
+        pause *= 2;
+    eg_pause(pause);
+    resumed_at = eg_now();
+}
+
+static void fill(struct eg_slot *slot, eg_task *task, void *argument)
+{
+    slot->argument = argument;
+    atomic_store_explicit(&slot->task, task, memory_order_release);
+}
+
+/* Goes on from a first try with `tail`. Kept apart, so that the usual push saves no registers. */
+static __attribute__((noinline)) int push_slowly(struct eg_task_queue *queue, eg_task *task,
+                                                 void *argument, char *tail)
+{
+    struct eg_slot *slot;
+    int error;
+
+    do {
+        char *current = atomic_load_explicit(&queue->tail, memory_order_relaxed);
+        if (slot_of(current) != slot_of(tail)) {
+            back_off();
+            current = atomic_load_explicit(&queue->tail, memory_order_relaxed);
+        }
+        error = claim_next(queue, tail = current, &slot);
+    } while (error == -EAGAIN);
+    if (error)
+        return error;
+    fill(slot, task, argument);
+    if (flags_of(tail) & SLEEPING)
+        eg_futex_wake(futex_word(queue));
+    return 0;
+}
+
 int eg_task_queue_push(struct eg_task_queue *queue, eg_task *task, void *argument)
 {
-    for (;;) {
-        char *tail = atomic_load_explicit(&queue->tail, memory_order_relaxed);
-        struct eg_slot *slot;
-        int error = claim_next(queue, tail, &slot);
-        if (!error) {
-            slot->argument = argument;
-            atomic_store_explicit(&slot->task, task, memory_order_release);
-            if (flags_of(tail) & SLEEPING)
-                eg_futex_wake(futex_word(queue));
-        }
-        if (error != -EAGAIN)
-            return error;
-        /* Producers that take turns are twice as fast as ones that fight over the cache line. */
-        if (slot_of(atomic_load_explicit(&queue->tail, memory_order_relaxed)) != slot_of(tail))
-            eg_pause(BACK_OFF_NANOSECONDS);
-    }
+    char *tail = atomic_load_explicit(&queue->tail, memory_order_relaxed);
+    struct eg_slot *slot = slot_of(tail);
+
+    if (flags_of(tail) || is_past_end(slot) || !claim(queue, tail, slot))
+        return push_slowly(queue, task, argument, tail);
+    fill(slot, task, argument);
+    return 0;
 }
 
 void eg_task_queue_close(struct eg_task_queue *queue)

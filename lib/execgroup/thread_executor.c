@@ -191,9 +191,9 @@ static int start(struct thread_executor *self)
     return error;
 }
 
-static int executor_execute(struct eg_executor *executor, eg_task *task, void *argument)
+static __attribute__((noinline)) int execute_with_checks(struct thread_executor *self,
+                                                         eg_task *task, void *argument)
 {
-    struct thread_executor *self = from_base(executor);
     int error = atomic_load(&self->is_started) ? 0 : start(self);
     if (error)
         return error;
@@ -203,6 +203,14 @@ static int executor_execute(struct eg_executor *executor, eg_task *task, void *a
     if (error)
         release_place(self);
     return error;
+}
+
+static int executor_execute(struct eg_executor *executor, eg_task *task, void *argument)
+{
+    struct thread_executor *self = from_base(executor);
+    if (atomic_load(&self->is_started) && !self->options.bound)
+        return eg_task_queue_push(&self->queue, task, argument);
+    return execute_with_checks(self, task, argument);
 }
 
 static int executor_schedule(struct eg_executor *executor, int64_t delay,

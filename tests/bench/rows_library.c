@@ -44,5 +44,4 @@ const struct row library_row = {
               "Netty's `NioEventLoopGroup` and `DefaultEventExecutorGroup`: the median of 3 passes "
               "after 3 to warm up. `SCALE` does not shrink it.",
     .measure = measure_library,
-    .repeats = 1,
 };
