@@ -146,11 +146,11 @@ static void abandon(struct call *call)
     call_end(call);
 }
 
-static void await_news(struct call *call, struct inspection *inspection, const struct group *group)
+/* `child` runs the attempt, or is NULL. */
+static void await_news(struct call *call, struct inspection *inspection, struct child *child)
 {
     const int64_t *bytes = inspection->attempt.result.output_bytes;
-    int64_t id = inspection->view.job.id;
-    struct child *child = inspection->attempt.number ? group_child_of_job(group, id) : NULL;
+    int64_t id = selector_single_id(&inspection->selector);
 
     if (child)
         child_watch_output(child, bytes[STREAM_STDOUT] + bytes[STREAM_STDERR]);
@@ -178,7 +178,10 @@ static void on_output(struct request *request)
             group_by_id(call->server->scheduler, inspection->view.job.group);
 
         if (group && group_life(group) != LIFE_TERMINATED) {
-            await_news(call, inspection, group);
+            await_news(call, inspection,
+                       inspection->attempt.number
+                           ? group_child_of_job(group, inspection->view.job.id)
+                           : NULL);
             return;
         }
         wait_describe_stranding(group, &request->problem);
@@ -188,6 +191,19 @@ static void on_output(struct request *request)
     else
         reply_with_output(call, inspection);
     inspector_free(inspector);
+}
+
+/* The child that runs this attempt of a job of the caller's own, or NULL. */
+static struct child *child_running(const struct call *call, struct ticket ticket)
+{
+    GROUPS_FOREACH(group, call->server->scheduler) {
+        struct child *child = group->running ? group_child_of_job(group, ticket.id) : NULL;
+
+        if (child && ticket_equals(child->claim->ticket, ticket) &&
+            child->claim->context.uid == call->caller->uid)
+            return child;
+    }
+    return NULL;
 }
 
 void inspect_output(struct call *call, json_t *parameters)
@@ -211,7 +227,16 @@ void inspect_output(struct call *call, json_t *parameters)
     inspector->inspection.wanted_attempt = (int32_t)attempt;
     inspector->inspection.wants_descriptors = wants_descriptors;
     memcpy(inspector->inspection.offsets, offsets, sizeof(offsets));
-    look(call);
+    /* Its runner will say when there is a first byte. A look now would cost a quick job a commit.
+     */
+    struct child *child =
+        waits && !offsets[STREAM_STDOUT] && !offsets[STREAM_STDERR]
+            ? child_running(call, (struct ticket){id, (int32_t)attempt, ANY_CHILD})
+            : NULL;
+    if (child)
+        await_news(call, &inspector->inspection, child);
+    else
+        look(call);
 }
 
 /* 0 while the store has its request. */

@@ -158,7 +158,8 @@ struct runner_port {
     void (*follow)(struct runner *runner, struct ticket ticket);
     /* Ends the attempt that was last started or followed, if it runs. The first cause counts. */
     void (*stop)(struct runner *runner, enum stop_cause cause);
-    /* Asks for one `output_grew` once the current attempt has kept more than `bytes` in all. */
+    /* Asks for one `output_grew` once the current attempt has kept more than `bytes` in all,
+     * or more than an earlier call asked for. */
     void (*watch_output)(struct runner *runner, int64_t bytes);
     /* Asks an idle runner to exit; `gone` follows. */
     void (*close)(struct runner *runner);

@@ -26,6 +26,7 @@ E2E(another_users_job_cannot_be_named)
         "show 1",
         "logs 1",
         "logs -f 2",
+        "logs -f --attempt 1 2",
         "list 1",
         "wait 1",
         "wait 2-3",

@@ -218,6 +218,7 @@ RIG_TEST(a_watch_fires_once)
     rig.port.watch_output(probe->runner, 0);
     rig_until(probe->grew == 1);
     rig.port.watch_output(probe->runner, 2);
+    rig.port.watch_output(probe->runner, 100); /* of two, the nearer counts */
     gate_open("a");
     rig_until(probe->grew == 2);
     assert_string_equal(rig_output(probe->job, STREAM_STDOUT), "1\n2\n");

@@ -87,6 +87,17 @@ static bool handle_stop(struct service *service, const struct frame *frame)
     return true;
 }
 
+/* One answer wakes every follower, so it is due when the first of them has news. */
+static bool handle_watch(struct service *service, const struct frame *frame)
+{
+    int64_t bytes;
+
+    memcpy(&bytes, frame->body, sizeof(bytes));
+    if (bytes < service->watched_bytes)
+        service->watched_bytes = bytes;
+    return true;
+}
+
 static bool handle(struct service *service, const struct frame *frame)
 {
     switch (frame->header.message) {
@@ -95,8 +106,7 @@ static bool handle(struct service *service, const struct frame *frame)
     case MESSAGE_STOP:
         return handle_stop(service, frame);
     case MESSAGE_WATCH:
-        memcpy(&service->watched_bytes, frame->body, sizeof(service->watched_bytes));
-        return true;
+        return handle_watch(service, frame);
     case MESSAGE_CLOSE:
         service->is_dismissed = true;
         return true;
