@@ -34,6 +34,7 @@ const struct row loop_row = {
         "2,000 of `execctl submit /bin/true`, or of `tsp /bin/true`, from `sh`, until all are "
         "done, two at a time.",
     .measure = measure_loop,
+    .repeats = 9, /* the two are closer than the noise of one */
 };
 
 static void measure_run(void)
