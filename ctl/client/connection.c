@@ -56,6 +56,7 @@ void connection_close(struct connection *connection)
     if (connection->open)
         close(connection->socket);
     close_all(&connection->received);
+    close_all(&connection->ahead);
     bytes_free(&connection->input);
     *connection = (struct connection){0};
 }
@@ -134,7 +135,8 @@ static bool read_more(struct connection *connection)
 
     if (size <= 0)
         return false;
-    keep_descriptors(&connection->received, &header);
+    keep_descriptors(connection->received.count ? &connection->ahead : &connection->received,
+                     &header);
     if (connection->start > 0) {
         input->size -= connection->start;
         memmove(input->data, input->data + connection->start, input->size);
@@ -160,7 +162,8 @@ static enum receipt take_message(struct connection *connection, struct reply *re
                             .error = json_string_value(json_object_get(message, "error")),
                             .continues = field_flag(message, "continues"),
                             .descriptors = connection->received};
-    connection->received.count = 0;
+    connection->received = connection->ahead;
+    connection->ahead.count = 0;
     connection->start = ++connection->searched;
     return json_is_object(message) ? RECEIPT_REPLY : RECEIPT_GARBLED;
 }

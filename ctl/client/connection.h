@@ -23,7 +23,9 @@ struct connection {
     pid_t daemon;
     struct bytes input;
     size_t start, searched; /* where the next message starts, and how far it has no end */
-    struct descriptors received;
+    /* Those of the next message, and of the one after it, whose start may come in one read with
+     * that message's end. */
+    struct descriptors received, ahead;
 };
 
 /* Zeroed is empty. It owns the message and the descriptors. */

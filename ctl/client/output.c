@@ -78,6 +78,11 @@ static void fetch(struct reader *reader, struct reply *reply)
     if (client_perform(client, &call, reply) != CALL_DONE && !hear_witness(reader, reply))
         jobs_fail_left_behind(client);
     reader->attempt = field_number(reply->parameters, "attempt");
+    /* A restart during the call has taken the witness that we had. */
+    if (!until_end && client->connection.open && wants_witness(reader)) {
+        until_end = output_parameters(reader, PAST_ALL_OUTPUT, PAST_ALL_OUTPUT);
+        connection_send(&client->connection, call.method, until_end, false);
+    }
     if (!until_end)
         return;
     connection_close(reader->witness);

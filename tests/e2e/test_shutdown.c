@@ -233,25 +233,72 @@ E2E(whoever_waits_for_a_job_learns_its_result_as_the_daemon_exits)
     daemon_await_exit();
 }
 
+/* It makes its calls as soon as it has connected, and only then sleeps. */
+static struct process *start_stopped_follower(void)
+{
+    struct process *follower = sh_start("exec execctl logs -f 1");
+
+    sh_until(textf("ls -l /proc/%d/fd | grep -q socket && cut -d' ' -f2,3 /proc/%d/stat",
+                   follower->pid, follower->pid),
+             .out = "(execctl) S\n");
+    process_signal(follower, SIGSTOP);
+    return follower;
+}
+
+static void drain_through_gate(const char *gate)
+{
+    sh("execctl shutdown");
+    gate_open(gate);
+    daemon_await_exit();
+}
+
 E2E(a_follower_that_sleeps_through_the_end_of_a_drain_misses_nothing)
 {
     daemon_start(NULL);
     sh("execctl submit --shell 'gate a; echo one; gate b; echo two; exit 6'");
     gate_await("a", 1);
-    struct process *follower = sh_start("exec execctl logs -f 1");
+    struct process *follower = start_stopped_follower();
 
-    /* It makes its calls as soon as it has connected, and only then sleeps. */
-    sh_until(textf("ls -l /proc/%d/fd | grep -q socket && cut -d' ' -f2,3 /proc/%d/stat",
-                   follower->pid, follower->pid),
-             .out = "(execctl) S\n");
-    process_signal(follower, SIGSTOP);
     gate_open("a");
     sh_until("execctl logs 1", .out = "one\n");
-    sh("execctl shutdown");
-    gate_open("b");
-    daemon_await_exit();
+    drain_through_gate("b");
     process_signal(follower, SIGCONT);
     sh_finish(follower, .status = 6, .out = "one\ntwo\n");
+}
+
+/* The long command makes the end of one reply come in one read with the next one's files. */
+E2E(a_follower_that_is_two_long_replies_behind_keeps_their_files_apart)
+{
+    daemon_start(NULL);
+    sh("execctl submit sh -c 'gate a; echo one >&2; gate b; echo two; exit 6' $(printf %050000d "
+       "0)");
+    gate_await("a", 1);
+    struct process *follower = start_stopped_follower();
+
+    gate_open("a");
+    sh_until("execctl logs 1 2>&1", .out = "one\n");
+    drain_through_gate("b");
+    process_signal(follower, SIGCONT);
+    sh_finish(follower, .status = 6, .out = "two\n", .err = "one\n");
+}
+
+E2E(a_follower_that_is_held_up_after_a_restart_misses_nothing_of_a_drain)
+{
+    daemon_start(NULL);
+    sh("execctl submit --shell 'echo one; gate a; seq 500000; gate b; echo two; exit 6'");
+    gate_await("a", 1);
+    struct process *follower =
+        sh_start("{ execctl logs -f 1 || echo $?; } |"
+                 "{ read -r line; gate first; read -r line; gate second; tail -n 3; }");
+
+    gate_await("first", 1);
+    gate_open("first");
+    sh("execctl restart");
+    gate_open("a");
+    gate_await("second", 1);
+    drain_through_gate("b");
+    gate_open("second");
+    sh_finish(follower, .out = "500000\ntwo\n6\n");
 }
 
 E2E(a_deadline_that_ends_on_finish_is_not_clean)
