@@ -2,23 +2,52 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/memory.h"
 #include "common/paths.h"
-#include "ctl/client/record.h"
+#include "ctl/client/connection.h"
+
+/* 0 if there is no such file. */
+static int64_t changed_at_ms(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) < 0)
+        return 0;
+    return MAX((int64_t)status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000, 1);
+}
+
+/* When a daemon last started or ended there, or 0. */
+static int64_t used_at_ms(const char *socket_path)
+{
+    if (!socket_path)
+        return 0;
+    AUTO_FREE char *record = path_outcome(socket_path);
+    int64_t started_ms = changed_at_ms(socket_path), ended_ms = changed_at_ms(record);
+
+    return MAX(started_ms, ended_ms);
+}
+
+static bool is_served(const char *socket_path)
+{
+    AUTO_CONNECTION struct connection connection = {0};
+
+    return connection_open(&connection, socket_path) == 0;
+}
 
 char *locate_among(const char *usual, const char *other)
 {
-    const char *const places[] = {usual, other};
+    int64_t usual_ms = used_at_ms(usual), other_ms = used_at_ms(other);
 
-    for (size_t i = 0; i < LENGTH(places); i++)
-        if (places[i] && access(places[i], F_OK) == 0)
-            return xstrdup(places[i]);
-    for (size_t i = 0; i < LENGTH(places); i++)
-        if (places[i] && record_exists(places[i]))
-            return xstrdup(places[i]);
-    return xstrdup(SYSTEM_SOCKET);
+    if (!usual_ms || !other_ms)
+        return xstrdup(usual_ms ? usual : other_ms ? other : SYSTEM_SOCKET);
+    /* Records, and the sockets of daemons that died, stay for good in the state folder. */
+    if (is_served(usual))
+        return xstrdup(usual);
+    return xstrdup(other_ms > usual_ms || is_served(other) ? other : usual);
 }
 
 char *locate_socket(const char *chosen)

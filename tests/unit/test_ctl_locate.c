@@ -38,18 +38,28 @@ E2E(root_has_no_other_place)
     assert_null(path_other_socket());
 }
 
-E2E(a_socket_goes_before_a_record_and_either_before_the_systems)
+E2E(the_place_that_was_used_last_goes_before_the_systems)
 {
     expect_text(locate_among(NULL, NULL), SYSTEM_SOCKET);
     expect_text(locate_among("usual", "other"), SYSTEM_SOCKET);
-    file_write("other.outcome", "");
+    sh("touch -d 2001-01-01 other");
     expect_text(locate_among("usual", "other"), "other");
-    file_write("usual.outcome", "");
+    sh("touch -d 2002-01-01 usual.outcome");
     expect_text(locate_among("usual", "other"), "usual");
-    file_write("other", "");
+    sh("touch -d 2003-01-01 other.outcome");
     expect_text(locate_among("usual", "other"), "other");
-    file_write("usual", "");
+    sh("touch -d 2004-01-01 usual");
     expect_text(locate_among("usual", "other"), "usual");
+}
+
+E2E(a_live_daemon_goes_before_what_a_later_one_left)
+{
+    const char *live = sandbox_path("control");
+
+    daemon_start(NULL);
+    sh("touch -d tomorrow dead dead.outcome");
+    expect_text(locate_among("dead", live), live);
+    expect_text(locate_among(live, "dead"), live);
 }
 
 static char *locate_unaided(void)
