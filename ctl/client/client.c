@@ -182,6 +182,9 @@ static enum receipt exchange(struct client *client, const struct call *call, str
 
         if (receipt != RECEIPT_REPLY)
             return receipt;
+        if (reply->error && call->may_be_put_off &&
+            problem_kind_of(reply->error) == PROBLEM_UNAVAILABLE)
+            return receipt;
         if (reply->error)
             client_fail_refused(reply);
         if (call->on_page)
@@ -199,6 +202,10 @@ enum call_result client_perform(struct client *client, const struct call *call, 
         if (result != CALL_DONE)
             return result;
         enum receipt receipt = exchange(client, call, reply);
+        if (receipt == RECEIPT_REPLY && reply->error) {
+            client_close(client);
+            return CALL_PUT_OFF;
+        }
         if (receipt != RECEIPT_CLOSED)
             return receipt == RECEIPT_REPLY ? CALL_DONE : CALL_TIMED_OUT;
         if (call->once)

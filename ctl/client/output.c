@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/job_state.h"
 #include "common/wire.h"
 #include "ctl/client/field.h"
@@ -16,6 +17,7 @@
 
 enum {
     JSON_PIECE_BYTES = 64 << 10,
+    RETRY_PAUSE_MS = 1000,
     EXIT_NOT_EXECUTABLE = 126,
     EXIT_NOT_FOUND = 127,
 };
@@ -51,12 +53,29 @@ static bool wants_witness(const struct reader *reader)
            (!reader->has_witness || connection_is_hung_up(reader->witness));
 }
 
-static bool hear_witness(struct reader *reader, struct reply *reply)
+static bool hear_witness(struct reader *reader, struct reply *reply, int64_t deadline_ms)
 {
-    return reader->has_witness &&
-           connection_receive(reader->witness, reply, 0, -1) == RECEIPT_REPLY &&
-           field_flag(reply->parameters, "ended") &&
+    if (!reader->has_witness ||
+        connection_receive(reader->witness, reply, deadline_ms, -1) != RECEIPT_REPLY)
+        return false;
+    reader->has_witness = false;
+    return field_flag(reply->parameters, "ended") &&
            field_number(reply->parameters, "attempt") == reader->attempt;
+}
+
+/* A user at the limit of connections gets no second one, and then has only the witness. */
+static bool perform(struct reader *reader, struct call *call, struct reply *reply)
+{
+    for (;;) {
+        call->may_be_put_off = reader->has_witness && !connection_is_hung_up(reader->witness);
+        enum call_result result = client_perform(reader->client, call, reply);
+        int64_t deadline_ms = result == CALL_PUT_OFF ? clock_steady_ms() + RETRY_PAUSE_MS : 0;
+
+        if (result == CALL_DONE || hear_witness(reader, reply, deadline_ms))
+            return true;
+        if (result != CALL_PUT_OFF)
+            return false;
+    }
 }
 
 /* The witness's call goes out with the first, so that no moment is left uncovered. It then keeps
@@ -75,7 +94,7 @@ static void fetch(struct reader *reader, struct reply *reply)
                         .on_slow = reader->request->on_slow,
                         .context = reader->request->context};
 
-    if (client_perform(client, &call, reply) != CALL_DONE && !hear_witness(reader, reply))
+    if (!perform(reader, &call, reply))
         jobs_fail_left_behind(client);
     reader->attempt = field_number(reply->parameters, "attempt");
     /* A restart during the call has taken the witness that we had. */
@@ -89,6 +108,20 @@ static void fetch(struct reader *reader, struct reply *reply)
     *reader->witness = client->connection;
     client->connection = (struct connection){0};
     reader->has_witness = reader->witness->open;
+}
+
+/* After an attempt's end, its connection serves again once its call is answered. */
+static void dismiss_witness(struct reader *reader)
+{
+    AUTO_REPLY struct reply reply = {0};
+
+    if (reader->client->connection.open)
+        return;
+    hear_witness(reader, &reply, clock_steady_ms() + RETRY_PAUSE_MS);
+    if (reader->has_witness)
+        return;
+    reader->client->connection = *reader->witness;
+    *reader->witness = (struct connection){0};
 }
 
 static ssize_t print_piece(const struct reader *reader, const struct stream *stream, int64_t offset)
@@ -243,6 +276,7 @@ int output_print(struct client *client, const struct output_request *request)
             return EXIT_SUCCESS;
         if (has_ended(job) && field_number(job, "attempts") <= reader.attempt)
             return judge(request->id, job);
+        dismiss_witness(&reader);
         if (request->one_attempt)
             return judge_attempt(&reader);
         announce_retry(&reader, job);

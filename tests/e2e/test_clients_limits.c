@@ -199,3 +199,18 @@ E2E(one_job_cannot_wait_for_too_many)
     sh("execctl submit --after 1-200000,200001-250001 true", .status = 64, .err_has = "250000");
     sh("execctl edit 250002 --after 1-250001", .status = 64, .err_has = "250000");
 }
+
+E2E(a_follower_with_only_one_connection_still_gets_all_output_and_the_result)
+{
+    daemon_start("[daemon]\nmax_connections_per_user = 1\n");
+    /* The connection of whoever checked that the daemon is up may not be closed yet. */
+    struct process *run = sh_start(
+        "while execctl run --request-id r --retries 1 --shell 'echo $EXECGROUP_ATTEMPT; gate a; "
+        "echo more; exit 6'; "
+        "status=$?; [ $status = 75 ] && [ ! -e $SANDBOX/gates/a ]; do :; done; exit $status");
+
+    gate_await("a", 1);
+    wait_until(*file_read(run->out_path));
+    gate_open("a");
+    sh_finish(run, .status = 6, .out = "1\nmore\n2\nmore\n");
+}
