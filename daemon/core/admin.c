@@ -93,8 +93,7 @@ static const char *work_left(const struct group *group)
 static void discard(struct group *group)
 {
     group->removed = true;
-    if (phases_sum(group->jobs, PHASES_ALL) > 0)
-        former_groups_add(&group->scheduler->former_groups, group->name, group->id);
+    former_groups_add(&group->scheduler->former_groups, group->name, group->id);
     HASH_DELETE(by_name, group->scheduler->groups_by_name, group);
     dispatch_recall(group);
     group_close(group);

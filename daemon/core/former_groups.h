@@ -1,5 +1,5 @@
-/* The ids of removed groups that left jobs behind. A new group of the same name takes the id, and
- * with it that history. */
+/* The ids of removed groups. A new group of the same name takes the id, and with it any jobs that
+ * the old one left behind. */
 #pragma once
 
 #include <stdint.h>
