@@ -45,18 +45,12 @@ int connection_open(struct connection *connection, const char *path)
     return error;
 }
 
-static void close_all(struct descriptors *descriptors)
-{
-    while (descriptors->count > 0)
-        close(descriptors->items[--descriptors->count]);
-}
-
 void connection_close(struct connection *connection)
 {
     if (connection->open)
         close(connection->socket);
-    close_all(&connection->received);
-    close_all(&connection->ahead);
+    descriptors_close(&connection->received);
+    descriptors_close(&connection->ahead);
     bytes_free(&connection->input);
     *connection = (struct connection){0};
 }
@@ -110,33 +104,17 @@ static enum receipt await_input(const struct connection *connection, int64_t dea
     }
 }
 
-static void keep_descriptors(struct descriptors *kept, struct msghdr *header)
-{
-    const struct cmsghdr *control = CMSG_FIRSTHDR(header);
-
-    if (!control || control->cmsg_level != SOL_SOCKET || control->cmsg_type != SCM_RIGHTS)
-        return;
-    close_all(kept);
-    kept->count = (control->cmsg_len - CMSG_LEN(0)) / sizeof(int);
-    memcpy(kept->items, CMSG_DATA(control), kept->count * sizeof(int));
-}
-
 static bool read_more(struct connection *connection)
 {
     static char buffer[READ_BYTES];
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(connection->received.items))];
-    struct iovec vector = {buffer, sizeof(buffer)};
-    struct msghdr header = {.msg_iov = &vector,
-                            .msg_iovlen = 1,
-                            .msg_control = control,
-                            .msg_controllen = sizeof(control)};
+    struct descriptors *along =
+        connection->received.count ? &connection->ahead : &connection->received;
     struct bytes *input = &connection->input;
-    ssize_t size = TEMP_FAILURE_RETRY(recvmsg(connection->socket, &header, MSG_CMSG_CLOEXEC));
+    ssize_t size =
+        TEMP_FAILURE_RETRY(socket_receive(connection->socket, buffer, sizeof(buffer), 0, along));
 
     if (size <= 0)
         return false;
-    keep_descriptors(connection->received.count ? &connection->ahead : &connection->received,
-                     &header);
     if (connection->start > 0) {
         input->size -= connection->start;
         memmove(input->data, input->data + connection->start, input->size);
@@ -211,6 +189,6 @@ void connection_drain(struct connection *connection)
 void reply_free(struct reply *reply)
 {
     json_decref(reply->message);
-    close_all(&reply->descriptors);
+    descriptors_close(&reply->descriptors);
     *reply = (struct reply){0};
 }

@@ -6,15 +6,7 @@
 #include <sys/types.h>
 
 #include "common/bytes.h"
-
-enum {
-    REPLY_DESCRIPTORS = 2
-};
-
-struct descriptors {
-    int items[REPLY_DESCRIPTORS];
-    size_t count;
-};
+#include "common/socket.h"
 
 /* Zeroed is closed. */
 struct connection {

@@ -18,8 +18,6 @@
 enum {
     JSON_PIECE_BYTES = 64 << 10,
     RETRY_PAUSE_MS = 1000,
-    EXIT_NOT_EXECUTABLE = 126,
-    EXIT_NOT_FOUND = 127,
 };
 
 /* How far it has got. The offsets are ours, so a reconnection repeats and skips nothing. */
@@ -193,7 +191,7 @@ static bool has_ended(const json_t *job)
 static int judge(int64_t id, const json_t *job)
 {
     int code = jobs_exit_code(job);
-    bool not_started = code == EXIT_NOT_EXECUTABLE || code == EXIT_NOT_FOUND;
+    bool not_started = code == EXIT_CANNOT_RUN || code == EXIT_NOT_FOUND;
 
     if (code != EXIT_SUCCESS &&
         (!field_is(job, "state", "failed") || !field_given(job, "exit_code") || not_started))

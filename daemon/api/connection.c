@@ -26,41 +26,13 @@ size_t connection_unsent(const struct connection *connection)
     return connection->output.size - connection->output_start;
 }
 
-static void close_descriptors(struct connection *connection)
-{
-    while (connection->descriptor_count > 0)
-        close(connection->descriptors[--connection->descriptor_count]);
-}
-
 static void go_deaf(struct connection *connection)
 {
     connection->is_deaf = true;
     bytes_free(&connection->output);
     connection->output_start = 0;
-    close_descriptors(connection);
+    descriptors_close(&connection->descriptors);
     event_del(connection->writable);
-}
-
-static ssize_t send_some(struct connection *connection)
-{
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof(connection->descriptors))];
-    } control = {.space = {0}};
-    size_t size = (size_t)connection->descriptor_count * sizeof(int);
-    struct iovec data = {connection->output.data + connection->output_start,
-                         connection_unsent(connection)};
-    struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
-
-    if (size > 0) {
-        control.header.cmsg_len = CMSG_LEN(size);
-        control.header.cmsg_level = SOL_SOCKET;
-        control.header.cmsg_type = SCM_RIGHTS;
-        memcpy(CMSG_DATA(&control.header), connection->descriptors, size);
-        message.msg_control = &control;
-        message.msg_controllen = CMSG_SPACE(size);
-    }
-    return sendmsg(connection->socket, &message, MSG_NOSIGNAL);
 }
 
 /* Drops the bytes before `*start` once they are the larger part. */
@@ -79,7 +51,9 @@ static void compact(struct bytes *buffer, size_t *start)
 static void flush(struct connection *connection)
 {
     while (!connection->is_deaf && connection_unsent(connection) > 0) {
-        ssize_t sent = send_some(connection);
+        ssize_t sent =
+            socket_send(connection->socket, connection->output.data + connection->output_start,
+                        connection_unsent(connection), &connection->descriptors);
 
         if (sent < 0 && errno == EAGAIN) {
             event_add(connection->writable, NULL);
@@ -89,7 +63,7 @@ static void flush(struct connection *connection)
             go_deaf(connection);
         if (sent > 0) {
             connection->output_start += (size_t)sent;
-            close_descriptors(connection);
+            descriptors_close(&connection->descriptors);
         }
     }
     compact(&connection->output, &connection->output_start);

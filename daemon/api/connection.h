@@ -6,6 +6,7 @@
 
 #include "api/identity.h"
 #include "api/server.h"
+#include "common/socket.h"
 #include "core/retention.h"
 
 /* What all the connections of one uid hold. */
@@ -35,7 +36,7 @@ struct connection {
 
     struct bytes output;
     size_t output_start;
-    int descriptors[STREAM_COUNT], descriptor_count; /* go with the next bytes */
+    struct descriptors descriptors; /* go with the next bytes */
 
     bool may_read;  /* the socket has not said EAGAIN since its last event */
     bool has_news;  /* nor has it been asked about a hang-up */

@@ -8,6 +8,8 @@
 #include "common/wire.h"
 #include "core/child.h"
 
+_Static_assert(STREAM_COUNT <= SOCKET_DESCRIPTORS_MAX, "a reply carries a file for each stream");
+
 struct inspector {
     struct inspection inspection;
     struct call *call;
@@ -116,7 +118,7 @@ static void reply_with_output(struct call *call, struct inspection *inspection)
         if (!inspection->wants_descriptors)
             render_set(reply, names[stream], wire_from_bytes(data->data, data->size));
         if (inspection->descriptors[stream] >= 0 && !call->oneway && !connection->is_deaf)
-            connection->descriptors[connection->descriptor_count++] =
+            connection->descriptors.items[connection->descriptors.count++] =
                 descriptor_take(&inspection->descriptors[stream]);
     }
     connection_pin(connection, (struct range){job->id, job->id},

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "common/bytes.h"
+#include "common/job_state.h"
 
 /* Names one attempt for ever. The structs down to `struct holders` are also the runner protocol
  * and the format of a runner's book: a change needs a new protocol version. */
@@ -42,10 +43,6 @@ enum launch_step {
     LAUNCH_DIRECTORY,
     LAUNCH_EXEC,
 };
-
-/* The codes of such a command, as in a shell. */
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
 
 enum stream {
     STREAM_STDOUT,

@@ -33,45 +33,7 @@ static const uint32_t body_sizes[MESSAGE_COUNT] = {
     [MESSAGE_REFUSED] = sizeof(int32_t),        [MESSAGE_LINGERS] = sizeof(struct holders),
 };
 
-union descriptor_message {
-    struct cmsghdr header;
-    char space[CMSG_SPACE(sizeof(int))];
-};
-
-ssize_t socket_send(int socket, const void *data, size_t size, int descriptor)
-{
-    union descriptor_message control = {.space = {0}};
-    const struct msghdr message = {
-        .msg_iov = &(struct iovec){(void *)data, size},
-        .msg_iovlen = 1,
-        .msg_control = &control,
-        .msg_controllen = descriptor >= 0 ? sizeof(control) : 0,
-    };
-
-    control.header.cmsg_len = CMSG_LEN(sizeof(int));
-    control.header.cmsg_level = SOL_SOCKET;
-    control.header.cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(&control.header), &descriptor, sizeof(int));
-    return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
-}
-
-static ssize_t socket_receive(int socket, void *data, size_t size, int *descriptor)
-{
-    union descriptor_message control;
-    struct msghdr message = {
-        .msg_iov = &(struct iovec){data, size},
-        .msg_iovlen = 1,
-        .msg_control = &control,
-        .msg_controllen = descriptor ? sizeof(control) : 0,
-    };
-    ssize_t count = recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-
-    if (count > 0 && descriptor && CMSG_FIRSTHDR(&message))
-        memcpy(descriptor, CMSG_DATA(&control.header), sizeof(int));
-    return count;
-}
-
-ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most, int *descriptor)
+ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most, struct descriptors *along)
 {
     struct bytes *bytes = &inbox->bytes;
 
@@ -80,7 +42,7 @@ ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most, int *descriptor
         memmove(bytes->data, bytes->data + inbox->taken, bytes->size);
         inbox->taken = 0;
     }
-    ssize_t count = socket_receive(socket, bytes_extend(bytes, most), most, descriptor);
+    ssize_t count = socket_receive(socket, bytes_extend(bytes, most), most, MSG_DONTWAIT, along);
     bytes->size -= count > 0 ? most - (size_t)count : most;
     return count;
 }

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "common/socket.h"
 #include "core/launch.h"
 
 #define RUNNER_PROTOCOL 1
@@ -66,11 +67,8 @@ struct inbox {
     size_t taken;
 };
 
-/* Sends once without blocking, and answers as send does. `descriptor` goes along, unless -1. */
-ssize_t socket_send(int socket, const void *data, size_t size, int descriptor);
-/* Reads once without blocking, and answers as recv does. Sets `descriptor`, unless that is NULL, if
- * one came along. */
-ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most, int *descriptor);
+/* Reads once without blocking, as socket_receive does. */
+ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most, struct descriptors *along);
 enum frame_status inbox_take(struct inbox *inbox, struct frame *frame);
 
 /* `body` has the fixed size of its message. */

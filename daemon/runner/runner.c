@@ -25,12 +25,15 @@ static void flush(struct runner *runner)
     struct bytes *outbox = &runner->outbox;
 
     while (runner->sent < outbox->size) {
-        int board = runner->board && !runner->knows_board ? board_descriptor(runner->board) : -1;
+        struct descriptors board = {0};
+
+        if (runner->board && !runner->knows_board)
+            board.items[board.count++] = board_descriptor(runner->board);
         ssize_t count = socket_send(runner->socket, outbox->data + runner->sent,
-                                    outbox->size - runner->sent, board);
+                                    outbox->size - runner->sent, &board);
 
         /* Offered once only: a runner does without, but not without its start. */
-        runner->knows_board |= board >= 0;
+        runner->knows_board |= board.count > 0;
         if (count < 0 && (errno == EPIPE || errno == ECONNRESET || !runner->writable))
             break;
         if (count < 0) {

@@ -15,6 +15,10 @@ enum job_state {
     JOB_STATE_COUNT,
 };
 
+/* The codes of a command that could not be started, as in a shell. */
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
 const char *job_state_name(enum job_state state);
 /* Ignores letter case. */
 bool job_state_parse(const char *name, enum job_state *state);

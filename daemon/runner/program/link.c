@@ -39,14 +39,14 @@ void link_drop(struct link *link)
 
 void link_receive(struct link *link)
 {
-    int board = -1;
+    struct descriptors board = {0};
     ssize_t count = inbox_fill(&link->inbox, link->socket, READ_BYTES, &board);
 
     if (count == 0 || (count < 0 && errno != EAGAIN))
         link_drop(link);
-    if (board >= 0) {
+    if (board.count > 0) {
         board_free(link->board);
-        link->board = board_join(board);
+        link->board = board_join(board.items[0]);
     }
 }
 

@@ -1,0 +1,54 @@
+#include "common/socket.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+union control {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(SOCKET_DESCRIPTORS_MAX * sizeof(int))];
+};
+
+ssize_t socket_send(int socket, const void *data, size_t size, const struct descriptors *along)
+{
+    union control control = {.space = {0}};
+    struct iovec vector = {(void *)data, size};
+    struct msghdr message = {.msg_iov = &vector, .msg_iovlen = 1};
+    size_t control_size = along->count * sizeof(int);
+
+    if (control_size > 0) {
+        control.header.cmsg_len = CMSG_LEN(control_size);
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&control.header), along->items, control_size);
+        message.msg_control = &control;
+        message.msg_controllen = CMSG_SPACE(control_size);
+    }
+    return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+ssize_t socket_receive(int socket, void *data, size_t size, int flags, struct descriptors *along)
+{
+    union control control;
+    struct msghdr message = {
+        .msg_iov = &(struct iovec){data, size},
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = along ? sizeof(control) : 0,
+    };
+    ssize_t count = recvmsg(socket, &message, flags | MSG_CMSG_CLOEXEC);
+    const struct cmsghdr *header = along && count > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+
+    if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS) {
+        descriptors_close(along);
+        along->count = (header->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+        memcpy(along->items, CMSG_DATA(header), along->count * sizeof(int));
+    }
+    return count;
+}
+
+void descriptors_close(struct descriptors *descriptors)
+{
+    while (descriptors->count > 0)
+        close(descriptors->items[--descriptors->count]);
+}
