@@ -43,12 +43,13 @@ $(COMMON): $(call objects,$(call sources,lib/common))
 	$(ARCHIVE)
 
 $(DAEMON): $(call objects,$(filter-out daemon/main.c,$(call sources,daemon \
-		$(addprefix daemon/,api core runner store))))
+		$(addprefix daemon/,api core runner store upgrade))))
 	$(ARCHIVE)
 
 # These embed a text file, which the compiler's dependency lists leave out.
 $(BUILD)/obj/daemon/api/service.o: $(wildcard daemon/api/*.varlink)
 $(BUILD)/obj/daemon/store/database.o: daemon/store/schema.sql
+$(BUILD)/obj/daemon/upgrade/migrations.o: $(wildcard daemon/upgrade/*.sql)
 
 $(BUILD)/execgroupd: $(call objects,daemon/main.c) $(DAEMON) $(COMMON) $(LIBRARY)
 	$(LINK) $(DAEMON_LIBS)

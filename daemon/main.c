@@ -108,7 +108,7 @@ static bool start(struct daemon *daemon, const struct configuration *configurati
                        premises_take(&daemon->premises, problem) &&
                        premises_admit(&daemon->premises, &configuration->daemon, problem) &&
                        (daemon->store = store_open(daemon->premises.state, arguments->state,
-                                                   &snapshot, problem)) &&
+                                                   notifier_still_starting, &snapshot, problem)) &&
                        open_loop(daemon, problem) && open_scheduler(daemon, &snapshot, problem);
     round_free(&snapshot.round);
     if (has_started) {

@@ -7,6 +7,7 @@
 #include "core/group.h"
 
 #define STATUS_DELAY_SECONDS 1
+#define START_EXTENSION_SECONDS 300
 #define STOP_EXTENSION_SECONDS 30
 
 struct notifier {
@@ -61,6 +62,12 @@ struct notifier *notifier_new(struct event_base *base, const struct scheduler *s
         event_add(notifier->heartbeat, &notifier->heartbeat_interval);
     }
     return notifier;
+}
+
+void notifier_still_starting(const char *line)
+{
+    sd_notifyf(0, "STATUS=%s\nWATCHDOG=1\nEXTEND_TIMEOUT_USEC=%d000000", line,
+               START_EXTENSION_SECONDS);
 }
 
 void notifier_ready(struct notifier *notifier)

@@ -8,6 +8,8 @@
 struct notifier;
 
 struct notifier *notifier_new(struct event_base *base, const struct scheduler *scheduler);
+/* Shows the line as the status, and puts off the start's time limit and the watchdog. */
+void notifier_still_starting(const char *line);
 void notifier_ready(struct notifier *notifier);
 void notifier_reloading(void);
 /* Brings the status line up to date within a second. */

@@ -46,6 +46,7 @@ enum job_flag {
     JOB_BACKS_OFF = 1 << 6,    /* due_at_ms is that of a retry */
     JOB_CANCEL_ASKED = 1 << 7,
     JOB_BATCH_STOPPED = 1 << 8, /* cancelled by max_fails */
+    JOB_FORMAT_1 = 1 << 9,      /* submitted to version 0.1, by whose rules it runs */
 };
 
 /* A lane is a queue within a group: a child's own, by its index, or one of these. */

@@ -5,26 +5,34 @@
 #include "store/moves.h"
 #include "store/walk.h"
 
-#define DUE_JOBS "jobs INDEXED BY jobs_due WHERE due_at > 0 AND " SQL_UNFINISHED
-
 void chores_follow_clock(struct store *store)
 {
     if (store->round->clock_step_ms == 0)
         return;
-    sql_run(&store->sql,
-            "UPDATE jobs SET due_at = max(1, due_at + ?) WHERE id IN (SELECT id FROM " DUE_JOBS
-            " AND flags & ?)",
-            INT(store->round->clock_step_ms), INT(JOB_DUE_IS_DELAY));
+    store->clock_steps_ms += store->round->clock_step_ms;
+    sql_run(&store->sql, "UPDATE meta SET clock_steps = ?", INT(store->clock_steps_ms));
     store->next_due_ms = 0;
+}
+
+/* When the first job with a delay, or else with a time, is due; or NEVER. */
+static int64_t load_first_due(struct store *store, bool is_delay, struct job *job)
+{
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql,
+                  "SELECT " JOB_COLUMNS " FROM jobs INDEXED BY jobs_due WHERE flags & 32 = ? "
+                  "AND due_at != 0 AND " SQL_UNFINISHED " ORDER BY due_at LIMIT 1",
+                  INT(is_delay ? JOB_DUE_IS_DELAY : 0));
+
+    return job_rows_read(store, &rows, job) ? job->due_at_ms : NEVER;
 }
 
 static bool first_due(struct store *store, struct job *job)
 {
-    AUTO_ROWS struct rows rows =
-        sql_query(&store->sql, "SELECT " JOB_COLUMNS " FROM " DUE_JOBS " ORDER BY due_at LIMIT 1");
+    int64_t now_ms = store->round->now_ms, delay_ends_ms = load_first_due(store, true, job);
+    int64_t time_ms = delay_ends_ms > now_ms ? load_first_due(store, false, job) : NEVER;
 
-    store->next_due_ms = job_rows_read(store, &rows, job) ? job->due_at_ms : NEVER;
-    return store->next_due_ms <= store->round->now_ms;
+    store->next_due_ms = delay_ends_ms < time_ms ? delay_ends_ms : time_ms;
+    return store->next_due_ms <= now_ms;
 }
 
 static void release_due(struct store *store)

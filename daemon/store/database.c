@@ -83,7 +83,7 @@ static bool verify(struct sql *sql, off_t size, const char *folder_path, struct 
     if (format > DATABASE_FORMAT)
         return problem_set(problem, PROBLEM_INVALID,
                            "%s/" DATABASE_NAME " has format version %" PRId64 ", from a newer "
-                           "execgroupd; this one reads version %d, and left it as it is",
+                           "execgroupd; this one reads up to %d, and left it as it is",
                            folder_path, format, DATABASE_FORMAT);
     if (format < 1 || sql_integer(sql, "PRAGMA application_id") != APPLICATION_ID)
         sql_fail_damaged(sql, "it is not a database of execgroupd");

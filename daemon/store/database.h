@@ -6,7 +6,7 @@
 
 #define DATABASE_NAME "jobs.db"
 #define DATABASE_LOG_NAME DATABASE_NAME "-wal"
-#define DATABASE_FORMAT 1
+#define DATABASE_FORMAT 2
 #define DATABASE_PAGE_BYTES 4096
 
 /* Changes nothing in a database that exists, not even on closing, until database_trust. */

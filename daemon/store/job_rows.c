@@ -5,6 +5,12 @@
 #include "store/contexts.h"
 #include "store/groups.h"
 
+/* Delays are stored so that none needs rewriting when the clock is set. */
+static int64_t clock_steps_of(const struct store *store, const struct job *job)
+{
+    return job->due_at_ms && job->flags & JOB_DUE_IS_DELAY ? store->clock_steps_ms : 0;
+}
+
 bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
 {
     if (!rows_next(rows))
@@ -20,11 +26,13 @@ bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
     job->uid = account->uid;
     job->phase = (enum phase)phase;
     job->flags = (uint32_t)rows_integer(rows);
+    job->flags |= job->id <= store->last_format_1_id ? JOB_FORMAT_1 : 0;
     job->lane = (int32_t)rows_integer(rows);
     job->priority = (int32_t)rows_integer(rows);
     job->slots = (int32_t)rows_integer(rows);
     job->has_turn = rows_integer(rows);
     job->due_at_ms = rows_integer(rows);
+    job->due_at_ms += clock_steps_of(store, job);
     job->submitted_at_ms = rows_integer(rows);
     job->finished_at_ms = rows_integer(rows);
     job->attempts = (int32_t)rows_integer(rows);
@@ -76,7 +84,7 @@ void job_rows_insert(struct store *store, const struct job *job, const struct jo
         INT(job->priority),
         INT(job->slots),
         INT(job->has_turn),
-        INT(job->due_at_ms),
+        INT(job->due_at_ms - clock_steps_of(store, job)),
         INT(job->submitted_at_ms),
         INT(job->finished_at_ms),
         INT(job->unmet),
@@ -105,8 +113,8 @@ void job_rows_update(struct store *store, const struct job *job)
             "UPDATE OR FAIL jobs SET phase = ?, flags = ?, lane = ?, turn = ?, due_at = ?, "
             "finished_at = ?, attempts = ?, tries = ?, unmet = ?, broken = ? WHERE id = ?",
             INT(job->phase), INT(job->flags), INT(job->lane), INT(job->has_turn),
-            INT(job->due_at_ms), INT(job->finished_at_ms), INT(job->attempts), INT(job->tries),
-            INT(job->unmet), INT(job->broken), INT(job->id));
+            INT(job->due_at_ms - clock_steps_of(store, job)), INT(job->finished_at_ms),
+            INT(job->attempts), INT(job->tries), INT(job->unmet), INT(job->broken), INT(job->id));
 }
 
 void job_rows_update_options(struct store *store, const struct job *job)

@@ -95,7 +95,7 @@ static void tell_dependents(struct store *store, const struct job *job)
 {
     if (!sql_integer(&store->sql, "SELECT 1 FROM dependencies WHERE parent = ?", INT(job->id)))
         return;
-    sql_run(&store->sql, "REPLACE INTO ripples VALUES (?, 0)", INT(job->id));
+    sql_run(&store->sql, "REPLACE INTO ripples (parent, child) VALUES (?, 0)", INT(job->id));
     store->has_ripples = true;
 }
 

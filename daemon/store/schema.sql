@@ -1,12 +1,14 @@
--- Format 1. Phases, flags, verdicts and the like are the numbers in daemon/core.
+-- Format 2. Phases, flags, verdicts and the like are the numbers in daemon/core.
 -- Times are milliseconds since the epoch; lists are strings end to end, each with its NUL.
 
 CREATE TABLE meta (
     last_id INTEGER NOT NULL,  -- no id up to this is given out again, whether or not its job is here
     boot TEXT NOT NULL,        -- the boot to which deadlines belong
-    serial INTEGER NOT NULL    -- changed to force a synced write
+    serial INTEGER NOT NULL,   -- changed to force a synced write
+    last_format_1_id INTEGER NOT NULL DEFAULT 0,  -- jobs up to this id were submitted in format 1
+    clock_steps INTEGER NOT NULL DEFAULT 0        -- by how much the clock has been set, in all
 );
-INSERT INTO meta VALUES (0, '', 0);
+INSERT INTO meta (last_id, boot, serial) VALUES (0, '', 0);
 
 CREATE TABLE groups (
     id INTEGER PRIMARY KEY,
@@ -61,7 +63,7 @@ CREATE TABLE jobs (
     priority INTEGER,
     slots INTEGER,
     turn INTEGER,
-    due_at INTEGER,
+    due_at INTEGER,  -- of a delay, less meta.clock_steps
     submitted_at INTEGER,
     finished_at INTEGER,
     attempts INTEGER,
@@ -83,10 +85,25 @@ CREATE TABLE jobs (
 );
 CREATE INDEX jobs_by_phase ON jobs (account, phase);
 CREATE INDEX jobs_ready ON jobs (account, lane, priority DESC) WHERE phase = 5;
-CREATE INDEX jobs_due ON jobs (due_at) WHERE due_at > 0 AND phase < 8;
+CREATE INDEX jobs_due ON jobs (flags & 32, due_at) WHERE due_at != 0 AND phase < 8;
 CREATE INDEX jobs_by_key ON jobs (account, key, turn) WHERE key IS NOT NULL AND phase < 8;
 CREATE INDEX jobs_by_label ON jobs (label) WHERE label IS NOT NULL;
 CREATE INDEX jobs_unique ON jobs (unique_name, account) WHERE unique_name IS NOT NULL AND phase < 8;
+
+-- No job in a block of 1,024 ids was submitted or ended later than this.
+CREATE TABLE activity (block INTEGER PRIMARY KEY, latest_at INTEGER NOT NULL);
+
+-- Pruned jobs whose attempts and dependencies are yet to be deleted.
+CREATE TABLE pruned (job INTEGER PRIMARY KEY, attempts INTEGER NOT NULL);
+
+-- The latest submission from each of a user's terminals.
+CREATE TABLE terminals (
+    uid INTEGER,
+    terminal INTEGER,
+    first_id INTEGER NOT NULL,
+    last_id INTEGER NOT NULL,
+    PRIMARY KEY (uid, terminal)
+) WITHOUT ROWID;
 
 CREATE TABLE attempts (
     job INTEGER,
@@ -118,10 +135,28 @@ CREATE TABLE dependencies (
     PRIMARY KEY (parent, child, must_succeed)
 ) WITHOUT ROWID;
 CREATE INDEX dependencies_by_child ON dependencies (child, verdict, parent);
-CREATE INDEX dependencies_forward ON dependencies (child) WHERE parent > child AND verdict = 0;
+CREATE INDEX dependencies_forward ON dependencies (child) WHERE parent > child;
+
+-- Rows of `dependencies` that are yet to be written. Until then each counts in jobs.unmet.
+CREATE TABLE links (
+    id INTEGER PRIMARY KEY,
+    uid INTEGER NOT NULL,  -- who asked; only root may depend on the jobs of others
+    child INTEGER NOT NULL,
+    must_succeed INTEGER NOT NULL,
+    first_id INTEGER NOT NULL,  -- the bounds of `parents`
+    last_id INTEGER NOT NULL,
+    parents BLOB  -- ranges of ids; NULL to delete the child's dependencies of this kind
+);
+CREATE INDEX links_by_user ON links (uid);
 
 -- Jobs whose dependents, from `child` on, have yet to hear that they ended or were retried.
-CREATE TABLE ripples (parent INTEGER PRIMARY KEY, child INTEGER NOT NULL);
+CREATE TABLE ripples (
+    parent INTEGER PRIMARY KEY,
+    child INTEGER NOT NULL,
+    uid INTEGER NOT NULL DEFAULT 0,  -- the parent's
+    closed_groups BLOB               -- ranges of the groups that do not allow whoever retried it
+);
+CREATE INDEX ripples_by_user ON ripples (uid);
 
 -- A submission of many jobs is staged as parts, published by giving it ids, and then unfolded
 -- into jobs a few at a time.

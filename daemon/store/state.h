@@ -12,7 +12,8 @@
 /* Partial indexes apply only to queries that spell out their numbers. */
 #define SQL_READY "phase = 5"
 #define SQL_UNFINISHED "phase < 8"
-_Static_assert(PHASE_READY == 5 && PHASE_SUCCEEDED == 8, "schema.sql has these numbers");
+_Static_assert(PHASE_READY == 5 && PHASE_SUCCEEDED == 8 && JOB_DUE_IS_DELAY == 32,
+               "schema.sql has these numbers");
 
 struct stored_group;
 
@@ -54,7 +55,8 @@ struct store {
 
     struct stored_group *groups;
     ARRAY(struct account *) accounts; /* by id */
-    int64_t last_id;
+    int64_t last_id, last_format_1_id;
+    int64_t clock_steps_ms;
 
     uint64_t side_effects; /* counts the jobs that were moved because another was */
 

@@ -12,6 +12,7 @@
 #include "store/groups.h"
 #include "store/handlers.h"
 #include "store/reserve.h"
+#include "upgrade/migrations.h"
 
 /* Long requests that are still to come in a round this old get the shortest of slices. */
 #define ROUND_PATIENCE_MS 20
@@ -59,14 +60,16 @@ static void load(struct store *store, struct round *snapshot)
     accounts_load(store);
     store->last_id = sql_integer(
         &store->sql, "SELECT max(last_id, ifnull((SELECT max(id) FROM jobs), 0)) FROM meta");
+    store->last_format_1_id = sql_integer(&store->sql, "SELECT last_format_1_id FROM meta");
+    store->clock_steps_ms = sql_integer(&store->sql, "SELECT clock_steps FROM meta");
     store->has_ripples = store->has_stopping_batches = store->has_unfolding_batches = true;
     store->next_due_ms = 0;
     store->must_sync = true;
     store->is_stale = store->sql.error != 0;
 }
 
-struct store *store_open(int folder, const char *folder_path, struct snapshot *snapshot,
-                         struct problem *problem)
+struct store *store_open(int folder, const char *folder_path, void (*progress)(const char *line),
+                         struct snapshot *snapshot, struct problem *problem)
 {
     struct store *store = xalloc(sizeof(*store));
     char boot[BOOT_ID_SIZE];
@@ -78,6 +81,10 @@ struct store *store_open(int folder, const char *folder_path, struct snapshot *s
         return NULL;
     }
     reserve_attach(store);
+    if (sql_integer(&store->sql, "PRAGMA user_version") < DATABASE_FORMAT) {
+        reserve_release(store);
+        migrations_run(&store->sql, progress);
+    }
     dependencies_register(&store->sql);
     load(store, &snapshot->round);
     accounts_save(store, &snapshot->round);

@@ -6,9 +6,9 @@
 struct store;
 
 /* `folder` is borrowed, and locked by the caller. Fills the snapshot, whose round the caller has
- * initialised. Nothing that exists is changed before the first round. */
-struct store *store_open(int folder, const char *folder_path, struct snapshot *snapshot,
-                         struct problem *problem);
+ * initialised. But for a migration, nothing that exists is changed before the first round. */
+struct store *store_open(int folder, const char *folder_path, void (*progress)(const char *line),
+                         struct snapshot *snapshot, struct problem *problem);
 /* Blocks on the disk. */
 void store_run(struct store *store, struct round *round);
 void store_close(struct store *store);

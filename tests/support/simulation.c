@@ -108,7 +108,8 @@ static void boot(void)
     struct snapshot snapshot;
 
     round_init(&snapshot.round);
-    simulation.store = store_open(simulation.folder, simulation.folder_path, &snapshot, &problem);
+    simulation.store =
+        store_open(simulation.folder, simulation.folder_path, NULL, &snapshot, &problem);
     assert_string_equal(problem.message, "");
     ARRAY_FOREACH(testimony, simulation.ended)
         *ARRAY_ADD(testimonies) = *testimony;

@@ -19,7 +19,7 @@ static void check_sequence(const int *values, size_t count, bool are_bits)
 
 TEST(the_database_keeps_its_numbers)
 {
-    assert_int_equal(DATABASE_FORMAT, 1);
+    assert_int_equal(DATABASE_FORMAT, 2);
     assert_counts_from_zero(PHASE_HELD, PHASE_LATER, PHASE_BACKOFF, PHASE_KEY, PHASE_DEPENDENCY,
                             PHASE_READY, PHASE_CLAIMED, PHASE_RUNNING, PHASE_SUCCEEDED,
                             PHASE_FAILED, PHASE_TIMED_OUT, PHASE_CANCELLED, PHASE_SKIPPED,
@@ -27,7 +27,8 @@ TEST(the_database_keeps_its_numbers)
     assert_counts_from_zero(JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_TIMED_OUT,
                             JOB_CANCELLED, JOB_SKIPPED, JOB_INTERRUPTED);
     assert_bits_from_lowest(JOB_HELD, JOB_SHELL, JOB_CLEAN_ENV, JOB_FROM_ITEM, JOB_COUNTS_FAILS,
-                            JOB_DUE_IS_DELAY, JOB_BACKS_OFF, JOB_CANCEL_ASKED, JOB_BATCH_STOPPED);
+                            JOB_DUE_IS_DELAY, JOB_BACKS_OFF, JOB_CANCEL_ASKED, JOB_BATCH_STOPPED,
+                            JOB_FORMAT_1);
     assert_counts_from_zero(LIFE_RUNNING, LIFE_SHUTTING_DOWN, LIFE_SHUTDOWN, LIFE_TERMINATED);
     assert_counts_from_zero(FORM_SINGLE, FORM_ITEMS, FORM_JOBS);
     assert_counts_from_zero(AFTER_ANY, AFTER_SUCCESS);
