@@ -1,13 +1,20 @@
 CTL := $(BUILD)/obj/ctl.a
 
-# Scripts start execctl once a job, and loading libc alone takes a third of that time.
-CTL_LIBS ?= $(if $(SANITIZE),,-static-pie) -ljansson
+# Scripts start execctl once a job, and loading libc alone takes a third of that time. So it is
+# linked statically where the result runs, which takes static libraries, PIE objects and no rpath.
+STATIC ?= $(if $(SANITIZE),no,yes)
+LINK_STATIC_CTL = $(LINK) -static-pie -Wl,--fatal-warnings -ljansson && $@ --version
 
 $(CTL): $(call objects,$(call sources,$(addprefix ctl/,cli client commands submit view)))
 	$(ARCHIVE)
 
 $(BUILD)/execctl: $(call objects,ctl/main.c) $(CTL) $(COMMON)
-	$(LINK) $(CTL_LIBS)
+ifeq ($(STATIC),no)
+	$(LINK) -ljansson
+else
+	(ulimit -c 0; $(LINK_STATIC_CTL); exit) >$(BUILD)/obj/static.log 2>&1 || { $(LINK) -ljansson && \
+		echo "$@ uses shared libraries; $(BUILD)/obj/static.log says why."; }
+endif
 
 $(BUILD)/execctl-top: $(call objects,$(call sources,ctl/top)) $(CTL) $(COMMON)
 	$(LINK) -ljansson -lncursesw -ltinfo

@@ -8,6 +8,10 @@
 
 #include <execgroup/executor.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* A NULL or empty key is no key. */
 struct eg_hint {
     const void *key;
@@ -45,3 +49,7 @@ ssize_t eg_chooser_choose(struct eg_chooser *chooser, struct eg_executor *const 
                           size_t count, const struct eg_hint *hint);
 /* Accepts NULL. */
 void eg_chooser_free(struct eg_chooser *chooser);
+
+#ifdef __cplusplus
+}
+#endif

@@ -7,6 +7,10 @@
 
 #include <execgroup/promise.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct eg_group;
 
 typedef void eg_task(void *argument);
@@ -114,3 +118,7 @@ void eg_executor_set_current(struct eg_executor *executor);
 
 /* For other kinds of child: makes the call, completes the promise and drops one reference. */
 void eg_submission_run(const struct eg_submission *submission);
+
+#ifdef __cplusplus
+}
+#endif

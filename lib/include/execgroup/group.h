@@ -10,6 +10,10 @@
 
 #include <execgroup/chooser.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define EG_DEFAULT_QUIET_PERIOD (2 * EG_SECOND)
 #define EG_DEFAULT_SHUTDOWN_TIMEOUT (15 * EG_SECOND)
 
@@ -100,3 +104,7 @@ int eg_group_await(struct eg_group *group, int64_t timeout);
  * Neither a task of the group nor a listener on its own or a child's termination may call this,
  * which would wait for itself: have them tell another thread or the event loop. */
 void eg_group_free(struct eg_group *group);
+
+#ifdef __cplusplus
+}
+#endif

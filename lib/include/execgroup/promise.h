@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define EG_MILLISECOND INT64_C(1000000)
 #define EG_SECOND (1000 * EG_MILLISECOND)
 #define EG_FOREVER INT64_MAX
@@ -47,3 +51,7 @@ int eg_promise_listen(struct eg_promise *promise, eg_listener *listener, void *a
 int eg_promise_await(struct eg_promise *promise);
 /* The same, or -ETIMEDOUT. */
 int eg_promise_await_for(struct eg_promise *promise, int64_t timeout);
+
+#ifdef __cplusplus
+}
+#endif
