@@ -8,6 +8,7 @@
 #include "control.h"
 #include "core/log.h"
 #include "core/recovery.h"
+#include "kernel.h"
 
 static int fail(const struct problem *problem)
 {
@@ -179,7 +180,7 @@ static int run(struct daemon *daemon)
 {
     struct problem problem = {0};
 
-    if (!prepare(daemon, &problem))
+    if (!kernel_check(&problem) || !prepare(daemon, &problem))
         return fail(&problem);
     return daemon->arguments.check_configuration ? EXIT_SUCCESS : serve(daemon);
 }

@@ -74,7 +74,8 @@ they are set.
 	The state folder or the socket is not permitted.
 
 *78*
-	A bad configuration. The message has the file and the line.
+	A bad configuration, with its file and line in the message, or a kernel that
+	lacks a call which the daemon needs.
 
 # SEE ALSO
 
