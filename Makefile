@@ -1,4 +1,4 @@
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 # SANITIZE=address,undefined or SANITIZE=thread makes an instrumented build. Give it its own BUILD.
 BUILD ?= build
