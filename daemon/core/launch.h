@@ -7,8 +7,8 @@
 #include "common/bytes.h"
 #include "common/job_state.h"
 
-/* Names one attempt for ever. The structs down to `struct holders` are also the runner protocol
- * and the format of a runner's book: a change needs a new protocol version. */
+/* Names one attempt for ever. A member of the structs down to `struct launch` reaches or leaves a
+ * runner through its row in runner/protocol.c. */
 struct ticket {
     int64_t id;      /* a job, or an on_finish command when `attempt` is 0 */
     int32_t attempt; /* from 1 */

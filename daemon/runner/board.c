@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/limits.h"
@@ -15,6 +16,18 @@
 
 _Static_assert(LIMIT_CHILDREN <= MARK_VOID, "a mark must hold a child's index");
 
+/* A turn as fields. A runner whose result does not fit reports it on the socket instead. */
+struct turn_slot {
+    uint8_t size;
+    char fields[127];
+};
+
+static const struct field turn_fields[] = {
+    {1, FIELD_RECORD, MEMBER(struct turn, result), .table = result_fields},
+    {2, FIELD_SIGNED, MEMBER(struct turn, steady_ms)},
+    {0},
+};
+
 /* Rings, by an offer's number. Pages that nobody touches take no memory. */
 struct shared {
     _Atomic uint64_t first; /* the daemon is done with all offers before this one */
@@ -22,7 +35,7 @@ struct shared {
     _Atomic uint32_t sizes[BOARD_OFFERS];
     char frames[BOARD_OFFERS][BOARD_OFFER_BYTES];
     /* A row for each child, since it writes before it knows whether the offer will be its own. */
-    struct turn turns[LIMIT_CHILDREN][BOARD_OFFERS];
+    struct turn_slot turns[LIMIT_CHILDREN][BOARD_OFFERS];
 };
 
 struct board {
@@ -30,6 +43,7 @@ struct board {
     int descriptor;
     uint64_t next;      /* the number after the latest offer that this process made or took */
     struct inbox frame; /* that offer */
+    struct bytes turn;  /* the latest that this process wrote */
 };
 
 static uint64_t word_of(uint64_t number, uint64_t mark)
@@ -98,6 +112,7 @@ void board_free(struct board *board)
     munmap(board->shared, sizeof(*board->shared));
     cleanup_close(&board->descriptor);
     bytes_free(&board->frame.bytes);
+    bytes_free(&board->turn);
     free(board);
 }
 
@@ -111,11 +126,14 @@ static bool offer(struct board *board, const struct launch *launch)
     struct shared *shared = board->shared;
     struct bytes *frame = &board->frame.bytes;
     size_t place = board->next % BOARD_OFFERS;
+    struct descriptors along = {0};
 
-    if (board->next - shared->first == BOARD_OFFERS || launch_size(launch) > BOARD_OFFER_BYTES)
+    if (board->next - shared->first == BOARD_OFFERS)
         return false;
     bytes_clear(frame);
-    launch_encode(frame, launch);
+    start_encode(frame, launch, 0, &along);
+    if (frame->size > BOARD_OFFER_BYTES || along.count > 0)
+        return false;
     memcpy(shared->frames[place], frame->data, frame->size);
     shared->sizes[place] = (uint32_t)frame->size;
     shared->words[place] = word_of(board->next++, MARK_OPEN);
@@ -137,6 +155,12 @@ static void retract(struct board *board)
         continue;
 }
 
+static void read_turn(const struct turn_slot *slot, int32_t child, struct turn *turn)
+{
+    *turn = (struct turn){.child = child};
+    fields_read(turn_fields, turn, slot->fields, MIN(slot->size, sizeof(slot->fields)), NULL);
+}
+
 static bool collect(struct board *board, struct turn *turn)
 {
     struct shared *shared = board->shared;
@@ -145,7 +169,7 @@ static bool collect(struct board *board, struct turn *turn)
         uint64_t number = shared->first++, mark = read_word(board, number) % (1 << MARK_BITS);
 
         if (mark < LIMIT_CHILDREN) {
-            *turn = shared->turns[mark][number % BOARD_OFFERS];
+            read_turn(&shared->turns[mark][number % BOARD_OFFERS], (int32_t)mark, turn);
             return true;
         }
     }
@@ -174,15 +198,27 @@ static bool copy_offer(struct board *board, uint64_t number)
            (ssize_t)size;
 }
 
+static bool write_turn(struct board *board, uint64_t number, const struct turn *turn)
+{
+    struct turn_slot *slot = &board->shared->turns[turn->child][number % BOARD_OFFERS];
+
+    bytes_clear(&board->turn);
+    fields_write(turn_fields, turn, &board->turn, NULL);
+    if (board->turn.size > sizeof(slot->fields))
+        return false;
+    slot->size = (uint8_t)board->turn.size;
+    memcpy(slot->fields, board->turn.data, slot->size);
+    return true;
+}
+
 /* It passes no open offer, so those that are taken always come before those that are not. */
 bool board_take(struct board *board, const struct turn *turn, struct frame *frame)
 {
     for (uint64_t number = board->shared->first; was_offered(board, number); number++) {
         if (!is_open(board, number))
             continue;
-        if (!copy_offer(board, number))
+        if (!copy_offer(board, number) || !write_turn(board, number, turn))
             return false;
-        board->shared->turns[turn->child][number % BOARD_OFFERS] = *turn;
         if (leave_mark(board, number, (uint64_t)turn->child)) {
             board->next = number + 1;
             return inbox_take(&board->frame, frame) == FRAME_READY;

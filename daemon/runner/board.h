@@ -3,7 +3,9 @@
  * not wait for the daemon between two jobs.
  *
  * Offers are numbered, and no number comes twice. Each has one atomic word, in which the runner
- * that takes it or the daemon that takes it back leaves its mark. Only the first mark counts. */
+ * that takes it or the daemon that takes it back leaves its mark. Only the first mark counts.
+ *
+ * A runner lets go of the board with the connection, so no board outlives its daemon. */
 #pragma once
 
 #include "runner/protocol.h"

@@ -7,9 +7,32 @@
 
 #include "common/hash.h"
 #include "common/memory.h"
+#include "runner/process.h"
 #include "runner/protocol.h"
 
 #define BOOK_MAGIC 0x6b6f6f62
+
+/* The fields follow. */
+struct book_header {
+    uint32_t magic, version; /* the same in every version */
+    uint64_t checksum, size; /* of the fields */
+};
+
+static const struct field entry_fields[] = {
+    {1, FIELD_RECORD, MEMBER(struct book_entry, ticket), .table = ticket_fields},
+    {2, FIELD_RECORD, MEMBER(struct book_entry, result), .table = result_fields},
+    {0},
+};
+
+static const struct field book_fields[] = {
+    {1, FIELD_UNSIGNED, MEMBER(struct book, state)},
+    {2, FIELD_UNSIGNED, MEMBER(struct book, start_ticks)},
+    {3, FIELD_SIGNED, MEMBER(struct book, pid)},
+    {4, FIELD_TEXT, MEMBER(struct book, boot_id)},
+    {5, FIELD_SIGNED, MEMBER(struct book, latest)},
+    {6, FIELD_LIST, MEMBER_LIST(struct book, entries, count), .table = entry_fields},
+    {0},
+};
 
 struct runner_path runner_path(const char *name, enum runner_file file)
 {
@@ -27,68 +50,74 @@ struct runner_path runner_path(const char *name, enum runner_file file)
 
 struct book_entry *book_add(struct book *book, struct ticket ticket)
 {
-    struct book_entry *entry = &book->entries[book->attempts++ % RUNNER_MEMORY];
-
-    *entry = (struct book_entry){.ticket = ticket};
-    return entry;
+    book->latest = book->count < RUNNER_MEMORY ? book->count++ : (book->latest + 1) % RUNNER_MEMORY;
+    book->entries[book->latest] = (struct book_entry){.ticket = ticket};
+    return &book->entries[book->latest];
 }
 
 size_t book_count(const struct book *book)
 {
-    return book->attempts < RUNNER_MEMORY ? (size_t)book->attempts : RUNNER_MEMORY;
+    return (size_t)book->count;
 }
 
 const struct book_entry *book_entry(const struct book *book, size_t age)
 {
-    return &book->entries[(book->attempts - 1 - age) % RUNNER_MEMORY];
+    return &book->entries[((size_t)book->latest + book_count(book) - age) % book_count(book)];
 }
 
-static uint64_t checksum(const struct book *book)
+void book_encode(const struct book *book, struct bytes *output)
 {
-    size_t skipped = offsetof(struct book, start_ticks);
+    struct book_header header = {.magic = BOOK_MAGIC, .version = RUNNER_PROTOCOL};
 
-    return hash_bytes((const char *)book + skipped, sizeof(*book) - skipped);
+    bytes_clear(output);
+    bytes_extend(output, sizeof(header));
+    fields_write(book_fields, book, output, NULL);
+    header.size = output->size - sizeof(header);
+    header.checksum = hash_bytes(output->data + sizeof(header), header.size);
+    memcpy(output->data, &header, sizeof(header));
 }
 
-void book_stamp(struct book *book, enum book_state state)
+size_t book_max_size(void)
 {
-    book->magic = BOOK_MAGIC;
-    book->version = RUNNER_PROTOCOL;
-    book->state = state;
-    book->checksum = checksum(book);
+    return sizeof(struct book_header) + fields_max_size(book_fields);
 }
 
 static bool is_sound(const struct book *book)
 {
+    if (book->latest < 0 || (book->count > 0 && book->latest >= book->count))
+        return false;
     for (size_t age = 0; age < book_count(book); age++)
         if (!result_is_valid(&book_entry(book, age)->result))
             return false;
-    return book->pid > 0 && book->state <= BOOK_SEALED && book->boot_id[BOOT_ID_SIZE - 1] == '\0' &&
-           (book->state != BOOK_BUSY || book->attempts > 0);
+    return book->pid > 0 && book->state <= BOOK_SEALED &&
+           (book->state != BOOK_BUSY || book->count > 0);
 }
 
 enum book_status book_decode(const void *data, size_t size, struct book *book)
 {
-    if (size < offsetof(struct book, checksum))
+    struct book_header header;
+
+    if (size < sizeof(header))
         return BOOK_DAMAGED;
-    memcpy(book, data, size < sizeof(*book) ? size : sizeof(*book));
-    if (book->magic != BOOK_MAGIC)
+    memcpy(&header, data, sizeof(header));
+    memset(book, 0, sizeof(*book));
+    book->version = header.version;
+    if (header.magic != BOOK_MAGIC)
         return BOOK_DAMAGED;
-    if (book->version != RUNNER_PROTOCOL)
+    if (header.version != RUNNER_PROTOCOL)
         return BOOK_OTHER_VERSION;
-    if (size != sizeof(*book) || book->checksum != checksum(book) || !is_sound(book))
+    const char *fields = (const char *)data + sizeof(header);
+    if (header.size > size - sizeof(header) || header.checksum != hash_bytes(fields, header.size) ||
+        !fields_read(book_fields, book, fields, header.size, NULL) || !is_sound(book))
         return BOOK_DAMAGED;
     return BOOK_VALID;
 }
 
 enum book_status book_read(int state_folder, const char *name, struct book *book)
 {
-    struct runner_path path = runner_path(name, RUNNER_FILE_BOOK);
-    AUTO_CLOSE int file = openat(state_folder, path.text, O_RDONLY | O_CLOEXEC);
-    char data[sizeof(*book) + 1];
+    AUTO_BYTES struct bytes contents = {0};
 
-    if (file < 0)
+    if (!kernel_file_read(state_folder, runner_path(name, RUNNER_FILE_BOOK).text, &contents))
         return errno == ENOENT ? BOOK_MISSING : BOOK_DAMAGED;
-    ssize_t size = read(file, data, sizeof(data));
-    return size < 0 ? BOOK_DAMAGED : book_decode(data, (size_t)size, book);
+    return book_decode(contents.data, contents.size, book);
 }

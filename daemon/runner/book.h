@@ -1,4 +1,4 @@
-/* A runner's record of its latest attempts: its hello to a new daemon and, on disk, its will.
+/* A runner's record of its latest attempts, which it sends to a new daemon or leaves on disk.
  *
  * The file is synced before the first job starts and written once more, sealed, when the runner
  * exits in order. So no file means that nothing started, a sealed one lists what did, and any
@@ -37,13 +37,12 @@ struct book_entry {
 };
 
 struct book {
-    uint32_t magic, version; /* the same in every version */
-    uint64_t checksum;       /* of what follows */
+    uint32_t version; /* of the protocol; set by book_decode */
+    uint32_t state;   /* enum book_state */
     uint64_t start_ticks;
     int32_t pid;
-    uint32_t state;
-    char boot_id[BOOT_ID_SIZE + 3];
-    uint64_t attempts; /* ever started; the entries are a ring */
+    char boot_id[BOOT_ID_SIZE];
+    int32_t count, latest; /* the entries are a ring */
     struct book_entry entries[RUNNER_MEMORY];
 };
 
@@ -59,7 +58,10 @@ size_t book_count(const struct book *book);
 /* `age` 0 is the latest, and is below book_count. */
 const struct book_entry *book_entry(const struct book *book, size_t age);
 
-/* Makes it ready to be written or sent. */
-void book_stamp(struct book *book, enum book_state state);
+/* Replaces what `output` holds. */
+void book_encode(const struct book *book, struct bytes *output);
+/* No encoded book is larger. */
+size_t book_max_size(void);
+/* Padding may follow the book. */
 enum book_status book_decode(const void *data, size_t size, struct book *book);
 enum book_status book_read(int state_folder, const char *name, struct book *book);

@@ -144,6 +144,7 @@ static bool put_down(struct hearing *hearing, struct runner *runner)
 static bool hear(struct hearing *hearing, struct runner *runner)
 {
     enum frame_status status;
+    union message_body body;
     struct frame frame;
     struct book book;
 
@@ -153,10 +154,11 @@ static bool hear(struct hearing *hearing, struct runner *runner)
            await_readable(hearing, runner->socket))
         if (runner_receive(runner) <= 0)
             return true;
-    if (status == FRAME_OTHER_VERSION)
+    if (status == FRAME_READY && frame.header.version != RUNNER_PROTOCOL)
         return fail_on_version(hearing, runner, frame.header.version);
     if (status == FRAME_READY && frame.header.message == MESSAGE_HELLO &&
-        book_decode(frame.body, frame.header.size, &book) == BOOK_VALID)
+        frame_decode(&frame, &body) &&
+        book_decode(body.hello.data, body.hello.size, &book) == BOOK_VALID)
         return accept_hello(hearing, runner, &book);
     return put_down(hearing, runner);
 }

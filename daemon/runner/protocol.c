@@ -3,35 +3,110 @@
 #include <sys/socket.h>
 
 #include "common/memory.h"
-#include "runner/book.h"
 
-#define LAUNCH_BYTES_MAX (64 << 20)
+#define FRAME_BYTES_MAX (64 << 20)
 
-enum launch_part {
-    PART_GROUPS,
-    PART_CPUS,
-    PART_CWD,
-    PART_ENV,
-    PART_EXTRA_ENV,
-    PART_ARGV,
-    PART_COUNT,
+/* A new field is a row with the next tag. What a peer does not send is zero. */
+
+const struct field ticket_fields[] = {
+    {1, FIELD_SIGNED, MEMBER(struct ticket, id)},
+    {2, FIELD_SIGNED, MEMBER(struct ticket, attempt)},
+    {3, FIELD_SIGNED, MEMBER(struct ticket, child)},
+    {0},
 };
 
-/* The parts follow, each with a NUL that its size leaves out. */
-struct launch_header {
-    struct ticket ticket;
-    int64_t timeout_ms, kill_grace_ms, max_output_bytes;
-    uint32_t uid, gid, umask;
-    int32_t nice;
-    uint32_t sets_nice, discards_output;
-    uint32_t sizes[PART_COUNT];
+static const struct field holder_fields[] = {
+    {1, FIELD_SIGNED, MEMBER(__typeof__(*((struct holders *)0)->list), pid)},
+    {2, FIELD_TEXT, MEMBER(__typeof__(*((struct holders *)0)->list), name)},
+    {0},
 };
 
-static const uint32_t body_sizes[MESSAGE_COUNT] = {
-    [MESSAGE_STOP] = sizeof(struct stop_order), [MESSAGE_WATCH] = sizeof(int64_t),
-    [MESSAGE_HELLO] = sizeof(struct book),      [MESSAGE_ENDED] = sizeof(struct result),
-    [MESSAGE_REFUSED] = sizeof(int32_t),        [MESSAGE_LINGERS] = sizeof(struct holders),
+static const struct field holders_fields[] = {
+    {1, FIELD_LIST, MEMBER_LIST(struct holders, list, count), .table = holder_fields},
+    {0},
 };
+
+/* No FIELD_BYTES here: a book sets room aside for the largest result. */
+const struct field result_fields[] = {
+    {1, FIELD_SIGNED, MEMBER(struct result, started_at_ms)},
+    {2, FIELD_SIGNED, MEMBER(struct result, finished_at_ms)},
+    {3, FIELD_SIGNED, MEMBER(struct result, cpu_ms)},
+    {4, FIELD_SIGNED, MEMBER(struct result, peak_memory_kb)},
+    {5, FIELD_SIGNED, MEMBER(struct result, output_bytes[STREAM_STDOUT])},
+    {6, FIELD_SIGNED, MEMBER(struct result, output_bytes[STREAM_STDERR])},
+    {7, FIELD_SIGNED, MEMBER(struct result, exit_code)},
+    {8, FIELD_SIGNED, MEMBER(struct result, signal)},
+    {9, FIELD_SIGNED, MEMBER(struct result, stop)},
+    {10, FIELD_SIGNED, MEMBER(struct result, failed_step)},
+    {11, FIELD_SIGNED, MEMBER(struct result, launch_error)},
+    {12, FIELD_SIGNED, MEMBER(struct result, output_error)},
+    {0},
+};
+
+static const struct field context_fields[] = {
+    {1, FIELD_UNSIGNED, MEMBER(struct context, uid)},
+    {2, FIELD_UNSIGNED, MEMBER(struct context, gid)},
+    {3, FIELD_UNSIGNED, MEMBER(struct context, umask)},
+    {4, FIELD_BYTES, MEMBER(struct context, groups)},
+    {5, FIELD_BYTES, MEMBER(struct context, cwd)},
+    {6, FIELD_BYTES, MEMBER(struct context, env)},
+    {0},
+};
+
+/* What a pointer here points to is a member of struct decoded_start. */
+static const struct field launch_fields[] = {
+    {1, FIELD_RECORD, MEMBER(struct launch, ticket), .table = ticket_fields},
+    {2, FIELD_RECORD, MEMBER_POINTER(struct launch, context), .table = context_fields},
+    {3, FIELD_BYTES, MEMBER_POINTER(struct launch, argv)},
+    {4, FIELD_BYTES, MEMBER_POINTER(struct launch, extra_env)},
+    {5, FIELD_BYTES, MEMBER_POINTER(struct launch, cpus)},
+    {6, FIELD_SIGNED, MEMBER(struct launch, timeout_ms)},
+    {7, FIELD_SIGNED, MEMBER(struct launch, kill_grace_ms)},
+    {8, FIELD_SIGNED, MEMBER(struct launch, max_output_bytes)},
+    {9, FIELD_SIGNED, MEMBER(struct launch, nice)},
+    {10, FIELD_FLAG, MEMBER(struct launch, sets_nice)},
+    {11, FIELD_FLAG, MEMBER(struct launch, discards_output)},
+    {0},
+};
+
+static const struct field start_fields[] = {
+    {1, FIELD_RECORD, MEMBER(struct decoded_start, launch), .table = launch_fields},
+    {2, FIELD_DESCRIPTOR, MEMBER(struct decoded_start, board)},
+    {0},
+};
+
+static const struct field stop_fields[] = {
+    {1, FIELD_RECORD, MEMBER(struct stop_order, ticket), .table = ticket_fields},
+    {2, FIELD_SIGNED, MEMBER(struct stop_order, cause)},
+    {0},
+};
+
+static const struct field watch_fields[] = {
+    {1, FIELD_SIGNED, MEMBER(union message_body, watched_bytes)},
+    {0},
+};
+
+static const struct field hello_fields[] = {
+    {1, FIELD_BYTES, MEMBER(union message_body, hello)},
+    {0},
+};
+
+static const struct field refused_fields[] = {
+    {1, FIELD_SIGNED, MEMBER(union message_body, refusal)},
+    {0},
+};
+
+static const struct field *fields_of(unsigned message)
+{
+    static const struct field none[] = {{0}};
+    static const struct field *const tables[MESSAGE_COUNT] = {
+        [MESSAGE_STOP] = stop_fields,       [MESSAGE_WATCH] = watch_fields,
+        [MESSAGE_HELLO] = hello_fields,     [MESSAGE_ENDED] = result_fields,
+        [MESSAGE_REFUSED] = refused_fields, [MESSAGE_LINGERS] = holders_fields,
+    };
+
+    return message < MESSAGE_COUNT && tables[message] ? tables[message] : none;
+}
 
 ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most, struct descriptors *along)
 {
@@ -47,13 +122,6 @@ ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most, struct descript
     return count;
 }
 
-static bool header_is_valid(const struct frame_header *header)
-{
-    if (header->message == MESSAGE_START)
-        return header->size <= LAUNCH_BYTES_MAX;
-    return header->message < MESSAGE_COUNT && header->size == body_sizes[header->message];
-}
-
 enum frame_status inbox_take(struct inbox *inbox, struct frame *frame)
 {
     size_t available = inbox->bytes.size - inbox->taken;
@@ -61,9 +129,7 @@ enum frame_status inbox_take(struct inbox *inbox, struct frame *frame)
     if (available < sizeof(frame->header))
         return FRAME_PARTIAL;
     memcpy(&frame->header, inbox->bytes.data + inbox->taken, sizeof(frame->header));
-    if (frame->header.version != RUNNER_PROTOCOL)
-        return FRAME_OTHER_VERSION;
-    if (!header_is_valid(&frame->header))
+    if (frame->header.size > FRAME_BYTES_MAX)
         return FRAME_INVALID;
     if (available - sizeof(frame->header) < frame->header.size)
         return FRAME_PARTIAL;
@@ -72,81 +138,43 @@ enum frame_status inbox_take(struct inbox *inbox, struct frame *frame)
     return FRAME_READY;
 }
 
-static void add_header(struct bytes *output, enum message message, uint32_t size)
+static void write_frame(struct bytes *output, enum message message, const struct field *table,
+                        const void *body, struct descriptors *along)
 {
-    struct frame_header header = {.size = size, .version = RUNNER_PROTOCOL, .message = message};
+    struct frame_header header = {.version = RUNNER_PROTOCOL, .message = message};
+    size_t start = output->size;
 
-    bytes_add(output, &header, sizeof(header));
+    bytes_extend(output, sizeof(header));
+    fields_write(table, body, output, along);
+    header.size = (uint32_t)(output->size - start - sizeof(header));
+    memcpy(output->data + start, &header, sizeof(header));
+}
+
+static bool read_frame(const struct frame *frame, const struct field *table, void *body,
+                       const struct descriptors *along)
+{
+    return frame->header.version == RUNNER_PROTOCOL &&
+           fields_read(table, body, frame->body, frame->header.size, along);
 }
 
 void frame_encode(struct bytes *output, enum message message, const void *body)
 {
-    add_header(output, message, body_sizes[message]);
-    bytes_add(output, body, body_sizes[message]);
+    write_frame(output, message, fields_of(message), body, NULL);
 }
 
-static struct bytes part_of(const struct launch *launch, enum launch_part part)
+bool frame_decode(const struct frame *frame, union message_body *body)
 {
-    const struct context *context = launch->context;
-    const struct bytes *parts[PART_COUNT] = {
-        [PART_GROUPS] = &context->groups,     [PART_CPUS] = launch->cpus,
-        [PART_CWD] = &context->cwd,           [PART_ENV] = &context->env,
-        [PART_EXTRA_ENV] = launch->extra_env, [PART_ARGV] = launch->argv,
-    };
-
-    return parts[part] ? *parts[part] : (struct bytes){0};
+    memset(body, 0, sizeof(*body));
+    return read_frame(frame, fields_of(frame->header.message), body, NULL) &&
+           (frame->header.message != MESSAGE_ENDED || result_is_valid(&body->result));
 }
 
-size_t launch_size(const struct launch *launch)
+void start_encode(struct bytes *output, const struct launch *launch, int board,
+                  struct descriptors *along)
 {
-    size_t size = sizeof(struct frame_header) + sizeof(struct launch_header);
+    const struct decoded_start start = {.launch = *launch, .board = board};
 
-    for (enum launch_part part = 0; part < PART_COUNT; part++)
-        size += part_of(launch, part).size + 1;
-    return size;
-}
-
-void launch_encode(struct bytes *output, const struct launch *launch)
-{
-    const struct context *context = launch->context;
-    struct launch_header header = {
-        .ticket = launch->ticket,
-        .timeout_ms = launch->timeout_ms,
-        .kill_grace_ms = launch->kill_grace_ms,
-        .max_output_bytes = launch->max_output_bytes,
-        .uid = context->uid,
-        .gid = context->gid,
-        .umask = context->umask,
-        .nice = launch->nice,
-        .sets_nice = launch->sets_nice,
-        .discards_output = launch->discards_output,
-    };
-
-    for (enum launch_part part = 0; part < PART_COUNT; part++)
-        header.sizes[part] = (uint32_t)part_of(launch, part).size;
-    add_header(output, MESSAGE_START,
-               (uint32_t)(launch_size(launch) - sizeof(struct frame_header)));
-    bytes_add(output, &header, sizeof(header));
-    for (enum launch_part part = 0; part < PART_COUNT; part++) {
-        bytes_add(output, part_of(launch, part).data, header.sizes[part]);
-        bytes_add(output, "", 1);
-    }
-}
-
-static bool split_parts(const struct frame *frame, const struct launch_header *header,
-                        struct bytes parts[PART_COUNT])
-{
-    size_t offset = sizeof(*header);
-
-    for (size_t part = 0; part < PART_COUNT; part++) {
-        size_t size = header->sizes[part];
-
-        if (size >= frame->header.size - offset || frame->body[offset + size] != '\0')
-            return false;
-        parts[part] = (struct bytes){.data = (char *)frame->body + offset, .size = size};
-        offset += size + 1;
-    }
-    return offset == frame->header.size;
+    write_frame(output, MESSAGE_START, start_fields, &start, along);
 }
 
 static bool is_string_list(const struct bytes *list)
@@ -164,48 +192,17 @@ static bool launch_is_valid(const struct launch *launch)
            launch->kill_grace_ms >= 0 && launch->max_output_bytes >= 0;
 }
 
-bool launch_decode(const struct frame *frame, struct decoded_launch *decoded)
+bool start_decode(const struct frame *frame, const struct descriptors *along,
+                  struct decoded_start *start)
 {
-    struct launch_header header;
-    struct bytes parts[PART_COUNT];
-
-    if (frame->header.size < sizeof(header))
-        return false;
-    memcpy(&header, frame->body, sizeof(header));
-    if (!split_parts(frame, &header, parts))
-        return false;
-    *decoded = (struct decoded_launch){
-        .launch = {.ticket = header.ticket,
-                   .context = &decoded->context,
-                   .argv = &decoded->argv,
-                   .extra_env = &decoded->extra_env,
-                   .cpus = &decoded->cpus,
-                   .timeout_ms = header.timeout_ms,
-                   .kill_grace_ms = header.kill_grace_ms,
-                   .max_output_bytes = header.max_output_bytes,
-                   .nice = header.nice,
-                   .sets_nice = header.sets_nice,
-                   .discards_output = header.discards_output},
-        .context = {.uid = header.uid,
-                    .gid = header.gid,
-                    .umask = header.umask,
-                    .groups = parts[PART_GROUPS],
-                    .cwd = parts[PART_CWD],
-                    .env = parts[PART_ENV]},
-        .argv = parts[PART_ARGV],
-        .extra_env = parts[PART_EXTRA_ENV],
-        .cpus = parts[PART_CPUS],
+    *start = (struct decoded_start){
+        .launch = {.context = &start->context,
+                   .argv = &start->argv,
+                   .extra_env = &start->extra_env,
+                   .cpus = &start->cpus},
+        .context.cwd.data = "",
     };
-    return launch_is_valid(&decoded->launch);
-}
-
-bool holders_decode(const struct frame *frame, struct holders *holders)
-{
-    memcpy(holders, frame->body, sizeof(*holders));
-    for (size_t i = 0; i < HOLDERS_MAX; i++)
-        if (!memchr(holders->list[i].name, '\0', sizeof(holders->list[i].name)))
-            return false;
-    return holders->count >= 0 && holders->count <= HOLDERS_MAX;
+    return read_frame(frame, start_fields, start, along) && launch_is_valid(&start->launch);
 }
 
 static bool within(int64_t value, int64_t least, int64_t most)

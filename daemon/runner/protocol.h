@@ -1,13 +1,14 @@
-/* What a daemon and a runner say to each other: frames on a stream socket, in the machine's own
- * byte order. A daemon adopts the runners of its predecessor, hence the version. */
+/* What a daemon and a runner say to each other: frames on a stream socket, whose bodies are tagged
+ * fields (runner/fields.h). A daemon adopts the runners of its predecessor, so each side passes
+ * over the messages and fields that it does not know. Adding either needs no new version. */
 #pragma once
 
 #include <sys/types.h>
 
-#include "common/socket.h"
 #include "core/launch.h"
+#include "runner/fields.h"
 
-#define RUNNER_PROTOCOL 1
+#define RUNNER_PROTOCOL 2
 #define RUNNER_PROGRAM "execgroup-runner"
 
 /* The descriptors that a runner starts with. Its only argument is its name. */
@@ -20,14 +21,15 @@ enum {
     RUNNER_FD_END,
 };
 
+/* New ones go at the end. */
 enum message {
     /* To a runner. */
-    MESSAGE_START, /* see launch_encode; a board's descriptor may come along */
+    MESSAGE_START, /* see start_encode */
     MESSAGE_STOP,  /* struct stop_order */
     MESSAGE_WATCH, /* int64_t */
     MESSAGE_CLOSE,
     /* From a runner. */
-    MESSAGE_HELLO,   /* struct book; the first message to a daemon that connected */
+    MESSAGE_HELLO,   /* struct bytes, a book; the first message to a daemon that connected */
     MESSAGE_ENDED,   /* struct result */
     MESSAGE_REFUSED, /* int32_t, an errno */
     MESSAGE_LINGERS, /* struct holders */
@@ -42,7 +44,16 @@ struct stop_order {
     int64_t cause; /* enum stop_cause */
 };
 
-/* The same in every version. */
+union message_body {
+    struct stop_order stop;
+    int64_t watched_bytes;
+    struct bytes hello; /* a view of the frame */
+    struct result result;
+    int32_t refusal;
+    struct holders holders;
+};
+
+/* The same in every version, in the machine's own byte order. */
 struct frame_header {
     uint32_t size; /* of the body */
     uint16_t version;
@@ -55,10 +66,9 @@ struct frame {
 };
 
 enum frame_status {
-    FRAME_READY, /* the body has the size that its message calls for */
+    FRAME_READY, /* whatever its version and message */
     FRAME_PARTIAL,
     FRAME_INVALID,
-    FRAME_OTHER_VERSION,
 };
 
 /* Zeroed is empty. The owner frees `bytes`. */
@@ -71,20 +81,28 @@ struct inbox {
 ssize_t inbox_fill(struct inbox *inbox, int socket, size_t most, struct descriptors *along);
 enum frame_status inbox_take(struct inbox *inbox, struct frame *frame);
 
-/* `body` has the fixed size of its message. */
+/* For any message but a start. `body` has the type that its message calls for. */
 void frame_encode(struct bytes *output, enum message message, const void *body);
-void launch_encode(struct bytes *output, const struct launch *launch);
-/* How many bytes that adds. */
-size_t launch_size(const struct launch *launch);
+/* Fails on another version, and on values that no sound peer sends. The body of a start or of an
+ * unknown message stays zero. */
+bool frame_decode(const struct frame *frame, union message_body *body);
 
-/* A launch with what it points to. Its bytes are views of the frame, and it must not be moved. */
-struct decoded_launch {
+/* `board` is a descriptor, or 0. `along` borrows the descriptors that must go with the frame. */
+void start_encode(struct bytes *output, const struct launch *launch, int board,
+                  struct descriptors *along);
+
+/* A start with what it points to. Its bytes are views of the frame, and it must not be moved. */
+struct decoded_start {
     struct launch launch;
+    int board;
     struct context context;
     struct bytes argv, extra_env, cpus;
 };
 
-/* These fail on values that no sound peer sends. */
-bool launch_decode(const struct frame *frame, struct decoded_launch *decoded);
-bool holders_decode(const struct frame *frame, struct holders *holders);
+/* Fails as frame_decode does. Its descriptors are borrowed from `along`, which may be NULL. */
+bool start_decode(const struct frame *frame, const struct descriptors *along,
+                  struct decoded_start *start);
+
+/* For the book and the board, which hold these too. */
+extern const struct field ticket_fields[], result_fields[];
 bool result_is_valid(const struct result *result);

@@ -2,6 +2,7 @@
 #include "runner/runner.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -25,16 +26,14 @@ static void flush(struct runner *runner)
     struct bytes *outbox = &runner->outbox;
 
     while (runner->sent < outbox->size) {
-        struct descriptors board = {0};
-
-        if (runner->board && !runner->knows_board)
-            board.items[board.count++] = board_descriptor(runner->board);
         ssize_t count = socket_send(runner->socket, outbox->data + runner->sent,
-                                    outbox->size - runner->sent, &board);
+                                    outbox->size - runner->sent, &runner->along);
+        int error = count < 0 ? errno : 0;
 
-        /* Offered once only: a runner does without, but not without its start. */
-        runner->knows_board |= board.count > 0;
-        if (count < 0 && (errno == EPIPE || errno == ECONNRESET || !runner->writable))
+        /* Descriptors that the kernel refuses stay behind, and the runner finds them missing. */
+        if (error != EAGAIN)
+            descriptors_close(&runner->along);
+        if (error == EPIPE || error == ECONNRESET || (error && !runner->writable))
             break;
         if (count < 0) {
             event_add(runner->writable, NULL);
@@ -65,62 +64,34 @@ static void report_end(struct runner *runner, const struct result *result)
     runner->events->ended(runner->child, result);
 }
 
-static bool handle_ended(struct runner *runner, const struct frame *frame)
-{
-    struct result result;
-
-    memcpy(&result, frame->body, sizeof(result));
-    if (!result_is_valid(&result))
-        return false;
-    report_end(runner, &result);
-    return true;
-}
-
-/* The runner exits next, and the child is told then. */
-static bool handle_refused(struct runner *runner, const struct frame *frame)
-{
-    int32_t error;
-
-    memcpy(&error, frame->body, sizeof(error));
-    if (error > 0)
-        runner->refusal = error;
-    return error > 0;
-}
-
-static bool handle_lingers(struct runner *runner, const struct frame *frame)
-{
-    struct holders holders;
-
-    if (!holders_decode(frame, &holders))
-        return false;
-    runner->events->lingers(runner->child, &holders);
-    return true;
-}
-
-static bool handle_output_grew(struct runner *runner, const struct frame *frame)
-{
-    (void)frame;
-    runner->events->output_grew(runner->child);
-    return true;
-}
-
-/* It has done its work by waking the daemon. */
-static bool handle_board_low(struct runner *runner, const struct frame *frame)
-{
-    (void)runner, (void)frame;
-    return true;
-}
-
+/* After a refusal the runner exits, and the child is told then. A low board has done its work by
+ * waking the daemon. */
 static bool handle(struct runner *runner, const struct frame *frame)
 {
-    static bool (*const handlers[MESSAGE_COUNT])(struct runner *, const struct frame *) = {
-        [MESSAGE_ENDED] = handle_ended,         [MESSAGE_REFUSED] = handle_refused,
-        [MESSAGE_LINGERS] = handle_lingers,     [MESSAGE_OUTPUT_GREW] = handle_output_grew,
-        [MESSAGE_BOARD_LOW] = handle_board_low,
-    };
+    union message_body body;
 
-    return runner->is_busy && !runner->refusal && handlers[frame->header.message] &&
-           handlers[frame->header.message](runner, frame);
+    if (!frame_decode(frame, &body))
+        return false;
+    if (frame->header.message >= MESSAGE_COUNT)
+        return true;
+    if (!runner->is_busy || runner->refusal)
+        return false;
+    switch (frame->header.message) {
+    case MESSAGE_ENDED:
+        report_end(runner, &body.result);
+        return true;
+    case MESSAGE_REFUSED:
+        runner->refusal = body.refusal > 0 ? body.refusal : 0;
+        return body.refusal > 0;
+    case MESSAGE_LINGERS:
+        runner->events->lingers(runner->child, &body.holders);
+        return true;
+    case MESSAGE_OUTPUT_GREW:
+        runner->events->output_grew(runner->child);
+        return true;
+    default:
+        return frame->header.message == MESSAGE_BOARD_LOW;
+    }
 }
 
 /* False from the first message that makes no sense. */
@@ -275,6 +246,7 @@ void runner_free(struct runner *runner)
     cleanup_close(&runner->pidfd);
     bytes_free(&runner->inbox.bytes);
     bytes_free(&runner->outbox);
+    descriptors_close(&runner->along);
     LIST_REMOVE(runner, siblings);
     free(runner);
 }
@@ -313,19 +285,30 @@ static void port_follow(struct runner *runner, struct ticket ticket)
     runner->ticket = ticket;
 }
 
+/* The descriptors are copied, as the frame may have to wait. */
+static void send_start(struct runner *runner, const struct launch *launch, struct board *board)
+{
+    struct descriptors along = {0};
+    bool sends_board = board && !runner->knows_board;
+
+    start_encode(&runner->outbox, launch, sends_board ? board_descriptor(board) : 0, &along);
+    runner->knows_board |= sends_board;
+    descriptors_close(&runner->along);
+    for (size_t i = 0; i < along.count; i++)
+        runner->along.items[runner->along.count++] = fcntl(along.items[i], F_DUPFD_CLOEXEC, 0);
+    flush(runner);
+}
+
 static void port_start(struct runner *runner, const struct launch *launch, struct board *board)
 {
     runner->is_busy = true;
-    runner->board = board;
     port_follow(runner, launch->ticket);
     if (runner->state == RUNNER_UNBORN)
         bring_to_life(runner);
-    if (runner->state == RUNNER_LIVE) {
-        launch_encode(&runner->outbox, launch);
-        flush(runner);
-    } else if (!runner->refusal) {
+    if (runner->state == RUNNER_LIVE)
+        send_start(runner, launch, board);
+    else if (!runner->refusal)
         runner->refusal = ESRCH;
-    }
 }
 
 static void port_stop(struct runner *runner, enum stop_cause cause)

@@ -28,7 +28,7 @@ struct runner {
     struct inbox inbox;
     struct bytes outbox;
     size_t sent;
-    struct board *board;
+    struct descriptors along; /* copies, to go with the next bytes that are sent */
     bool knows_board;
 
     const struct runner_events *events;

@@ -1,21 +1,25 @@
 /* Whatever a runner or a daemon may read from the other, or from a book on disk. */
+#include "common/hash.h"
 #include "runner/book.h"
 #include "runner/protocol.h"
 #include "tests/fuzz/fuzz.h"
 
-/* What decodes has well-formed lists, and encodes to the same size. */
-static void try_launch(const struct frame *frame)
+/* What decodes has well-formed lists, and comes through once more. */
+static void try_start(const struct frame *frame)
 {
-    AUTO_BYTES struct bytes again = {0};
-    struct decoded_launch decoded;
+    AUTO_BYTES struct bytes encoded = {0};
+    struct decoded_start start, again;
+    struct frame second;
 
-    if (!launch_decode(frame, &decoded))
+    if (!start_decode(frame, NULL, &start))
         return;
-    require(strings_count(&decoded.argv) > 0);
-    require(strings_count(&decoded.context.env) <= decoded.context.env.size);
-    require(strlen(decoded.context.cwd.data) <= decoded.context.cwd.size);
-    launch_encode(&again, &decoded.launch);
-    require(again.size == sizeof(frame->header) + frame->header.size);
+    require(strings_count(&start.argv) > 0);
+    require(strings_count(&start.context.env) <= start.context.env.size);
+    require(strlen(start.context.cwd.data) <= start.context.cwd.size);
+    start_encode(&encoded, &start.launch, 0, &(struct descriptors){0});
+    require(inbox_take(&(struct inbox){.bytes = encoded}, &second) == FRAME_READY);
+    require(start_decode(&second, NULL, &again));
+    require(bytes_equal(&start.argv, &again.argv) && start.launch.nice == again.launch.nice);
 }
 
 static void try_book(const void *data, size_t size)
@@ -31,26 +35,31 @@ static void try_book(const void *data, size_t size)
 }
 
 /* A fuzzer would not get past the checksum by itself. */
-static void try_stamped_book(const uint8_t *data, size_t size)
+static void try_book_fields(const uint8_t *data, size_t size)
 {
-    struct book book = {0};
+    const uint64_t checksum_and_size[] = {hash_bytes((const char *)data, size), size};
+    AUTO_BYTES struct bytes book = {0};
 
-    memcpy(&book, data, size < sizeof(book) ? size : sizeof(book));
-    book_stamp(&book, book.state);
-    try_book(&book, sizeof(book));
+    bytes_add_text(&book, "book");
+    bytes_add(&book, &(uint32_t){RUNNER_PROTOCOL}, sizeof(uint32_t));
+    bytes_add(&book, checksum_and_size, sizeof(checksum_and_size));
+    bytes_add(&book, data, size);
+    try_book(book.data, book.size);
 }
 
 static void try_frame(const struct frame *frame)
 {
-    struct holders holders;
+    union message_body body;
 
+    if (!frame_decode(frame, &body))
+        return;
     if (frame->header.message == MESSAGE_START)
-        try_launch(frame);
+        try_start(frame);
     else if (frame->header.message == MESSAGE_HELLO)
-        try_book(frame->body, frame->header.size);
-    else if (frame->header.message == MESSAGE_LINGERS && holders_decode(frame, &holders))
-        for (int32_t i = 0; i < holders.count; i++)
-            require(strlen(holders.list[i].name) < sizeof(holders.list[i].name));
+        try_book(body.hello.data, body.hello.size);
+    else if (frame->header.message == MESSAGE_LINGERS)
+        for (int32_t i = 0; i < body.holders.count; i++)
+            require(strlen(body.holders.list[i].name) < sizeof(body.holders.list[i].name));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -61,9 +70,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     while (inbox_take(&inbox, &frame) == FRAME_READY)
         try_frame(&frame);
     require(inbox.taken <= size);
-    try_launch(&(struct frame){.header.size = (uint32_t)size, .body = (const char *)data});
+    for (uint16_t message = 0; message <= (uint16_t)MESSAGE_COUNT; message++)
+        try_frame(&(struct frame){{(uint32_t)size, RUNNER_PROTOCOL, message}, (const char *)data});
     try_book(data, size);
-    if (size > 0)
-        try_stamped_book(data, size);
+    try_book_fields(data, size);
     return 0;
 }

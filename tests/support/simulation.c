@@ -251,12 +251,12 @@ void simulation_pass_time(int64_t ms)
 static bool take_offer(struct runner *runner, const struct result *result)
 {
     const struct turn turn = {*result, simulation.steady_ms, runner->ticket.child};
-    struct decoded_launch decoded;
+    struct decoded_start decoded;
     struct frame frame;
 
     if (!runner->board || result->exit_code != 0 || !board_take(runner->board, &turn, &frame))
         return false;
-    assert_true(launch_decode(&frame, &decoded));
+    assert_true(start_decode(&frame, NULL, &decoded));
     decoded.launch.ticket.child = turn.child;
     begin(runner, decoded.launch.ticket);
     runner->has_rung |= board_runs_low(runner->board);

@@ -145,7 +145,7 @@ static void *take_all(void *argument)
     struct racer *racer = argument;
     struct board *board = board_join(dup(board_descriptor(race.board)));
     struct turn turn = {.child = racer->child};
-    struct decoded_launch decoded;
+    struct decoded_start decoded;
     struct frame frame;
 
     while (!race.is_over) {
@@ -153,7 +153,7 @@ static void *take_all(void *argument)
             sched_yield();
             continue;
         }
-        bool is_whole = launch_decode(&frame, &decoded) &&
+        bool is_whole = start_decode(&frame, NULL, &decoded) &&
                         strtoll(decoded.argv.data, NULL, 10) == decoded.launch.ticket.id;
         *ARRAY_ADD(racer->taken) = turn.steady_ms = is_whole ? decoded.launch.ticket.id : 0;
     }

@@ -211,7 +211,7 @@ RIG_TEST(a_copy_of_the_state_folder_leaves_the_originals_job_alone)
 RIG_TEST(a_damaged_book_proves_nothing)
 {
     crash_after_one_job();
-    sh("printf x | dd of=$(echo $STATE/runners/*.book) bs=1 seek=500 conv=notrunc");
+    sh("printf x | dd of=$(echo $STATE/runners/*.book) bs=1 seek=50 conv=notrunc");
     rig_restart();
     assert_false(rig.inquest.complete);
     assert_int_equal(rig.inquest.testimonies.count, 0);

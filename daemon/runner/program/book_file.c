@@ -20,13 +20,19 @@ bool book_begin(struct book *book)
     return true;
 }
 
+/* Always at the largest size, so that the first write sets aside all the room that it needs. */
 static bool write_synced(int file, struct book *book, enum book_state state)
 {
-    book_stamp(book, state);
-    ssize_t count = pwrite(file, book, sizeof(*book), 0);
-    if (count >= 0 && count != sizeof(*book))
+    AUTO_BYTES struct bytes encoded = {0};
+
+    book->state = state;
+    book_encode(book, &encoded);
+    size_t padding = book_max_size() - encoded.size;
+    memset(bytes_extend(&encoded, padding), 0, padding);
+    ssize_t count = pwrite(file, encoded.data, encoded.size, 0);
+    if (count >= 0 && count != (ssize_t)encoded.size)
         errno = ENOSPC;
-    return count == sizeof(*book) && fdatasync(file) == 0;
+    return count == (ssize_t)encoded.size && fdatasync(file) == 0;
 }
 
 static bool sync_folder(void)

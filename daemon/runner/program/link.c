@@ -33,21 +33,23 @@ void link_drop(struct link *link)
     cleanup_close(&link->socket);
     bytes_free(&link->inbox.bytes);
     link->inbox.taken = 0;
+    descriptors_close(&link->along);
     board_free(link->board);
     link->board = NULL;
 }
 
 void link_receive(struct link *link)
 {
-    struct descriptors board = {0};
-    ssize_t count = inbox_fill(&link->inbox, link->socket, READ_BYTES, &board);
+    ssize_t count = inbox_fill(&link->inbox, link->socket, READ_BYTES, &link->along);
 
     if (count == 0 || (count < 0 && errno != EAGAIN))
         link_drop(link);
-    if (board.count > 0) {
-        board_free(link->board);
-        link->board = board_join(board.items[0]);
-    }
+}
+
+void link_join_board(struct link *link, int descriptor)
+{
+    board_free(link->board);
+    link->board = board_join(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
 }
 
 /* A job's peak memory starts from the runner's; proc(5) has 5 in clear_refs reset that. */

@@ -7,7 +7,8 @@ struct link {
     int socket; /* -1 while there is no daemon */
     struct inbox inbox;
     struct bytes outbox;
-    struct board *board; /* of that daemon, or NULL */
+    struct descriptors along; /* that came for the next start */
+    struct board *board;      /* of that daemon, or NULL */
 };
 
 /* What to poll. A new daemon waits until all that the old one sent has been acted on. */
@@ -16,6 +17,8 @@ int link_descriptor(const struct link *link);
 bool link_accept(struct link *link);
 /* Fills the inbox, or drops the connection at its end. */
 void link_receive(struct link *link);
+/* Joins the board whose descriptor is among `along`. */
+void link_join_board(struct link *link, int descriptor);
 void link_drop(struct link *link);
 /* Gives back the memory that a large message took. */
 void link_trim(struct link *link);

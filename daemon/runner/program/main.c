@@ -49,16 +49,18 @@ static void refuse(struct service *service, int32_t error)
 
 static void start(struct service *service, const struct frame *frame)
 {
-    struct decoded_launch decoded;
+    struct decoded_start decoded;
 
     if (service->is_dismissed) {
         refuse(service, ESRCH);
-    } else if (!launch_decode(frame, &decoded)) {
+    } else if (!start_decode(frame, &service->link.along, &decoded)) {
         refuse(service, EINVAL);
     } else if (service->book_file < 0 &&
                (service->book_file = book_file_create(service->name, &service->book)) < 0) {
         refuse(service, errno);
     } else {
+        if (decoded.board > 0)
+            link_join_board(&service->link, decoded.board);
         if (decoded.launch.ticket.child == ANY_CHILD)
             decoded.launch.ticket.child = latest_ticket(service).child;
         service->watched_bytes = NOT_WATCHED;
@@ -72,27 +74,22 @@ static bool handle_start(struct service *service, const struct frame *frame)
     if (!is_idle(service))
         return false;
     start(service, frame);
+    descriptors_close(&service->link.along);
     return true;
 }
 
-static bool handle_stop(struct service *service, const struct frame *frame)
+static bool handle_stop(struct service *service, const struct stop_order *order)
 {
-    struct stop_order order;
-
-    memcpy(&order, frame->body, sizeof(order));
-    if (order.cause <= STOP_NONE || order.cause > STOP_UNKNOWN)
+    if (order->cause <= STOP_NONE || order->cause > INT32_MAX)
         return false;
-    if (!is_idle(service) && ticket_equals(order.ticket, latest_ticket(service)))
-        attempt_stop(&service->attempt, (enum stop_cause)order.cause);
+    if (!is_idle(service) && ticket_equals(order->ticket, latest_ticket(service)))
+        attempt_stop(&service->attempt, (enum stop_cause)order->cause);
     return true;
 }
 
 /* One answer wakes every follower, so it is due when the first of them has news. */
-static bool handle_watch(struct service *service, const struct frame *frame)
+static bool handle_watch(struct service *service, int64_t bytes)
 {
-    int64_t bytes;
-
-    memcpy(&bytes, frame->body, sizeof(bytes));
     if (bytes < service->watched_bytes)
         service->watched_bytes = bytes;
     return true;
@@ -100,18 +97,22 @@ static bool handle_watch(struct service *service, const struct frame *frame)
 
 static bool handle(struct service *service, const struct frame *frame)
 {
+    union message_body body;
+
+    if (!frame_decode(frame, &body))
+        return false;
     switch (frame->header.message) {
     case MESSAGE_START:
         return handle_start(service, frame);
     case MESSAGE_STOP:
-        return handle_stop(service, frame);
+        return handle_stop(service, &body.stop);
     case MESSAGE_WATCH:
-        return handle_watch(service, frame);
+        return handle_watch(service, body.watched_bytes);
     case MESSAGE_CLOSE:
         service->is_dismissed = true;
         return true;
     default:
-        return false;
+        return frame->header.message >= MESSAGE_COUNT;
     }
 }
 
@@ -131,10 +132,13 @@ static void hear_daemon(struct service *service)
 
 static void greet_daemon(struct service *service)
 {
+    AUTO_BYTES struct bytes book = {0};
+
     if (!link_accept(&service->link))
         return;
-    book_stamp(&service->book, is_idle(service) ? BOOK_OPEN : BOOK_BUSY);
-    link_send(&service->link, MESSAGE_HELLO, &service->book);
+    service->book.state = is_idle(service) ? BOOK_OPEN : BOOK_BUSY;
+    book_encode(&service->book, &book);
+    link_send(&service->link, MESSAGE_HELLO, &book);
     service->watched_bytes = NOT_WATCHED;
     service->attempt.has_new_holders = service->attempt.holders.count >= 0;
 }
