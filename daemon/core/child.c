@@ -141,6 +141,13 @@ static void on_lingers(void *argument, const struct holders *holders)
         child->claim->holders = *holders;
 }
 
+static void on_leaves(void *argument)
+{
+    struct child *child = argument;
+
+    child->runner_leaves = true;
+}
+
 static void on_gone(void *argument)
 {
     struct child *child = argument;
@@ -163,6 +170,7 @@ static const struct runner_events events = {
     .refused = on_refused,
     .lingers = on_lingers,
     .output_grew = wake_followers,
+    .leaves = on_leaves,
     .gone = on_gone,
 };
 

@@ -135,6 +135,8 @@ struct runner_events {
     void (*refused)(void *child, int error);
     void (*lingers)(void *child, const struct holders *holders);
     void (*output_grew)(void *child);
+    /* The runner is about to exit, and takes no further start. `gone` follows. */
+    void (*leaves)(void *child);
     /* The runner has exited, asked to or not. It takes only `forget` from now on. */
     void (*gone)(void *child);
 };

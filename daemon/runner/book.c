@@ -9,6 +9,7 @@
 #include "common/memory.h"
 #include "runner/process.h"
 #include "runner/protocol.h"
+#include "upgrade/runner1.h"
 
 #define BOOK_MAGIC 0x6b6f6f62
 
@@ -104,6 +105,8 @@ enum book_status book_decode(const void *data, size_t size, struct book *book)
     book->version = header.version;
     if (header.magic != BOOK_MAGIC)
         return BOOK_DAMAGED;
+    if (header.version == RUNNER_PROTOCOL_1)
+        return runner1_decode_book(data, size, book) && is_sound(book) ? BOOK_VALID : BOOK_DAMAGED;
     if (header.version != RUNNER_PROTOCOL)
         return BOOK_OTHER_VERSION;
     const char *fields = (const char *)data + sizeof(header);

@@ -10,6 +10,7 @@
 
 #include "core/log.h"
 #include "runner/runner.h"
+#include "upgrade/runner1.h"
 
 #define PATIENCE_MS 5000
 
@@ -154,10 +155,12 @@ static bool hear(struct hearing *hearing, struct runner *runner)
            await_readable(hearing, runner->socket))
         if (runner_receive(runner) <= 0)
             return true;
-    if (status == FRAME_READY && frame.header.version != RUNNER_PROTOCOL)
-        return fail_on_version(hearing, runner, frame.header.version);
+    if (status == FRAME_READY)
+        runner->version = frame.header.version;
+    if (runner->version != RUNNER_PROTOCOL && runner->version != RUNNER_PROTOCOL_1)
+        return fail_on_version(hearing, runner, runner->version);
     if (status == FRAME_READY && frame.header.message == MESSAGE_HELLO &&
-        frame_decode(&frame, &body) &&
+        runner_decode(runner, &frame, &body) &&
         book_decode(body.hello.data, body.hello.size, &book) == BOOK_VALID)
         return accept_hello(hearing, runner, &book);
     return put_down(hearing, runner);

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 
 #include "core/log.h"
+#include "upgrade/runner1.h"
 
 #define READ_BYTES 2048
 #define KEPT_OUTBOX_BYTES (32 << 10)
@@ -49,8 +50,14 @@ static void flush(struct runner *runner)
 
 void runner_send(struct runner *runner, enum message message, const void *body)
 {
-    frame_encode(&runner->outbox, message, body);
+    (runner->version == RUNNER_PROTOCOL_1 ? runner1_encode : frame_encode)(&runner->outbox, message,
+                                                                           body);
     flush(runner);
+}
+
+bool runner_decode(const struct runner *runner, const struct frame *frame, union message_body *body)
+{
+    return (runner->version == RUNNER_PROTOCOL_1 ? runner1_decode : frame_decode)(frame, body);
 }
 
 ssize_t runner_receive(struct runner *runner)
@@ -58,9 +65,18 @@ ssize_t runner_receive(struct runner *runner)
     return inbox_fill(&runner->inbox, runner->socket, READ_BYTES, NULL);
 }
 
+static void retire(struct runner *runner)
+{
+    runner->is_leaving = true;
+    runner_send(runner, MESSAGE_CLOSE, NULL);
+    runner->events->leaves(runner->child);
+}
+
 static void report_end(struct runner *runner, const struct result *result)
 {
     runner->is_busy = false;
+    if (runner->version != RUNNER_PROTOCOL)
+        retire(runner);
     runner->events->ended(runner->child, result);
 }
 
@@ -70,7 +86,7 @@ static bool handle(struct runner *runner, const struct frame *frame)
 {
     union message_body body;
 
-    if (!frame_decode(frame, &body))
+    if (!runner_decode(runner, frame, &body))
         return false;
     if (frame->header.message >= MESSAGE_COUNT)
         return true;
@@ -228,7 +244,7 @@ struct runner *runner_new(struct runner_host *host, const char *name)
 {
     struct runner *runner = xalloc(sizeof(*runner));
 
-    *runner = (struct runner){.host = host, .pidfd = -1, .socket = -1};
+    *runner = (struct runner){.host = host, .version = RUNNER_PROTOCOL, .pidfd = -1, .socket = -1};
     snprintf(runner->name, sizeof(runner->name), "%.*s", RUNNER_NAME_LENGTH, name);
     runner->burial = new_event(runner, -1, 0, on_burial);
     LIST_INSERT_HEAD(&host->runners, runner, siblings);

@@ -22,6 +22,8 @@ struct runner {
     LIST_ENTRY(runner) siblings;
     char name[RUNNER_NAME_LENGTH + 1];
     enum runner_state state;
+    uint16_t version;             /* of its protocol */
+    bool is_leaving;              /* it was asked to exit */
     struct process_entry process; /* pid 0 if it has or had none that we know of */
     int pidfd, socket;
     struct event *readable, *writable, *exited, *burial;
@@ -61,6 +63,8 @@ struct runner *runner_new(struct runner_host *host, const char *name);
 void runner_free(struct runner *runner);
 void runner_forget(struct runner *runner);
 void runner_send(struct runner *runner, enum message message, const void *body);
+bool runner_decode(const struct runner *runner, const struct frame *frame,
+                   union message_body *body);
 ssize_t runner_receive(struct runner *runner);
 
 /* traces.c: a runner's files and cgroup. Descriptors are -1 on failure. */

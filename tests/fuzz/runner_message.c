@@ -3,6 +3,7 @@
 #include "runner/book.h"
 #include "runner/protocol.h"
 #include "tests/fuzz/fuzz.h"
+#include "upgrade/runner1.h"
 
 /* What decodes has well-formed lists, and comes through once more. */
 static void try_start(const struct frame *frame)
@@ -47,11 +48,24 @@ static void try_book_fields(const uint8_t *data, size_t size)
     try_book(book.data, book.size);
 }
 
+/* The same for protocol 1, whose books have one size. */
+static void try_book_1(const uint8_t *data, size_t size)
+{
+    uint64_t book[11344 / 8] = {0};
+    const size_t room = sizeof(book) - 2 * sizeof(book[0]);
+
+    memcpy(book, "book", 4);
+    memcpy((char *)book + 4, &(uint32_t){RUNNER_PROTOCOL_1}, sizeof(uint32_t));
+    memcpy(&book[2], data, size < room ? size : room);
+    book[1] = hash_bytes((const char *)&book[2], room);
+    try_book(book, sizeof(book));
+}
+
 static void try_frame(const struct frame *frame)
 {
     union message_body body;
 
-    if (!frame_decode(frame, &body))
+    if (!frame_decode(frame, &body) && !runner1_decode(frame, &body))
         return;
     if (frame->header.message == MESSAGE_START)
         try_start(frame);
@@ -74,5 +88,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         try_frame(&(struct frame){{(uint32_t)size, RUNNER_PROTOCOL, message}, (const char *)data});
     try_book(data, size);
     try_book_fields(data, size);
+    try_book_1(data, size);
     return 0;
 }

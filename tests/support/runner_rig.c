@@ -54,6 +54,11 @@ static void on_output_grew(void *child)
     ((struct probe *)child)->grew++;
 }
 
+static void on_leaves(void *child)
+{
+    ((struct probe *)child)->leaves++;
+}
+
 static void on_gone(void *child)
 {
     ((struct probe *)child)->gone++;
@@ -65,6 +70,7 @@ static const struct runner_events events = {
     .refused = on_refused,
     .lingers = on_lingers,
     .output_grew = on_output_grew,
+    .leaves = on_leaves,
     .gone = on_gone,
 };
 

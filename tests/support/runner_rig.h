@@ -15,7 +15,7 @@
 struct probe {
     struct runner *runner;
     int64_t job; /* the latest started */
-    int ended, refused, lingers, grew, gone, turns;
+    int ended, refused, lingers, grew, leaves, gone, turns;
     struct turn first_turn;
     int error;
     struct result result;

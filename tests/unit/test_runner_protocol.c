@@ -1,8 +1,10 @@
 /* Frames, fields and books: what comes through, what is passed over, and what is refused. */
+#include "common/hash.h"
 #include "common/memory.h"
 #include "runner/book.h"
 #include "runner/protocol.h"
 #include "tests/support/test.h"
+#include "upgrade/runner1.h"
 
 #define TEXT_BYTES(text) ((struct bytes){.data = (text), .size = sizeof(text) - 1})
 
@@ -130,4 +132,45 @@ TEST(a_full_book_fits_its_room_and_keeps_its_order)
     for (size_t age = 0; age < RUNNER_MEMORY; age++)
         assert_int_equal(book_entry(&read, age)->ticket.id, INT64_MAX - age);
     assert_int_equal(book_decode(encoded.data, encoded.size - 1, &read), BOOK_DAMAGED);
+}
+
+/* In words of 4 bytes: a header of 20, and then entries of 22. */
+TEST(a_book_of_protocol_1_is_read)
+{
+    static uint32_t words[11344 / 4] = {0x6b6f6f62, 1, [6] = 77, BOOK_SEALED, [18] = 130};
+    static struct book book;
+
+    for (uint32_t attempt = 1; attempt <= 130; attempt++) {
+        uint32_t *entry = &words[20 + (attempt - 1) % 128 * 22];
+
+        entry[0] = entry[16] = attempt;
+    }
+    memcpy(&words[2], &(uint64_t){hash_bytes((char *)&words[4], sizeof(words) - 16)}, 8);
+    assert_int_equal(book_decode(words, sizeof(words), &book), BOOK_VALID);
+    assert_true(book.pid == 77 && book.state == BOOK_SEALED && book_count(&book) == 128);
+    for (size_t age = 0; age < 128; age++) {
+        assert_int_equal(book_entry(&book, age)->ticket.id, 130 - age);
+        assert_int_equal(book_entry(&book, age)->result.exit_code, 130 - age);
+    }
+    words[30]++;
+    assert_int_equal(book_decode(words, sizeof(words), &book), BOOK_DAMAGED);
+}
+
+TEST(a_runner_of_protocol_1_is_spoken_to_in_its_own_words)
+{
+    const uint32_t stop[] = {24, 1 | MESSAGE_STOP << 16, 9, 0, 2, 3, STOP_DEADLINE, 0};
+    const uint32_t result[18] = {[8] = 500, [12] = UINT32_MAX, 15, STOP_CANCEL};
+    struct frame ended = {{sizeof(result), 1, MESSAGE_ENDED}, (const char *)result};
+    AUTO_BYTES struct bytes sent = {0};
+    union message_body body;
+
+    runner1_encode(&sent, MESSAGE_STOP, &(struct stop_order){{9, 2, 3}, STOP_DEADLINE});
+    assert_int_equal(sent.size, sizeof(stop));
+    assert_memory_equal(sent.data, stop, sizeof(stop));
+    assert_false(frame_decode(&ended, &body));
+    assert_true(runner1_decode(&ended, &body));
+    assert_true(body.result.output_bytes[STREAM_STDOUT] == 500 && body.result.exit_code == -1);
+    assert_true(body.result.signal == 15 && body.result.stop == STOP_CANCEL);
+    ended.header.size--;
+    assert_false(runner1_decode(&ended, &body));
 }
