@@ -64,10 +64,10 @@ struct notifier *notifier_new(struct event_base *base, const struct scheduler *s
     return notifier;
 }
 
+/* The extension covers the watchdog too. WATCHDOG=1 would set that back to its usual time. */
 void notifier_still_starting(const char *line)
 {
-    sd_notifyf(0, "STATUS=%s\nWATCHDOG=1\nEXTEND_TIMEOUT_USEC=%d000000", line,
-               START_EXTENSION_SECONDS);
+    sd_notifyf(0, "STATUS=%s\nEXTEND_TIMEOUT_USEC=%d000000", line, START_EXTENSION_SECONDS);
 }
 
 void notifier_ready(struct notifier *notifier)

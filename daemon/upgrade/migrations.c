@@ -1,6 +1,7 @@
 #include "upgrade/migrations.h"
 
 #include <inttypes.h>
+#include <libgen.h>
 #include <string.h>
 
 #include "common/clock.h"
@@ -71,14 +72,31 @@ static void migrate(struct sql *sql, struct migration *migration)
     sqlite3_progress_handler(sql->connection, 0, NULL, NULL);
 }
 
+static void log_result(const struct sql *sql, int64_t format)
+{
+    if (!sql->error)
+        log_message(LOG_NOTICE, "the database now has format %" PRId64, format);
+    else
+        log_message(LOG_ERR, "cannot upgrade the database to format %" PRId64 "%s", format,
+                    sql->error == SQLITE_FULL ? "; free some space and start again" : "");
+}
+
+/* A new index is sorted in temporary files beside the database, since in memory that would grow
+ * with the store. */
 void migrations_run(struct sql *sql, migration_progress *progress)
 {
     int64_t format = sql_integer(sql, "PRAGMA user_version");
+    AUTO_FREE char *usual =
+        xformat("PRAGMA temp_store = %" PRId64, sql_integer(sql, "PRAGMA temp_store"));
+    AUTO_FREE char *path = xstrdup(sqlite3_db_filename(sql->connection, "main"));
 
+    sqlite3_temp_directory = dirname(path);
+    sql_script(sql, "PRAGMA temp_store = FILE");
     while (!sql->error && ++format <= DATABASE_FORMAT) {
         migrate(sql, &(struct migration){format, .began_at_ms = clock_steady_ms(),
                                          .progress = progress});
-        if (!sql->error)
-            log_message(LOG_NOTICE, "the database now has format %" PRId64, format);
+        log_result(sql, format);
     }
+    sql_script(sql, usual);
+    sqlite3_temp_directory = NULL;
 }
