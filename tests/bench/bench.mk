@@ -1,4 +1,5 @@
 # make bench ROWS='each keys'   only these rows; ROWS=help lists them
+#            CASE=cancel        only these cases of the row neighbours
 #            REPEATS=5          each row this many times
 #            SCALE=0.01         a hundredth of the work, to see that the rows run
 #            BENCH_FOLDER=DIR   on the disk that holds DIR
@@ -17,7 +18,7 @@ $(BUILD)/bench/bench: $(call objects,$(call sources,tests/bench)) $(CTL) $(COMMO
 # It times installed copies, as it does of the peers: a file fresh from the linker starts more slowly.
 bench: $(PROGRAMS) $(BUILD)/bench/bench $(BENCH_LIBRARY) ## Measure against xargs, tsp and others; ROWS=help lists the rows
 	@install -t $(BUILD)/bench $(PROGRAMS)
-	@BENCH_LIBRARY='$(abspath tests/bench/library/compare $(LIBRARY_BENCH)) $(NETTY_JARS)' \
+	@BENCH_CASE='$(CASE)' BENCH_LIBRARY='$(abspath tests/bench/library/compare $(LIBRARY_BENCH)) $(NETTY_JARS)' \
 		$(BUILD)/bench/bench $(BUILD)/bench $(BENCH_FOLDER) $(or $(SCALE),1) $(or $(REPEATS),0) $(ROWS)
 
 bench-deps: ## Install the Debian packages that `make bench` compares with

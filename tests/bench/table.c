@@ -1,6 +1,6 @@
 #include "tests/bench/results.h"
 
-#define LINE "| %-9s | %-38s | %15s | %-24s | %7s | %-17s | %-17s |\n"
+#define LINE "| %-10s | %-38s | %15s | %-24s | %7s | %-17s | %-17s |\n"
 
 struct cell {
     char text[64];
