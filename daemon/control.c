@@ -1,5 +1,6 @@
 #include "control.h"
 
+#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -8,28 +9,88 @@
 #include "core/log.h"
 #include "core/shutdown.h"
 
-bool control_read_configuration(const struct daemon *daemon, struct configuration *configuration,
-                                struct problem *problem)
+/* A new reading of the configuration, for a reload or a restart. It takes as long as the file
+ * system and the name service like, so it is done in the background, on copies. */
+struct reading {
+    struct background_task task;
+    struct daemon *daemon;
+    uint64_t number;
+    struct arguments arguments;
+    char *program;        /* to check, for a restart */
+    struct bytes allowed; /* the names in the groups that exist */
+
+    struct configuration configuration;
+    struct names *names;
+    struct problem problem;
+};
+
+bool control_read_configuration(const struct arguments *arguments,
+                                struct configuration *configuration, struct problem *problem)
 {
     configuration_init(configuration);
-    return config_file_read(daemon->arguments.configuration,
-                            daemon->arguments.configuration_is_optional, configuration, problem);
+    return config_file_read(arguments->configuration, arguments->configuration_is_optional,
+                            configuration, problem);
 }
 
-bool control_reload(void *argument, struct problem *problem)
+void control_list_allowed(const struct scheduler *scheduler, struct bytes *names)
 {
-    struct daemon *daemon = argument;
-    AUTO_CONFIGURATION struct configuration configuration;
+    GROUPS_FOREACH(group, scheduler)
+        bytes_add(names, group->settings.allow.data, group->settings.allow.size);
+}
 
-    if (!control_read_configuration(daemon, &configuration, problem) ||
-        !premises_admit(&daemon->premises, &configuration.daemon, problem)) {
-        log_message(LOG_ERR, "%s; the old configuration stays in force", problem->message);
+static void read_for_reload(struct background_task *task)
+{
+    struct reading *reading = CONTAINER_OF(task, struct reading, task);
+    const struct bytes *socket_group = &reading->configuration.daemon.socket_group;
+    uint32_t gid;
+
+    if (!control_read_configuration(&reading->arguments, &reading->configuration,
+                                    &reading->problem))
+        return;
+    if (socket_group->size > 0)
+        names_resolve_group(&reading->names, socket_group->data, &gid, &reading->problem);
+    ARRAY_FOREACH(group, reading->configuration.groups)
+        names_ask_list(&reading->names, &group->settings.allow);
+    names_ask_list(&reading->names, &reading->allowed);
+}
+
+static void read_for_restart(struct background_task *task)
+{
+    struct reading *reading = CONTAINER_OF(task, struct reading, task);
+
+    if (control_read_configuration(&reading->arguments, &reading->configuration, &reading->problem))
+        process_check_successor(reading->program, &reading->arguments, &reading->problem);
+}
+
+static bool apply(struct daemon *daemon, struct reading *reading)
+{
+    AUTO_RANGES struct ranges users = {0};
+
+    if (reading->number < daemon->applied_reading)
+        return true;
+    if (!premises_admit(&daemon->premises, &reading->configuration.daemon, &reading->names,
+                        &reading->problem))
         return false;
-    }
-    names_forget(&daemon->server->names);
-    admin_apply(&daemon->scheduler, &configuration);
+    daemon->applied_reading = reading->number;
+    names_merge(&daemon->server->names, reading->names);
+    names_list_users(daemon->server->names, &users);
+    lookups_name_users(&daemon->server->lookups, &users);
+    admin_apply(&daemon->scheduler, &reading->configuration);
     log_message(LOG_INFO, "reloaded the configuration");
     return true;
+}
+
+static void finish_reload(struct background_task *task)
+{
+    struct reading *reading = CONTAINER_OF(task, struct reading, task);
+    struct daemon *daemon = reading->daemon;
+    struct problem *problem = &reading->problem;
+
+    if (daemon->server->is_closing)
+        problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
+    if (problem->kind || !apply(daemon, reading))
+        log_message(LOG_ERR, "%s; the old configuration stays in force", problem->message);
+    server_conclude(daemon->server, reading->number, problem->kind ? problem : NULL);
 }
 
 static void wind_down(struct daemon *daemon)
@@ -39,24 +100,70 @@ static void wind_down(struct daemon *daemon)
     driver_wind_down(daemon->driver);
 }
 
-bool control_restart(void *argument, struct problem *problem)
+static void restart(struct daemon *daemon)
 {
-    struct daemon *daemon = argument;
-    AUTO_CONFIGURATION struct configuration configuration;
-
-    if (!control_read_configuration(daemon, &configuration, problem))
-        return false;
-    if (daemon->was_signalled || daemon->scheduler.drain.closing)
-        return problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
-    if (!process_check_successor(&daemon->process, &daemon->arguments, problem))
-        return false;
     log_message(LOG_INFO, "restarting");
     notifier_reloading();
     /* From here on signals stay pending, for the successor. */
     event_del(daemon->signals);
     daemon->restarts = true;
     wind_down(daemon);
-    return true;
+}
+
+static void finish_restart(struct background_task *task)
+{
+    struct reading *reading = CONTAINER_OF(task, struct reading, task);
+    struct daemon *daemon = reading->daemon;
+    struct problem *problem = &reading->problem;
+
+    if (!problem->kind && (daemon->was_signalled || daemon->scheduler.drain.closing))
+        problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
+    server_conclude(daemon->server, reading->number, problem->kind ? problem : NULL);
+    if (!problem->kind && !daemon->restarts)
+        restart(daemon);
+}
+
+static void reading_free(struct background_task *task)
+{
+    struct reading *reading = CONTAINER_OF(task, struct reading, task);
+
+    arguments_free(&reading->arguments);
+    free(reading->program);
+    bytes_free(&reading->allowed);
+    configuration_free(&reading->configuration);
+    names_forget(&reading->names);
+    free(reading);
+}
+
+static uint64_t begin_reading(struct daemon *daemon, struct background_task task)
+{
+    struct reading *reading = xalloc(sizeof(*reading));
+
+    *reading = (struct reading){
+        .task = task,
+        .daemon = daemon,
+        .number = ++daemon->last_reading,
+        .arguments = daemon->arguments,
+        .program = xstrdup(daemon->process.program),
+    };
+    reading->arguments.configuration = xstrdup(daemon->arguments.configuration);
+    reading->arguments.socket = xstrdup(daemon->arguments.socket);
+    reading->arguments.state = xstrdup(daemon->arguments.state);
+    control_list_allowed(&daemon->scheduler, &reading->allowed);
+    background_run(daemon->background, &reading->task);
+    return daemon->last_reading;
+}
+
+uint64_t control_reload(void *daemon)
+{
+    return begin_reading(
+        daemon, (struct background_task){read_for_reload, finish_reload, .free = reading_free});
+}
+
+uint64_t control_restart(void *daemon)
+{
+    return begin_reading(
+        daemon, (struct background_task){read_for_restart, finish_restart, .free = reading_free});
 }
 
 static void stop(struct daemon *daemon)
@@ -74,13 +181,12 @@ static void stop(struct daemon *daemon)
 void control_on_signal(evutil_socket_t signals, short what, void *daemon)
 {
     struct signalfd_siginfo signal;
-    struct problem logged = {0};
 
     (void)what;
     if (read(signals, &signal, sizeof(signal)) != sizeof(signal))
         return;
     if (signal.ssi_signo == SIGHUP)
-        control_reload(daemon, &logged);
+        control_reload(daemon);
     else
         stop(daemon);
 }

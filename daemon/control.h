@@ -8,12 +8,14 @@
 #define AUTO_CONFIGURATION __attribute__((cleanup(configuration_free)))
 
 /* The caller frees the configuration, whatever the answer. */
-bool control_read_configuration(const struct daemon *daemon, struct configuration *configuration,
-                                struct problem *problem);
+bool control_read_configuration(const struct arguments *arguments,
+                                struct configuration *configuration, struct problem *problem);
+/* Adds the names in every group's `allow` to a string list. */
+void control_list_allowed(const struct scheduler *scheduler, struct bytes *names);
 
 /* The server's hooks. */
-bool control_reload(void *argument, struct problem *problem);
-bool control_restart(void *argument, struct problem *problem);
+uint64_t control_reload(void *daemon);
+uint64_t control_restart(void *daemon);
 
 /* For a readable signalfd. */
 void control_on_signal(evutil_socket_t signals, short what, void *daemon);

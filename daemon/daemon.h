@@ -6,6 +6,7 @@
 #include "notifier.h"
 #include "premises.h"
 #include "process.h"
+#include "reachability.h"
 #include "runner/host.h"
 
 struct daemon {
@@ -17,10 +18,13 @@ struct daemon {
     struct runner_host *runners;
     struct driver *driver;
     struct scheduler scheduler;
+    struct background *background;
     struct server *server;
+    struct reachability *reachability;
     struct notifier *notifier;
     struct event *signals;
 
+    uint64_t last_reading, applied_reading; /* of the configuration */
     bool has_scheduler;
     bool inquest_is_open;
     bool was_signalled;

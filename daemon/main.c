@@ -7,8 +7,10 @@
 
 #include "control.h"
 #include "core/log.h"
+#include "core/log_file.h"
 #include "core/recovery.h"
 #include "kernel.h"
+#include "store/owners.h"
 
 static int fail(const struct problem *problem)
 {
@@ -34,11 +36,26 @@ static void after_round(void *argument)
     notifier_note_change(daemon->notifier);
 }
 
+/* The environment could ask libevent for a way of waiting that has no edges. */
+static struct event_base *new_event_base(void)
+{
+    struct event_config *config = event_config_new();
+
+    unsetenv("EVENT_SHOW_METHOD"); /* the one variable that the flag does not cover */
+    event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
+    event_config_require_features(config, EV_FEATURE_ET);
+    struct event_base *base = event_base_new_with_config(config);
+    event_config_free(config);
+    return base;
+}
+
 static bool open_loop(struct daemon *daemon, struct problem *problem)
 {
-    daemon->base = event_base_new();
-    int signals =
-        daemon->base ? signalfd(-1, &daemon->process.signals, SFD_NONBLOCK | SFD_CLOEXEC) : -1;
+    daemon->base = new_event_base();
+    daemon->background = daemon->base ? background_new(daemon->base) : NULL;
+    int signals = daemon->background
+                      ? signalfd(-1, &daemon->process.signals, SFD_NONBLOCK | SFD_CLOEXEC)
+                      : -1;
 
     if (signals < 0)
         return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot set up the event loop: %s",
@@ -63,14 +80,15 @@ static bool open_scheduler(struct daemon *daemon, struct snapshot *snapshot,
                                 problem);
     if (!daemon->driver || !runner_host_inquire(daemon->runners, &inquest, problem))
         return false;
-    scheduler_init(&daemon->scheduler, &(struct scheduler_ports){
-                                           .runners = runner_host_port(daemon->runners),
-                                           .wall_ms = clock_wall_ms,
-                                           .steady_ms = clock_steady_ms,
-                                           .wake = driver_wake,
-                                           .driver = daemon->driver,
-                                           .socket_path = daemon->arguments.socket,
-                                       });
+    scheduler_init(&daemon->scheduler,
+                   &(struct scheduler_ports){
+                       .runners = runner_host_port(daemon->runners),
+                       .wall_ms = clock_wall_ms,
+                       .steady_ms = clock_steady_ms,
+                       .wake = driver_wake,
+                       .driver = daemon->driver,
+                       .socket_path = premises_socket_for_jobs(&daemon->premises),
+                   });
     daemon->has_scheduler = daemon->inquest_is_open = true;
     recovery_restore(&daemon->scheduler,
                      &(struct past){snapshot, inquest.testimonies.items, inquest.testimonies.count,
@@ -79,16 +97,31 @@ static bool open_scheduler(struct daemon *daemon, struct snapshot *snapshot,
     return true;
 }
 
+/* Who may submit must be known before the first request. Users' names can follow. */
+static void open_server(struct daemon *daemon, struct names *names)
+{
+    AUTO_BYTES struct bytes allowed = {0};
+    AUTO_RANGES struct ranges users = {0};
+
+    control_list_allowed(&daemon->scheduler, &allowed);
+    names_ask_list(&names, &allowed);
+    daemon->server = server_new(&(struct server_options){
+        .base = daemon->base,
+        .scheduler = &daemon->scheduler,
+        .background = daemon->background,
+        .names = names,
+        .hooks = {control_reload, control_restart, daemon},
+    });
+    ranges_add(&users, geteuid(), geteuid());
+    owners_list(daemon->store, &users);
+    lookups_name_users(&daemon->server->lookups, &users);
+}
+
 static void open_doors(struct daemon *daemon)
 {
     premises_withdraw_outcome(&daemon->premises);
     daemon->notifier = notifier_new(daemon->base, &daemon->scheduler);
-    daemon->server = server_new(&(struct server_options){
-        .base = daemon->base,
-        .scheduler = &daemon->scheduler,
-        .listener = daemon->premises.listener,
-        .hooks = {control_reload, control_restart, daemon},
-    });
+    daemon->reachability = reachability_new(&daemon->premises, daemon->server);
     if (eg_promise_listen(daemon->scheduler.termination, control_on_terminated, daemon) != 0)
         abort();
     process_report_ready(&daemon->process);
@@ -96,25 +129,40 @@ static void open_doors(struct daemon *daemon)
     log_message(LOG_INFO, "listening on %s", daemon->arguments.socket);
 }
 
+static bool take_premises(struct daemon *daemon, struct problem *problem)
+{
+    if ((daemon->arguments.daemonize && !process_daemonize(&daemon->process, problem)) ||
+        !premises_take(&daemon->premises, problem))
+        return false;
+    if (daemon->arguments.daemonize || daemon->process.is_detached)
+        log_file_open(daemon->arguments.state);
+    return true;
+}
+
 static bool start(struct daemon *daemon, const struct configuration *configuration,
                   struct problem *problem)
 {
     const struct arguments *arguments = &daemon->arguments;
     struct snapshot snapshot;
+    struct names *names = NULL;
 
-    daemon->premises = (struct premises){arguments->state, arguments->socket, daemon->process.state,
-                                         .listener = daemon->process.listener, .outcome = -1};
+    premises_init(&daemon->premises, arguments, daemon->process.state, daemon->process.listener);
     round_init(&snapshot.round);
-    bool has_started = (!arguments->daemonize || process_daemonize(&daemon->process, problem)) &&
-                       premises_take(&daemon->premises, problem) &&
-                       premises_admit(&daemon->premises, &configuration->daemon, problem) &&
+    bool has_started = take_premises(daemon, problem) &&
+                       premises_admit(&daemon->premises, &configuration->daemon, &names, problem) &&
                        (daemon->store = store_open(daemon->premises.state, arguments->state,
                                                    notifier_still_starting, &snapshot, problem)) &&
                        open_loop(daemon, problem) && open_scheduler(daemon, &snapshot, problem);
     round_free(&snapshot.round);
     if (has_started) {
         admin_apply(&daemon->scheduler, configuration);
+        open_server(daemon, names);
         open_doors(daemon);
+    } else {
+        names_forget(&names);
+        /* Whoever started it hears why on stderr, and a refused state folder stays as it is. */
+        if (arguments->daemonize)
+            log_file_close();
     }
     return has_started;
 }
@@ -127,7 +175,9 @@ static void close_store(struct daemon *daemon)
 
 static void tear_down(struct daemon *daemon)
 {
+    reachability_free(daemon->reachability);
     server_free(daemon->server);
+    background_free(daemon->background);
     notifier_free(daemon->notifier);
     if (daemon->has_scheduler)
         scheduler_free(&daemon->scheduler);
@@ -151,7 +201,7 @@ static int serve(struct daemon *daemon)
     if (daemon->restarts) {
         tear_down(daemon);
         process_replace(&daemon->process, &daemon->arguments, daemon->premises.state,
-                        daemon->premises.listener);
+                        daemon->premises.listeners[LISTENER_MAIN].socket);
         return EX_OSERR;
     }
     /* Nobody hears of the end before a successor can start. */
@@ -167,7 +217,7 @@ static bool prepare(struct daemon *daemon, struct problem *problem)
 {
     AUTO_CONFIGURATION struct configuration configuration;
 
-    if (!control_read_configuration(daemon, &configuration, problem))
+    if (!control_read_configuration(&daemon->arguments, &configuration, problem))
         return false;
     if (daemon->arguments.check_configuration || start(daemon, &configuration, problem))
         return true;

@@ -3,19 +3,18 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "api/names.h"
 #include "api/render.h"
 #include "common/paths.h"
 #include "common/wire.h"
 #include "core/log.h"
+#include "folders.h"
+#include "host_mark.h"
 
 #define PATIENCE_MS 500
 #define PATIENCE_STEP_MS 5
@@ -31,45 +30,16 @@ static bool comes_free(bool (*is_taken)(const void *subject), const void *subjec
     return true;
 }
 
-/* Both leave errno at 0 if they could tell. */
+/* Leaves errno at 0 if it could tell. */
 static bool is_locked(const void *folder)
 {
     errno = 0;
     return flock(*(const int *)folder, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
-static bool is_served(const void *address)
+static bool is_served(const void *path)
 {
-    AUTO_CLOSE int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-
-    if (probe >= 0 && (connect(probe, address, sizeof(struct sockaddr_un)) == 0 || errno == EAGAIN))
-        return true;
-    errno = errno == ECONNREFUSED || errno == ENOENT ? 0 : errno;
-    return false;
-}
-
-static bool refuse(struct problem *problem, const char *action, const char *path)
-{
-    return problem_set(problem,
-                       errno == EACCES || errno == EPERM ? PROBLEM_FORBIDDEN : PROBLEM_UNAVAILABLE,
-                       "cannot %s %s: %s", action, path, strerror(errno));
-}
-
-/* With its parents. Each is synced into the one above, so that a power cut cannot lose it. */
-static bool make_folder(struct premises *premises, const char *path, mode_t mode)
-{
-    AUTO_FREE char *copy = xstrdup(path);
-    const char *parent = dirname(copy);
-
-    if (access(path, F_OK) == 0 || errno != ENOENT)
-        return true;
-    if (!make_folder(premises, parent, geteuid() == 0 ? 0755 : 0700))
-        return false;
-    if (mkdir(path, 0700) < 0)
-        return errno == EEXIST;
-    strings_add(&premises->made_folders, path);
-    AUTO_CLOSE int above = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return chmod(path, mode) == 0 && (above < 0 || fsync(above) == 0);
+    return listener_probe(path) == LISTENER_TAKEN;
 }
 
 static bool is_empty(const char *path)
@@ -85,23 +55,28 @@ static bool is_empty(const char *path)
     return folder && closedir(folder) == 0 && !found;
 }
 
+static bool is_below(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || folder[length - 1] == '/');
+}
+
 /* A folder that is in use keeps its mode, as it may not be ours alone; every file is private. */
 static bool secure_state(const struct premises *premises, struct problem *problem)
 {
     const char *path = premises->state_path;
-    size_t length = strlen(path);
-    bool holds_socket =
-        strncmp(premises->socket_path, path, length) == 0 && premises->socket_path[length] == '/';
+    bool holds_socket = is_below(premises->listeners[LISTENER_MAIN].path, path);
     struct stat status;
 
     if (fstat(premises->state, &status) < 0)
-        return refuse(problem, "examine", path);
+        return folders_refuse(problem, "examine", path);
     if (status.st_uid != geteuid())
         return problem_set(problem, PROBLEM_FORBIDDEN,
                            "the state folder %s belongs to another user", path);
     if (is_empty(path))
         return fchmod(premises->state, holds_socket && geteuid() == 0 ? 0711 : 0700) == 0 ||
-               refuse(problem, "protect", path);
+               folders_refuse(problem, "protect", path);
     bool is_shared =
         status.st_mode & S_IWOTH || (status.st_mode & S_IWGRP && status.st_gid != getegid());
     return !is_shared ||
@@ -114,86 +89,138 @@ static bool take_state(struct premises *premises, struct problem *problem)
 {
     const char *path = premises->state_path;
 
-    if (!make_folder(premises, path, 0700))
-        return refuse(problem, "create the state folder", path);
+    if (!folders_make(path, 0700, &premises->made_folders))
+        return folders_refuse(problem, "create the state folder", path);
     premises->state = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (premises->state < 0)
-        return refuse(problem, "open the state folder", path);
+        return folders_refuse(problem, "open the state folder", path);
     if (comes_free(is_locked, &premises->state))
-        return errno ? refuse(problem, "lock the state folder", path)
+        return errno ? folders_refuse(problem, "lock the state folder", path)
                      : secure_state(premises, problem);
     bytes_free(&premises->made_folders); /* they are the winner's now */
     return problem_set(problem, PROBLEM_UNAVAILABLE,
                        "another execgroupd is already running on the state folder %s", path);
 }
 
-static bool clear_stale_socket(const struct sockaddr_un *address, struct problem *problem)
-{
-    const char *path = address->sun_path;
-    struct stat status;
-
-    if (lstat(path, &status) < 0)
-        return true;
-    if (!S_ISSOCK(status.st_mode))
-        return problem_set(problem, PROBLEM_UNAVAILABLE, "%s exists and is not a socket", path);
-    if (!comes_free(is_served, address))
-        return problem_set(problem, PROBLEM_UNAVAILABLE,
-                           "another daemon is already running on the socket %s", path);
-    return (!errno && (unlink(path) == 0 || errno == ENOENT)) || refuse(problem, "replace", path);
-}
-
 static bool take_socket(struct premises *premises, struct problem *problem)
 {
-    const char *path = premises->socket_path;
-    AUTO_FREE char *copy = xstrdup(path);
-    struct sockaddr_un address;
+    struct listener *listener = &premises->listeners[LISTENER_MAIN];
 
-    if (!make_folder(premises, dirname(copy), geteuid() == 0 ? 0755 : 0700))
-        return refuse(problem, "create the folder of the socket", path);
-    if (!path_socket_address(path, &address, problem) || !clear_stale_socket(&address, problem))
-        return false;
-    AUTO_CLOSE int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (listener < 0 || bind(listener, (const void *)&address, sizeof(address)) < 0)
-        return refuse(problem, "create the socket", path);
-    premises->listener = descriptor_take(&listener);
-    return listen(premises->listener, SOMAXCONN) == 0 || refuse(problem, "listen on", path);
+    comes_free(is_served, listener->path);
+    listener->socket = listener_bind(listener->path, &premises->made_folders, problem);
+    return listener->socket >= 0;
+}
+
+/* A user cannot make their runtime folder again once it has gone with their last login. */
+static bool is_lost_at_logout(const char *path)
+{
+    const char *runtime = getenv("XDG_RUNTIME_DIR");
+    AUTO_FREE char *usual = xformat("/run/user/%u", geteuid());
+
+    return geteuid() != 0 &&
+           (is_below(path, usual) || (runtime && *runtime == '/' && is_below(path, runtime)));
+}
+
+static void take_lasting_socket(struct premises *premises)
+{
+    AUTO_FREE char *path = xformat("%s/control", premises->state_path);
+    struct problem problem = {0};
+    int socket = listener_bind(path, &premises->made_folders, &problem);
+
+    if (socket >= 0)
+        premises->listeners[LISTENER_LASTING] = (struct listener){xstrdup(path), socket};
+    else
+        log_message(LOG_WARNING, "there will be no socket after logout: %s", problem.message);
+}
+
+void premises_init(struct premises *premises, const struct arguments *arguments, int state,
+                   int listener)
+{
+    *premises = (struct premises){
+        .state_path = arguments->state,
+        .state = state,
+        .listeners = {{arguments->socket, listener}, {NULL, -1}},
+        .outcome = -1,
+    };
 }
 
 bool premises_take(struct premises *premises, struct problem *problem)
 {
-    return (premises->state >= 0 || take_state(premises, problem)) &&
-           (premises->listener >= 0 || take_socket(premises, problem));
+    const struct listener *main = &premises->listeners[LISTENER_MAIN];
+
+    if ((premises->state < 0 && !take_state(premises, problem)) ||
+        !host_mark_take(premises->state_path, &premises->made_host_mark, problem) ||
+        (main->socket < 0 && !take_socket(premises, problem)))
+        return false;
+    if (is_lost_at_logout(main->path) && !is_lost_at_logout(premises->state_path) &&
+        !is_below(main->path, premises->state_path))
+        take_lasting_socket(premises);
+    return true;
 }
 
-bool premises_admit(const struct premises *premises, const struct daemon_settings *settings,
-                    struct problem *problem)
+const char *premises_socket_for_jobs(const struct premises *premises)
 {
-    const char *path = premises->socket_path;
+    const char *lasting = premises->listeners[LISTENER_LASTING].path;
+
+    return lasting ? lasting : premises->listeners[LISTENER_MAIN].path;
+}
+
+static bool protect_socket(const struct premises *premises, const char *path,
+                           struct problem *problem)
+{
+    return (lchown(path, (uid_t)-1, premises->socket_gid) == 0 &&
+            fchmodat(AT_FDCWD, path, premises->socket_mode, AT_SYMLINK_NOFOLLOW) == 0) ||
+           folders_refuse(problem, "set the permissions of", path);
+}
+
+bool premises_admit(struct premises *premises, const struct daemon_settings *settings,
+                    struct names **names, struct problem *problem)
+{
     bool is_shared = geteuid() == 0 && settings->socket_group.size > 0;
-    struct names *names = NULL;
     uint32_t gid = getegid();
-    bool is_known =
-        !is_shared || names_resolve_group(&names, settings->socket_group.data, &gid, problem);
 
-    names_forget(&names);
-    return is_known &&
-           ((lchown(path, (uid_t)-1, gid) == 0 &&
-             fchmodat(AT_FDCWD, path, is_shared ? 0660 : 0600, AT_SYMLINK_NOFOLLOW) == 0) ||
-            refuse(problem, "set the permissions of", path));
+    if (is_shared && !names_resolve_group(names, settings->socket_group.data, &gid, problem))
+        return false;
+    premises->socket_gid = gid;
+    premises->socket_mode = is_shared ? 0660 : 0600;
+    LISTENERS_FOREACH(listener, premises)
+    if (listener_probe(listener->path) == LISTENER_OURS &&
+        !protect_socket(premises, listener->path, problem))
+        return false;
+    return true;
 }
 
-void premises_withdraw_outcome(const struct premises *premises)
+static void withdraw_outcome(const char *socket_path)
 {
-    AUTO_FREE char *path = path_outcome(premises->socket_path);
+    AUTO_FREE char *path = path_outcome(socket_path);
 
     unlink(path);
 }
 
+void premises_withdraw_outcome(struct premises *premises)
+{
+    LISTENERS_FOREACH(listener, premises)
+    withdraw_outcome(listener->path);
+}
+
+int premises_bind_again(struct premises *premises, const char *path, struct problem *problem)
+{
+    AUTO_BYTES struct bytes made_folders = {0};
+    AUTO_CLOSE int socket = listener_bind(path, &made_folders, problem);
+
+    if (socket < 0)
+        return -1;
+    withdraw_outcome(path);
+    protect_socket(premises, path, problem);
+    return descriptor_take(&socket);
+}
+
 static void release(struct premises *premises)
 {
-    if (premises->listener >= 0)
-        unlink(premises->socket_path);
-    cleanup_close(&premises->listener);
+    LISTENERS_FOREACH(listener, premises)
+    listener_close(listener);
+    free(premises->listeners[LISTENER_LASTING].path);
+    premises->listeners[LISTENER_LASTING].path = NULL;
     cleanup_close(&premises->state);
 }
 
@@ -201,6 +228,9 @@ void premises_give_back(struct premises *premises)
 {
     const struct bytes *made = &premises->made_folders;
 
+    /* An older mark stays, as jobs of this host may be running. */
+    if (premises->made_host_mark)
+        host_mark_remove(premises->state_path);
     release(premises);
     for (size_t passes = strings_count(made); passes > 0; passes--)
         STRINGS_FOREACH(folder, made)
@@ -219,27 +249,37 @@ static json_t *render_record(const struct scheduler *scheduler)
                      "groups", groups);
 }
 
-void premises_record_outcome(struct premises *premises, const struct scheduler *scheduler)
+/* Whoever could connect may read it. They wait for the lock of the descriptor, which goes last. */
+static int write_outcome(const struct premises *premises, const char *socket_path,
+                         const json_t *record)
 {
-    AUTO_FREE char *path = path_outcome(premises->socket_path);
+    AUTO_FREE char *path = path_outcome(socket_path);
     AUTO_FREE char *draft = xformat("%s.XXXXXX", path);
-    json_auto_t *record = render_record(scheduler);
-    AUTO_CLOSE int file = mkostemp(draft, O_CLOEXEC);
-    struct stat socket = {.st_mode = 0600, .st_gid = getegid()};
+    int file = mkostemp(draft, O_CLOEXEC);
 
-    /* Whoever could connect may read it. They wait for this lock, which goes last. */
-    lstat(premises->socket_path, &socket);
     if (file < 0 || flock(file, LOCK_EX) < 0 || json_dumpfd(record, file, JSON_COMPACT) < 0 ||
-        fchown(file, (uid_t)-1, socket.st_gid) < 0 || fchmod(file, socket.st_mode & 0640) < 0 ||
-        rename(draft, path) < 0) {
+        fchown(file, (uid_t)-1, premises->socket_gid) < 0 ||
+        fchmod(file, premises->socket_mode & 0640) < 0 || rename(draft, path) < 0) {
         log_message(LOG_WARNING, "cannot leave the outcome in %s: %s", path, strerror(errno));
         unlink(draft);
     }
-    premises->outcome = descriptor_take(&file);
+    return file;
+}
+
+void premises_record_outcome(struct premises *premises, const struct scheduler *scheduler)
+{
+    json_auto_t *record = render_record(scheduler);
+
+    /* One in the state folder would keep execctl from the system's daemon for good, so that is
+     * only the second choice. */
+    LISTENERS_FOREACH(listener, premises)
+    if (premises->outcome < 0 && listener_probe(listener->path) == LISTENER_OURS)
+        premises->outcome = write_outcome(premises, listener->path, record);
 }
 
 void premises_leave(struct premises *premises)
 {
+    host_mark_remove(premises->state_path);
     release(premises);
     cleanup_close(&premises->outcome);
     bytes_free(&premises->made_folders);

@@ -1,23 +1,43 @@
 /* What makes this the one daemon of its state folder and socket, and the record of how it ended. */
 #pragma once
 
-#include "core/scheduler.h"
+#include "api/names.h"
+#include "api/server.h"
+#include "arguments.h"
+#include "listener.h"
 
-struct premises {
-    const char *state_path, *socket_path;
-    int state;                 /* the folder, locked; or -1 */
-    int listener;              /* or -1 */
-    int outcome;               /* the record, locked; or -1 */
-    struct bytes made_folders; /* string list */
+enum {
+    LISTENER_MAIN,
+    LISTENER_LASTING, /* in the state folder, if the main one goes at logout */
 };
 
-/* Takes whichever of the two descriptors it was not handed. */
+struct premises {
+    const char *state_path;
+    int state; /* the folder, locked; or -1 */
+    struct listener listeners[LISTENERS_MAX];
+    int outcome; /* the record, locked; or -1 */
+    gid_t socket_gid;
+    mode_t socket_mode;
+    struct bytes made_folders; /* string list */
+    bool made_host_mark;
+};
+
+#define LISTENERS_FOREACH(each, premises)                                                          \
+    for (struct listener * (each) = (premises)->listeners;                                         \
+         (each) < (premises)->listeners + LISTENERS_MAX && (each)->path; (each)++)
+
+/* Either descriptor is -1 unless the daemon that this one replaces has handed it over. */
+void premises_init(struct premises *premises, const struct arguments *arguments, int state,
+                   int listener);
 bool premises_take(struct premises *premises, struct problem *problem);
+const char *premises_socket_for_jobs(const struct premises *premises);
 /* Opens the socket to the settings' socket_group, or closes it to all but its owner. */
-bool premises_admit(const struct premises *premises, const struct daemon_settings *settings,
-                    struct problem *problem);
+bool premises_admit(struct premises *premises, const struct daemon_settings *settings,
+                    struct names **names, struct problem *problem);
 /* Before accepting work: no waiter may mistake the last daemon's end for this one's. */
-void premises_withdraw_outcome(const struct premises *premises);
+void premises_withdraw_outcome(struct premises *premises);
+/* A new socket for a listener whose file is gone, or -1. */
+int premises_bind_again(struct premises *premises, const char *path, struct problem *problem);
 
 /* After a start that failed: removes the socket, and the folders it made if they are empty. */
 void premises_give_back(struct premises *premises);

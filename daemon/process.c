@@ -107,10 +107,10 @@ void process_report_ready(struct process *process)
 
 #define WORDS_MAX 9
 
-static void build_command(const struct process *process, const struct arguments *arguments,
-                          const char *last, char *words[WORDS_MAX])
+static void build_command(const char *program, const struct arguments *arguments, const char *last,
+                          char *words[WORDS_MAX])
 {
-    const char *all[WORDS_MAX] = {process->program, "--socket", arguments->socket, "--state-dir",
+    const char *all[WORDS_MAX] = {program, "--socket", arguments->socket, "--state-dir",
                                   arguments->state};
     int count = 5;
 
@@ -122,14 +122,14 @@ static void build_command(const struct process *process, const struct arguments 
     memcpy(words, all, sizeof(all));
 }
 
-bool process_check_successor(const struct process *process, const struct arguments *arguments,
+bool process_check_successor(const char *program, const struct arguments *arguments,
                              struct problem *problem)
 {
     posix_spawn_file_actions_t actions;
     char *words[WORDS_MAX];
     pid_t child;
 
-    build_command(process, arguments, "--check-config", words);
+    build_command(program, arguments, "--check-config", words);
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     int error = words[0] ? posix_spawn(&child, words[0], &actions, NULL, words, environ) : ENOENT;
@@ -156,7 +156,7 @@ void process_replace(const struct process *process, const struct arguments *argu
     dup2(listener, HANDOVER_LISTENER);
     setenv(HANDOVER_VARIABLE, handover, 1);
     setrlimit(RLIMIT_NOFILE, &process->job_files);
-    build_command(process, arguments, NULL, words);
+    build_command(process->program, arguments, NULL, words);
     execv(words[0], words);
     log_message(LOG_ERR, "cannot execute %s: %s", words[0], strerror(errno));
 }

@@ -23,7 +23,7 @@ bool process_daemonize(struct process *process, struct problem *problem);
 void process_report_ready(struct process *process);
 
 /* Whether the program on disk runs and takes the configuration. */
-bool process_check_successor(const struct process *process, const struct arguments *arguments,
+bool process_check_successor(const char *program, const struct arguments *arguments,
                              struct problem *problem);
 /* Returns only if it fails. */
 void process_replace(const struct process *process, const struct arguments *arguments, int state,

@@ -18,6 +18,7 @@ enum {
     FIRST_PAUSE_MS = 2,
     LONGEST_PAUSE_MS = 200,
     RESTART_PATIENCE_MS = 1000,
+    REMOVAL_PATIENCE_MS = 300,
     RESTART_PAUSE_MS = 20,
     SOUND_CONNECTION_MS = 1000,
     SLOW_ANSWER_MS = 1000,
@@ -100,10 +101,11 @@ static enum call_result reconnect(struct client *client, int64_t deadline_ms)
 }
 
 /* A socket that nobody listens on is a crashed daemon's, which its service manager may be about to
- * start again. */
+ * start again. A daemon whose socket was removed takes a moment to make another. */
 static bool await_restart(struct client *client)
 {
-    int64_t patience_ms = access(client->socket_path, F_OK) == 0 ? RESTART_PATIENCE_MS : 0;
+    int64_t patience_ms =
+        access(client->socket_path, F_OK) == 0 ? RESTART_PATIENCE_MS : REMOVAL_PATIENCE_MS;
 
     for (; patience_ms > 0 && !record_exists(client->socket_path);
          patience_ms -= RESTART_PAUSE_MS) {

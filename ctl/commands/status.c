@@ -45,21 +45,27 @@ static void print_group_drains(const json_t *groups)
     }
 }
 
+static void print_note(const char *title, const char *text)
+{
+    AUTO_BYTES struct bytes escaped = {0};
+
+    text_escape(&escaped, text, strlen(text));
+    if (escaped.size > 0)
+        printf("%s: %s\n", title, escaped.data);
+}
+
 static void print_daemon(const json_t *status, const char *socket_path)
 {
     AUTO_BYTES struct bytes place = {0};
-    AUTO_BYTES struct bytes storage = {0};
     const json_t *groups = json_object_get(status, "groups");
-    const char *trouble = field_text(status, "storage");
 
     text_escape(&place, socket_path, strlen(socket_path));
     printf("execgroupd %s, pid %" PRId64 ", %s, up %s, at %s\n", field_text(status, "version"),
            field_number(status, "pid"), field_text(status, "state"),
            duration_format(clock_wall_ms() - field_number(status, "started_at_ms")).text,
            bytes_text(&place));
-    text_escape(&storage, trouble, strlen(trouble));
-    if (storage.size > 0)
-        printf("Refusing submissions: %s\n", storage.data);
+    print_note("Log", field_text(status, "log"));
+    print_note("Refusing submissions", field_text(status, "storage"));
     if (field_given(status, "shutdown"))
         print_drain("", json_object_get(status, "shutdown"), groups);
     else

@@ -175,7 +175,8 @@ static bool take_requests(struct connection *connection)
             continue;
         }
         const struct method *method = methods_find(connection->held);
-        if (!check_limits(connection) || !may_begin(connection, method))
+        if (!check_limits(connection) || !may_begin(connection, method) ||
+            !methods_have_names(method, connection))
             return true;
         json_auto_t *message = connection->held;
         connection->held = NULL;
@@ -274,6 +275,7 @@ void connection_new(struct server *server, int socket, struct identity *identity
         .later = evtimer_new(base, on_event, connection),
         .impatient = evtimer_new(base, on_impatience, connection),
     };
+    connection->name_waiter.wake = connection->later;
     TAILQ_INIT(&connection->calls);
     LIST_INSERT_HEAD(&server->connections, connection, link);
     server->connection_count++;
@@ -293,6 +295,7 @@ void connection_free(struct connection *connection)
     for (struct call *call; (call = TAILQ_FIRST(&connection->calls)) && call->abandon;)
         call->abandon(call);
     submit_discard_staging(connection);
+    lookups_remove_waiter(&connection->name_waiter);
     if (connection->has_pin)
         retention_unpin(server->scheduler, &connection->pin);
     LIST_REMOVE(connection, link);

@@ -29,8 +29,9 @@ struct connection {
 
     struct bytes input;
     size_t input_start, input_scanned;
-    json_t *held; /* a message that must wait for earlier calls */
+    json_t *held; /* a message that must wait for earlier calls, or for names */
     size_t held_bytes;
+    struct lookup_waiter name_waiter;
     TAILQ_HEAD(call_queue, call) calls;
     int call_count;
 

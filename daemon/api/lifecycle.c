@@ -1,4 +1,6 @@
 /* Shutting down, awaiting the end, reloading and restarting. */
+#include <stdlib.h>
+
 #include "api/methods.h"
 #include "api/parameters.h"
 #include "api/render.h"
@@ -79,28 +81,52 @@ void lifecycle_shutdown(struct call *call, json_t *parameters)
         call_after_round(call, reply_regardless);
 }
 
-/* If it fails, the call has ended. */
-static bool run_hook(struct call *call, json_t *parameters,
-                     bool (*hook)(void *self, struct problem *problem))
-{
-    struct problem problem = {0};
+struct hook_call {
+    uint64_t number;
+    void (*reply)(struct call *call, json_t *parameters);
+};
 
+static void abandon_hook_call(struct call *call)
+{
+    free(call->state);
+    call_end(call);
+}
+
+static void run_hook(struct call *call, json_t *parameters, uint64_t (*hook)(void *self),
+                     void (*reply)(struct call *call, json_t *parameters))
+{
     if (!parameters_read(call, parameters))
-        return false;
-    if (hook(call->server->options.hooks.self, &problem))
-        return true;
-    call_fail(call, &problem);
-    return false;
+        return;
+    struct hook_call *state = xalloc(sizeof(*state));
+    *state = (struct hook_call){hook(call->server->options.hooks.self), reply};
+    call->state = state;
+    call->abandon = abandon_hook_call;
+    call_wait_in(call, &call->server->hook_calls);
+}
+
+void lifecycle_conclude(struct server *server, uint64_t number, const struct problem *problem)
+{
+    CALLS_FOREACH(call, &server->hook_calls) {
+        const struct hook_call state = *(struct hook_call *)call->state;
+
+        if (state.number != number)
+            continue;
+        free(call->state);
+        call->abandon = NULL;
+        call_stop_waiting(call);
+        if (problem)
+            call_fail(call, problem);
+        else
+            state.reply(call, NULL);
+    }
 }
 
 void lifecycle_reload(struct call *call, json_t *parameters)
 {
-    if (run_hook(call, parameters, call->server->options.hooks.reload))
-        call_reply_when_stored(call, NULL);
+    run_hook(call, parameters, call->server->options.hooks.reload, call_reply_when_stored);
 }
 
 void lifecycle_restart(struct call *call, json_t *parameters)
 {
-    if (run_hook(call, parameters, call->server->options.hooks.restart))
-        call_reply(call, NULL);
+    run_hook(call, parameters, call->server->options.hooks.restart, call_reply);
 }

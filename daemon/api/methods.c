@@ -6,17 +6,18 @@
 
 #define OURS(name) WIRE_INTERFACE "." name
 #define SERVICE "org.varlink.service"
+#define SHOWS_USERS .shows_user = true, .shows_others = true
 #define MANAGES .needs_admin = true, .needs_store = true
 
 static const struct method methods[] = {
     {OURS("Submit"), .handle = submit_submit, .overlaps = true},
     {OURS("Stage"), .handle = submit_stage},
     {OURS("Status"), .handle = status_get},
-    {OURS("List"), .handle = list_jobs},
-    {OURS("ListBrief"), .handle = list_brief_jobs},
-    {OURS("Show"), .handle = inspect_show},
-    {OURS("Output"), .handle = inspect_output, .sends_descriptors = true},
-    {OURS("Wait"), .handle = wait_for_jobs},
+    {OURS("List"), .handle = list_jobs, SHOWS_USERS},
+    {OURS("ListBrief"), .handle = list_brief_jobs, SHOWS_USERS},
+    {OURS("Show"), .handle = inspect_show, SHOWS_USERS},
+    {OURS("Output"), .handle = inspect_output, .shows_user = true, .sends_descriptors = true},
+    {OURS("Wait"), .handle = wait_for_jobs, .shows_user = true},
     {OURS("Cancel"), .handle = amend_cancel},
     {OURS("Retry"), .handle = amend_retry},
     {OURS("Hold"), .handle = amend_hold},
@@ -51,6 +52,46 @@ const struct method *methods_find(const json_t *message)
         if (strcmp(method->name, name) == 0)
             return method;
     return NULL;
+}
+
+static void add_allowed_names(json_t *changes, struct bytes *names)
+{
+    struct group_settings settings;
+    struct problem unused;
+    const char *key;
+    json_t *value;
+
+    settings_init(group_setting_table, &settings);
+    json_object_foreach(changes, key, value)
+        if (json_is_string(value))
+            settings_set(group_setting_table, &settings, key, json_string_value(value), &unused);
+    bytes_add(names, settings.allow.data, settings.allow.size);
+    settings_free(group_setting_table, &settings);
+}
+
+/* Only an administrator can have names of their choosing looked up. */
+bool methods_have_names(const struct method *method, struct connection *connection)
+{
+    json_t *parameters = json_object_get(connection->held, "parameters");
+    json_t *changes = json_object_get(parameters, "settings");
+    const char *user =
+        json_string_value(json_object_get(json_object_get(parameters, "select"), "user"));
+    struct lookups *lookups = &connection->server->lookups;
+    struct lookup_waiter *waiter = &connection->name_waiter;
+    uint32_t uid = connection->identity.uid;
+    AUTO_BYTES struct bytes names = {0};
+
+    if (user && uid != 0 && !lookups_await_user(lookups, waiter, uid, true))
+        return false;
+    if (method && method->shows_user &&
+        !lookups_await_user(lookups, waiter, uid == 0 && method->shows_others ? EVERY_USER : uid,
+                            false))
+        return false;
+    if (user && uid == 0 && strcmp(user, "all") != 0)
+        strings_add(&names, user);
+    if (changes && identity_is_admin(&connection->identity))
+        add_allowed_names(changes, &names);
+    return names.size == 0 || lookups_await_names(lookups, waiter, &names);
 }
 
 static void refuse_unknown(struct call *call, const char *name)

@@ -7,13 +7,17 @@ struct method {
     const char *name;
     void (*handle)(struct call *call, json_t *parameters);
     bool needs_admin;
-    bool needs_store; /* its change could not be refused once it is in force */
+    bool needs_store;  /* its change could not be refused once it is in force */
+    bool shows_user;   /* the caller, by name */
+    bool shows_others; /* to root */
     bool overlaps;
     bool sends_descriptors;
 };
 
 /* NULL if the message names none. */
 const struct method *methods_find(const json_t *message);
+/* Whether the names that the connection's held message needs are at hand. If not, it is woken. */
+bool methods_have_names(const struct method *method, struct connection *connection);
 void methods_run(const struct method *method, struct call *call, json_t *message);
 
 void service_get_info(struct call *call, json_t *parameters);

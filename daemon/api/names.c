@@ -1,5 +1,6 @@
 #include "api/names.h"
 
+#include <errno.h>
 #include <grp.h>
 #include <inttypes.h>
 #include <pwd.h>
@@ -10,11 +11,16 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-/* The key is a name that was resolved, or # and a uid that was named. */
+#define ENTRY_BYTES_MAX (64 << 20) /* of a group with all its members */
+
+/* The key is the name of a user, @ and that of a group, or the number of a user. */
 struct names {
     UT_hash_handle hh;
+    char *key;
+    bool is_known;
+    bool has_failed; /* the name service gave an error instead of an answer */
     uint32_t id;
-    char *key, *name;
+    char *name; /* for a number */
 };
 
 void names_forget(struct names **names)
@@ -38,47 +44,137 @@ static struct names *find(struct names *names, const char *key)
     return entry;
 }
 
-static struct names *remember(struct names **names, const char *key, uint32_t id, const char *name)
+static struct names *entry_for(struct names **names, const char *key)
 {
-    struct names *entry = xalloc(sizeof(*entry));
+    struct names *entry = find(*names, key);
 
-    *entry = (struct names){.id = id, .key = xstrdup(key), .name = xstrdup(name)};
+    if (entry)
+        return entry;
+    entry = xalloc(sizeof(*entry));
+    entry->key = xstrdup(key);
     HASH_ADD_KEYPTR(hh, *names, entry->key, strlen(key), entry);
     return entry;
+}
+
+static bool read_number(const char *name, uint32_t *id)
+{
+    int64_t number;
+
+    if (!text_to_integer(name + (name[0] == '@'), 0, UINT32_MAX - 1, &number))
+        return false;
+    *id = (uint32_t)number;
+    return true;
+}
+
+static int ask_with_buffer(struct names *entry, char *buffer, size_t size)
+{
+    struct passwd user_entry, *user = NULL;
+    struct group group_entry, *group = NULL;
+    uint32_t uid;
+    int error =
+        entry->key[0] == '@' ? getgrnam_r(entry->key + 1, &group_entry, buffer, size, &group)
+        : read_number(entry->key, &uid) ? getpwuid_r(uid, &user_entry, buffer, size, &user)
+                                        : getpwnam_r(entry->key, &user_entry, buffer, size, &user);
+
+    entry->is_known = user || group;
+    entry->id = user ? user->pw_uid : group ? group->gr_gid : 0;
+    if (user && text_is_utf8(user->pw_name, strlen(user->pw_name)))
+        entry->name = xstrdup(user->pw_name);
+    return error;
+}
+
+static const struct names *ask(struct names **names, const char *key)
+{
+    struct names *entry = find(*names, key);
+    int error = ERANGE;
+
+    if (entry)
+        return entry;
+    entry = entry_for(names, key);
+    for (size_t size = 4096; error == ERANGE && size <= ENTRY_BYTES_MAX; size *= 4) {
+        AUTO_FREE char *buffer = xalloc(size);
+
+        error = ask_with_buffer(entry, buffer, size);
+    }
+    entry->has_failed = error != 0 && error != ENOENT;
+    return entry;
+}
+
+void names_ask_user(struct names **names, uint32_t uid)
+{
+    AUTO_FREE char *key = xformat("%" PRIu32, uid);
+
+    ask(names, key);
+}
+
+void names_ask_list(struct names **names, const struct bytes *list)
+{
+    uint32_t id;
+
+    STRINGS_FOREACH(name, list)
+        if (!read_number(name, &id))
+            ask(names, name);
+}
+
+void names_merge(struct names **names, const struct names *answers)
+{
+    for (const struct names *answer = answers; answer; answer = answer->hh.next) {
+        struct names *entry = entry_for(names, answer->key);
+
+        if (answer->has_failed)
+            continue;
+        free(entry->name);
+        entry->name = xstrdup(answer->name);
+        entry->id = answer->id;
+        entry->is_known = answer->is_known;
+    }
+}
+
+bool names_has_user(struct names *names, uint32_t uid)
+{
+    char key[16];
+
+    snprintf(key, sizeof(key), "%" PRIu32, uid);
+    return find(names, key) != NULL;
+}
+
+void names_list_users(const struct names *names, struct ranges *uids)
+{
+    uint32_t uid;
+
+    for (const struct names *entry = names; entry; entry = entry->hh.next)
+        if (read_number(entry->key, &uid))
+            ranges_add(uids, uid, uid);
 }
 
 const char *names_of_user(struct names **names, uint32_t uid)
 {
     char key[16];
 
-    snprintf(key, sizeof(key), "#%" PRIu32, uid);
-    const struct names *entry = find(*names, key);
+    snprintf(key, sizeof(key), "%" PRIu32, uid);
+    const struct names *entry = entry_for(names, key);
+    return entry->name ? entry->name : entry->key;
+}
+
+bool names_recall(struct names *names, const char *name, uint32_t *id)
+{
+    if (read_number(name, id))
+        return true;
+    const struct names *entry = find(names, name);
     if (entry)
-        return entry->name;
-    const struct passwd *user = getpwuid(uid);
-    bool has_name = user && text_is_utf8(user->pw_name, strlen(user->pw_name));
-    return remember(names, key, uid, has_name ? user->pw_name : key + 1)->name;
+        *id = entry->id;
+    return entry && entry->is_known;
 }
 
 bool names_resolve(struct names **names, const char *name, uint32_t *id, struct problem *problem)
 {
     bool is_group = name[0] == '@';
-    const struct names *entry = find(*names, name);
-    int64_t number;
 
-    if (text_to_integer(name + is_group, 0, UINT32_MAX - 1, &number)) {
-        *id = (uint32_t)number;
-        return true;
-    }
-    const struct group *group = !entry && is_group ? getgrnam(name + 1) : NULL;
-    const struct passwd *user = !entry && !is_group ? getpwnam(name) : NULL;
-    if (group || user)
-        entry = remember(names, name, group ? group->gr_gid : user->pw_uid, NULL);
-    if (!entry)
-        return problem_set(problem, PROBLEM_INVALID, "this system has no %s '%.100s'",
-                           is_group ? "user group" : "user", name + is_group);
-    *id = entry->id;
-    return true;
+    if (!read_number(name, id))
+        ask(names, name);
+    return names_recall(*names, name, id) ||
+           problem_set(problem, PROBLEM_INVALID, "this system has no %s '%.100s'",
+                       is_group ? "user group" : "user", name + is_group);
 }
 
 bool names_resolve_group(struct names **names, const char *name, uint32_t *gid,
@@ -102,11 +198,10 @@ bool names_check_list(struct names **names, const struct bytes *list, struct pro
 bool names_list_includes(struct names **names, const struct bytes *list,
                          const struct identity *identity)
 {
-    struct problem unused;
     uint32_t id = 0;
 
     STRINGS_FOREACH(name, list)
-        if (names_resolve(names, name, &id, &unused) &&
+        if (names_recall(*names, name, &id) &&
             (name[0] == '@' ? identity_is_in_group(identity, id) : identity->uid == id))
             return true;
     return false;

@@ -3,19 +3,31 @@
 
 #include "api/identity.h"
 #include "common/problem.h"
+#include "common/ranges.h"
 
-/* Remembers names and numbers, as a look-up can go over the network. NULL is empty. */
+/* The answers of the name service so far, "no such name" included. NULL is empty. */
 struct names;
 
 void names_forget(struct names **names);
-/* Its number if it has no name. Valid until names_forget. */
+/* Newer answers replace older ones, unless they are errors. */
+void names_merge(struct names **names, const struct names *answers);
+
+/* These go by the answers at hand. A name is a user's or, after an @, a group's; or a number. */
+bool names_recall(struct names *names, const char *name, uint32_t *id);
+/* Whether the list, a group's `allow`, has that user or one of their groups. */
+bool names_list_includes(struct names **names, const struct bytes *list,
+                         const struct identity *identity);
+/* Its number if it has no name. Valid until the next merge. */
 const char *names_of_user(struct names **names, uint32_t uid);
-/* A user's name or number or, after an @, a group's. */
+/* Both are about the users who have been given to names_of_user. */
+bool names_has_user(struct names *names, uint32_t uid);
+void names_list_users(const struct names *names, struct ranges *uids);
+
+/* These ask for each answer that is not at hand, which can take any time. On the loop they need
+ * names that api/lookups.h has fetched. */
+void names_ask_user(struct names **names, uint32_t uid);
+void names_ask_list(struct names **names, const struct bytes *list);
 bool names_resolve(struct names **names, const char *name, uint32_t *id, struct problem *problem);
 bool names_resolve_group(struct names **names, const char *name, uint32_t *gid,
                          struct problem *problem);
-
-/* For a group's `allow`. */
 bool names_check_list(struct names **names, const struct bytes *list, struct problem *problem);
-bool names_list_includes(struct names **names, const struct bytes *list,
-                         const struct identity *identity);

@@ -66,6 +66,27 @@ static bool has_room(struct server *server, const struct identity *identity,
     return true;
 }
 
+/* A name in `allow` may be unknown only because the name service was down. */
+static void look_up_names(struct server *server, const struct identity *identity)
+{
+    AUTO_BYTES struct bytes unknown = {0};
+    AUTO_RANGES struct ranges uids = {0};
+    uint32_t id;
+
+    if (!names_has_user(server->names, identity->uid)) {
+        ranges_add(&uids, identity->uid, identity->uid);
+        lookups_name_users(&server->lookups, &uids);
+    }
+    if (identity_is_admin(identity))
+        return;
+    GROUPS_FOREACH(group, server->scheduler)
+        STRINGS_FOREACH(name, &group->settings.allow)
+            if (!names_recall(server->names, name, &id))
+                strings_add(&unknown, name);
+    if (unknown.size > 0)
+        lookups_resolve(&server->lookups, &unknown);
+}
+
 static void welcome(struct server *server, int socket)
 {
     struct identity identity = {0};
@@ -75,6 +96,7 @@ static void welcome(struct server *server, int socket)
     if (!identity_of_peer(socket, &identity)) {
         problem_set(&problem, PROBLEM_FORBIDDEN, "cannot tell who you are: %s", strerror(errno));
     } else if (may_connect(server, &identity, &problem) && has_room(server, &identity, &problem)) {
+        look_up_names(server, &identity);
         connection_new(server, socket, &identity, user_of(server, identity.uid));
         return;
     }
@@ -82,6 +104,16 @@ static void welcome(struct server *server, int socket)
     send(socket, refusal.data, refusal.size, MSG_NOSIGNAL);
     close(socket);
     bytes_free(&identity.groups);
+}
+
+static void set_accepting(const struct server *server, bool accepts)
+{
+    for (size_t i = 0; i < LISTENERS_MAX; i++) {
+        if (server->accepting[i] && accepts)
+            event_add(server->accepting[i], NULL);
+        else if (server->accepting[i])
+            event_del(server->accepting[i]);
+    }
 }
 
 static void on_acceptable(evutil_socket_t listener, short what, void *argument)
@@ -98,7 +130,7 @@ static void on_acceptable(evutil_socket_t listener, short what, void *argument)
         }
         /* Out of descriptors or memory, the listener would stay readable and spin the loop. */
         if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
-            event_del(server->accepting);
+            set_accepting(server, false);
             evtimer_add(server->resting, &(struct timeval){.tv_usec = REST_US});
         }
         return;
@@ -110,7 +142,21 @@ static void on_rested(evutil_socket_t unused, short what, void *argument)
     const struct server *server = argument;
 
     (void)unused, (void)what;
-    event_add(server->accepting, NULL);
+    set_accepting(server, true);
+}
+
+void server_listen(struct server *server, size_t index, int listener)
+{
+    if (server->accepting[index])
+        event_free(server->accepting[index]);
+    server->accepting[index] =
+        event_new(server->options.base, listener, EV_READ | EV_PERSIST, on_acceptable, server);
+    set_accepting(server, !server->is_closing);
+}
+
+void server_conclude(struct server *server, uint64_t number, const struct problem *problem)
+{
+    lifecycle_conclude(server, number, problem);
 }
 
 static void on_jobs_changed(void *server, const struct round *round)
@@ -155,21 +201,20 @@ struct server *server_new(const struct server_options *options)
         .options = *options,
         .scheduler = options->scheduler,
         .observer = {on_jobs_changed, on_group_changed, on_output_changed, server},
-        .accepting = event_new(options->base, options->listener, EV_READ | EV_PERSIST,
-                               on_acceptable, server),
+        .names = options->names,
+        .lookups = {options->base, options->background, &server->names},
         .resting = evtimer_new(options->base, on_rested, server),
         .started_at_ms = clock_wall_ms(),
         .connection_max = connection_max(),
     };
     server->scheduler->observer = &server->observer;
-    event_add(server->accepting, NULL);
     return server;
 }
 
 void server_close(struct server *server)
 {
     server->is_closing = true;
-    event_del(server->accepting);
+    set_accepting(server, false);
     event_del(server->resting);
 }
 
@@ -208,8 +253,11 @@ void server_free(struct server *server)
         next = user->hh.next;
         free(user);
     }
+    lookups_abandon(&server->lookups);
     names_forget(&server->names);
-    event_free(server->accepting);
+    for (size_t i = 0; i < LISTENERS_MAX; i++)
+        if (server->accepting[i])
+            event_free(server->accepting[i]);
     event_free(server->resting);
     free(server);
 }

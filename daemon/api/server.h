@@ -4,19 +4,24 @@
 #include <event2/event.h>
 #include <sys/queue.h>
 
+#include "api/lookups.h"
 #include "core/scheduler.h"
 
-/* What only the process as a whole can do. */
+#define LISTENERS_MAX 2
+
+/* What only the process as a whole can do. Each gives a number for what it has begun, with which it
+ * later calls server_conclude. */
 struct server_hooks {
-    bool (*reload)(void *self, struct problem *problem);
-    bool (*restart)(void *self, struct problem *problem);
+    uint64_t (*reload)(void *self);
+    uint64_t (*restart)(void *self);
     void *self;
 };
 
 struct server_options {
     struct event_base *base;
     struct scheduler *scheduler;
-    int listener; /* borrowed, non-blocking */
+    struct background *background;
+    struct names *names; /* taken; has those of socket_group and of every `allow` */
     struct server_hooks hooks;
 };
 
@@ -26,7 +31,7 @@ struct server {
     struct server_options options;
     struct scheduler *scheduler;
     struct observer observer;
-    struct event *accepting, *resting;
+    struct event *accepting[LISTENERS_MAX], *resting;
     int64_t started_at_ms;
     bool is_closing;
 
@@ -34,12 +39,17 @@ struct server {
     int64_t connection_count, connection_max;
     struct user *users;
     struct names *names;
+    struct lookups lookups;
 
     /* Calls that wait for something to happen. */
-    struct call_list waits, follows, awaits, subscriptions;
+    struct call_list waits, follows, awaits, subscriptions, hook_calls;
 };
 
 struct server *server_new(const struct server_options *options);
+/* Accepts on a borrowed, non-blocking socket, in place of any earlier one of that index. */
+void server_listen(struct server *server, size_t index, int listener);
+/* Answers the call that a hook's number stands for. `problem` is NULL for success. */
+void server_conclude(struct server *server, uint64_t number, const struct problem *problem);
 /* Takes no more requests. Those under way go on. */
 void server_close(struct server *server);
 /* Once the daemon has terminated: answers everyone who still waits. */

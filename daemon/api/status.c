@@ -6,6 +6,7 @@
 #include "api/parameters.h"
 #include "api/render.h"
 #include "common/wire.h"
+#include "core/log_file.h"
 
 #define ARGV_SHOWN_BYTES 1024
 
@@ -131,6 +132,7 @@ static void reply(struct call *call, const struct problem *unused)
     (void)unused;
     render_set(status, "storage",
                scheduler->storage.kind ? message_text(scheduler->storage.message) : json_null());
+    render_set(status, "log", log_file_path() ? message_text(log_file_path()) : json_null());
     call_reply(call, status);
 }
 

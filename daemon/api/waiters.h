@@ -17,6 +17,7 @@ void events_note_group(struct server *server, const struct group *group, const c
 
 /* Without a group, everyone who awaits anything. */
 void lifecycle_answer_awaits(struct server *server, const struct group *group);
+void lifecycle_conclude(struct server *server, uint64_t number, const struct problem *problem);
 
 /* Why nobody should wait for a job that is left in this group. */
 void wait_describe_stranding(const struct group *group, struct problem *problem);

@@ -12,6 +12,7 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "core/log_file.h"
 
 #define JOB_MESSAGES_PER_PERIOD 200
 #define PERIOD_MS 10000
@@ -74,6 +75,7 @@ void log_about(int priority, struct log_subject subject, const char *format, ...
     else if (subject.group)
         bytes_format(&line, "group %s: ", subject.group);
     text_escape(&line, message, strlen(message));
+    log_file_add(bytes_text(&line));
     if (to_syslog)
         syslog(priority, "%s", bytes_text(&line));
     else if (to_journal && subject.group)

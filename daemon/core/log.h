@@ -11,7 +11,7 @@ struct log_subject {
 };
 
 void log_open(void);
-/* For a daemon that has left its terminal: from now on, messages go to syslog. */
+/* For a daemon that has left its terminal: from now on, messages go to syslog and not stderr. */
 void log_detach(void);
 
 /* `priority` is syslog's. The message is escaped, so it may hold users' text. Messages about

@@ -14,9 +14,10 @@
 #include "runner/cgroup.h"
 #include "runner/runner.h"
 
+/* Another thread waits for its own children. */
 void runner_host_reap(void)
 {
-    while (waitpid(-1, NULL, WNOHANG) > 0)
+    while (waitpid(-1, NULL, WNOHANG | __WNOTHREAD) > 0)
         continue;
 }
 

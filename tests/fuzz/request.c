@@ -130,10 +130,10 @@ static void take_step(struct client **client, char *line)
         call_method(*client, line);
 }
 
-static bool refuse(void *self, struct problem *problem)
+static uint64_t never_conclude(void *self)
 {
     (void)self;
-    return problem_set(problem, PROBLEM_UNAVAILABLE, "there is no process to act on");
+    return 0;
 }
 
 static void watch_nothing(struct runner *runner, int64_t bytes)
@@ -159,11 +159,12 @@ static void start(void)
     simulation_start(NULL, NULL);
     simulation.scheduler.ports.runners.watch_output = watch_nothing;
     simulation_group("default", "children=2");
+    struct event_base *base = event_base_new();
     server = server_new(&(struct server_options){
-        .base = event_base_new(),
+        .base = base,
         .scheduler = &simulation.scheduler,
-        .listener = -1,
-        .hooks = {refuse, refuse, NULL},
+        .background = background_new(base),
+        .hooks = {never_conclude, never_conclude, NULL},
     });
     for (uint32_t i = 0; i < CLIENTS; i++)
         clients[i] = (struct client){.user.uid = i ? FIRST_USER + i : 0, .socket = -1};
@@ -173,6 +174,7 @@ static void start(void)
 static void stop(void)
 {
     struct event_base *base = server->options.base;
+    struct background *background = server->options.background;
 
     for (size_t i = 0; i < CLIENTS; i++)
         hang_up(&clients[i]);
@@ -181,6 +183,7 @@ static void stop(void)
         require(!client->user.connections && !client->user.calls && !client->user.bytes &&
                 !client->user.subscriptions);
     server_free(server);
+    background_free(background);
     simulation_settle();
     simulation_stop();
     event_base_free(base);

@@ -1,0 +1,57 @@
+/* A name service that knows the user alice and the group team, unless $SANDBOX/names.down exists.
+ * Each look-up adds a line to $SANDBOX/names, and then waits while that file is locked. */
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define ALICE 61001
+#define TEAM 60200
+
+static int pass_gate(const char *name)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof(path), "%s/names", getenv("SANDBOX"));
+    int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    dprintf(file, "%s\n", name);
+    flock(file, LOCK_SH);
+    close(file);
+    snprintf(path, sizeof(path), "%s/names.down", getenv("SANDBOX"));
+    return access(path, F_OK) == 0 ? EIO : 0;
+}
+
+int getpwnam_r(const char *name, struct passwd *resultbuf, char *buffer, size_t buflen,
+               struct passwd **result)
+{
+    int error = pass_gate(name);
+
+    snprintf(buffer, buflen, "alice");
+    *resultbuf = (struct passwd){.pw_name = buffer, .pw_uid = ALICE};
+    *result = !error && strcmp(name, buffer) == 0 ? resultbuf : NULL;
+    return error;
+}
+
+int getpwuid_r(uid_t uid, struct passwd *resultbuf, char *buffer, size_t buflen,
+               struct passwd **result)
+{
+    return getpwnam_r(uid == ALICE ? "alice" : "someone", resultbuf, buffer, buflen, result);
+}
+
+int getgrnam_r(const char *name, struct group *resultbuf, char *buffer, size_t buflen,
+               struct group **result)
+{
+    int error = pass_gate(name);
+
+    snprintf(buffer, buflen, "team");
+    *resultbuf = (struct group){.gr_name = buffer, .gr_gid = TEAM};
+    *result = !error && strcmp(name, buffer) == 0 ? resultbuf : NULL;
+    return error;
+}
