@@ -92,3 +92,10 @@ size_t strings_count(const struct bytes *list)
         count++;
     return count;
 }
+
+const char *strings_next(const struct bytes *list, const char *string)
+{
+    const char *next = string ? string + strlen(string) + 1 : NULL;
+
+    return next && next < list->data + list->size ? next : NULL;
+}

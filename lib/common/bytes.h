@@ -33,3 +33,5 @@ const char *bytes_text(const struct bytes *bytes);
 
 void strings_add(struct bytes *list, const char *string);
 size_t strings_count(const struct bytes *list);
+/* The string after this one of the list. NULL after the last, and after NULL. */
+const char *strings_next(const struct bytes *list, const char *string);
