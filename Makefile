@@ -19,12 +19,12 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIBRARY := $(BUILD)/libexecgroup.a
 COMMON := $(BUILD)/obj/common.a
 DAEMON := $(BUILD)/obj/daemon.a
-DAEMON_LIBS := -levent_core -lsqlite3 -ljansson -lini_config -lsystemd -pthread
+DAEMON_LIBS := -levent_core -lsqlite3 -ljansson -lsystemd -pthread
 PROGRAMS := $(addprefix $(BUILD)/,execgroupd execgroup-runner execctl execctl-top)
 
 # Debian packages that `make deps` installs. Each included file adds those of its own targets.
 PACKAGES := build-essential pkg-config libevent-dev libsqlite3-dev libjansson-dev \
-	libini-config-dev libsystemd-dev libncurses-dev uthash-dev
+	libsystemd-dev libncurses-dev uthash-dev
 
 .DELETE_ON_ERROR:
 .SECONDARY:

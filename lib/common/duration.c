@@ -99,6 +99,15 @@ bool duration_parse(const char *text, int64_t *ms)
     return true;
 }
 
+const char *duration_doubt(const char *text)
+{
+    const char *unit = text + strspn(text, "0123456789. ");
+
+    if (*unit == 'M' && !isalpha((unsigned char)unit[1]))
+        return "is ambiguous: write min for minutes, or count months in days, as in 180d";
+    return NULL;
+}
+
 struct duration_text duration_format(int64_t ms)
 {
     struct duration_text result = {"0s"};

@@ -13,5 +13,7 @@ struct duration_text {
 
 /* Rounds up to a millisecond. False for anything else, or past DURATION_MAX_MS. */
 bool duration_parse(const char *text, int64_t *ms);
+/* Why a duration that parses may not mean what was intended, or NULL: 6M may be months. */
+const char *duration_doubt(const char *text);
 /* Short, in at most two units, and readable by duration_parse: 250ms, 1.5s, 2m5s, 3d4h. */
 struct duration_text duration_format(int64_t ms);

@@ -26,7 +26,7 @@ const struct setting group_setting_table[] = {
      &setting_size, GROUP(max_log_size)},
     {"launcher", "WORDS", "a prefix for every command, such as 'srun --quiet'", NULL,
      &setting_words, GROUP(launcher), .is_private = true},
-    {"on_finish", "CMD", "a shell command to run after each job, as its user", NULL, &setting_text,
+    {"on_finish", "CMD", "a bash command to run after each job, as its user", NULL, &setting_script,
      GROUP(on_finish), .is_private = true},
     {"keep_finished", "N|D", "prune finished jobs past this count or age", NULL, &setting_retention,
      GROUP(keep_finished)},

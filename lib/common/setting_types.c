@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "common/duration.h"
 #include "common/memory.h"
@@ -45,6 +46,24 @@ static bool parse_retention(const char *text, union setting_value *value)
 {
     return text_to_integer(text, 0, INT64_MAX, &value->retention.count) ||
            duration_parse(text, &value->retention.age_ms);
+}
+
+static const char *doubt_retention(const char *text)
+{
+    if (strchr(text, '.') && !text[strspn(text, "0123456789. ")])
+        return "is ambiguous: write a whole number of jobs, or an age with its unit, as in 7d";
+    return duration_doubt(text);
+}
+
+static const char *doubt_command(const char *text)
+{
+    AUTO_BYTES struct bytes words = {0};
+
+    if (!strchr("\"'", *text) || !text_split_words(text, &words) || strings_count(&words) != 1 ||
+        !strpbrk(words.data, " \t") || access(words.data, F_OK) == 0)
+        return NULL;
+    return "is in quotes, which make all of it one program's name; leave them out, or put env "
+           "before them if that is meant";
 }
 
 static bool parse_text(const char *text, union setting_value *value)
@@ -120,14 +139,18 @@ const struct setting_type setting_size = {"a size such as 500K, 10M or 1G", NUMB
 const struct setting_type setting_chooser = {"next-idle, round-robin or key-hash",
                                              sizeof(enum chooser_kind), .parse = parse_chooser};
 const struct setting_type setting_text = {"text", BYTES, .parse = parse_text};
+const struct setting_type setting_script = {"text", BYTES, .parse = parse_text,
+                                            .doubt = doubt_command, .reads_quotes = true};
 const struct setting_type setting_words = {"words, with every quote closed", BYTES,
-                                           .parse = parse_words};
+                                           .parse = parse_words, .doubt = doubt_command,
+                                           .reads_quotes = true};
 const struct setting_type setting_assignments = {"NAME=VALUE words, quoted if they hold blanks",
-                                                 BYTES, .parse = parse_assignments};
+                                                 BYTES, .parse = parse_assignments,
+                                                 .reads_quotes = true};
 const struct setting_type setting_names = {"a list of users and @groups", BYTES,
                                            .parse = parse_names};
 const struct setting_type setting_cpus = {"a list of CPUs such as 0-3,6", BYTES,
                                           .parse = parse_cpus};
 const struct setting_type setting_retention = {
     "a number of jobs, or an age such as 7d", sizeof(struct retention), .unset.retention = {-1, -1},
-    .parse = parse_retention};
+    .parse = parse_retention, .doubt = doubt_retention};

@@ -17,9 +17,13 @@ struct setting_type {
     bool owns_bytes;
     union setting_value unset;
     bool (*parse)(const char *text, union setting_value *value);
+    /* Why text that parses is most likely a mistake, to follow it in a message; or NULL. Optional.
+     */
+    const char *(*doubt)(const char *text);
+    bool reads_quotes;
 };
 
 /* Integers and niceness are held to their row's minimum and maximum. */
 extern const struct setting_type setting_integer, setting_niceness, setting_duration, setting_size,
-    setting_chooser, setting_text, setting_words, setting_assignments, setting_names, setting_cpus,
-    setting_retention;
+    setting_chooser, setting_text, setting_script, setting_words, setting_assignments,
+    setting_names, setting_cpus, setting_retention;

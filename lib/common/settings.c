@@ -85,8 +85,8 @@ void settings_init(const struct setting *table, void *settings)
     }
 }
 
-bool settings_set(const struct setting *table, void *settings, const char *key, const char *value,
-                  struct problem *problem)
+static bool assign(const struct setting *table, void *settings, const char *key, const char *value,
+                   struct problem *problem)
 {
     const struct setting *row = settings_find(table, key);
     union setting_value parsed;
@@ -101,6 +101,17 @@ bool settings_set(const struct setting *table, void *settings, const char *key, 
     return true;
 }
 
+bool settings_set(const struct setting *table, void *settings, const char *key, const char *value,
+                  struct problem *problem)
+{
+    const struct setting *row = settings_find(table, key);
+    const char *doubt = row && row->type->doubt && *value ? row->type->doubt(value) : NULL;
+
+    if (doubt)
+        return problem_set(problem, PROBLEM_INVALID, "%s: '%.200s' %s", row->key, value, doubt);
+    return assign(table, settings, key, value, problem);
+}
+
 bool settings_load(const struct setting *table, void *settings, const struct bytes *given,
                    struct problem *problem)
 {
@@ -109,7 +120,7 @@ bool settings_load(const struct setting *table, void *settings, const struct byt
         char *value = copy;
         const char *key = strsep(&value, "=");
 
-        if (!settings_set(table, settings, key, value ? value : "", problem))
+        if (!assign(table, settings, key, value ? value : "", problem))
             return false;
     }
     return true;

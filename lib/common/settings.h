@@ -79,7 +79,8 @@ void settings_init(const struct setting *table, void *settings);
  * (PROBLEM_INVALID) names the key, the value and what was expected. */
 bool settings_set(const struct setting *table, void *settings, const char *key, const char *value,
                   struct problem *problem);
-/* Sets every key=value of a `given` list. */
+/* Sets every key=value of a `given` list. Those were accepted once, so it takes them even where
+ * settings_set would find them ambiguous. */
 bool settings_load(const struct setting *table, void *settings, const struct bytes *given,
                    struct problem *problem);
 void settings_free(const struct setting *table, void *settings);

@@ -11,6 +11,36 @@ E2E(a_bom_crlf_blank_lines_and_letter_case_change_nothing)
     sh("execctl run -g Build printenv A B", .out = "1\n2\n");
 }
 
+E2E(comments_go_anywhere_and_values_may_be_quoted)
+{
+    daemon_start("  # indented\n[group b] # note [x]\n\t; caf\xe9\nchildren = '3' # caf\xe9's\n"
+                 "timeout = \"5m\"\nkeep_finished = 6m\nenv = \"A=1 # 2\"\nlauncher = \"\"\n"
+                 "[ group B ];note\nchildren = 4\non_finish = \"echo\" 'x y' >\"hook\"\n");
+    expect_group("b", "{'size':3}");
+    expect_group("B", "{'size':4}");
+    sh("execctl run -g b printenv A; execctl run -g B true", .out = "1 # 2\n");
+    expect_job(1, "{'timeout_ms':300000}");
+    sh_until("cat hook", .out = "x y\n");
+}
+
+E2E(a_program_whose_name_has_a_blank_may_be_quoted)
+{
+    sh("printf '#!/bin/sh\\ntouch ran\\n' >'my hook'; chmod +x 'my hook'");
+    daemon_start(textf("[group default]\non_finish = \"%s/my hook\"\n", sh("printf %s $PWD")->out));
+    sh("execctl run true");
+    sh_until("test -e ran");
+}
+
+E2E(the_command_line_refuses_what_the_file_does)
+{
+    daemon_start(NULL);
+    sh("execctl group set default --keep-finished 6M", .status = 64, .err_has = "ambiguous");
+    sh("execctl group add a --on-finish '\"echo x\"'", .status = 64, .err_has = "in quotes");
+    expect_json(
+        peer_call(peer_connect(), "AddGroup", "{'name':'a','settings':{'keep_finished':'6M'}}"),
+        "{'parameters':{'message':'~ambiguous'}}");
+}
+
 E2E(a_mistake_is_named_with_its_file_and_line)
 {
     static const char *const cases[][2] = {
@@ -24,6 +54,19 @@ E2E(a_mistake_is_named_with_its_file_and_line)
         {"[daemon]\n\n[group a/b]\n", "a/b"},
         {"\n\nchildren = 2\n", "section"},
         {"[daemon]\n\njust words\n", "'just words': equal sign is missing"},
+        {"[daemon]\n\nkeep_finished = 6M\n", "'6M' is ambiguous"},
+        {"[group a]\r\n\r\nkeep_finished = \"6 M\"\r\n", "'6 M' is ambiguous"},
+        {"[group a]\r\rkeep_finished = 1.000\r", "'1.000' is ambiguous"},
+        {"[daemon]\n\n[group café]\n", "'café' is not a group name"},
+        {"[group a]\n\non_finish = \"echo x\" # note\n", "in quotes"},
+        {"[group a]\n\nlauncher = 'nice -n 5'\n", "in quotes"},
+        {"[group a]\nkeep-finished = 1\nKeep_Finished = 2\n", "twice, here and on line 2"},
+        {"[group a]\ntimeout =\ntimeout = 2\n", "set twice"},
+        {"[group a]\n\n[Group  a ]\n", "twice"},
+        {"[daemon]\n\n[DAEMON]\n", "twice"},
+        {"[daemon]\n\n[group a\n", "closing ]"},
+        {"[daemon]\n\n[group a] children = 2\n", "only a comment"},
+        {"[group a]\n\nenv = A=caf\xe9\n", "UTF-8"},
     };
 
     for (size_t i = 0; i < LENGTH(cases); i++) {

@@ -144,3 +144,19 @@ TEST(group_names_follow_the_pattern)
     assert_true(group_name_check(memset(longest, 'a', 64), &problem));
     assert_false(group_name_check(memset(longest, 'a', 65), &problem));
 }
+
+TEST(stored_values_keep_their_meaning_though_new_ones_would_be_refused)
+{
+    AUTO_BYTES struct bytes stored = {0};
+    struct group_settings loaded;
+    struct problem refusal;
+
+    strings_add(&stored, "keep_finished=6M");
+    strings_add(&stored, "on_finish=\"echo x\"");
+    settings_init(group_setting_table, &loaded);
+    assert_true(settings_load(group_setting_table, &loaded, &stored, &refusal));
+    assert_false(settings_set(group_setting_table, &loaded, "keep_finished", "6M", &refusal));
+    assert_int_equal(loaded.keep_finished.age_ms, 6 * 60 * 1000);
+    assert_string_equal(loaded.on_finish.data, "\"echo x\"");
+    settings_free(group_setting_table, &loaded);
+}
