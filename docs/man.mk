@@ -14,8 +14,9 @@ $(BUILD)/man/expand: $(call objects,docs/man/expand.c) $(CTL) $(COMMON)
 $(BUILD)/man/%.scd: docs/man/%.scd $(BUILD)/man/expand
 	$(BUILD)/man/expand $(BUILD)/man <$< >$@
 
+# The first line tells man that the page may have tables.
 $(MAN_PAGES): %: %.scd
-	scdoc <$< >$@
+	{ echo "'\\\" t" && scdoc <$<; } >$@
 
 $(BUILD)/man/execgroupd.options: $(BUILD)/execgroupd
 	@mkdir -p $(@D)

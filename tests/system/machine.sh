@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# Debian 12 trees, and running them under systemd-nspawn. The caller sets $cache.
+# Debian trees, and running them under systemd-nspawn. The caller sets $cache and $release.
 
-: "${cache:?}"
+: "${cache:?}" "${release:?}"
 container=
 
 # machine_cached NAME RECIPE COMMAND...
@@ -24,12 +24,13 @@ machine_remove() {
 }
 
 machine_bootstrap() {
-    local mirror
+    local mirror own
+    own=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
     # shellcheck disable=SC2016 # apt expands it
-    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm')
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $own")
     mirror=${mirror%%$'\n'*}
-    [[ $mirror ]] || { echo "apt's sources name no mirror of bookworm" && return 1; }
-    unshare --mount debootstrap --variant=minbase --include="$1" bookworm "$tree" "$mirror" &&
+    [[ $mirror ]] || { echo "apt's sources name no mirror of $own" && return 1; }
+    unshare --mount debootstrap --variant=minbase --include="$1" "$release" "$tree" "$mirror" &&
         echo force-unsafe-io >"$tree/etc/dpkg/dpkg.cfg.d/throwaway"
 }
 

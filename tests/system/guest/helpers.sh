@@ -151,6 +151,28 @@ configure() {
     write_as_owner "$configuration" '[daemon]' 'socket_group = execgroup' "$@"
 }
 
+# configure_as_documented GROUP: its section of docs/clusters.md, and the script that this names.
+configure_as_documented() {
+    local section script
+    section=$(sed -n "/^\[group $1\]/,/^\`/{/^\`/!p}" /srv/clusters.md)
+    configure "${section:?}"
+    script=$(sed -n 's|^launcher = /usr/local/bin/\([^ ]*\).*|\1|p' <<<"$section")
+    [[ $script ]] || return 0
+    awk -v RS='```(sh)?\n' "/\\n# $script: /" /srv/clusters.md >"/usr/local/bin/$script"
+    chmod +x "/usr/local/bin/$script"
+}
+
+# passes_arguments GROUP: through its launcher, once, unchanged and with nothing added to stderr.
+# shellcheck disable=SC2016 # nothing may expand them
+passes_arguments() {
+    local words=(: '' + '${d}' '$d' '$$' %n %% ';' '*' '~' -- --help 'a  b' "'" '"' "\\" $'\n\t' é :)
+    prints "$(printf '<%s>' "${words[@]}")" \
+        as alice d=no sh -c 'execctl run -g "$@" 2>&1' sh "$1" -- printf '<%s>' "${words[@]}"
+    prints 'yes $' ctl run -g "$1" --shell 'd=yes; [ $$ -gt 0 ] && echo "${d}" $'
+    prints kept as alice 'odd.name=kept' execctl run -g "$1" printenv odd.name
+    fails ctl run -g "$1" -- --version
+}
+
 override() {
     write_as_owner "$drop_ins/test.conf" '[Service]' "$@"
     manager daemon-reload

@@ -1,9 +1,24 @@
 # shellcheck shell=bash
 # The local launchers of docs/clusters.md.
 
+use_group() {
+    configure_as_documented "$1"
+    unit reload
+}
+
+test_a_scope_gets_the_arguments_exactly() {
+    use_group small
+    passes_arguments small
+}
+
+test_bubblewrap_gets_the_arguments_exactly() {
+    use_group sealed
+    passes_arguments sealed
+}
+
 test_a_scope_carries_a_memory_limit() {
     local scope
-    admin group add small --launcher 'systemd-run --user --scope --quiet --collect -p MemoryMax=2G'
+    use_group small
     hold_job first -g small
     scope=$(basename "$(<"/proc/$(gate_pid first)/cgroup")")
     prints $((2 << 30)) as alice systemctl --user show --value --property MemoryMax "$scope"
@@ -12,7 +27,7 @@ test_a_scope_carries_a_memory_limit() {
 }
 
 test_cancel_reaches_a_job_that_has_left_for_a_scope() {
-    admin group add small --launcher 'systemd-run --user --scope --quiet --collect'
+    use_group small
     ctl submit -g small --shell 'setsid gate first & wait'
     gate_reached first
     ctl cancel 1
@@ -21,7 +36,7 @@ test_cancel_reaches_a_job_that_has_left_for_a_scope() {
 }
 
 test_bubblewrap_seals_a_job() {
-    admin group add sealed --launcher 'bwrap --ro-bind / / --dev /dev --tmpfs /tmp --unshare-net --'
+    use_group sealed
     prints '' ctl run -g sealed ls -A /tmp
     mentions 'Read-only file system' sh -c 'execctl run -g sealed touch /file; true'
     exits 7 ctl run -g sealed sh -c 'exit 7'

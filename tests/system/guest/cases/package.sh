@@ -7,10 +7,17 @@ set_up() {
     install_package
 }
 
-# The same files under a higher version.
+go_back_to_the_release() {
+    dpkg --purge execgroupd
+    dpkg --install /srv/released.deb
+    mentions '^execgroupd 0\.1\.0,' ctl status
+}
+
+# upgrade [COMMAND...]: to the same files under a higher version, once COMMAND has changed them.
 upgrade() {
     dpkg-deb --raw-extract /srv/execgroupd.deb /tmp/case/next
     sed -i 's/^Version: .*/&+next/' /tmp/case/next/DEBIAN/control
+    "$@"
     dpkg-deb -Znone --build /tmp/case/next /tmp/case/next.deb
     dpkg --install /tmp/case/next.deb
 }
@@ -24,6 +31,14 @@ test_installing_starts_the_system_unit_alone() {
 
 test_lintian_finds_no_errors_or_warnings() {
     as alice lintian --fail-on error,warning /srv/execgroupd.deb
+}
+
+test_no_program_has_a_static_c_library() {
+    local program
+    for program in $(dpkg --listfiles execgroupd | grep -E '/(bin|libexec)/.*exec[^/]*$'); do
+        [[ -d $program ]] || mentions 'libc\.so' ldd "$program"
+    done
+    [[ $program ]]
 }
 
 test_man_pages_are_found() {
@@ -50,7 +65,7 @@ test_upgrade_reexecutes_the_daemon_and_keeps_jobs_running() {
     hold_job first
     ctl submit true
     pid=$(property MainPID)
-    upgrade
+    mentions '^execgroupd: upgraded' upgrade
     prints "$pid" property MainPID
     [[ /proc/$pid/exe -ef /usr/bin/execgroupd ]]
     mentions '^children = 1' cat "$configuration"
@@ -58,10 +73,60 @@ test_upgrade_reexecutes_the_daemon_and_keeps_jobs_running() {
     ctl wait 2
 }
 
+test_upgrade_from_the_release_keeps_jobs_and_clients() {
+    local pid follower version
+    go_back_to_the_release
+    configure '[group default]' 'children = 1'
+    unit reload
+    ctl run echo early
+    ctl run sh -c 'echo before; gate first 3' >/tmp/case/followed &
+    follower=$!
+    gate_reached first
+    ctl submit echo queued
+    pid=$(property MainPID)
+    mentions '^execgroupd: upgraded' dpkg --force-confold --install /srv/execgroupd.deb
+    version=$(dpkg-deb --field /srv/execgroupd.deb Version)
+    dpkg --compare-versions "$version" gt 0.1.0
+    mentions "^execgroupd $version, pid $pid," ctl status
+    prints running job 2 state
+    gate_open first
+    exits 3 wait "$follower"
+    prints $'before\nfirst is through' cat /tmp/case/followed
+    prints 1 gate_starts first
+    ctl wait 3
+    prints early ctl logs 1
+    prints queued ctl logs 3
+    unit restart
+    prints later ctl run echo later
+}
+
 test_upgrade_with_a_bad_configuration_leaves_the_old_daemon_running() {
+    go_back_to_the_release
     hold_job first
     configure 'stop_timeout = soon'
-    mentions 'old version is still running' upgrade
+    dpkg --force-confold --install /srv/execgroupd.deb &>/tmp/case/said
+    mentions 'not upgraded; the old daemon carries on' cat /tmp/case/said
+    mentions 'execgroupd.conf:3: .*soon' cat /tmp/case/said
+    mentions '^execgroupd 0\.1\.0,' ctl status
+    configure
+    admin restart
+    finish_job first 1
+}
+
+# It passes every check, and then does not start.
+break_the_daemon() {
+    mv /tmp/case/next/usr/bin/execgroupd /tmp/case/execgroupd
+    install /dev/stdin /tmp/case/next/usr/bin/execgroupd <<'END'
+#!/bin/sh
+[ $# -gt 0 ] && [ -z "$EXECGROUPD_HANDOVER" ] || exit 78
+exec /tmp/case/execgroupd "$@"
+END
+}
+
+test_upgrade_says_when_no_daemon_is_left() {
+    hold_job first
+    mentions 'no daemon is running any more' upgrade break_the_daemon
+    install_package
     finish_job first 1
 }
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016 # jobs expand their own words
-# A group whose children run on a real Slurm cluster of one node.
+# A group whose children run on a real Slurm cluster of one node, with room for two jobs.
 
 start_slurm() {
     # Slurm resolves no name on a machine whose only address is 127.0.0.1.
@@ -15,9 +15,10 @@ SlurmdParameters=config_overrides
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
-NodeName=$(hostname) NodeAddr=127.0.0.1 CPUs=2
+SelectTypeParameters=CR_CPU_Memory
+NodeName=$(hostname) NodeAddr=127.0.0.1 CPUs=16 RealMemory=16384
 PartitionName=main Nodes=ALL Default=YES
+PartitionName=whole Nodes=ALL OverSubscribe=EXCLUSIVE
 END
     systemctl start munge
     systemd-run --unit=test-slurmctld slurmctld -D
@@ -27,8 +28,8 @@ END
 set_up() {
     set_up_stopped
     systemctl --quiet is-active test-slurmd || start_slurm
-    eventually prints idle sinfo --noheader --format %T
-    configure '[group cluster]' 'children = 3' 'launcher = srun --quiet'
+    eventually prints idle sinfo --noheader --partition main --format %T
+    configure_as_documented cluster
     unit start
 }
 
@@ -44,10 +45,19 @@ test_a_job_runs_on_slurm_as_its_user_with_its_output_apart() {
     prints oh as bob sh -c 'execctl logs --stderr 1 2>&1'
 }
 
+test_arguments_arrive_exactly() {
+    passes_arguments cluster
+}
+
+test_a_job_runs_once_on_a_node_of_its_own() {
+    prints 16 as alice SLURM_PARTITION=whole \
+        execctl run -g cluster printenv SLURM_JOB_CPUS_PER_NODE
+}
+
 test_exit_codes_and_signals_come_back() {
     exits 7 ctl run -g cluster sh -c 'exit 7'
     exits 139 ctl run -g cluster sh -c 'kill -SEGV $$'
-    exits 2 ctl run -g cluster no-such-command
+    exits 127 ctl run -g cluster no-such-command
 }
 
 test_cancel_ends_running_and_pending_slurm_jobs() {
