@@ -18,7 +18,8 @@ static const char usage[] =
     "  --socket PATH    where to listen (default: $EXECGROUP_SOCKET, else " SYSTEM_SOCKET ")\n"
     "  --state-dir DIR  where jobs and output are kept (default: /var/lib/execgroupd)\n"
     "  --daemonize      go into the background, and return once requests are accepted\n"
-    "  --check-config   check the configuration and exit\n"
+    "  --check-config   check the configuration and exit; with --socket and --state-dir, also\n"
+    "                   that this program could take over that state and its runners\n"
     "  --help, --version\n"
     "\n"
     "Users other than root have the XDG equivalents of these defaults.\n"
@@ -27,10 +28,15 @@ static const char usage[] =
     "  execgroupd --daemonize && execctl run echo hello\n";
 
 static const struct option options[] = {
-    {"config", required_argument, NULL, 'c'},    {"socket", required_argument, NULL, 's'},
-    {"state-dir", required_argument, NULL, 'd'}, {"daemonize", no_argument, NULL, 'D'},
-    {"check-config", no_argument, NULL, 'C'},    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},         {0},
+    {"config", required_argument, NULL, 'c'},
+    {"socket", required_argument, NULL, 's'},
+    {"state-dir", required_argument, NULL, 'd'},
+    {"daemonize", no_argument, NULL, 'D'},
+    {"check-config", no_argument, NULL, 'C'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {"check-takeover", required_argument, NULL, 'T'},
+    {0},
 };
 
 static int refuse(const char *complaint, const char *word)
@@ -53,6 +59,9 @@ static int fill_defaults(struct arguments *arguments)
     struct sockaddr_un address;
     struct problem problem;
 
+    /* Which is how 0.1.0 asks its successor. */
+    arguments->check_takeover =
+        arguments->check_configuration && arguments->socket && arguments->state;
     if (!arguments->socket && socket && *socket)
         set_path(&arguments->socket, socket);
     arguments->configuration_is_optional = !arguments->configuration;
@@ -90,7 +99,9 @@ int arguments_parse(int count, char **words, struct arguments *arguments)
         if (path)
             set_path(path, optarg);
         arguments->daemonize |= option == 'D';
-        arguments->check_configuration |= option == 'C';
+        arguments->check_configuration |= option == 'C' || option == 'T';
+        if (option == 'T')
+            arguments->takeover_format = strtol(optarg, NULL, 10);
     }
     return optind < count ? refuse("unexpected argument", words[optind]) : fill_defaults(arguments);
 }

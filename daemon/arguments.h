@@ -2,12 +2,15 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Paths are absolute, with defaults filled in. */
 struct arguments {
     char *configuration, *socket, *state;
     bool configuration_is_optional; /* it is the default one */
     bool daemonize, check_configuration;
+    bool check_takeover;     /* with the configuration */
+    int64_t takeover_format; /* of the running daemon's database, or 0 */
 };
 
 #define ARGUMENTS_CONTINUE (-1)

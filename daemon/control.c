@@ -8,6 +8,7 @@
 #include "config_file.h"
 #include "core/log.h"
 #include "core/shutdown.h"
+#include "successor.h"
 
 /* A new reading of the configuration, for a reload or a restart. It takes as long as the file
  * system and the name service like, so it is done in the background, on copies. */
@@ -54,12 +55,12 @@ static void read_for_reload(struct background_task *task)
     names_ask_list(&reading->names, &reading->allowed);
 }
 
+/* The configuration is for the new program to judge, which may know more keys. */
 static void read_for_restart(struct background_task *task)
 {
     struct reading *reading = CONTAINER_OF(task, struct reading, task);
 
-    if (control_read_configuration(&reading->arguments, &reading->configuration, &reading->problem))
-        process_check_successor(reading->program, &reading->arguments, &reading->problem);
+    successor_ask(reading->program, &reading->arguments, &reading->problem);
 }
 
 static bool apply(struct daemon *daemon, struct reading *reading)
@@ -100,6 +101,12 @@ static void wind_down(struct daemon *daemon)
     driver_wind_down(daemon->driver);
 }
 
+static bool may_restart(const struct daemon *daemon, struct problem *problem)
+{
+    return !(daemon->was_signalled || daemon->scheduler.drain.closing) ||
+           problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
+}
+
 static void restart(struct daemon *daemon)
 {
     log_message(LOG_INFO, "restarting");
@@ -110,14 +117,15 @@ static void restart(struct daemon *daemon)
     wind_down(daemon);
 }
 
+/* The new program has answered. Up to here the daemon has served as usual. */
 static void finish_restart(struct background_task *task)
 {
     struct reading *reading = CONTAINER_OF(task, struct reading, task);
     struct daemon *daemon = reading->daemon;
     struct problem *problem = &reading->problem;
 
-    if (!problem->kind && (daemon->was_signalled || daemon->scheduler.drain.closing))
-        problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
+    if (problem->kind || !may_restart(daemon, problem))
+        log_message(LOG_ERR, "not restarting: %s", problem->message);
     server_conclude(daemon->server, reading->number, problem->kind ? problem : NULL);
     if (!problem->kind && !daemon->restarts)
         restart(daemon);

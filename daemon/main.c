@@ -10,7 +10,9 @@
 #include "core/log_file.h"
 #include "core/recovery.h"
 #include "kernel.h"
+#include "runner/compatibility.h"
 #include "store/owners.h"
+#include "takeover.h"
 
 static int fail(const struct problem *problem)
 {
@@ -219,7 +221,10 @@ static bool prepare(struct daemon *daemon, struct problem *problem)
 
     if (!control_read_configuration(&daemon->arguments, &configuration, problem))
         return false;
-    if (daemon->arguments.check_configuration || start(daemon, &configuration, problem))
+    if (daemon->arguments.check_configuration)
+        return !daemon->arguments.check_takeover ||
+               takeover_check(&daemon->arguments, &configuration.daemon, problem);
+    if (compatibility_check_program(problem) && start(daemon, &configuration, problem))
         return true;
     tear_down(daemon);
     premises_give_back(&daemon->premises);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,49 +104,26 @@ void process_report_ready(struct process *process)
     cleanup_close(&process->parent);
 }
 
-#define WORDS_MAX 9
-
-static void build_command(const char *program, const struct arguments *arguments, const char *last,
-                          char *words[WORDS_MAX])
+struct command_line process_command_line(char *program, const struct arguments *arguments,
+                                         char *option)
 {
-    const char *all[WORDS_MAX] = {program, "--socket", arguments->socket, "--state-dir",
-                                  arguments->state};
+    struct command_line line = {
+        {program, "--socket", arguments->socket, "--state-dir", arguments->state}};
     int count = 5;
 
     if (!arguments->configuration_is_optional) {
-        all[count++] = "--config";
-        all[count++] = arguments->configuration;
+        line.words[count++] = "--config";
+        line.words[count++] = arguments->configuration;
     }
-    all[count] = last;
-    memcpy(words, all, sizeof(all));
-}
-
-bool process_check_successor(const char *program, const struct arguments *arguments,
-                             struct problem *problem)
-{
-    posix_spawn_file_actions_t actions;
-    char *words[WORDS_MAX];
-    pid_t child;
-
-    build_command(program, arguments, "--check-config", words);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    int error = words[0] ? posix_spawn(&child, words[0], &actions, NULL, words, environ) : ENOENT;
-    posix_spawn_file_actions_destroy(&actions);
-    if (error)
-        return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot run %s: %s; the daemon carries on",
-                           words[0] ? words[0] : "execgroupd", strerror(error));
-    int status = status_of(child);
-    return status == 0 || problem_set(problem, PROBLEM_CONFIGURATION,
-                                      "'%s --check-config' exits with %d; the daemon carries on",
-                                      words[0], status);
+    line.words[count] = option;
+    return line;
 }
 
 void process_replace(const struct process *process, const struct arguments *arguments, int state,
                      int listener)
 {
     AUTO_FREE char *handover = xformat("%d%s", getpid(), process->is_detached ? " detached" : "");
-    char *words[WORDS_MAX];
+    struct command_line line = process_command_line(process->program, arguments, NULL);
 
     /* First out of the way, as either may have the other's number. */
     state = fcntl(state, F_DUPFD_CLOEXEC, HANDOVER_END);
@@ -156,7 +132,6 @@ void process_replace(const struct process *process, const struct arguments *argu
     dup2(listener, HANDOVER_LISTENER);
     setenv(HANDOVER_VARIABLE, handover, 1);
     setrlimit(RLIMIT_NOFILE, &process->job_files);
-    build_command(process->program, arguments, NULL, words);
-    execv(words[0], words);
-    log_message(LOG_ERR, "cannot execute %s: %s", words[0], strerror(errno));
+    execv(line.words[0], line.words);
+    log_message(LOG_ERR, "cannot execute %s: %s", line.words[0], strerror(errno));
 }

@@ -22,9 +22,13 @@ void process_prepare(struct process *process);
 bool process_daemonize(struct process *process, struct problem *problem);
 void process_report_ready(struct process *process);
 
-/* Whether the program on disk runs and takes the configuration. */
-bool process_check_successor(const char *program, const struct arguments *arguments,
-                             struct problem *problem);
+struct command_line {
+    char *words[9];
+};
+
+/* Of the program on disk, with this daemon's paths and an `option` or NULL. It borrows them. */
+struct command_line process_command_line(char *program, const struct arguments *arguments,
+                                         char *option);
 /* Returns only if it fails. */
 void process_replace(const struct process *process, const struct arguments *arguments, int state,
                      int listener);

@@ -1,8 +1,10 @@
 #include "runner/book.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "common/hash.h"
@@ -47,6 +49,32 @@ struct runner_path runner_path(const char *name, enum runner_file file)
     snprintf(path.text, sizeof(path.text), RUNNERS_FOLDER "/%.*s.%s", RUNNER_NAME_LENGTH, name,
              endings[file]);
     return path;
+}
+
+static void add_name(struct bytes *names, const char *file)
+{
+    if (strspn(file, "0123456789abcdef") != RUNNER_NAME_LENGTH || file[RUNNER_NAME_LENGTH] != '.')
+        return;
+    STRINGS_FOREACH(name, names)
+        if (strncmp(name, file, RUNNER_NAME_LENGTH) == 0)
+            return;
+    bytes_format(names, "%.*s%c", RUNNER_NAME_LENGTH, file, '\0');
+}
+
+bool runner_names(int state_folder, struct bytes *names, struct problem *problem)
+{
+    struct dirent **files = NULL;
+    int count = scandirat(state_folder, RUNNERS_FOLDER, &files, NULL, NULL);
+
+    if (count < 0 && errno != ENOENT)
+        return problem_set(problem, PROBLEM_UNAVAILABLE,
+                           "cannot read " RUNNERS_FOLDER "/ in the state folder: %m");
+    for (int i = 0; i < count; i++) {
+        add_name(names, files[i]->d_name);
+        free(files[i]);
+    }
+    free(files);
+    return true;
 }
 
 struct book_entry *book_add(struct book *book, struct ticket ticket)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/clock.h"
+#include "common/problem.h"
 #include "core/launch.h"
 
 #define RUNNERS_FOLDER "runners"
@@ -24,6 +25,8 @@ struct runner_path {
 
 /* Relative to the state folder. */
 struct runner_path runner_path(const char *name, enum runner_file file);
+/* Adds the name of each runner that has a file to a string list. */
+bool runner_names(int state_folder, struct bytes *names, struct problem *problem);
 
 enum book_state {
     BOOK_OPEN,

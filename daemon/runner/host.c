@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/paths.h"
 #include "runner/cgroup.h"
+#include "runner/compatibility.h"
 #include "runner/runner.h"
 
 /* Another thread waits for its own children. */
@@ -30,12 +30,10 @@ static void on_child_exited(evutil_socket_t signal, short what, void *argument)
 /* Held open, so that an upgrade on disk cannot give this daemon runners of another version. */
 static bool open_program(struct runner_host *host, struct problem *problem)
 {
-    AUTO_FREE char *path = path_helper(RUNNER_PROGRAM);
+    AUTO_FREE char *path = compatibility_find_program(problem);
 
     if (!path)
-        return problem_set(problem, PROBLEM_UNAVAILABLE,
-                           "cannot find " RUNNER_PROGRAM " beside this program or in "
-                           "../libexec/execgroupd; install it there");
+        return false;
     host->program = open(path, O_PATH | O_CLOEXEC);
     return host->program >= 0 ||
            problem_set(problem, PROBLEM_UNAVAILABLE, "cannot open %s: %m", path);

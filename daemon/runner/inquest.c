@@ -1,6 +1,5 @@
 /* Learns at start-up what the runners of earlier daemons did: from the live ones by their hello,
  * and from the others by their books. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -9,8 +8,8 @@
 #include <unistd.h>
 
 #include "core/log.h"
+#include "runner/compatibility.h"
 #include "runner/runner.h"
-#include "upgrade/runner1.h"
 
 #define PATIENCE_MS 5000
 
@@ -44,40 +43,14 @@ static bool fail_to_ask(struct hearing *hearing, const struct runner *runner)
                        runner->name);
 }
 
-static bool fail_on_version(struct hearing *hearing, const struct runner *runner, uint32_t version)
-{
-    return problem_set(hearing->problem, PROBLEM_UNAVAILABLE,
-                       "the runner %s in the state folder's " RUNNERS_FOLDER "/ uses protocol %u "
-                       "and this daemon uses %d; start the version of execgroupd that made it, "
-                       "and shut that down first",
-                       runner->name, version, RUNNER_PROTOCOL);
-}
-
-static void note_file(struct runner_host *host, const char *file)
-{
-    const struct runner *known;
-
-    if (strspn(file, "0123456789abcdef") != RUNNER_NAME_LENGTH || file[RUNNER_NAME_LENGTH] != '.')
-        return;
-    LIST_FOREACH(known, &host->runners, siblings)
-        if (strncmp(known->name, file, RUNNER_NAME_LENGTH) == 0)
-            return;
-    runner_new(host, file)->state = RUNNER_INHERITED;
-}
-
 static bool list_runners(struct hearing *hearing)
 {
-    struct dirent **files;
-    int count = scandirat(hearing->host->state_folder, RUNNERS_FOLDER, &files, NULL, NULL);
+    AUTO_BYTES struct bytes names = {0};
 
-    if (count < 0)
-        return problem_set(hearing->problem, PROBLEM_UNAVAILABLE,
-                           "cannot read " RUNNERS_FOLDER "/ in the state folder: %m");
-    for (int i = 0; i < count; i++) {
-        note_file(hearing->host, files[i]->d_name);
-        free(files[i]);
-    }
-    free(files);
+    if (!runner_names(hearing->host->state_folder, &names, hearing->problem))
+        return false;
+    STRINGS_FOREACH(name, &names)
+        runner_new(hearing->host, name)->state = RUNNER_INHERITED;
     return true;
 }
 
@@ -157,8 +130,8 @@ static bool hear(struct hearing *hearing, struct runner *runner)
             return true;
     if (status == FRAME_READY)
         runner->version = frame.header.version;
-    if (runner->version != RUNNER_PROTOCOL && runner->version != RUNNER_PROTOCOL_1)
-        return fail_on_version(hearing, runner, runner->version);
+    if (!compatibility_check_protocol(runner->name, runner->version, hearing->problem))
+        return false;
     if (status == FRAME_READY && frame.header.message == MESSAGE_HELLO &&
         runner_decode(runner, &frame, &body) &&
         book_decode(body.hello.data, body.hello.size, &book) == BOOK_VALID)
@@ -174,7 +147,7 @@ static bool read_book(struct hearing *hearing, struct runner *runner)
         return true;
     enum book_status status = book_read(hearing->host->state_folder, runner->name, &book);
     if (status == BOOK_OTHER_VERSION)
-        return fail_on_version(hearing, runner, book.version);
+        return compatibility_check_protocol(runner->name, book.version, hearing->problem);
     if (status == BOOK_DAMAGED)
         log_message(LOG_WARNING, "the book of the runner %s is damaged", runner->name);
     runner->has_testified = status == BOOK_MISSING;

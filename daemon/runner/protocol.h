@@ -10,6 +10,8 @@
 
 #define RUNNER_PROTOCOL 2
 #define RUNNER_PROGRAM "execgroup-runner"
+/* What it prints for --version. A daemon starts no other, as that would pass over new fields. */
+#define RUNNER_VERSION RUNNER_PROGRAM " " EXECGROUP_VERSION
 
 /* The descriptors that a runner starts with. Its only argument is its name. */
 enum {

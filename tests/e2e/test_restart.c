@@ -50,9 +50,79 @@ E2E(a_restart_that_cannot_work_is_refused)
     daemon_configure("[group default]\nchildren = none\n");
     sh("execctl restart", .status = 78, .err_has = "children");
     daemon_configure(ONE_CHILD);
+    if (geteuid() == 0) {
+        daemon_configure("[daemon]\nsocket_group = no-such-group\n");
+        sh("execctl restart", .status = 78, .err_has = "no-such-group");
+        daemon_configure(ONE_CHILD);
+    }
     sh("mv installed/execgroupd .");
     sh("execctl restart", .status = ANY_FAILURE, .err_has = "installed/execgroupd");
     sh("execctl run true");
+}
+
+/* Puts a script in the place of an installed program. */
+static void install_script(const char *program, const char *script)
+{
+    file_write("script", textf("#!/bin/sh\n%s\n", script));
+    sh(textf("chmod +x script; mv script installed/%s", program));
+}
+
+E2E(a_missing_or_mismatched_runner_program_is_refused)
+{
+    start_installed_daemon(ONE_CHILD);
+    sh("rm installed/execgroup-runner");
+    sh("execctl restart", .status = 78, .err_has = "cannot find execgroup-runner");
+    install_script("execgroup-runner", "echo execgroup-runner 9.9.9");
+    sh("execctl restart", .status = 78, .err_has = "it says 'execgroup-runner 9.9.9'");
+    sh("execctl run true");
+    daemon_stop();
+    sh("PROGRAMS=$PWD/installed execgroupd", .status = 75, .err_has = "9.9.9");
+}
+
+E2E(state_that_the_new_program_cannot_read_is_refused)
+{
+    const char *ask = "execgroupd --socket $EXECGROUP_SOCKET --check-config";
+
+    sh(ask);
+    start_installed_daemon(ONE_CHILD);
+    sh("execctl run true");
+    sh(ask);
+    sh("printf 'book\\143\\0\\0\\0%016d' 0 >$SANDBOX/state/runners/0123456789abcdef.book");
+    sh(ask, .status = 75, .err_has = "uses protocol 99");
+    sh("execctl restart", .status = 78, .err_has = "uses protocol 99");
+    sh("execgroupd --socket $EXECGROUP_SOCKET --check-takeover=99", .status = 65,
+       .err_has = "format version 99");
+    sh("execctl run true");
+    daemon_stop();
+    sh("printf c | dd of=$SANDBOX/state/jobs.db bs=1 seek=63 conv=notrunc");
+    sh(ask, .status = 65, .err_has = "format version 99");
+}
+
+E2E(the_daemon_serves_while_it_asks_and_does_not_ask_for_ever)
+{
+    start_installed_daemon(ONE_CHILD);
+    install_script("execgroupd", "exec gate asked");
+    struct process *first = sh_start("execctl restart");
+    pid_t asked = gate_await("asked", 1);
+
+    sh("execctl run true");
+    assert_true(process_is_running(first));
+    sh_finish(first, .status = 75, .err_has = "did not answer");
+    wait_until(!pid_is_alive(asked));
+}
+
+E2E(a_new_program_that_fails_after_all_is_reported)
+{
+    start_installed_daemon(ONE_CHILD);
+    sh("execctl submit --shell 'gate a; exit 7'");
+    gate_await("a", 1);
+    install_script("execgroupd", "kill -KILL $$");
+    sh("execctl restart", .status = 78, .err_has = "killed by signal 9");
+    install_script("execgroupd", "case $* in *--check*) exit 0 ;; esac; exit 1");
+    sh("execctl restart", .status = 69, .err_has = "the new one did not come up");
+    daemon_start(NULL);
+    gate_open("a");
+    sh("execctl wait 1", .status = 7);
 }
 
 E2E(restarts_under_load_refuse_no_client_and_repeat_no_job)

@@ -261,6 +261,8 @@ int main(int argc, char **argv)
 {
     static struct service service;
 
+    if (argc == 2 && strcmp(argv[1], "--version") == 0)
+        return puts(RUNNER_VERSION) < 0;
     if (argc != 2 || strlen(argv[1]) != RUNNER_NAME_LENGTH || fcntl(RUNNER_FD_STATE, F_GETFD) < 0) {
         fputs(RUNNER_PROGRAM ": only execgroupd starts this program\n", stderr);
         return EX_USAGE;
