@@ -40,6 +40,15 @@ _/var/lib/execgroupd_, _$XDG_STATE_HOME/execgroupd_
 
 _/run/execgroupd/control_, _$XDG_RUNTIME_DIR/execgroupd/control_
 	The socket. Without *XDG_RUNTIME_DIR* it is in the default state folder.
+	With it, a user's daemon listens on _control_ in its state folder as well,
+	which outlasts their login. A socket that is removed is made again.
+
+_daemon.log_
+	In the state folder: the log, with *--daemonize*.
+
+_host_
+	In the state folder: the host that has it open. Other hosts are refused
+	until that daemon has shut down or the file is deleted.
 
 _control.outcome_
 	The outcome record, named after the socket and beside it. It tells
@@ -68,7 +77,7 @@ they are set.
 	It could not execute the program on disk at *execctl restart*.
 
 *75*
-	Not now, such as when another daemon has the state folder or the socket.
+	Not now, such as when another daemon or host has the state folder or the socket.
 
 *77*
 	The state folder or the socket is not permitted.
