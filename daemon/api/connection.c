@@ -78,12 +78,19 @@ static void stop_reading(struct connection *connection)
     connection->held = NULL;
 }
 
-/* Says why, as far as the client will hear it, and hangs up. */
+/* Reads no more, and says why once the earlier calls have their replies. */
+static void refuse_rest(struct connection *connection, const struct problem *problem)
+{
+    call_fail(call_new(connection, NULL, 0), problem);
+    stop_reading(connection);
+    shutdown(connection->socket, SHUT_RD);
+}
+
+/* Hangs up now, with whatever replies the socket takes. */
 static void drop(struct connection *connection, const struct problem *problem)
 {
-    message_add_problem(&connection->output, problem);
+    refuse_rest(connection, problem);
     flush(connection);
-    stop_reading(connection);
     go_deaf(connection);
     shutdown(connection->socket, SHUT_RDWR);
 }
@@ -117,7 +124,7 @@ static bool take_message(struct connection *connection)
         return false;
     connection->held = message_parse(start, size, &problem);
     if (!connection->held) {
-        drop(connection, &problem);
+        refuse_rest(connection, &problem);
         return false;
     }
     connection->held_bytes = size;
@@ -250,7 +257,7 @@ static void on_impatience(evutil_socket_t socket, short what, void *argument)
     (void)socket, (void)what;
     problem_set(&problem, PROBLEM_INVALID, "the rest of the message did not come within %d s",
                 HALF_MESSAGE_SECONDS);
-    drop(argument, &problem);
+    refuse_rest(argument, &problem);
     pump(argument);
 }
 

@@ -201,3 +201,25 @@ E2E(clients_that_hang_up_while_waiting_leave_nothing_behind)
     sh("execctl release 1; execctl wait 1");
     daemon_stop();
 }
+
+E2E(a_message_that_does_not_parse_is_answered_after_those_before_it)
+{
+    static const char *const mistakes[] = {"{'method':", "[]", "[[[[[[[[[[[[[[[[[[[[",
+                                           "{'method':'a','method':'b'}"};
+    const char *submit =
+        requote("{'method':'io.execgroup.Submit','parameters':{'job':{'argv':['true']}}}");
+
+    daemon_start(NULL);
+    for (size_t i = 0; i < LENGTH(mistakes); i++) {
+        struct peer *peer = peer_connect();
+        AUTO_BYTES struct bytes messages = {0};
+
+        strings_add(&messages, submit);
+        strings_add(&messages, requote(mistakes[i]));
+        strings_add(&messages, submit);
+        assert_true(peer_write(peer, messages.data, messages.size));
+        expect_json(peer_receive(peer), textf("{'parameters':{'first':%zu}}", i + 1));
+        expect_json(peer_receive(peer), "{'parameters':{'message':'~the message'}}");
+        assert_null(peer_receive(peer));
+    }
+}
