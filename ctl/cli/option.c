@@ -68,10 +68,31 @@ bool option_moment(const struct option_row *row, const char *text, json_t *objec
            put(row, object, json_integer(at_ms));
 }
 
+/* Spans of history are long enough that an M could be months. */
+static bool read_span(const struct option_row *row, const char *text, json_t *object,
+                      struct problem *problem)
+{
+    const char *doubt = duration_doubt(text);
+
+    return doubt ? problem_set(problem, PROBLEM_INVALID, "'%.80s' %s", text, doubt)
+                 : option_duration(row, text, object, problem);
+}
+
+/* The age of what is deleted. Other tools count a bare number in days. */
+bool option_age(const struct option_row *row, const char *text, json_t *object,
+                struct problem *problem)
+{
+    if (!read_span(row, text, object, problem))
+        return false;
+    return field_number(object, row->field) == 0 || text[strspn(text, "0123456789. ")] ||
+           problem_set(problem, PROBLEM_INVALID, "'%.80s' is ambiguous: add a unit, such as s or d",
+                       text);
+}
+
 bool option_ago(const struct option_row *row, const char *text, json_t *object,
                 struct problem *problem)
 {
-    if (!option_duration(row, text, object, problem))
+    if (!read_span(row, text, object, problem))
         return false;
     int64_t at_ms = clock_wall_ms() - field_number(object, row->field);
     return put(row, object, json_integer(at_ms > 0 ? at_ms : 1));
@@ -127,14 +148,31 @@ bool option_folder(const struct option_row *row, const char *text, json_t *objec
     return put(row, object, wire_from_bytes(path.data, path.size));
 }
 
+bool option_check_gaps(const char *ids, struct problem *problem)
+{
+    AUTO_FREE char *copy = xstrdup(ids);
+    bool is_list = strchr(ids, ',');
+
+    for (char *rest = copy, *part; is_list && (part = strsep(&rest, ","));)
+        if (!part[strspn(part, " \t\r\n")])
+            return problem_set(problem, PROBLEM_INVALID,
+                               "an id is missing from '%.80s', as if a variable were empty", ids);
+    return true;
+}
+
 bool option_ids(const struct option_row *row, const char *text, json_t *object,
                 struct problem *problem)
 {
     AUTO_RANGES struct ranges ids = {0};
+    const char *before = field_text(object, row->field);
+    bool is_repeated = field_given(object, row->field);
 
-    if (!ranges_parse(&ids, text, problem))
+    if (!ranges_parse(&ids, text, problem) || !option_check_gaps(text, problem))
         return false;
-    option_join(object, row->field, ",", ids.list.count || ids.wants_last ? text : "");
+    text = ids.list.count || ids.wants_last ? text : "";
+    if (is_repeated && !*before != !*text)
+        return problem_set(problem, PROBLEM_INVALID, "one of its values is empty");
+    option_join(object, row->field, ",", text);
     return true;
 }
 

@@ -51,11 +51,13 @@ struct option_row {
     const char *initial; /* for the help: what holds without the option; may be NULL */
 };
 
-/* Given twice, the last value counts. */
-option_reader option_flag, option_number, option_duration, option_moment, option_ago, option_text,
-    option_group, option_path, option_folder;
+/* Given twice, the last value counts, unless the parser refuses the second. */
+option_reader option_flag, option_number, option_duration, option_moment, option_ago, option_age,
+    option_text, option_group, option_path, option_folder;
 /* Given twice, these add up. */
 option_reader option_ids, option_states, option_variable;
 
+/* Refuses a list such as "$a,$b" that has an empty part, as after a submit that failed. */
+bool option_check_gaps(const char *ids, struct problem *problem);
 /* Adds `text` to a text field, after `separator` if it already has a value. */
 void option_join(json_t *object, const char *field, const char *separator, const char *text);

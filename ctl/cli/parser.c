@@ -66,6 +66,24 @@ static _Noreturn void refuse_option(const struct invocation *invocation,
     fail(EX_USAGE, "%s%s", mistake, suggest_text(&suggestion, "--", ""));
 }
 
+/* Two files, names or filters read as "both". A later socket or group for a job overrides. */
+static bool takes_one_value(const struct option_row *row)
+{
+    return row->read == option_text || (row->read == option_group && row->section != FOR_JOB) ||
+           (row->read == option_path && strcmp(row->name, "socket") != 0);
+}
+
+static void refuse_repetition(const struct invocation *invocation, const struct option_row *row)
+{
+    const char *earlier =
+        json_string_value(json_object_get(invocation->given[row->section], row->field));
+
+    if (earlier && takes_one_value(row) &&
+        (row->read == option_path || strcmp(earlier, optarg) != 0))
+        fail(EX_USAGE, "--%s is given twice, as '%s' and '%s', and takes one value", row->name,
+             earlier, optarg);
+}
+
 static void take_option(struct invocation *invocation, const struct option_list *list, int code,
                         const char *word)
 {
@@ -78,6 +96,7 @@ static void take_option(struct invocation *invocation, const struct option_list 
         fail(EX_USAGE, "--%s needs a value: --%s %s", row->name, row->name, row->value_name);
     if (code == '?')
         fail(EX_USAGE, "--%s takes no value", row->name);
+    refuse_repetition(invocation, row);
     if (!row->read(row, optarg, invocation->given[row->section], &problem))
         fail(EX_USAGE, "--%s: %s", row->name, problem.message);
 }

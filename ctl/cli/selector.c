@@ -29,7 +29,7 @@ static void parse_ids(const char *text, struct ranges *ids)
 
     if (!text[strspn(text, ", \t\r\n")])
         fail(EX_USAGE, "'%s' is not a job id; write 7, a range such as 5-8, or last", text);
-    if (!ranges_parse(ids, text, &problem))
+    if (!ranges_parse(ids, text, &problem) || !option_check_gaps(text, &problem))
         fail(EX_USAGE, "%s", problem.message);
 }
 

@@ -126,6 +126,23 @@ static void add_ids(const json_t *page, void *ids)
         ranges_add(ids, field_number(job, "id"), field_number(job, "id"));
 }
 
+/* A label that no job has is most likely mistyped, and must not pass for success. */
+static void require_label(struct client *client, const json_t *selector)
+{
+    json_auto_t *parameters =
+        json_pack("{s:{s:O,s:O*},s:i}", "select", "label", json_object_get(selector, "label"),
+                  "user", json_object_get(selector, "user"), "limit", 1);
+    AUTO_RANGES struct ranges ids = {0};
+
+    if (json_object_size(selector) > 1)
+        json_decref(client_demand(client, &(struct call){.method = "ListBrief",
+                                                         .parameters = parameters,
+                                                         .on_page = add_ids,
+                                                         .context = &ids}));
+    if (ids.list.count == 0)
+        fail(EX_NOINPUT, "no job has the label '%s'", field_text(selector, "label"));
+}
+
 /* "The running jobs" are those that run now, and not all that ever will. */
 static void pin_running(struct client *client, json_t *selector)
 {
@@ -186,6 +203,9 @@ int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool
         jobs_fail_left_behind(client);
     if (result == CALL_TIMED_OUT)
         fail(EX_TEMPFAIL, "the time to wait has passed; the jobs carry on");
+    if (field_given(selector, "label") &&
+        tally_of(json_object_get(reply.parameters, "jobs")).total == 0)
+        require_label(client, selector);
     if (json)
         results_print_json(reply.parameters);
     if (field_given(reply.parameters, "job") && !filters_by_state)

@@ -177,10 +177,18 @@ static void add_command(const struct batch *batch, json_t *argv, json_t *job)
     json_object_set(job, "argv", argv);
 }
 
+static void refuse_repetition(const struct batch *batch, json_t *seen, const char *name)
+{
+    if (field_given(seen, name))
+        REFUSE(batch, "%s is set twice, in two spellings", name);
+    json_object_set_new(seen, name, json_true());
+}
+
 static void add_job(const struct batch *batch, const char *line, struct upload *upload)
 {
     json_auto_t *object = parse_line(batch, line);
     json_auto_t *job = json_object();
+    json_auto_t *seen = json_object();
     const char *key;
     json_t *value;
 
@@ -193,6 +201,7 @@ static void add_job(const struct batch *batch, const char *line, struct upload *
             add_command(batch, value, job);
         else
             refuse_key(batch, key);
+        refuse_repetition(batch, seen, row ? row->name : "argv");
     }
     if (!field_given(job, "argv"))
         REFUSE(batch, "argv is missing");

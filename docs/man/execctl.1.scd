@@ -16,10 +16,14 @@ time.
 
 Options may follow operands, except in *submit* and *run*, where they end at the
 job's first word. They cannot be abbreviated. Every command takes *--socket* and
-*--help*, and *execctl --version* prints the version.
+*--help*, and *execctl --version* prints the version. Of an option that is given
+twice the last counts, but ids, states and variables add up, and a second file,
+name or filter is refused.
 
 A duration _D_ reads *500ms*, *90s*, *1h30m* or *7d*, or is a number of seconds.
 Units may be spelt *sec*, *min*, *hour* and *day*, or in the plural.
+*--since* and *--older-than* refuse *M*, which could mean months, and
+*--older-than* needs a unit.
 A _TIME_ is local unless it has an offset; a time of day alone is its next
 occurrence.
 
@@ -85,7 +89,7 @@ job succeeded. Otherwise:
 	A bad input file.
 
 *66*
-	No such job or group.
+	No such job or group, or no job with the label to wait for.
 
 *69*
 	No daemon is reachable, or it went away for good.
