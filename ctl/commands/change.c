@@ -66,6 +66,8 @@ int change_apply(struct invocation *invocation, const struct change *change)
     json_auto_t *answer = client_demand(&invocation->client, &call);
     int64_t changed = field_number(answer, "changed"), matched = field_number(answer, "matched");
 
+    int64_t left_skipped = field_number(answer, "left_skipped");
+
     if (invocation_flag(invocation, "json"))
         results_print_json(answer);
     else if (matched == 0 && changed == 0)
@@ -75,7 +77,10 @@ int change_apply(struct invocation *invocation, const struct change *change)
     else if (!explain_one(invocation, change))
         message("%s %" PRId64 " of %" PRId64 " job%s; %s", change->done, changed, matched,
                 plural(matched), change->others);
-    return EXIT_SUCCESS;
+    if (left_skipped > 0)
+        message("%" PRId64 " dependent job%s stayed skipped; 'execctl retry ID' says why",
+                left_skipped, plural(left_skipped));
+    return field_number(answer, "refused") + left_skipped > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int apply_to_named(struct invocation *invocation, const struct change *change)
@@ -131,7 +136,7 @@ static int retry(struct invocation *invocation)
         .method = "Retry",
         .done = "retried",
         .others = "the rest succeeded, are unfinished, are skipped until their dependency is "
-                  "retried, or have a --unique name that is in use",
+                  "retried, were in a removed group, or have a --unique name that is in use",
         .if_state = {[JOB_QUEUED] = "; 'execctl show' says what it waits for",
                      [JOB_RUNNING] = "; wait for it or cancel it first",
                      [JOB_SUCCEEDED] = "; to repeat it, submit it again",
@@ -167,13 +172,19 @@ static const struct option_row prune_options[] = {
     {0},
 };
 
+static const struct option_row cancel_options[] = {
+    {"wait", NULL, "return once the running ones have ended", option_flag, FOR_CALL,
+     .field = "wait"},
+    {0},
+};
+
 const struct command cancel_command = {
     .name = "cancel",
     .usage = "JOBS",
     .summary = "Cancel queued jobs and end running ones",
     .details = OWN_JOBS_HELP,
     .example = "execctl cancel -g build --unfinished",
-    .options = {selector_name_options, selector_options, json_options},
+    .options = {cancel_options, selector_name_options, selector_options, json_options},
     TAKES_JOBS,
     .run = cancel,
 };
@@ -182,9 +193,10 @@ const struct command retry_command = {
     .name = "retry",
     .usage = "JOBS",
     .summary = "Queue jobs again that did not succeed",
-    .details =
-        OWN_JOBS_HELP "\nIt needs ids, --label or --since. Jobs keep their ids and "
-                      "dependencies, and\ndependents that were skipped are queued again too.",
+    .details = OWN_JOBS_HELP
+    "\nIt needs ids, --label or --since. A filter passes over jobs that someone\n"
+    "cancelled, unless you give --state cancelled. Jobs keep their ids, holds, times\n"
+    "and dependencies, and dependents that were skipped are queued again too.",
     .example = "execctl retry 17-216",
     .options = {selector_name_options, selector_options, json_options},
     TAKES_JOBS,

@@ -18,8 +18,12 @@ static void finish(struct amender *amender)
     if (amendment->request.problem.kind)
         call_fail(amender->call, &amendment->request.problem);
     else
-        call_reply(amender->call, json_pack("{s:I,s:I}", "changed", (json_int_t)amendment->changed,
-                                            "matched", (json_int_t)amendment->matched));
+        call_reply(
+            amender->call,
+            json_pack("{s:I,s:I,s:I,s:o*}", "changed", (json_int_t)amendment->changed, "matched",
+                      (json_int_t)amendment->matched, "refused", (json_int_t)amendment->refused,
+                      "left_skipped",
+                      amendment->left_skipped ? json_integer(amendment->left_skipped) : NULL));
     amendment_free(&amender->amendment);
     free(amender);
 }
@@ -33,16 +37,6 @@ static void carry_on(struct request *request)
         finish(amender);
     else
         scheduler_send(amender->call->server->scheduler, request);
-}
-
-static void find_closed_groups(const struct call *call, struct ranges *closed)
-{
-    struct problem unused;
-
-    GROUPS_FOREACH(group, call->server->scheduler)
-        if (!job_options_group(call, group->name, &unused))
-            ranges_add(closed, group->id, group->id);
-    ranges_merge(closed);
 }
 
 /* If it fails, the call has ended. */
@@ -63,7 +57,8 @@ static struct amendment *begin(struct call *call, enum request_kind kind, json_t
         .selector = selector,
     };
     if (kind == REQUEST_RETRY)
-        find_closed_groups(call, &amender->amendment.closed_groups);
+        GROUPS_FOREACH(group, call->server->scheduler)
+            job_options_note_closed(call, group, &amender->amendment.closed_groups);
     return &amender->amendment;
 }
 
@@ -79,7 +74,15 @@ static void amend(struct call *call, json_t *parameters, enum request_kind kind)
 
 void amend_cancel(struct call *call, json_t *parameters)
 {
-    amend(call, parameters, REQUEST_CANCEL);
+    json_t *select = NULL;
+    bool waits = false;
+    struct amendment *amendment;
+
+    if (!parameters_read(call, parameters, OBJECT("select", &select), BOOL("wait", &waits)) ||
+        !(amendment = begin(call, REQUEST_CANCEL, select)))
+        return;
+    amendment->awaits_ends = waits;
+    carry_on(&amendment->request);
 }
 
 void amend_retry(struct call *call, json_t *parameters)
@@ -106,7 +109,12 @@ static void read_edits(const struct call *call, json_t *set, struct amendment *a
         return;
     if (amendment->options.size == 0)
         problem_set(problem, PROBLEM_INVALID, "the edit changes nothing");
-    const struct group *group = name ? job_options_group(call, name, problem) : NULL;
+    const struct group *group = name ? group_by_name(call->server->scheduler, name, problem) : NULL;
+    AUTO_OPTIONS struct options options;
+
+    options_read(&options, amendment->options.data);
+    plan_add_outside(&amendment->plan, &options, 0);
+    job_options_note_closed(call, group, &amendment->closed_groups);
     amendment->target_group = group ? group->id : 0;
 }
 
@@ -133,6 +141,6 @@ void amend_prune(struct call *call, json_t *parameters)
         !(amendment = begin(call, REQUEST_PRUNE, select)))
         return;
     amendment->ended_before_ms = age_ms ? clock_wall_ms() - age_ms : NEVER;
-    amendment->most_matches = amendment->next_end_ms = NEVER;
+    amendment->keeps = amendment->most_matches = amendment->next_end_ms = NEVER;
     carry_on(&amendment->request);
 }

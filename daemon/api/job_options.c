@@ -171,13 +171,12 @@ bool job_options_encode(json_t *object, enum options_use use, struct bytes *list
     return true;
 }
 
-struct group *job_options_group(const struct call *call, const char *name, struct problem *problem)
+void job_options_note_closed(const struct call *call, const struct group *group,
+                             struct ranges *closed)
 {
-    struct group *group = group_by_name(call->server->scheduler, name, problem);
-
     if (!group || group->settings.allow.size == 0 || identity_is_admin(call->caller) ||
         names_list_includes(&call->server->names, &group->settings.allow, call->caller))
-        return group;
-    problem_set(problem, PROBLEM_FORBIDDEN, "group '%s' does not allow you to submit to it", name);
-    return NULL;
+        return;
+    ranges_add(closed, group->id, group->id);
+    ranges_merge(closed);
 }

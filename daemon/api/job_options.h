@@ -14,5 +14,6 @@ enum options_use {
 bool job_options_encode(json_t *object, enum options_use use, struct bytes *list,
                         struct context *context, struct problem *problem);
 
-/* The group of this name, if its `allow` lets the caller submit to it; else NULL. */
-struct group *job_options_group(const struct call *call, const char *name, struct problem *problem);
+/* Adds the group to `closed` unless its `allow` lets the caller submit to it. */
+void job_options_note_closed(const struct call *call, const struct group *group,
+                             struct ranges *closed);

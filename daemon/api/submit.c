@@ -41,6 +41,11 @@ static void on_discarded(struct request *request)
 {
     struct staging *staging = staging_of(request);
 
+    if (request->kind == REQUEST_DISCARD && !request_is_over(request) &&
+        !staging->scheduler->frozen) {
+        scheduler_send(staging->scheduler, request);
+        return;
+    }
     options_free(&staging->shared);
     submission_free(&staging->submission);
     free(staging);
@@ -100,7 +105,7 @@ static bool plan_jobs(struct staging *staging, const struct options *options, in
 {
     struct submission *submission = &staging->submission;
     int limit = submission->form == FORM_JOBS ? LIMIT_SUBMISSION_JOBS : LIMIT_SUBMISSION_ITEMS;
-    const struct group *group = job_options_group(staging->call, options->group, problem);
+    const struct group *group = group_by_name(staging->scheduler, options->group, problem);
 
     if (!group)
         return false;
@@ -258,6 +263,20 @@ static bool complete(struct staging *staging, bool is_staged, struct problem *pr
            problem_set(problem, PROBLEM_INVALID, "the submission has no jobs");
 }
 
+static void send_submission(struct staging *staging)
+{
+    struct submission *submission = &staging->submission;
+    const struct plan *plan = &submission->plan;
+
+    ARRAY_FOREACH(share, plan->shares)
+        job_options_note_closed(staging->call, group_by_id(staging->scheduler, share->group),
+                                &submission->closed_groups);
+    /* Checks can take several rounds, in which a later call must not get ahead. */
+    staging->call->overlaps &=
+        plan->outside.count == 0 && !plan->wants_last && !plan->looks_forward;
+    send_as(staging, REQUEST_SUBMIT, on_submitted);
+}
+
 void submit_submit(struct call *call, json_t *parameters)
 {
     struct part part = {0};
@@ -282,7 +301,7 @@ void submit_submit(struct call *call, json_t *parameters)
     if (set_name(&staging->submission.request_id, "request id", request_id, &problem) &&
         set_name(&staging->submission.unique, "unique name", unique, &problem) &&
         complete(staging, is_staged, &problem)) {
-        send_as(staging, REQUEST_SUBMIT, on_submitted);
+        send_submission(staging);
         return;
     }
     call_fail(call, &problem);

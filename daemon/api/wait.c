@@ -209,31 +209,18 @@ static void note_changes(struct wait *wait, const struct round *round, struct ra
         evtimer_add(wait->progress, &(struct timeval){.tv_usec = PROGRESS_INTERVAL_US});
 }
 
-/* Only a retry elsewhere can queue a job in a terminated group. */
-static bool strands_a_job(const struct scheduler *scheduler, const struct change *change)
-{
-    if (change->before.phase != PHASE_SKIPPED)
-        return false;
-    const struct group *group = group_by_id(scheduler, change->after.group);
-    return group && group->drain.record.life == LIFE_TERMINATED;
-}
-
 void wait_note_changes(struct server *server, const struct round *round)
 {
     struct range changed = {INT64_MAX, 0};
-    bool strands = false;
 
     if (round->changes.count == 0 || LIST_EMPTY(&server->waits))
         return;
     ARRAY_FOREACH(change, round->changes) {
         changed.first = change->after.id < changed.first ? change->after.id : changed.first;
         changed.last = change->after.id > changed.last ? change->after.id : changed.last;
-        strands |= strands_a_job(server->scheduler, change);
     }
     CALLS_FOREACH(call, &server->waits)
         note_changes(call->state, round, changed);
-    if (strands)
-        wait_recount(server);
 }
 
 void wait_recount(struct server *server)

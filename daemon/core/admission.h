@@ -1,10 +1,28 @@
-/* The last word on a request before it goes to the store. It comes when the round begins, so that
- * no shutdown can end between it and the commit. */
+/* The one check for every way into a group's queue: a submission, a move from another group, a
+ * retry, and the revival of a skipped job. */
 #pragma once
 
-#include "core/group.h"
+#include "core/round.h"
 
-/* Readies each of the round's requests for one step, or sets its problem. What a user asks beyond a
- * fair share of one round is moved to `later`, in order. */
-void admission_prepare(struct scheduler *scheduler, struct round *round,
-                       struct request_queue *later);
+/* The jobs that are to enter one group. */
+struct arrival {
+    int64_t group;
+    uint32_t uid;
+    int64_t jobs;
+    int64_t jobs_of_user; /* that this adds to the user's, in all groups */
+    int64_t slots;        /* the most that one takes; 0 if they were admitted before */
+    const struct ranges *closed_groups; /* whose `allow` leaves out whoever asks */
+};
+
+/* The queue that they are to enter. */
+struct queue_state {
+    const char *name;
+    const struct group_settings *settings;
+    int64_t size;
+    bool removed;
+    enum life life, daemon_life;
+    int64_t queued, queued_by_user, max_queued_per_user;
+};
+
+bool admission_check(const struct arrival *arrival, const struct queue_state *queue,
+                     struct problem *problem);

@@ -114,7 +114,8 @@ static void on_ended(void *argument, const struct result *reported)
     child->runner_leaves |= result.stop == STOP_RUNNER_LOST;
     end(child, &result);
     if (may_stop_batch)
-        dispatch_recall(child->group);
+        GROUPS_FOREACH(group, child->group->scheduler)
+            dispatch_recall(group);
     dispatch_after_end(child, &result);
 }
 

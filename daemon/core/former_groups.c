@@ -34,6 +34,16 @@ int64_t former_groups_take(struct former_group **table, const char *name)
     return id;
 }
 
+void former_groups_forget(struct former_group **table, int64_t id)
+{
+    const struct former_group *entry = *table;
+
+    while (entry && entry->id != id)
+        entry = entry->hh.next;
+    if (entry)
+        former_groups_take(table, entry->name);
+}
+
 void former_groups_free(struct former_group **table)
 {
     struct former_group *entry = *table;

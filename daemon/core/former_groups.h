@@ -10,4 +10,5 @@ struct former_group;
 void former_groups_add(struct former_group **table, const char *name, int64_t id);
 /* Forgets the name and gives its id, or 0. */
 int64_t former_groups_take(struct former_group **table, const char *name);
+void former_groups_forget(struct former_group **table, int64_t id);
 void former_groups_free(struct former_group **table);

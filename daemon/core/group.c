@@ -144,6 +144,9 @@ void group_free(struct group *group)
     if (group->retention.pruning)
         amendment_free(group->retention.pruning);
     free(group->retention.pruning);
+    if (group->probe)
+        probe_free(group->probe);
+    free(group->probe);
     free(group->name);
     free(group);
 }

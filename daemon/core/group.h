@@ -47,6 +47,7 @@ struct group {
     struct drain drain; /* a shutdown by name */
     bool wants_probe, waits_elsewhere;
     int64_t probe_at_ms;
+    struct probe *probe; /* under way, or answered by the latest round; else NULL */
 
     struct {
         struct amendment *pruning;

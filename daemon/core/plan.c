@@ -100,62 +100,53 @@ void plan_add_outside(struct plan *plan, const struct options *options, int64_t 
     plan->wants_last |= ids.wants_last;
 }
 
-/* A job in a depth-first search that keeps its path in the nodes, as chains can be very deep. */
-struct node {
-    uint32_t next_edge;
-    uint32_t came_from;
-    enum {
-        UNSEEN,
-        ON_PATH,
-        CLEARED
-    } mark;
-};
-
-/* The ordinal of a job on a cycle that can be reached from `start`, or 0. */
-static uint32_t search(const struct plan *plan, struct node *nodes, uint32_t start)
+static size_t first_edge(const struct plan *plan, int64_t from)
 {
-    for (uint32_t at = start; at != 0;) {
-        struct node *node = &nodes[at];
+    size_t low = 0, high = plan->edges.count;
 
-        node->mark = ON_PATH;
-        if (node->next_edge >= plan->edges.count || plan->edges.items[node->next_edge].from != at) {
-            node->mark = CLEARED;
-            at = node->came_from;
-            continue;
-        }
-        uint32_t to = plan->edges.items[node->next_edge++].to;
-        if (nodes[to].mark == ON_PATH)
-            return to;
-        if (nodes[to].mark == UNSEEN) {
-            nodes[to].came_from = at;
-            at = to;
-        }
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (plan->edges.items[middle].from < from)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return 0;
+    return low;
 }
 
-bool plan_check(const struct plan *plan, struct problem *problem)
+static int64_t next_edge(void *graph, struct search_place *place)
 {
-    if (!plan->looks_forward)
-        return true;
-    AUTO_FREE struct node *nodes = xalloc((size_t)(plan->jobs + 1) * sizeof(*nodes));
-    for (size_t i = plan->edges.count; i-- > 0;) {
-        const struct plan_edge *edge = &plan->edges.items[i];
+    const struct plan *plan = graph;
 
-        nodes[edge->from].next_edge = (uint32_t)i;
-        if (edge->to > plan->jobs) {
-            problem->ordinal = edge->from;
-            return problem_set(problem, PROBLEM_INVALID, "no job is at position %" PRIu32,
-                               edge->to - 1);
-        }
-    }
-    for (uint32_t start = 1; start <= plan->jobs; start++)
-        if (nodes[start].mark == UNSEEN && (problem->ordinal = search(plan, nodes, start)))
-            return problem_set(problem, PROBLEM_INVALID,
-                               "the job would wait for itself: "
-                               "its dependencies%s form a cycle",
-                               plan->has_keys ? " and the order of keys" : "");
-    return true;
+    if (place->stage++ == 0)
+        place->cursor = (int64_t)first_edge(plan, place->node);
+    size_t index = (size_t)place->cursor++;
+
+    return index < plan->edges.count && plan->edges.items[index].from == place->node
+               ? plan->edges.items[index].to
+               : 0;
+}
+
+bool plan_check_step(struct plan *plan, struct problem *problem)
+{
+    struct cycle_search *search = &plan->check.search;
+
+    if (!plan->looks_forward || (search->path.count == 0 && plan->check.searched == plan->jobs))
+        return false;
+    problem->ordinal = search->path.count > 0 ? cycle_search_step(search, next_edge, plan)
+                                              : cycle_search_begin(search, ++plan->check.searched);
+    if (problem->ordinal)
+        return problem_set(problem, PROBLEM_INVALID,
+                           "the job would wait for itself: its dependencies%s form a cycle",
+                           plan->has_keys ? " and the order of keys" : "");
+    const struct search_place *place = search->path.items + search->path.count;
+
+    if (search->path.count < 2 || place[-1].node <= plan->jobs)
+        return true;
+    problem->ordinal = place[-2].node;
+    return problem_set(problem, PROBLEM_INVALID, "no job is at position %" PRId64,
+                       place[-1].node - 1);
 }
 
 size_t plan_bytes(const struct plan *plan)
@@ -173,6 +164,7 @@ void plan_free(struct plan *plan)
         next = key->hh.next;
         free(key);
     }
+    cycle_search_free(&plan->check.search);
     free(plan->shares.items);
     free(plan->outside.items);
     free(plan->edges.items);

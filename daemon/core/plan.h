@@ -3,6 +3,7 @@
 
 #include "common/problem.h"
 #include "common/ranges.h"
+#include "core/cycle_search.h"
 #include "core/options.h"
 
 /* The part of a submission that goes to one group. */
@@ -33,11 +34,23 @@ struct plan {
     ARRAY(struct share) shares;
     ARRAY(struct outside_dependency) outside;
     bool wants_last;
+    int64_t terminal; /* whose latest submission `last` prefers; 0 for none */
     bool has_keys;
     bool looks_forward;            /* only then can there be a cycle */
     ARRAY(struct plan_edge) edges; /* ordered by `from` */
     struct plan_key *keys;
     size_t key_bytes;
+
+    /* How far its checks have got. */
+    struct {
+        size_t next;                /* of `outside` */
+        int64_t at;                 /* within that; 0 before it is begun */
+        int64_t in_all, of_one_job; /* dependencies */
+        struct cycle_search search;
+        int64_t searched; /* ordinal */
+    } check;
+    struct range last;   /* what `last` stands for */
+    struct range needed; /* bounds the stored jobs that it depends on, so that none is pruned */
 };
 
 /* Adds `count` jobs with these options. */
@@ -45,7 +58,8 @@ bool plan_add(struct plan *plan, const struct options *options, int64_t group, i
               struct problem *problem);
 /* Notes the ids that the job at `ordinal` depends on. */
 void plan_add_outside(struct plan *plan, const struct options *options, int64_t ordinal);
-/* Refuses a dependency on a position past the end, and a cycle through dependencies or keys. */
-bool plan_check(const struct plan *plan, struct problem *problem);
+/* Takes one step of the search for a dependency on a position past the end, and for a cycle through
+ * dependencies or keys. False once there is a problem or nothing more to check. */
+bool plan_check_step(struct plan *plan, struct problem *problem);
 size_t plan_bytes(const struct plan *plan);
 void plan_free(struct plan *plan);

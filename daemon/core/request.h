@@ -24,8 +24,11 @@ enum request_kind {
     REQUEST_SHOW,
     REQUEST_OUTPUT,
     REQUEST_CENSUS,
+    REQUEST_PROBE,
     REQUEST_KIND_COUNT,
 };
+
+#define REQUEST_BIT(kind) (1U << (kind))
 
 struct request {
     TAILQ_ENTRY(request) link;
@@ -35,7 +38,9 @@ struct request {
     void (*stepped)(struct request *request);
     struct problem problem;
     bool finished;
-    bool durable; /* it has taken effect, and a failing store no longer fails it */
+    bool durable;      /* it has taken effect, and a failing store no longer fails it */
+    bool waits;        /* for a job to end, so its next step needs no round of its own */
+    bool is_postponed; /* its user's turn in this round was over before its step */
 };
 
 TAILQ_HEAD(request_queue, request);
@@ -43,6 +48,11 @@ TAILQ_HEAD(request_queue, request);
 static inline bool request_is_over(const struct request *request)
 {
     return request->finished || request->problem.kind != PROBLEM_NONE;
+}
+
+static inline bool request_changes_jobs(const struct request *request)
+{
+    return request->kind >= REQUEST_CANCEL && request->kind <= REQUEST_EDIT;
 }
 
 /* The numbers are stored. */
@@ -61,8 +71,8 @@ struct submission {
     struct plan plan;
     struct bytes request_id, unique;
     int64_t max_fails;
-    int64_t batch;          /* the store's name for the staged parts; 0 before the first */
-    struct problem refusal; /* applies unless it repeats an accepted submission */
+    int64_t batch;               /* the store's name for the staged parts; 0 before the first */
+    struct ranges closed_groups; /* whose `allow` leaves the caller out */
 
     struct range ids;
     bool existing;
@@ -74,26 +84,44 @@ struct pins {
     ARRAY(struct selector) filters;
 };
 
+struct cycle_check;
+
 struct amendment {
     struct request request;
     struct selector selector;
-    int64_t cursor; /* the last id that was dealt with */
-    bool walked;
-    int64_t matched, changed;
-
-    /* Retry */
     struct ranges closed_groups; /* whose `allow` leaves the caller out */
+    bool awaits_ends;            /* of the running jobs that it cancels */
 
     /* Edit */
     struct bytes options;
     int64_t target_group; /* 0: unchanged */
-    int64_t last;         /* what `last` means in its dependencies */
-    int64_t next_id;      /* where their ranges stop; 0 until they are checked */
+    struct plan plan;     /* of its new dependencies */
+
+    int64_t matched, changed;
+    int64_t refused;      /* named jobs that could not be changed as asked */
+    int64_t left_skipped; /* dependents that a retry could not queue again */
+
+    /* The store's progress. */
+    int64_t last_id; /* when it began; later jobs are not selected */
+    size_t stage;
+    int64_t cursor; /* the last id that this stage has dealt with */
+    bool walked;
+    uint32_t latest_owner; /* of the job that it came to last */
+    struct {
+        int64_t jobs, cursor;
+        bool is_complete;
+    } count;
+    bool is_changing_waits;
+    struct cycle_check *check;
+    void (*free_check)(struct cycle_check *check);
 
     /* Prune */
     int64_t ended_before_ms;
+    int64_t keeps;        /* NEVER, or so many finished jobs of each user */
+    int64_t next_uid;     /* whose jobs are to be counted next */
     int64_t most_matches; /* NEVER, or this many of those that ended first */
     int64_t passed_over;
+    int64_t dependent; /* of the next job, up to which none is unfinished */
     struct pins pins;
     int64_t next_end_ms; /* no job that was too young ended before this */
 };
@@ -147,6 +175,47 @@ struct census {
     struct job_view view;           /* if the selector is one id */
 };
 
+/* The most slots that will ever be free in a group, or on one child of it. */
+struct room {
+    int64_t group;
+    int32_t lane; /* LANE_SHARED for the group */
+    int64_t slots;
+};
+
+/* Finds a selected job that can never end or, without `seeks_stuck`, one that can. A job is stuck
+ * if it is so by the three fields below, or waits for one that is stuck. */
+struct probe {
+    struct request request;
+    struct selector selector;
+    bool seeks_stuck;
+    uint32_t stuck_phases;
+    struct ranges stuck_jobs;
+    ARRAY(struct room) rooms;
+
+    int64_t cursor;
+    struct cycle_search search;
+    int64_t found; /* 0 for none */
+};
+
+static inline struct submission *submission_of(struct request *request)
+{
+    return CONTAINER_OF(request, struct submission, request);
+}
+
+static inline struct amendment *amendment_of(struct request *request)
+{
+    return CONTAINER_OF(request, struct amendment, request);
+}
+
+/* The phases of the jobs that it may change. */
+uint32_t amendment_phases(const struct amendment *amendment);
+/* Whether it changes a job that it selects. */
+bool amendment_applies(const struct amendment *amendment, const struct job *job);
+/* Whether it has selected a job and is yet to come to it. */
+bool amendment_is_pending(const struct amendment *amendment, const struct job *job);
+bool probe_calls_stuck(const struct probe *probe, const struct job *job);
+
+void probe_free(struct probe *probe);
 void submission_free(struct submission *submission);
 void amendment_free(struct amendment *amendment);
 void pins_free(struct pins *pins);

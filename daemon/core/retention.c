@@ -39,15 +39,16 @@ static void on_stepped(struct request *request)
     free(pruning);
 }
 
-static void begin(struct group *group, int64_t most_matches, int64_t ended_before_ms)
+static void begin(struct group *group, int64_t keeps, int64_t ended_before_ms)
 {
     struct pruning *pruning = xalloc(sizeof(*pruning));
 
     pruning->group = group;
     pruning->amendment = (struct amendment){
-        .request = {.kind = REQUEST_PRUNE, .stepped = on_stepped},
+        .request = {.kind = REQUEST_PRUNE, .uid = EVERY_USER, .stepped = on_stepped},
         .selector = selector_of_user(EVERY_USER),
-        .most_matches = most_matches,
+        .keeps = keeps,
+        .most_matches = NEVER,
         .ended_before_ms = ended_before_ms,
         .next_end_ms = NEVER,
     };
@@ -74,7 +75,7 @@ void retention_review(struct group *group)
     else if (by_age)
         begin(group, NEVER, scheduler->ports.wall_ms() - rule.age_ms);
     else
-        begin(group, excess, NEVER);
+        begin(group, rule.count, NEVER);
 }
 
 void retention_collect_pins(const struct scheduler *scheduler, struct amendment *prune)

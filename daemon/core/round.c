@@ -30,6 +30,7 @@ void round_clear_answer(struct round *round)
         free((char *)change->after.label);
     }
     round->changes.count = round->tallies.count = round->cancels.count = 0;
+    round->deleted_groups.count = 0;
     round->stored = round->starved = round->has_chores = false;
     round->trouble.kind = PROBLEM_NONE;
 }
@@ -44,7 +45,7 @@ void round_clear(struct round *round)
     ARRAY_FOREACH(report, round->reports)
         bytes_free(&report->partners);
     round->groups.count = round->reports.count = round->demands.count = 0;
-    round->probes.count = round->spent_runners.count = 0;
+    round->spent_runners.count = 0;
     round->has_drain = false;
 }
 
@@ -54,7 +55,7 @@ void round_free(struct round *round)
     free(round->groups.items);
     free(round->reports.items);
     free(round->demands.items);
-    free(round->probes.items);
+    free(round->deleted_groups.items);
     free(round->spent_runners.items);
     free(round->changes.items);
     free(round->tallies.items);

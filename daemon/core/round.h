@@ -102,24 +102,19 @@ struct job_address {
     int64_t group, job;
 };
 
-/* Asks whether any job of a group waits for one elsewhere that is going to run. */
-struct probe {
-    int64_t group;
-    bool waits;
-};
-
 struct round {
     int64_t now_ms, began_at_ms; /* by the wall and the steady clock */
     int64_t clock_step_ms;       /* by how much the wall clock was set since the last round */
     int64_t max_queued_per_user;
+    enum life life; /* the daemon's */
+    bool is_last;   /* or one of the last: no answer waits for work that is stored anyway */
     ARRAY(struct group_record) groups;
     bool has_drain;
     struct drain_record drain; /* the daemon's */
     ARRAY(struct report) reports;
     struct request_queue requests;
     ARRAY(struct demand) demands;
-    int64_t start_budget; /* jobs, or NEVER */
-    ARRAY(struct probe) probes;
+    int64_t start_budget;                 /* jobs, or NEVER */
     ARRAY(struct runner *) spent_runners; /* to forget once this round is stored */
 
     bool stored;
@@ -132,6 +127,7 @@ struct round {
     ARRAY(struct change) changes;
     ARRAY(struct tally) tallies; /* of the groups that changed */
     ARRAY(struct job_address) cancels;
+    ARRAY(int64_t) deleted_groups; /* removed ones that have no jobs left */
 };
 
 /* What the store holds at start-up. */

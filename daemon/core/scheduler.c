@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "core/admission.h"
 #include "core/child.h"
 #include "core/dispatch.h"
 #include "core/log.h"
+#include "core/preparation.h"
 #include "core/report.h"
 #include "core/retention.h"
 #include "core/shutdown.h"
@@ -93,7 +93,8 @@ void scheduler_check_at(struct scheduler *scheduler, int64_t steady_ms)
 void scheduler_send(struct scheduler *scheduler, struct request *request)
 {
     TAILQ_INSERT_TAIL(&scheduler->next->requests, request, link);
-    scheduler_want_round(scheduler);
+    if (!request->waits || scheduler->frozen)
+        scheduler_want_round(scheduler);
 }
 
 void scheduler_check(struct scheduler *scheduler)
@@ -139,23 +140,25 @@ struct round *scheduler_begin_round(struct scheduler *scheduler)
     struct round *following = &scheduler->rounds[round == &scheduler->rounds[0]];
 
     scheduler_catch_up(scheduler);
-    admission_prepare(scheduler, round, &following->requests);
+    GROUPS_FOREACH(group, scheduler)
+        shutdown_send_probe(group);
+    preparation_run(scheduler, round);
     GROUPS_FOREACH(group, scheduler) {
         if (group->changed)
             *ARRAY_ADD(round->groups) = group_record(group);
         group->changed = false;
         dispatch_add_demands(group, round);
-        shutdown_add_probe(group, round);
     }
     add_drain(scheduler, round);
     round->now_ms = scheduler->ports.wall_ms();
     round->began_at_ms = scheduler_now(scheduler);
     round->max_queued_per_user = scheduler->settings.max_queued_per_user;
+    round->life = scheduler->drain.record.life;
+    round->is_last = scheduler->frozen;
     round->start_budget = cap ? cap - scheduler->running : NEVER;
     scheduler->current = round;
     scheduler->next = following;
-    scheduler->has_news = false;
-    scheduler->wants_round = !TAILQ_EMPTY(&following->requests);
+    scheduler->has_news = scheduler->wants_round = false;
     return round;
 }
 
@@ -204,6 +207,8 @@ static void take_answer(struct scheduler *scheduler, struct round *round)
     }
     ARRAY_FOREACH(runner, round->spent_runners)
         scheduler->ports.runners.forget(*runner);
+    ARRAY_FOREACH(id, round->deleted_groups)
+        former_groups_forget(&scheduler->former_groups, *id);
     count_results(scheduler, round);
     scheduler->due_at_ms = round->next_due_ms;
     if (round->has_chores && !scheduler->frozen && !scheduler->drain.closing)
@@ -246,7 +251,7 @@ static void review_group(struct group *group)
 {
     group->admits = false;
     if (group->removed) {
-        if (group->terminated && !group->changed && !group->retention.pruning)
+        if (group->terminated && !group->changed && !group->retention.pruning && !group->probe)
             group_free(group);
         return;
     }
@@ -277,6 +282,25 @@ static void plan_checks(struct scheduler *scheduler, const struct round *round)
     }
 }
 
+/* Those that were postponed go first in the next round. */
+static void hand_back_requests(struct scheduler *scheduler, struct round *round)
+{
+    struct request_queue postponed = TAILQ_HEAD_INITIALIZER(postponed);
+
+    for (struct request *request; (request = TAILQ_FIRST(&round->requests));) {
+        TAILQ_REMOVE(&round->requests, request, link);
+        if (request->is_postponed)
+            TAILQ_INSERT_TAIL(&postponed, request, link);
+        else
+            request->stepped(request);
+    }
+    if (TAILQ_EMPTY(&postponed))
+        return;
+    TAILQ_CONCAT(&postponed, &scheduler->next->requests, link);
+    TAILQ_CONCAT(&scheduler->next->requests, &postponed, link);
+    scheduler_want_round(scheduler);
+}
+
 void scheduler_end_round(struct scheduler *scheduler)
 {
     struct round *round = scheduler->current;
@@ -289,10 +313,7 @@ void scheduler_end_round(struct scheduler *scheduler)
         take_back(scheduler, round);
     if (scheduler->observer)
         scheduler->observer->jobs_changed(scheduler->observer->self, round);
-    for (struct request *request; (request = TAILQ_FIRST(&round->requests));) {
-        TAILQ_REMOVE(&round->requests, request, link);
-        request->stepped(request);
-    }
+    hand_back_requests(scheduler, round);
     plan_checks(scheduler, round);
     shutdown_advance(scheduler, round);
     round_clear(round);

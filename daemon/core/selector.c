@@ -24,12 +24,16 @@ bool selector_reaches(const struct selector *selector, int64_t first, int64_t la
     return selector->ids.list.count == 0 || (range && range->first <= last);
 }
 
+bool selector_covers_user(const struct selector *selector, uint32_t uid)
+{
+    return selector->uid == EVERY_USER || selector->uid == uid;
+}
+
 bool selector_matches(const struct selector *selector, const struct job_facts *job)
 {
     return phase_in(job->phase, selector->phases) &&
            (!selector->group || selector->group == job->group) &&
-           (selector->uid == EVERY_USER || selector->uid == job->uid) &&
-           job->active_at_ms >= selector->since_at_ms &&
+           selector_covers_user(selector, job->uid) && job->active_at_ms >= selector->since_at_ms &&
            (!phase_in(job->phase, selector->late_phases) ||
             job->active_at_ms >= selector->late_from_ms) &&
            (!selector->label.size ||

@@ -18,7 +18,7 @@ struct selector {
     int64_t late_from_ms;
 
     /* The ids as they were written. The store takes each off once it has seen that it names a job,
-     * and turns `last` into the latest job of `owner_of_last`. */
+     * and turns `last` into the latest submission of `owner_of_last`. */
     struct ranges unchecked;
     uint32_t owner_of_last;
 };
@@ -36,6 +36,7 @@ struct job_facts job_facts(const struct job *job);
 
 /* Every job of a user, or of EVERY_USER. */
 struct selector selector_of_user(uint32_t uid);
+bool selector_covers_user(const struct selector *selector, uint32_t uid);
 bool selector_matches(const struct selector *selector, const struct job_facts *job);
 /* Whether any id from `first` to `last` could match. */
 bool selector_reaches(const struct selector *selector, int64_t first, int64_t last);

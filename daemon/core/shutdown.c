@@ -6,6 +6,11 @@
 
 #define PROBE_INTERVAL_MS 100
 
+struct group_probe {
+    struct probe probe;
+    struct scheduler *scheduler;
+};
+
 /* A drain with what it covers: one group or, with NULL, every one. */
 struct scope {
     struct scheduler *scheduler;
@@ -131,24 +136,61 @@ static bool is_busy(const struct group *group, const struct round *round)
 }
 
 /* Whether an otherwise idle group has jobs that others, in other groups, are going to release. */
-static enum activity probe_activity(struct group *group, const struct round *round)
+static enum activity probe_activity(struct group *group)
 {
+    const struct probe *probe = group->probe;
+
     group->waits_elsewhere &= group->jobs[PHASE_DEPENDENCY] > 0;
     if (group_obstacle(group) || group->jobs[PHASE_DEPENDENCY] == 0)
         return IDLE;
-    ARRAY_FOREACH(probe, round->probes)
-        if (probe->group == group->id && round->stored)
-            return (group->waits_elsewhere = probe->waits) ? BUSY : IDLE;
+    if (probe && probe->request.finished)
+        return (group->waits_elsewhere = probe->found) ? BUSY : IDLE;
     group->wants_probe = true;
     scheduler_check_at(group->scheduler, group->probe_at_ms);
     return UNKNOWN;
 }
 
-void shutdown_add_probe(struct group *group, struct round *round)
+static void on_probed(struct request *request)
 {
-    if (!group->wants_probe || scheduler_now(group->scheduler) < group->probe_at_ms)
+    struct scheduler *scheduler =
+        CONTAINER_OF(request, struct group_probe, probe.request)->scheduler;
+
+    if (!request_is_over(request) && scheduler->frozen)
+        problem_set(&request->problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
+    if (!request_is_over(request))
+        scheduler_send(scheduler, request);
+}
+
+void shutdown_send_probe(struct group *group)
+{
+    struct scheduler *scheduler = group->scheduler;
+
+    if (!group->wants_probe || group->probe || scheduler_now(scheduler) < group->probe_at_ms)
         return;
-    *ARRAY_ADD(round->probes) = (struct probe){.group = group->id};
+    struct group_probe *own = xalloc(sizeof(*own));
+    struct probe *probe = group->probe = &own->probe;
+
+    own->scheduler = scheduler;
+    probe->request =
+        (struct request){.kind = REQUEST_PROBE, .uid = EVERY_USER, .stepped = on_probed};
+    probe->selector = selector_of_user(EVERY_USER);
+    probe->selector.group = group->id;
+    probe->selector.phases = PHASE_BIT(PHASE_DEPENDENCY);
+    probe->stuck_phases = PHASE_BIT(PHASE_HELD) | PHASE_BIT(PHASE_LATER);
+    GROUPS_FOREACH(each, scheduler)
+        if (group_obstacle(each))
+            *ARRAY_ADD(probe->rooms) = (struct room){each->id, LANE_SHARED, 0};
+    scheduler_send(scheduler, &probe->request);
+}
+
+/* An answer holds only for the round that gave it. */
+static void drop_answered_probe(struct group *group)
+{
+    if (!group->probe || !request_is_over(&group->probe->request))
+        return;
+    probe_free(group->probe);
+    free(group->probe);
+    group->probe = NULL;
     group->wants_probe = false;
     /* A probe takes time in proportion to the jobs that wait. */
     group->probe_at_ms =
@@ -160,7 +202,7 @@ static enum activity activity_of(struct scope scope, const struct round *round)
     SCOPE_FOREACH(group, scope)
         if (is_busy(group, round))
             return BUSY;
-    return scope.group ? probe_activity(scope.group, round) : IDLE;
+    return scope.group ? probe_activity(scope.group) : IDLE;
 }
 
 static bool has_been_quiet(struct scope scope)
@@ -229,8 +271,10 @@ static void advance(struct scope scope, const struct round *round)
 
 void shutdown_advance(struct scheduler *scheduler, const struct round *round)
 {
-    GROUPS_FOREACH(group, scheduler)
+    GROUPS_FOREACH(group, scheduler) {
         advance(scope_of(scheduler, group), round);
+        drop_answered_probe(group);
+    }
     advance(scope_of(scheduler, NULL), round);
     if (scheduler->drain.record.life == LIFE_TERMINATED)
         eg_promise_succeed(scheduler->termination, NULL);

@@ -22,7 +22,8 @@ void shutdown_request(struct scheduler *scheduler, struct group *group,
 void shutdown_enforce_deadlines(struct scheduler *scheduler);
 /* Moves every shutdown on, when a round has just made the counts exact. */
 void shutdown_advance(struct scheduler *scheduler, const struct round *round);
-void shutdown_add_probe(struct group *group, struct round *round);
+/* Asks the store, if it is time, whether a draining group's jobs wait for any that will run. */
+void shutdown_send_probe(struct group *group);
 
 /* Without a group, the daemon's. */
 struct outcome shutdown_outcome(const struct scheduler *scheduler, const struct group *group);

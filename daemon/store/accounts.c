@@ -5,19 +5,37 @@
 
 #include "store/groups.h"
 
+#define UNMADE_ROW (-1) /* in place of a phase */
+
 struct account *accounts_find(const struct store *store, int64_t id)
 {
-    return id >= 0 && (size_t)id < store->accounts.count ? store->accounts.items[id] : NULL;
+    return (uint64_t)id < store->accounts_by_id.count ? store->accounts_by_id.items[id] : NULL;
 }
 
-/* Ids are given out in order, from 0, and no account is ever deleted. */
-static struct account *add(struct store *store, struct stored_group *group, uint32_t uid)
+static struct owner *owner_of(struct store *store, uint32_t uid)
+{
+    struct owner *owner;
+
+    HASH_FIND(hh, store->owners, &uid, sizeof(uid), owner);
+    if (!owner) {
+        owner = xalloc(sizeof(*owner));
+        owner->uid = uid;
+        HASH_ADD(hh, store->owners, uid, sizeof(uid), owner);
+    }
+    return owner;
+}
+
+static struct account *add(struct store *store, int64_t id, struct stored_group *group,
+                           uint32_t uid)
 {
     struct account *account = xalloc(sizeof(*account));
     struct account **place = ARRAY_ADD(group->accounts);
 
-    *account = (struct account){.id = (int64_t)store->accounts.count, .group = group, .uid = uid};
+    *account = (struct account){id, group, uid, .owner = owner_of(store, uid)};
     *ARRAY_ADD(store->accounts) = account;
+    while (store->accounts_by_id.count <= (size_t)id)
+        *ARRAY_ADD(store->accounts_by_id) = NULL;
+    store->accounts_by_id.items[id] = account;
     for (; place > group->accounts.items && place[-1]->uid > uid; place--)
         *place = place[-1];
     *place = account;
@@ -29,7 +47,10 @@ struct account *accounts_of(struct store *store, struct stored_group *group, uin
     ARRAY_FOREACH(account, group->accounts)
         if ((*account)->uid == uid)
             return *account;
-    struct account *account = add(store, group, uid);
+    int64_t id = 0;
+    while (accounts_find(store, id))
+        id++;
+    struct account *account = add(store, id, group, uid);
     sql_run(&store->sql, "INSERT INTO accounts VALUES (?, ?, ?)", INT(account->id), INT(group->id),
             INT(uid));
     return account;
@@ -43,10 +64,12 @@ static void load_tallies(struct store *store)
         struct account *account = accounts_find(store, rows_integer(&rows));
         int64_t phase = rows_integer(&rows);
 
-        if (!account || phase < 0 || phase >= PHASE_COUNT)
+        if (!account || phase < UNMADE_ROW || phase >= PHASE_COUNT)
             sql_fail_damaged(&store->sql, "a count belongs to nothing");
+        else if (phase == UNMADE_ROW)
+            accounts_count_unmade(account, account->saved_unmade = rows_integer(&rows));
         else
-            account->jobs[phase] = account->saved[phase] = rows_integer(&rows);
+            accounts_count(account, phase, account->saved[phase] = rows_integer(&rows));
     }
 }
 
@@ -59,10 +82,10 @@ void accounts_load(struct store *store)
         int64_t id = rows_integer(&rows);
         struct stored_group *group = groups_find(store, rows_integer(&rows));
 
-        if (!group || (size_t)id != store->accounts.count)
+        if (!group || id < 0 || id > INT32_MAX / 64)
             sql_fail_damaged(&store->sql, "a group or an account is missing");
         else
-            add(store, group, (uint32_t)rows_integer(&rows));
+            add(store, id, group, (uint32_t)rows_integer(&rows));
     }
     load_tallies(store);
     STORED_GROUPS_FOREACH(group, store)
@@ -71,20 +94,55 @@ void accounts_load(struct store *store)
 
 void accounts_unload(struct store *store)
 {
+    struct owner *owner = store->owners;
+
+    HASH_CLEAR(hh, store->owners);
+    for (struct owner *next; owner; owner = next) {
+        next = owner->hh.next;
+        free(owner);
+    }
     ARRAY_FOREACH(account, store->accounts)
         free(*account);
-    store->accounts.count = 0;
+    store->accounts.count = store->accounts_by_id.count = 0;
+}
+
+bool accounts_delete(struct store *store, struct stored_group *group)
+{
+    size_t kept = 0;
+
+    ARRAY_FOREACH(account, group->accounts)
+        if (phases_sum((*account)->jobs, PHASES_ALL) + (*account)->unmade > 0)
+            return false;
+    ARRAY_FOREACH(account, store->accounts)
+        if ((*account)->group != group)
+            store->accounts.items[kept++] = *account;
+    store->accounts.count = kept;
+    ARRAY_FOREACH(account, group->accounts) {
+        sql_run(&store->sql, "DELETE FROM tallies WHERE account = ?", INT((*account)->id));
+        sql_run(&store->sql, "DELETE FROM accounts WHERE id = ?", INT((*account)->id));
+        store->accounts_by_id.items[(*account)->id] = NULL;
+        free(*account);
+    }
+    group->accounts.count = 0;
+    return true;
+}
+
+static void save_count(struct store *store, const struct account *account, int64_t row,
+                       int64_t count, int64_t *saved)
+{
+    if (count != *saved)
+        sql_run(&store->sql, "REPLACE INTO tallies VALUES (?, ?, ?)", INT(account->id), INT(row),
+                INT(count));
+    *saved = count;
 }
 
 static void save_account(struct store *store, struct account *account, struct tally *tally)
 {
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
-        if (account->jobs[phase] != account->saved[phase])
-            sql_run(&store->sql, "REPLACE INTO tallies VALUES (?, ?, ?)", INT(account->id),
-                    INT(phase), INT(account->jobs[phase]));
-        account->saved[phase] = account->jobs[phase];
+        save_count(store, account, phase, account->jobs[phase], &account->saved[phase]);
         tally->jobs[phase] += account->jobs[phase];
     }
+    save_count(store, account, UNMADE_ROW, account->unmade, &account->saved_unmade);
 }
 
 void accounts_save(struct store *store, struct round *round)
@@ -105,16 +163,29 @@ void accounts_save(struct store *store, struct round *round)
     }
 }
 
+static void count_queued(struct account *account, int64_t change)
+{
+    account->group->queued += change;
+    account->owner->queued += change;
+    account->group->counts_changed = true;
+}
+
 void accounts_count(struct account *account, enum phase phase, int64_t change)
 {
     account->jobs[phase] += change;
-    account->group->counts_changed = true;
+    count_queued(account, phase_in(phase, PHASES_QUEUED) ? change : 0);
+}
+
+void accounts_count_unmade(struct account *account, int64_t change)
+{
+    account->unmade += change;
+    count_queued(account, change);
 }
 
 bool accounts_selected(const struct account *account, const struct selector *selector)
 {
     return (!selector->group || selector->group == account->group->id) &&
-           (selector->uid == EVERY_USER || selector->uid == account->uid);
+           selector_covers_user(selector, account->uid);
 }
 
 int64_t accounts_sum(const struct store *store, const struct selector *selector, uint32_t phases)
@@ -127,24 +198,23 @@ int64_t accounts_sum(const struct store *store, const struct selector *selector,
     return sum;
 }
 
-bool accounts_check_group_room(const struct stored_group *group, int64_t more,
-                               struct problem *problem)
+bool accounts_admit(struct store *store, const struct arrival *arrival, struct problem *problem)
 {
-    ARRAY_FOREACH(account, group->accounts)
-        more += phases_sum((*account)->jobs, PHASES_QUEUED);
-    return more <= group->settings.max_queued ||
-           problem_set(problem, PROBLEM_UNAVAILABLE,
-                       "the queue of group '%s' is full: its max_queued is %" PRId64,
-                       group->name.data, group->settings.max_queued);
-}
+    const struct stored_group *group = groups_find(store, arrival->group);
 
-bool accounts_check_user_room(const struct store *store, uint32_t uid, int64_t more,
-                              struct problem *problem)
-{
-    const struct selector own = selector_of_user(uid);
-
-    return accounts_sum(store, &own, PHASES_QUEUED) + more <= store->round->max_queued_per_user ||
-           problem_set(problem, PROBLEM_UNAVAILABLE,
-                       "your queue is full: max_queued_per_user is %" PRId64,
-                       store->round->max_queued_per_user);
+    if (!group)
+        return problem_set(problem, PROBLEM_NO_GROUP, "the group has been removed");
+    return admission_check(arrival,
+                           &(struct queue_state){
+                               .name = group->name.data,
+                               .settings = &group->settings,
+                               .size = group->size,
+                               .removed = group->removed,
+                               .life = group->life,
+                               .daemon_life = store->round->life,
+                               .queued = group->queued,
+                               .queued_by_user = owner_of(store, arrival->uid)->queued,
+                               .max_queued_per_user = store->round->max_queued_per_user,
+                           },
+                           problem);
 }

@@ -2,127 +2,220 @@
 #include <inttypes.h>
 
 #include "store/accounts.h"
+#include "store/cycles.h"
 #include "store/dependencies.h"
+#include "store/dependents.h"
 #include "store/edits.h"
-#include "store/groups.h"
 #include "store/handlers.h"
 #include "store/moves.h"
 #include "store/walk.h"
 
-static bool cancel(struct store *store, struct amendment *amendment, struct job *job)
+enum effect {
+    CHANGED,
+    AS_ASKED, /* already, or there is no need */
+    REFUSED,
+};
+
+static enum effect cancel(struct store *store, struct amendment *amendment, struct job *job)
 {
     (void)amendment;
     moves_cancel(store, job, 0);
-    return true;
+    return CHANGED;
 }
 
-static bool set_held(struct store *store, struct amendment *amendment, struct job *job)
+static enum effect set_held(struct store *store, struct amendment *amendment, struct job *job)
 {
     const struct job before = *job;
 
     job->flags &= ~(uint32_t)JOB_HELD;
     job->flags |= amendment->request.kind == REQUEST_HOLD ? JOB_HELD : 0;
     if (job->flags == before.flags)
-        return false;
+        return AS_ASKED;
     moves_apply(store, &before, job, PHASE_AS_FITS, NULL);
-    return true;
+    return CHANGED;
 }
 
-static bool check_requeueing(struct store *store, struct amendment *amendment,
-                             const struct job *job)
+static enum effect edit(struct store *store, struct amendment *amendment, struct job *job)
 {
-    const struct stored_group *group = groups_find(store, job->group);
-    struct problem *problem = &amendment->request.problem;
-
-    /* Among many, such a job is passed over. */
-    if (group->removed)
-        return selector_single_id(&amendment->selector) &&
-               problem_set(problem, PROBLEM_NO_GROUP,
-                           "job %" PRId64
-                           " was in group '%s', which has been removed; add it again first",
-                           job->id, group->name.data);
-    if (ranges_contain(&amendment->closed_groups, group->id))
-        return problem_set(problem, PROBLEM_FORBIDDEN,
-                           "job %" PRId64
-                           " is in group '%s', which does not allow you to submit to it",
-                           job->id, group->name.data);
-    if (group->life >= LIFE_SHUTDOWN)
-        return problem_set(problem, PROBLEM_UNAVAILABLE,
-                           "job %" PRId64 " is in group '%s', which is shut down; "
-                           "'execctl start %s' opens it again",
-                           job->id, group->name.data, group->name.data);
-    return accounts_check_group_room(group, 1, problem) &&
-           accounts_check_user_room(store, job->uid, 1, problem);
+    return edits_apply(store, amendment, job) ? CHANGED : REFUSED;
 }
 
-static bool retry(struct store *store, struct amendment *amendment, struct job *job)
+static bool readmit(struct store *store, struct amendment *amendment, const struct job *job)
+{
+    const struct arrival arrival = {job->group, job->uid, 1, 1, 0, &amendment->closed_groups};
+    struct problem problem = {0};
+
+    if (accounts_admit(store, &arrival, &problem))
+        return true;
+    /* Among many, a job of a removed group is passed over. */
+    if (problem.kind != PROBLEM_NO_GROUP || selector_single_id(&amendment->selector))
+        problem_set(&amendment->request.problem, problem.kind, "job %" PRId64 ": %s", job->id,
+                    problem.message);
+    return false;
+}
+
+/* It keeps its hold and its time, but not the wait before an automatic retry. */
+static enum effect retry(struct store *store, struct amendment *amendment, struct job *job)
 {
     const struct job before = *job;
 
-    if ((job->phase == PHASE_SKIPPED && job->broken > 0) || job_rows_name_is_taken(store, job) ||
-        !check_requeueing(store, amendment, job))
-        return false;
-    job->flags &= ~(uint32_t)(JOB_HELD | JOB_CANCEL_ASKED | JOB_BATCH_STOPPED | JOB_BACKS_OFF);
-    job->due_at_ms = 0;
+    if (job->phase == PHASE_SKIPPED && job->broken > 0) {
+        int64_t parent = dependencies_next(store, job->id, VERDICT_BROKEN, 0);
+
+        return parent > job->id && ranges_contain(&amendment->selector.ids, parent) ? AS_ASKED
+                                                                                    : REFUSED;
+    }
+    if (job_rows_name_is_taken(store, job) || !readmit(store, amendment, job))
+        return REFUSED;
+    if (job->flags & JOB_BACKS_OFF)
+        job->due_at_ms = 0;
+    job->flags &= ~(uint32_t)(JOB_CANCEL_ASKED | JOB_BATCH_STOPPED | JOB_BACKS_OFF);
     job->tries = 0;
     if (job->flags & JOB_COUNTS_FAILS)
         sql_run(&store->sql, "UPDATE batches SET fails = 0, stopping = 0 WHERE id = ?",
                 INT(job->batch));
-    moves_apply(store, &before, job, PHASE_AS_FITS, NULL);
-    /* A dependent that is retried next must not find this job still failed. */
-    dependencies_ripple(store);
-    return true;
+    moves_revive(store, &before, job, &amendment->closed_groups);
+    return CHANGED;
 }
 
 static const struct rule {
-    uint32_t phases;
-    bool (*apply)(struct store *store, struct amendment *amendment, struct job *job);
+    enum effect (*apply)(struct store *store, struct amendment *amendment, struct job *job);
+    /* The phases in which a job cannot be as asked: of any named job, and of one named alone. */
+    uint32_t refused, refused_alone;
 } rules[REQUEST_KIND_COUNT] = {
-    [REQUEST_CANCEL] = {PHASES_UNFINISHED, cancel},
-    [REQUEST_RETRY] = {PHASES_FINAL & ~PHASE_BIT(PHASE_SUCCEEDED), retry},
-    [REQUEST_HOLD] = {PHASES_WAITING, set_held},
-    [REQUEST_RELEASE] = {PHASE_BIT(PHASE_HELD), set_held},
-    [REQUEST_EDIT] = {PHASES_WAITING, edits_apply},
+    [REQUEST_CANCEL] = {cancel, 0, 0},
+    [REQUEST_RETRY] = {retry, 0, PHASE_BIT(PHASE_RUNNING) | PHASE_BIT(PHASE_SUCCEEDED)},
+    [REQUEST_HOLD] = {set_held, PHASES_ALL, 0},
+    [REQUEST_RELEASE] = {set_held, 0, PHASES_FINAL},
+    [REQUEST_EDIT] = {edit, PHASES_ALL, 0},
 };
 
-static bool is_ready_to_walk(struct store *store, struct amendment *amendment)
+static void change_job(struct store *store, struct amendment *amendment, struct job *job)
 {
-    enum request_kind kind = amendment->request.kind;
+    const struct rule *rule = &rules[amendment->request.kind];
+    const struct selector *selector = &amendment->selector;
+    uint32_t refused = rule->refused | (selector_single_id(selector) ? rule->refused_alone : 0);
+    enum effect effect = phase_in(job->phase, refused) ? REFUSED : AS_ASKED;
 
-    if (amendment->walked || (kind == REQUEST_RETRY && store->has_ripples))
-        return false;
-    return walk_check_selector(store, &amendment->selector, &amendment->request.problem) &&
-           (kind != REQUEST_EDIT || amendment->next_id || edits_check(store, amendment));
+    if (amendment_applies(amendment, job))
+        effect = cycles_cover(amendment, job->id) ? rule->apply(store, amendment, job) : REFUSED;
+    else if (selector->ids.list.count == 0)
+        return;
+    amendment->matched++;
+    amendment->changed += effect == CHANGED;
+    amendment->refused += effect == REFUSED && selector->ids.list.count > 0;
+}
+
+/* A dependent that is retried next must not find its dependency still failed. */
+static bool catch_up(struct store *store, const struct amendment *amendment)
+{
+    if (amendment->request.kind != REQUEST_RETRY || !amendment->changed)
+        return true;
+    dependents_update(store, amendment->latest_owner);
+    return !store->has_ripples || !sql_integer(&store->sql, "SELECT 1 FROM ripples WHERE uid = ?",
+                                               INT(amendment->latest_owner));
+}
+
+/* The first id in the selection whose job is accepted but not made yet, or 0. */
+static int64_t first_unmade(struct store *store, const struct amendment *amendment)
+{
+    const struct selector *selector = &amendment->selector;
+
+    if (!store->has_unfolding_batches)
+        return 0;
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql,
+                  "SELECT next_id, last_id, uid FROM batches INDEXED BY batches_unfolding "
+                  "WHERE next_id IS NOT NULL AND next_id <= ? ORDER BY next_id",
+                  INT(amendment->last_id));
+    while (rows_next(&rows)) {
+        int64_t first = rows_integer(&rows);
+
+        if (selector_reaches(selector, first, rows_integer(&rows)) &&
+            selector_covers_user(selector, (uint32_t)rows_integer(&rows)))
+            return first;
+    }
+    return 0;
+}
+
+static bool change_jobs(struct store *store, struct amendment *amendment)
+{
+    struct problem *problem = &amendment->request.problem;
+    /* Jobs that are named are all counted; a filter passes only those that the change is for. */
+    uint32_t phases = amendment->selector.ids.list.count ? PHASES_ALL : amendment_phases(amendment);
+    int64_t unmade = first_unmade(store, amendment);
+    bool may_wait = unmade && space_allows_starts(store->space);
+    AUTO_WALK struct walk walk = {store, &amendment->selector, phases, .at = amendment->cursor,
+                                  .until = may_wait ? unmade - 1 : amendment->last_id};
+    AUTO_JOB struct job job = {0};
+
+    while (walk.until && !problem->kind && catch_up(store, amendment) && walk_next(&walk, &job)) {
+        amendment->latest_owner = job.uid;
+        change_job(store, amendment, &job);
+    }
+    amendment->cursor = walk.at;
+    if (walk.is_complete && unmade && !may_wait)
+        problem_set(problem, PROBLEM_UNAVAILABLE,
+                    "jobs from %" PRId64 " on cannot be changed until the disk has room", unmade);
+    if (problem->kind && amendment->changed > 0)
+        problem_set(problem, problem->kind, "%s (%" PRId64 " jobs before it were changed)",
+                    problem->message, amendment->changed);
+    return (walk.is_complete || !walk.until) && !unmade && !problem->kind;
+}
+
+/* Whether no job of the selection, in whatever state, is still being ended by a cancel. */
+static bool cancels_are_over(struct store *store, struct amendment *amendment)
+{
+    struct selector selector = amendment->selector;
+    AUTO_WALK struct walk walk = {store, &selector, PHASES_OUT, .at = amendment->cursor,
+                                  .until = amendment->last_id};
+    AUTO_JOB struct job job = {0};
+
+    selector.phases = PHASES_ALL;
+    selector.since_at_ms = amendment->request.kind == REQUEST_RETRY ? 0 : selector.since_at_ms;
+    while (!amendment->request.waits && walk_next(&walk, &job))
+        amendment->request.waits = job.flags & JOB_CANCEL_ASKED;
+    amendment->cursor = walk.is_complete ? 0 : walk.at - amendment->request.waits;
+    return walk.is_complete;
+}
+
+static bool check_selection(struct store *store, struct amendment *amendment)
+{
+    if (!amendment->last_id)
+        amendment->last_id = store->last_id;
+    return walk_check_selector(store, &amendment->selector, &amendment->request.problem);
+}
+
+/* Only its end makes a cancelled job one that can be retried. */
+static bool await_cancels(struct store *store, struct amendment *amendment)
+{
+    return amendment->request.kind != REQUEST_RETRY || cancels_are_over(store, amendment);
 }
 
 void amendments_apply(struct store *store, struct request *request)
 {
-    struct amendment *amendment = CONTAINER_OF(request, struct amendment, request);
-    const struct rule *rule = &rules[request->kind];
-    /* Jobs that are named are all counted; a filter passes only those that the rule is for. */
-    bool is_named = amendment->selector.ids.list.count || amendment->selector.unchecked.wants_last;
-    AUTO_WALK struct walk walk = {store, &amendment->selector, is_named ? PHASES_ALL : rule->phases,
-                                  .at = amendment->cursor};
-    AUTO_JOB struct job job = {0};
+    /* Each works within the slice, and says whether it is done. */
+    static bool (*const stages[])(struct store *, struct amendment *) = {
+        check_selection, await_cancels, edits_check, cycles_check, change_jobs,
+    };
+    struct amendment *amendment = amendment_of(request);
 
-    if (!is_ready_to_walk(store, amendment))
-        return;
-    while (!request->problem.kind && walk_next(&walk, &job)) {
-        amendment->matched++;
-        amendment->changed +=
-            phase_in(job.phase, rule->phases) && rule->apply(store, amendment, &job);
+    for (; amendment->stage < LENGTH(stages); amendment->stage++) {
+        if (!stages[amendment->stage](store, amendment))
+            return;
+        amendment->cursor = 0;
     }
-    amendment->cursor = walk.at;
-    amendment->walked = walk.is_complete;
-    if (request->problem.kind && amendment->changed > 0)
-        problem_set(&request->problem, request->problem.kind,
-                    "%s (%" PRId64 " jobs before it were changed)", request->problem.message,
-                    amendment->changed);
+    amendment->walked = true;
 }
 
 /* The answer waits until every dependent has been skipped or revived. */
 void amendments_confirm(struct store *store, struct request *request)
 {
-    request->durable = CONTAINER_OF(request, struct amendment, request)->walked;
-    request->finished = request->durable && !store->has_ripples;
+    struct amendment *amendment = amendment_of(request);
+    bool is_settled = !amendment->changed || store->round->is_last || store->round->starved ||
+                      dependencies_are_settled(store, amendment->latest_owner);
+
+    request->durable = amendment->walked;
+    request->finished = request->durable && is_settled &&
+                        (!amendment->awaits_ends || cancels_are_over(store, amendment));
 }

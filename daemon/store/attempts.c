@@ -1,5 +1,6 @@
 #include "store/attempts.h"
 
+#include "store/batches.h"
 #include "store/groups.h"
 #include "store/moves.h"
 
@@ -78,7 +79,7 @@ static void end(struct store *store, struct job *job, const struct report *repor
 {
     const struct job before = *job;
     const struct attempt_record attempt = attempt_of(report, result_state(&report->result));
-    bool retries = report->retry_delay_ms != NO_RETRY;
+    bool retries = report->retry_delay_ms != NO_RETRY && !batches_has_failed(store, job);
 
     if (retries && report->retry_delay_ms > 0) {
         job->due_at_ms = report->result.finished_at_ms + 1 + report->retry_delay_ms;
@@ -99,6 +100,8 @@ static void withdraw(struct store *store, struct job *job)
         job->attempts--;
         job->tries--;
     }
+    if (!(job->flags & JOB_CANCEL_ASKED) && batches_has_failed(store, job))
+        job->flags |= JOB_CANCEL_ASKED | JOB_BATCH_STOPPED;
     moves_apply(store, &before, job, PHASE_AS_FITS, NULL);
 }
 

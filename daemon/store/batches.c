@@ -1,19 +1,9 @@
 #include "store/batches.h"
 
+#include "store/accounts.h"
 #include "store/groups.h"
 #include "store/moves.h"
 #include "store/walk.h"
-
-static void add_dependencies(struct store *store, const struct origin *origin, struct job *job,
-                             const struct options *own)
-{
-    if (!options_have_dependencies(origin->shared) && !(own && options_have_dependencies(own)))
-        return;
-    dependencies_add(store, job, origin->shared, &origin->scope);
-    if (own)
-        dependencies_add(store, job, own, &origin->scope);
-    dependencies_count(store, job);
-}
 
 void batches_make_job(struct store *store, const struct origin *origin, int64_t id,
                       struct options *own, const struct bytes *items, bool is_run)
@@ -39,7 +29,12 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
         .batch = origin->batch,
     };
     options_apply(options, &job, origin->submitted_at_ms);
-    add_dependencies(store, origin, &job, own);
+    if (options_have_dependencies(origin->shared))
+        links_add(store, &job, origin->shared, &origin->scope);
+    if (own && options_have_dependencies(own))
+        links_add(store, &job, own, &origin->scope);
+    if (origin->batch && id > store->last_format_1_id)
+        accounts_count_unmade(job_rows_account(store, &job), is_run ? -JOB_RUN_LENGTH : -1);
     moves_create(store, &job,
                  &(struct job_command){
                      .argv = items ? items : &options->argv,
@@ -70,7 +65,8 @@ static bool next_unfolding(struct store *store, struct unfolding *batch)
 {
     struct origin *origin = &batch->origin;
     AUTO_ROWS struct rows rows = sql_query(
-        &store->sql, "SELECT id, uid, first_id, last_before, context, submitted_at, max_fails, "
+        &store->sql, "SELECT id, uid, first_id, ifnull(first_before, last_before), last_before, "
+                     "context, submitted_at, max_fails, "
                      "form, last_id, next_id, part_offset, unique_name, options FROM batches "
                      "INDEXED BY batches_unfolding WHERE next_id IS NOT NULL "
                      "ORDER BY last_id - next_id LIMIT 1");
@@ -81,7 +77,8 @@ static bool next_unfolding(struct store *store, struct unfolding *batch)
     origin->batch = rows_integer(&rows);
     origin->scope.uid = (uint32_t)rows_integer(&rows);
     origin->scope.first_id = rows_integer(&rows);
-    origin->scope.last = rows_integer(&rows);
+    origin->scope.last.first = rows_integer(&rows);
+    origin->scope.last.last = rows_integer(&rows);
     origin->context = rows_integer(&rows);
     origin->submitted_at_ms = rows_integer(&rows);
     origin->flags = rows_integer(&rows) ? JOB_COUNTS_FAILS : 0;
@@ -177,28 +174,13 @@ void batches_unfold(struct store *store)
         unfold_part(store, &batch);
 }
 
-struct range batches_unfolding(struct store *store)
-{
-    struct range ids = {0};
-
-    if (!store->has_unfolding_batches)
-        return ids;
-    AUTO_ROWS struct rows rows =
-        sql_query(&store->sql, "SELECT min(next_id), max(last_id) FROM batches "
-                               "INDEXED BY batches_unfolding WHERE next_id IS NOT NULL");
-    if (rows_next(&rows)) {
-        ids.first = rows_integer(&rows);
-        ids.last = rows_integer(&rows);
-    }
-    return ids;
-}
-
-/* The batch's id, or 0. */
+/* The id of the smallest batch that is to be stopped, or 0. */
 static int64_t next_stopping(struct store *store, struct selector *jobs, bool *is_unfolding)
 {
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql, "SELECT id, first_id, last_id, next_id FROM batches "
-                               "INDEXED BY batches_stopping WHERE stopping = 1");
+                               "INDEXED BY batches_stopping WHERE stopping = 1 "
+                               "ORDER BY next_id IS NOT NULL, last_id - first_id");
 
     store->has_stopping_batches = rows_next(&rows);
     if (!store->has_stopping_batches)
@@ -230,6 +212,13 @@ void batches_stop_failing(struct store *store)
 {
     while (store->has_stopping_batches && stop_one(store))
         ;
+}
+
+bool batches_has_failed(struct store *store, const struct job *job)
+{
+    return job->flags & JOB_COUNTS_FAILS &&
+           sql_integer(&store->sql, "SELECT fails >= max_fails FROM batches WHERE id = ?",
+                       INT(job->batch));
 }
 
 bool batches_is_stopping(struct store *store, const struct job *job)

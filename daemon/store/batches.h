@@ -2,7 +2,8 @@
  * stored, so a crash in between only delays the rest. */
 #pragma once
 
-#include "store/dependencies.h"
+#include "store/job_rows.h"
+#include "store/links.h"
 
 /* What the jobs of a submission have in common. */
 struct origin {
@@ -23,7 +24,7 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
 void batches_unfold(struct store *store);
 void batches_stop_failing(struct store *store);
 
-/* Ids that are given out and not made yet; zeroed if none. */
-struct range batches_unfolding(struct store *store);
+/* Whether the job's batch has reached max_fails. */
+bool batches_has_failed(struct store *store, const struct job *job);
 /* Whether the job's batch has reached max_fails and is being cancelled. */
 bool batches_is_stopping(struct store *store, const struct job *job);

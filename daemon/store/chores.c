@@ -1,8 +1,10 @@
 #include "store/chores.h"
 
 #include "store/batches.h"
+#include "store/dependents.h"
 #include "store/groups.h"
 #include "store/moves.h"
+#include "store/removal.h"
 #include "store/walk.h"
 
 void chores_follow_clock(struct store *store)
@@ -69,29 +71,72 @@ static bool relane(struct store *store, struct stored_group *group)
     return walk.is_complete;
 }
 
-void chores_do(struct store *store)
+static void relane_groups(struct store *store)
 {
-    struct round *round = store->round;
-    bool may_unfold = space_allows_starts(store->space);
-
-    slice_begin(store);
-    release_due(store);
-    slice_begin(store);
     STORED_GROUPS_FOREACH(group, store)
         if (group->relane_from && !relane(store, group))
-            round->has_chores = true;
-    slice_begin(store);
-    if (may_unfold)
-        batches_unfold(store);
-    slice_begin(store);
-    batches_stop_failing(store);
-    slice_begin(store);
-    dependencies_ripple(store);
+            store->round->has_chores = true;
+}
 
-    round->unfolding = batches_unfolding(store);
-    round->starved = round->unfolding.first && !may_unfold;
+static void unfold(struct store *store)
+{
+    if (space_allows_starts(store->space))
+        batches_unfold(store);
+}
+
+/* These two give the next user who is owed such work, as their uid + 1; or 0. */
+static int64_t next_with_links(struct store *store, int64_t from)
+{
+    return sql_integer(&store->sql, "SELECT min(uid) + 1 FROM links WHERE uid >= ?", INT(from));
+}
+
+static int64_t next_with_ripples(struct store *store, int64_t from)
+{
+    return sql_integer(&store->sql, "SELECT min(uid) + 1 FROM ripples WHERE uid >= ?", INT(from));
+}
+
+/* Gives each user a slice of their own, and says whether any work is left. */
+static bool serve_users(struct store *store, int64_t (*next_user)(struct store *, int64_t),
+                        void (*work)(struct store *, uint32_t))
+{
+    for (int64_t after = 0; (after = next_user(store, after));) {
+        slice_begin(store, SLICE_MS);
+        work(store, (uint32_t)(after - 1));
+    }
+    return next_user(store, 0);
+}
+
+static void write_links(struct store *store)
+{
+    if (store->has_links && space_allows_starts(store->space))
+        store->has_links = serve_users(store, next_with_links, links_write);
+}
+
+static void update_dependents(struct store *store)
+{
+    if (store->has_ripples)
+        store->has_ripples = serve_users(store, next_with_ripples, dependents_update);
+}
+
+void chores_do(struct store *store)
+{
+    static void (*const chores[])(struct store *) = {
+        release_due, relane_groups,     unfold,           batches_stop_failing,
+        write_links, update_dependents, removal_carry_on,
+    };
+    struct round *round = store->round;
+
+    slices_begin(store);
+    for (size_t i = 0; i < LENGTH(chores); i++) {
+        slice_begin(store, SLICE_MS);
+        chores[i](store);
+    }
+    round->unfolding = walk_unmade(store);
+    round->starved =
+        (round->unfolding.first || store->has_links) && !space_allows_starts(store->space);
     round->next_due_ms = store->next_due_ms;
     round->has_chores |=
-        store->has_ripples || store->next_due_ms <= round->now_ms ||
-        (!round->starved && (round->unfolding.first || store->has_stopping_batches));
+        store->has_ripples || store->next_due_ms <= round->now_ms || removal_is_owed(store) ||
+        (!round->starved &&
+         (round->unfolding.first || store->has_links || store->has_stopping_batches));
 }

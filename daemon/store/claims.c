@@ -83,7 +83,11 @@ static bool first_ready(struct store *store, const struct account *account, int3
                   "SELECT " JOB_COLUMNS " FROM jobs INDEXED BY jobs_ready WHERE account = ? "
                   "AND lane = ? AND " SQL_READY " ORDER BY priority DESC, id LIMIT 1",
                   INT(account->id), INT(lane));
-    return job_rows_read(store, &rows, job);
+    /* A bulk change holds for its whole selection from its first step on. */
+    return job_rows_read(store, &rows, job) && !batches_is_stopping(store, job) &&
+           !moves_is_pending(store, job,
+                             REQUEST_BIT(REQUEST_CANCEL) | REQUEST_BIT(REQUEST_HOLD) |
+                                 REQUEST_BIT(REQUEST_EDIT));
 }
 
 /* The first ready job of the next user, after the previous one, who has any. */
@@ -111,8 +115,7 @@ static bool take(struct demand *demand, void *source)
     if (demand->lane == LANE_HOOKS)
         return group->hooks > 0 && take_hook(store, demand);
     /* Nothing passes a job that waits for several children, so it cannot starve. */
-    if (!next_in_turn(store, group, demand, &job) || slots_of(group, &job) > demand->slots ||
-        batches_is_stopping(store, &job))
+    if (!next_in_turn(store, group, demand, &job) || slots_of(group, &job) > demand->slots)
         return false;
     const struct job before = job;
     moves_apply(store, &before, &job, PHASE_CLAIMED, NULL);

@@ -3,7 +3,7 @@
 
 #include "store/state.h"
 
-/* Before any job is changed: refuses dependencies that are unknown or would form a cycle. */
+/* Checks some more of the new dependencies. True once all are good. */
 bool edits_check(struct store *store, struct amendment *amendment);
 /* Returns whether the job was changed; sets the request's problem if it cannot be. */
 bool edits_apply(struct store *store, struct amendment *amendment, struct job *job);

@@ -157,12 +157,7 @@ static void save_group(struct store *store, const struct group_record *record)
     if (record->removed) {
         sql_run(&store->sql, "DELETE FROM hooks WHERE grp = ?", INT(record->id));
         group->hooks = 0;
-    }
-    if (record->removed && group->accounts.count == 0) {
-        sql_run(&store->sql, "DELETE FROM groups WHERE id = ?", INT(record->id));
-        HASH_DEL(store->groups, group);
-        free_group(group);
-        return;
+        store->has_empty_groups = true;
     }
     sql_run(&store->sql, "REPLACE INTO groups VALUES (?, CAST(? AS TEXT), ?, ?, ?, ?, ?, ?)",
             INT(record->id), BLOB(&record->name), BLOB(&record->given), INT(record->size),
@@ -198,16 +193,10 @@ void groups_set_relane(struct store *store, struct stored_group *group, int64_t 
             INT(group->id));
 }
 
-bool groups_check_slots(const struct stored_group *group, int64_t slots, struct problem *problem)
+void groups_delete(struct store *store, struct stored_group *group)
 {
-    if (slots > 1 && group->chooser)
-        return problem_set(problem, PROBLEM_INVALID,
-                           "slots need the next-idle chooser, and group '%s' uses %s",
-                           group->name.data, chooser_name(group->settings.chooser));
-    if (slots > group->size)
-        return problem_set(
-            problem, PROBLEM_INVALID,
-            "a job of %" PRId64 " slots can never fit group '%s', which has %" PRId64 " %s", slots,
-            group->name.data, group->size, group->size == 1 ? "child" : "children");
-    return true;
+    sql_run(&store->sql, "DELETE FROM groups WHERE id = ?", INT(group->id));
+    *ARRAY_ADD(store->round->deleted_groups) = group->id;
+    HASH_DEL(store->groups, group);
+    free_group(group);
 }

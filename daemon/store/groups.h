@@ -17,5 +17,5 @@ struct stored_group *groups_find_name(const struct store *store, const char *nam
 /* The lane for a job that is becoming ready. One that it had is kept if it is still right. */
 int32_t groups_choose_lane(struct stored_group *group, const struct job *job);
 void groups_set_relane(struct store *store, struct stored_group *group, int64_t from);
-/* Refuses a job that could never run in the group. */
-bool groups_check_slots(const struct stored_group *group, int64_t slots, struct problem *problem);
+/* A removed group that has no accounts left. */
+void groups_delete(struct store *store, struct stored_group *group);

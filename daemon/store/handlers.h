@@ -14,8 +14,10 @@ void submissions_discard_all(struct store *store);
 void amendments_apply(struct store *store, struct request *request);
 void amendments_confirm(struct store *store, struct request *request);
 void prune_apply(struct store *store, struct request *request);
+void prune_confirm(struct store *store, struct request *request);
 
 void listing_read(struct store *store, struct request *request);
 void inspection_show(struct store *store, struct request *request);
 void inspection_read_output(struct store *store, struct request *request);
 void census_take(struct store *store, struct request *request);
+void probe_step(struct store *store, struct request *request);

@@ -18,6 +18,12 @@ static bool load_view(struct store *store, struct inspection *inspection)
 {
     struct selector *selector = &inspection->selector;
     struct problem *problem = &inspection->request.problem;
+    if (selector->unchecked.wants_last) {
+        int64_t latest = walk_latest(store, selector->owner_of_last, INT64_MAX);
+
+        selector->unchecked.wants_last = false;
+        ranges_add(&selector->ids, latest, latest);
+    }
     int64_t id = selector_single_id(selector);
 
     /* A job that was there at the last step may have been pruned since. */

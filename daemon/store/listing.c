@@ -49,7 +49,7 @@ static bool bound_usual(struct store *store, struct listing *listing)
     if (!is_crowded)
         return true;
     listing->counted = 0;
-    slice_begin(store);
+    slice_begin(store, SLICE_MS);
     if (!count_off(&queued, listing, CROWDED_SHOWN, &listing->queued_until))
         return false;
     listing->omitted = accounts_sum(store, selector, PHASES_QUEUED) - listing->counted;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "store/accounts.h"
+#include "store/activity.h"
 #include "store/groups.h"
 
 static bool is_final(const struct job *job)
@@ -12,7 +13,7 @@ static bool is_final(const struct job *job)
 
 static bool is_out(const struct job *job)
 {
-    return job->phase == PHASE_CLAIMED || job->phase == PHASE_RUNNING;
+    return phase_in(job->phase, PHASES_OUT);
 }
 
 static struct job_facts owned_facts(const struct job *job)
@@ -61,6 +62,8 @@ static void enter(struct store *store, struct job *job, enum phase phase,
         job->finished_at_ms = 0;
     else if (!job->finished_at_ms)
         job->finished_at_ms = attempt ? attempt->result.finished_at_ms : store->round->now_ms;
+    if (is_final(job))
+        activity_note(store, job->id, job->finished_at_ms);
     job->has_turn &= !is_final(job);
     if (job->due_at_ms && job->due_at_ms < store->next_due_ms)
         store->next_due_ms = job->due_at_ms;
@@ -91,11 +94,18 @@ static void settle_key(struct store *store, const struct job *job)
         set_turn(store, next, true);
 }
 
-static void tell_dependents(struct store *store, const struct job *job)
+static void tell_dependents(struct store *store, const struct job *job,
+                            const struct ranges *closed_groups)
 {
+    AUTO_BYTES struct bytes text = {0};
+
     if (!sql_integer(&store->sql, "SELECT 1 FROM dependencies WHERE parent = ?", INT(job->id)))
         return;
-    sql_run(&store->sql, "REPLACE INTO ripples (parent, child) VALUES (?, 0)", INT(job->id));
+    ranges_format(closed_groups, &text);
+    sql_run(&store->sql,
+            "INSERT INTO ripples VALUES (?1, 0, ?2, ?3) ON CONFLICT DO UPDATE "
+            "SET child = 0, uid = ?2, closed_groups = ifnull(?3, closed_groups)",
+            INT(job->id), INT(job->uid), BLOB(&text));
     store->has_ripples = true;
 }
 
@@ -142,7 +152,7 @@ static void count_failure(struct store *store, const struct job *job)
 static void follow_end(struct store *store, const struct job *job,
                        const struct attempt_record *attempt)
 {
-    tell_dependents(store, job);
+    tell_dependents(store, job, &(struct ranges){0});
     queue_hook(store, job, attempt);
     count_failure(store, job);
 }
@@ -153,12 +163,14 @@ void moves_create(struct store *store, struct job *job, const struct job_command
     job->has_turn = job->key.size > 0 && !job_rows_first_of_key(store, job, true);
     enter(store, job, PHASE_AS_FITS, NULL);
     job_rows_insert(store, job, command);
+    activity_note(store, job->id, job->submitted_at_ms);
     announce(store, NULL, job, NULL);
     for (int i = 1; command->is_run && i < JOB_RUN_LENGTH; i++) {
         job->id++;
         accounts_count(job_rows_account(store, job), job->phase, 1);
         announce(store, NULL, job, NULL);
     }
+    activity_note(store, job->id, job_facts(job).active_at_ms);
     if (is_final(job))
         follow_end(store, job, NULL);
 }
@@ -196,8 +208,21 @@ void moves_apply(struct store *store, const struct job *before, struct job *job,
         settle_key(store, job);
     if (ended_or_revived && is_final(job))
         follow_end(store, job, attempt);
-    else if (ended_or_revived)
-        tell_dependents(store, job);
+}
+
+void moves_revive(struct store *store, const struct job *before, struct job *job,
+                  const struct ranges *closed_groups)
+{
+    moves_apply(store, before, job, PHASE_AS_FITS, NULL);
+    tell_dependents(store, job, closed_groups);
+}
+
+bool moves_is_pending(const struct store *store, const struct job *job, uint32_t kinds)
+{
+    ARRAY_FOREACH(each, store->amendments)
+        if (REQUEST_BIT((*each)->request.kind) & kinds && amendment_is_pending(*each, job))
+            return true;
+    return false;
 }
 
 void moves_cancel(struct store *store, struct job *job, uint32_t extra_flags)

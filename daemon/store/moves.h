@@ -15,6 +15,13 @@ void moves_create(struct store *store, struct job *job, const struct job_command
 void moves_apply(struct store *store, const struct job *before, struct job *job, enum phase phase,
                  const struct attempt_record *attempt);
 
+/* Queues an ended job again. Dependents that were skipped follow, but not into `closed_groups`. */
+void moves_revive(struct store *store, const struct job *before, struct job *job,
+                  const struct ranges *closed_groups);
+
+/* Whether a request of one of these kinds has selected the job, and is yet to change it. */
+bool moves_is_pending(const struct store *store, const struct job *job, uint32_t kinds);
+
 /* Starts a claimed job. The caller writes its row, or leaves that to its next move. */
 void moves_start(struct store *store, struct job *job, const struct attempt_record *attempt);
 

@@ -5,54 +5,66 @@
 #include "store/accounts.h"
 #include "store/attempts.h"
 #include "store/contexts.h"
+#include "store/groups.h"
 #include "store/handlers.h"
 #include "store/job_rows.h"
+#include "store/removal.h"
 #include "store/walk.h"
 
 /* A client may still be retrying the request of a job that has come and gone. */
 #define REQUEST_MEMORY_MS (INT64_C(24) * 3600 * 1000)
 
+/* Whether a request under way has found the job there, and is going to depend on it. */
+static bool is_being_linked(const struct store *store, const struct job *job)
+{
+    struct request *request;
+
+    TAILQ_FOREACH(request, &store->round->requests, link) {
+        const struct plan *plan = request->kind == REQUEST_SUBMIT ? &submission_of(request)->plan
+                                  : request->kind == REQUEST_EDIT ? &amendment_of(request)->plan
+                                                                  : NULL;
+
+        if (plan && (request->uid == 0 || request->uid == job->uid) &&
+            job->id >= plan->needed.first && job->id <= plan->needed.last)
+            return true;
+    }
+    return false;
+}
+
 static bool is_needed(struct store *store, const struct job *job)
 {
-    return sql_integer(&store->sql,
-                       "SELECT 1 FROM dependencies CROSS JOIN jobs ON id = child "
-                       "WHERE parent = ?1 AND " SQL_UNFINISHED
-                       " UNION ALL SELECT 1 FROM ripples WHERE parent = ?1"
+    slice_count(store, store->has_links ? 32 : 0);
+    return is_being_linked(store, job) ||
+           sql_integer(&store->sql,
+                       "SELECT 1 FROM ripples WHERE parent = ?1"
                        " UNION ALL SELECT 1 FROM hooks WHERE job = ?1"
+                       " UNION ALL SELECT 1 FROM links WHERE (uid = 0 OR uid = ?2) "
+                       "AND parents IS NOT NULL AND ?1 BETWEEN first_id AND last_id"
                        " UNION ALL SELECT 1 FROM batches INDEXED BY batches_unfolding "
                        "WHERE next_id IS NOT NULL AND ?1 BETWEEN first_needed AND last_id",
-                       INT(job->id));
+                       INT(job->id), INT(job->uid));
 }
 
-/* Files go first, as that is what makes room on a full disk. */
-static void delete_output(struct store *store, const struct job *job)
+/* Leaves `prune->dependent` set if the slice ran out before it could tell. */
+static bool has_unfinished_dependent(struct store *store, struct amendment *prune, int64_t job)
 {
-    struct attempt_record attempt;
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql,
+                  "SELECT child, " SQL_UNFINISHED " FROM dependencies LEFT JOIN jobs ON id = child "
+                  "WHERE parent = ? AND child >= ? ORDER BY child",
+                  INT(job), INT(prune->dependent));
 
-    for (int32_t number = 1; attempts_load(store, job->id, number, &attempt, NULL); number++) {
-        const struct result *result = &attempt.result;
-        bool sizes_are_known = !result->output_error && result->stop < STOP_RUNNER_LOST;
+    for (prune->dependent = 0; rows_next(&rows);) {
+        int64_t child = rows_integer(&rows);
 
-        for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
-            if (result->output_bytes[stream] > 0 || !sizes_are_known)
-                unlinkat(store->folder, output_path(job->id, number, stream).text, 0);
+        if (rows_integer(&rows))
+            return true;
+        if (slice_is_over(store)) {
+            prune->dependent = child;
+            return true;
+        }
     }
-}
-
-static void delete_job(struct store *store, const struct job *job)
-{
-    struct sql *sql = &store->sql;
-
-    delete_output(store, job);
-    sql_run(sql, "DELETE FROM jobs WHERE id = ?", INT(job->id));
-    sql_run(sql, "DELETE FROM attempts WHERE job = ?", INT(job->id));
-    sql_run(sql, "DELETE FROM dependencies WHERE child = ?", INT(job->id));
-    slice_count(store, sqlite3_changes(sql->connection) + job->attempts);
-    if (!job->batch)
-        sql_run(sql, "UPDATE requests SET pruned_at = ? WHERE first_id = ?",
-                INT(store->round->now_ms), INT(job->id));
-    accounts_count(job_rows_account(store, job), job->phase, -1);
-    contexts_count_uses(store, job->context, -1);
+    return false;
 }
 
 static void delete_batch_if_empty(struct store *store, int64_t batch)
@@ -95,7 +107,7 @@ static void tidy(struct store *store, struct leftovers *left, const struct job *
     *left = (struct leftovers){next->id, next->batch};
 }
 
-static void give_back_space(struct store *store)
+static void note_deletions(struct store *store)
 {
     contexts_save_uses(store);
     sql_run(&store->sql, "UPDATE meta SET last_id = ?", INT(store->last_id));
@@ -103,8 +115,6 @@ static void give_back_space(struct store *store)
             "DELETE FROM requests WHERE first_id IN (SELECT first_id FROM requests "
             "WHERE pruned_at < ? LIMIT 1000)",
             INT(store->round->now_ms - REQUEST_MEMORY_MS));
-    sql_script(&store->sql, "PRAGMA incremental_vacuum(256)");
-    store->has_shrunk = true;
 }
 
 /* Returns false once the jobs that follow are all too young, as ids rise with time. */
@@ -126,41 +136,91 @@ static int64_t end_of_first_to_stay(struct store *store, const struct amendment 
 
     for (int64_t passed = 0; passed <= prune->most_matches && walk_next(&walk, &job);)
         passed++;
-    slice_begin(store);
+    slice_begin(store, SLICE_MS);
     return walk.is_complete ? NEVER - 1 : job.finished_at_ms;
+}
+
+/* Whether it has come to the end of its selection, or has found as many as it is to prune. */
+static bool prune_selected(struct store *store, struct amendment *prune)
+{
+    AUTO_WALK struct walk walk = {store, &prune->selector, PHASES_FINAL, .at = prune->cursor};
+    AUTO_JOB struct job job = {0};
+    struct leftovers left = {0};
+    bool is_done = false;
+
+    while (!is_done && walk_next(&walk, &job)) {
+        const struct job_facts facts = job_facts(&job);
+        bool is_young = job.finished_at_ms > prune->ended_before_ms;
+        bool stays = is_young || pins_hold(&prune->pins, &facts) || is_needed(store, &job);
+
+        prune->dependent = stays || job.id != prune->cursor + 1 ? 0 : prune->dependent;
+        stays = stays || has_unfinished_dependent(store, prune, job.id) || store->sql.error;
+        if (prune->dependent) {
+            walk.at = job.id - 1;
+            break;
+        }
+        is_done = is_young ? !note_young(prune, &job) : ++prune->matched >= prune->most_matches;
+        prune->passed_over += stays;
+        if (stays)
+            continue;
+        tidy(store, &left, &job);
+        removal_delete_job(store, &job);
+        prune->changed++;
+    }
+    tidy(store, &left, &(struct job){0});
+    prune->cursor = walk.at;
+    return is_done || walk.is_complete;
+}
+
+/* Selects the excess of the next user who has more finished jobs than are kept. */
+static bool select_next_user(struct store *store, struct amendment *prune)
+{
+    const struct stored_group *group = groups_find(store, prune->selector.group);
+
+    for (size_t i = 0; group && i < group->accounts.count; i++) {
+        const struct account *account = group->accounts.items[i];
+        int64_t excess = phases_sum(account->jobs, PHASES_FINAL) - prune->keeps;
+
+        if (account->uid < prune->next_uid || excess <= 0)
+            continue;
+        prune->selector.uid = account->uid;
+        prune->next_uid = (int64_t)account->uid + 1;
+        prune->cursor = prune->matched = 0;
+        prune->most_matches = excess;
+        prune->ended_before_ms = end_of_first_to_stay(store, prune);
+        return true;
+    }
+    return false;
+}
+
+static bool prune_excess(struct store *store, struct amendment *prune)
+{
+    if (prune->most_matches == NEVER && !select_next_user(store, prune))
+        return true;
+    return prune_selected(store, prune) && !select_next_user(store, prune);
 }
 
 void prune_apply(struct store *store, struct request *request)
 {
-    struct amendment *prune = CONTAINER_OF(request, struct amendment, request);
-    AUTO_WALK struct walk walk = {store, &prune->selector, PHASES_FINAL, .at = prune->cursor};
-    AUTO_JOB struct job job = {0};
-    struct leftovers left = {0};
+    struct amendment *prune = amendment_of(request);
     int64_t changed_before = prune->changed;
 
-    if (!walk_check_selector(store, &prune->selector, &request->problem))
+    if (prune->walked || !walk_check_selector(store, &prune->selector, &request->problem))
         return;
-    if (prune->most_matches != NEVER && prune->ended_before_ms == NEVER)
-        prune->ended_before_ms = end_of_first_to_stay(store, prune);
-    while (!request->finished && walk_next(&walk, &job)) {
-        const struct job_facts facts = job_facts(&job);
-
-        prune->passed_over++;
-        if (job.finished_at_ms > prune->ended_before_ms) {
-            request->finished = !note_young(prune, &job);
-            continue;
-        }
-        request->finished = ++prune->matched >= prune->most_matches;
-        if (pins_hold(&prune->pins, &facts) || is_needed(store, &job) || store->sql.error)
-            continue;
-        tidy(store, &left, &job);
-        delete_job(store, &job);
-        prune->changed++;
-        prune->passed_over--;
-    }
-    tidy(store, &left, &(struct job){0});
+    prune->walked =
+        prune->keeps == NEVER ? prune_selected(store, prune) : prune_excess(store, prune);
     if (prune->changed > changed_before)
-        give_back_space(store);
-    prune->cursor = walk.at;
-    request->finished |= walk.is_complete;
+        note_deletions(store);
+}
+
+/* The answer waits until the space is back. */
+void prune_confirm(struct store *store, struct request *request)
+{
+    struct amendment *prune = amendment_of(request);
+
+    prune->refused =
+        selector_single_id(&prune->selector) && prune->changed == 0 && prune->next_end_ms == NEVER;
+    request->durable = prune->walked;
+    request->finished =
+        prune->walked && (!prune->changed || !removal_is_owed(store) || store->round->is_last);
 }

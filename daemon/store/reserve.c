@@ -7,6 +7,7 @@
 #include "store/database.h"
 
 #define RESERVE_NAME "reserve"
+#define PAGES_WORTH_FREEING 256
 
 static int note_log_size(void *argument, sqlite3 *connection, const char *name, int pages)
 {
@@ -47,14 +48,17 @@ void reserve_tend_log(struct store *store)
     /* Truncating gives the log's blocks away, so that waits for room. */
     bool wipes = store->log_has_secrets && !is_cramped;
 
-    if (wipes || (is_cramped && store->has_shrunk) ||
+    bool shrinks = is_cramped ? store->freed_pages > 0
+                              : store->freed_pages >= PAGES_WORTH_FREEING && !store->has_free_pages;
+
+    if (wipes || shrinks ||
         (int64_t)store->log_pages * DATABASE_PAGE_BYTES >= store->space.reserve / 2) {
         int mode = wipes ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_PASSIVE;
 
         if (sqlite3_wal_checkpoint_v2(store->sql.connection, NULL, mode, NULL, NULL) == SQLITE_OK)
             store->log_has_secrets &= !wipes;
         store->log_pages = 0;
-        store->has_shrunk = false;
+        store->freed_pages = 0;
     } else if (store->first_round_is_stored) {
         return;
     }

@@ -35,7 +35,7 @@ CREATE TABLE shutdowns (
 CREATE TABLE accounts (id INTEGER PRIMARY KEY, grp INTEGER NOT NULL, uid INTEGER NOT NULL);
 CREATE TABLE tallies (
     account INTEGER,
-    phase INTEGER,
+    phase INTEGER,  -- -1 for jobs that are accepted but not made yet
     jobs INTEGER NOT NULL,
     PRIMARY KEY (account, phase)
 ) WITHOUT ROWID;
@@ -168,7 +168,7 @@ CREATE TABLE batches (
     next_id INTEGER,   -- to unfold; NULL once that is done
     part_offset INTEGER,
     first_needed INTEGER,  -- until then no job from this id on is pruned
-    last_before INTEGER,   -- what `last` means
+    last_before INTEGER,
     form INTEGER,
     context INTEGER,
     submitted_at INTEGER,
@@ -176,7 +176,8 @@ CREATE TABLE batches (
     fails INTEGER,
     stopping INTEGER,  -- its queued jobs are being cancelled
     unique_name BLOB,
-    options BLOB
+    options BLOB,
+    first_before INTEGER  -- with last_before, what `last` means; NULL if it is that job alone
 );
 CREATE INDEX batches_staged ON batches (uid) WHERE first_id IS NULL;
 CREATE INDEX batches_unfolding ON batches (uid) WHERE next_id IS NOT NULL;

@@ -1,18 +1,23 @@
+/* Bounds how long any work keeps the store. */
 #include "store/state.h"
 
-#define SLICE_MS 5
+/* Once a part of a round has taken this long, what is still to come in it gets the least slices. */
+#define PATIENCE_MS 10
 #define UNITS_PER_LOOK 32
 /* Keeps a transaction within what is left of a nearly full disk. */
 #define UNITS_WHEN_CRAMPED 64
 
-void slice_begin(struct store *store)
+void slices_begin(struct store *store)
 {
-    store->slice = (__typeof__(store->slice)){.ends_at_ms = clock_steady_ms() + SLICE_MS};
+    store->patience_ends_at_ms = clock_steady_ms() + PATIENCE_MS;
 }
 
-void slice_shorten(struct store *store)
+void slice_begin(struct store *store, int64_t length_ms)
 {
-    store->slice.ends_at_ms = 0;
+    int64_t now_ms = clock_steady_ms();
+
+    store->slice = (__typeof__(store->slice)){
+        .ends_at_ms = now_ms > store->patience_ends_at_ms ? 0 : now_ms + length_ms};
 }
 
 void slice_count(struct store *store, int64_t units)

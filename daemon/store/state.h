@@ -15,15 +15,25 @@
 _Static_assert(PHASE_READY == 5 && PHASE_SUCCEEDED == 8 && JOB_DUE_IS_DELAY == 32,
                "schema.sql has these numbers");
 
+#define SLICE_MS 4
+
 struct stored_group;
+
+/* One user's jobs in all groups. */
+struct owner {
+    UT_hash_handle hh;
+    uint32_t uid;
+    int64_t queued;
+};
 
 /* One user's jobs in one group. */
 struct account {
     int64_t id;
     struct stored_group *group;
     uint32_t uid;
-    int64_t jobs[PHASE_COUNT];
-    int64_t saved[PHASE_COUNT];
+    struct owner *owner;
+    int64_t jobs[PHASE_COUNT], saved[PHASE_COUNT];
+    int64_t unmade, saved_unmade; /* accepted, in batches that are still being unfolded */
 };
 
 struct stored_group {
@@ -37,6 +47,7 @@ struct stored_group {
     struct eg_chooser *chooser; /* NULL if its children share one queue */
     int64_t relane_from;
     ARRAY(struct account *) accounts; /* by uid */
+    int64_t queued;
     int64_t hooks;
 
     bool counts_changed; /* in this round, as is the next */
@@ -51,17 +62,25 @@ struct store {
         int64_t ends_at_ms, units, units_at_look;
         bool is_over;
     } slice;
-    size_t loaded_bytes; /* of commands and environments, by the current step */
+    int64_t patience_ends_at_ms;
+    ARRAY(struct amendment *) amendments; /* the round's, but for pruning */
+    size_t loaded_bytes;                  /* of commands and environments, by the current step */
 
     struct stored_group *groups;
-    ARRAY(struct account *) accounts; /* by id */
+    struct owner *owners;
+    ARRAY(struct account *) accounts;
+    ARRAY(struct account *) accounts_by_id; /* NULL for an id that is free */
     int64_t last_id, last_format_1_id;
     int64_t clock_steps_ms;
 
     uint64_t side_effects; /* counts the jobs that were moved because another was */
 
     /* Hints that save queries: while one is unset there is no such work. */
-    bool has_ripples, has_stopping_batches, has_unfolding_batches;
+    bool has_ripples, has_links, has_stopping_batches, has_unfolding_batches;
+    bool has_pruned_jobs, has_free_pages, has_empty_groups;
+    struct {
+        int64_t block, latest_at_ms;
+    } activity; /* the last that was noted */
     int64_t next_due_ms;
 
     struct {
@@ -81,7 +100,7 @@ struct store {
     int database_file;
     int log_pages;
     bool log_has_secrets; /* pruned environments */
-    bool has_shrunk;      /* which frees space only at a checkpoint */
+    int64_t freed_pages;  /* which the file gives back only at a checkpoint */
 
     bool first_round_is_stored;
     bool must_sync; /* the log may end in a commit that was never synced */
@@ -89,9 +108,10 @@ struct store {
     struct problem damage;
 };
 
+/* Begins a part of a round: its writing requests, its chores or its reading requests. */
+void slices_begin(struct store *store);
 /* Gives a piece of long work its time. */
-void slice_begin(struct store *store);
-void slice_shorten(struct store *store);
+void slice_begin(struct store *store, int64_t length_ms);
 /* Counts further units, for work that was worth several. */
 void slice_count(struct store *store, int64_t units);
 /* Counts one unit of work, and says whether to leave the rest for another round. */

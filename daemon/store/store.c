@@ -9,15 +9,23 @@
 #include "store/claims.h"
 #include "store/contexts.h"
 #include "store/database.h"
+#include "store/dependencies.h"
 #include "store/groups.h"
 #include "store/handlers.h"
 #include "store/reserve.h"
+#include "store/walk.h"
 #include "upgrade/migrations.h"
 
-/* Long requests that are still to come in a round this old get the shortest of slices. */
-#define ROUND_PATIENCE_MS 20
-/* After a query that loads this much, its user's others wait for the next round. */
+/* A user's turn also ends with a query that loads this much. */
 #define HEAVY_BYTES (256 << 10)
+
+/* What is left of a user's slice in one part of a round. */
+struct user_turn {
+    uint32_t uid;
+    int64_t left_ms;
+};
+
+typedef ARRAY(struct user_turn) user_turns;
 
 static void finish(struct store *store, struct request *request)
 {
@@ -38,11 +46,12 @@ static const struct handler {
     [REQUEST_HOLD] = {amendments_apply, amendments_confirm},
     [REQUEST_RELEASE] = {amendments_apply, amendments_confirm},
     [REQUEST_EDIT] = {amendments_apply, amendments_confirm},
-    [REQUEST_PRUNE] = {.write = prune_apply},
+    [REQUEST_PRUNE] = {prune_apply, prune_confirm},
     [REQUEST_LIST] = {.read = listing_read},
     [REQUEST_SHOW] = {.read = inspection_show},
     [REQUEST_OUTPUT] = {.read = inspection_read_output},
     [REQUEST_CENSUS] = {.read = census_take},
+    [REQUEST_PROBE] = {.read = probe_step},
 };
 
 static void unload(struct store *store)
@@ -63,7 +72,9 @@ static void load(struct store *store, struct round *snapshot)
     store->last_format_1_id = sql_integer(&store->sql, "SELECT last_format_1_id FROM meta");
     store->clock_steps_ms = sql_integer(&store->sql, "SELECT clock_steps FROM meta");
     store->has_ripples = store->has_stopping_batches = store->has_unfolding_batches = true;
-    store->next_due_ms = 0;
+    store->has_links = sql_integer(&store->sql, "SELECT 1 FROM links");
+    store->has_pruned_jobs = store->has_empty_groups = true;
+    store->next_due_ms = store->activity.latest_at_ms = 0;
     store->must_sync = true;
     store->is_stale = store->sql.error != 0;
 }
@@ -89,7 +100,7 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
     load(store, &snapshot->round);
     accounts_save(store, &snapshot->round);
     claims_load(store, &snapshot->round);
-    snapshot->round.unfolding = batches_unfolding(store);
+    snapshot->round.unfolding = walk_unmade(store);
     clock_boot_id(boot);
     snapshot->same_boot =
         sql_integer(&store->sql, "SELECT boot = CAST(? AS TEXT) FROM meta", STRING(boot));
@@ -111,6 +122,8 @@ void store_close(struct store *store)
     sql_close(&store->sql);
     reserve_detach(store);
     free(store->accounts.items);
+    free(store->accounts_by_id.items);
+    free(store->amendments.items);
     free(store);
 }
 
@@ -167,31 +180,56 @@ static void begin(struct store *store)
     submissions_discard_all(store);
 }
 
-/* Runs one half of each request. Long ones get a slice each, until the round has grown old. */
+static struct user_turn *turn_of(user_turns *turns, uint32_t uid)
+{
+    ARRAY_FOREACH(turn, *turns)
+        if (turn->uid == uid)
+            return turn;
+    struct user_turn *turn = ARRAY_ADD(*turns);
+
+    *turn = (struct user_turn){uid, SLICE_MS};
+    return turn;
+}
+
+/* Runs one half of each request. All of a user's share one slice, and the rest are postponed. */
 static void run_requests(struct store *store, bool writes)
 {
-    int64_t patience_ends_at = clock_steady_ms() + ROUND_PATIENCE_MS;
-    AUTO_RANGES struct ranges sated_users = {0};
+    user_turns turns = {0};
     struct request *request;
 
+    slices_begin(store);
     TAILQ_FOREACH(request, &store->round->requests, link) {
         const struct handler *handler = &handlers[request->kind];
         void (*step)(struct store *, struct request *) = writes ? handler->write : handler->read;
 
-        if (!step || request_is_over(request) ||
-            (!handler->write && ranges_contain(&sated_users, request->uid)))
+        if (!step || request_is_over(request) || request->is_postponed)
+            continue;
+        struct user_turn *turn = turn_of(&turns, request->uid);
+        int64_t began_at_ms = clock_steady_ms();
+
+        request->is_postponed = turn->left_ms <= 0 && (writes || !handler->write);
+        if (request->is_postponed)
             continue;
         store->loaded_bytes = 0;
-        slice_begin(store);
-        if (clock_steady_ms() > patience_ends_at)
-            slice_shorten(store);
+        slice_begin(store, turn->left_ms);
         step(store, request);
         if (!writes && store->sql.error)
             take_error(store, &request->problem);
-        if (store->loaded_bytes > HEAVY_BYTES) {
-            ranges_add(&sated_users, request->uid, request->uid);
-            ranges_merge(&sated_users);
-        }
+        turn->left_ms -=
+            store->loaded_bytes > HEAVY_BYTES ? SLICE_MS : clock_steady_ms() - began_at_ms;
+    }
+    free(turns.items);
+}
+
+static void receive_requests(struct store *store)
+{
+    struct request *request;
+
+    store->amendments.count = 0;
+    TAILQ_FOREACH(request, &store->round->requests, link) {
+        request->is_postponed = request->waits = false;
+        if (request_changes_jobs(request))
+            *ARRAY_ADD(store->amendments) = amendment_of(request);
     }
 }
 
@@ -213,8 +251,6 @@ static void write_round(struct store *store)
         round->starved |= claims_are_wanted(store);
     contexts_save_uses(store);
     accounts_save(store, round);
-    ARRAY_FOREACH(probe, round->probes)
-        probe->waits = dependencies_have_prospects(store, probe->group);
     sql_run(&store->sql, "COMMIT");
 }
 
@@ -242,6 +278,7 @@ static void fail_requests(struct store *store)
     TAILQ_FOREACH(request, &store->round->requests, link) {
         if (!handlers[request->kind].write && !store->is_stale)
             continue;
+        request->is_postponed = false;
         request->finished = request->durable;
         if (!request->durable)
             request->problem = store->round->trouble;
@@ -251,6 +288,7 @@ static void fail_requests(struct store *store)
 void store_run(struct store *store, struct round *round)
 {
     store->round = round;
+    receive_requests(store);
     round->trouble = store->damage;
     if (!store->damage.kind) {
         reserve_review(store);

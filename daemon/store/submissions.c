@@ -6,11 +6,7 @@
 #include "store/walk.h"
 
 #define BYTES_PER_JOB 128 /* with its index entries, besides its own text */
-
-static struct submission *submission_of(struct request *request)
-{
-    return CONTAINER_OF(request, struct submission, request);
-}
+#define TERMINALS_PER_USER 256
 
 static bool check_space(const struct store *store, struct submission *submission)
 {
@@ -46,10 +42,17 @@ void submissions_discard(struct store *store, struct request *request)
 {
     int64_t batch = submission_of(request)->batch;
 
-    request->finished = true;
+    while (
+        sql_integer(&store->sql,
+                    "DELETE FROM parts WHERE id = (SELECT parts.id FROM batches JOIN parts "
+                    "ON batch = batches.id WHERE batches.id = ? AND first_id IS NULL) RETURNING 1",
+                    INT(batch))) {
+        slice_count(store, 1000);
+        if (slice_is_over(store))
+            return;
+    }
     sql_run(&store->sql, "DELETE FROM batches WHERE id = ? AND first_id IS NULL", INT(batch));
-    if (sqlite3_changes(store->sql.connection) > 0)
-        sql_run(&store->sql, "DELETE FROM parts WHERE batch = ?", INT(batch));
+    request->finished = true;
 }
 
 void submissions_discard_all(struct store *store)
@@ -102,84 +105,77 @@ static bool must_wait(struct store *store, const struct submission *submission)
                        INT(submission->context.uid));
 }
 
-/* An upper bound: jobs that are accepted but not made yet. */
-static int64_t unmade_jobs(struct store *store, uint32_t uid)
+static bool admit(struct store *store, struct submission *submission)
 {
-    return !store->has_unfolding_batches
-               ? 0
-               : sql_integer(&store->sql,
-                             "SELECT sum(last_id - next_id + 1) FROM batches "
-                             "WHERE uid = ? AND next_id IS NOT NULL",
-                             INT(uid));
-}
+    struct problem *problem = &submission->request.problem;
 
-static bool check_share(struct store *store, const struct share *share, int64_t unmade,
-                        struct problem *problem)
-{
-    const struct stored_group *group = groups_find(store, share->group);
+    ARRAY_FOREACH(share, submission->plan.shares) {
+        const struct arrival arrival = {share->group, submission->context.uid,
+                                        share->jobs,  submission->plan.jobs,
+                                        share->slots, &submission->closed_groups};
 
-    if (!group)
-        return problem_set(problem, PROBLEM_NO_GROUP, "the group has been removed");
-    if (!groups_check_slots(group, share->slots, problem)) {
-        problem->ordinal = share->slots_ordinal;
+        if (accounts_admit(store, &arrival, problem))
+            continue;
+        if (problem->kind == PROBLEM_INVALID)
+            problem->ordinal = share->slots_ordinal;
+        else if (problem->kind == PROBLEM_FORBIDDEN && submission->form == FORM_JOBS)
+            problem->ordinal = share->ordinal;
         return false;
     }
-    return accounts_check_group_room(group, unmade + share->jobs, problem);
+    return true;
 }
 
-static bool check_limits(struct store *store, struct submission *submission)
+/* True once all of them are known to be good. */
+static bool check_dependencies(struct store *store, struct submission *submission)
 {
-    uint32_t uid = submission->context.uid;
-    struct problem *problem = &submission->request.problem;
-    int64_t unmade = unmade_jobs(store, uid);
-
-    ARRAY_FOREACH(share, submission->plan.shares)
-        if (!check_share(store, share, unmade, problem))
-            return false;
-    return accounts_check_user_room(store, uid, unmade + submission->plan.jobs, problem);
-}
-
-/* Also finds the lowest id that the submission depends on. */
-static bool check_dependencies(struct store *store, struct submission *submission,
-                               const struct dependency_scope *scope, int64_t *first_needed)
-{
-    struct problem *problem = &submission->request.problem;
+    struct request *request = &submission->request;
     struct plan *plan = &submission->plan;
-    struct dependency_count count = {0};
 
-    if (plan->wants_last)
-        *ARRAY_ADD(plan->outside) = (struct outside_dependency){{scope->last, scope->last}, 0};
-    ARRAY_FOREACH(outside, plan->outside) {
-        struct range ids = outside->ids;
-
-        if (!walk_check_range(store, ids, scope->uid ? scope->uid : EVERY_USER, problem)) {
-            problem->ordinal = outside->ordinal;
+    if (!links_check(store, plan, request, plan->jobs, &request->problem))
+        return false;
+    while (plan_check_step(plan, &request->problem))
+        if (slice_is_over(store))
             return false;
-        }
-        if (outside > plan->outside.items && outside[-1].ordinal != outside->ordinal)
-            count.of_one_job = 0;
-        *first_needed = ids.first < *first_needed ? ids.first : *first_needed;
-        if (!dependencies_check_count(store, ids, outside->ordinal ? 1 : plan->jobs, &count,
-                                      problem) ||
-            !walk_check_unpruned(store, ids, problem))
-            return false;
-    }
-    return plan_check(plan, problem);
+    return !request->problem.kind;
 }
 
-static void publish(struct store *store, struct submission *submission, const struct origin *origin,
-                    int64_t first_needed)
+static void note_terminal(struct store *store, const struct submission *submission)
 {
+    struct sql *sql = &store->sql;
+    uint32_t uid = submission->context.uid;
+
+    sql_run(sql, "UPDATE terminals SET first_id = ?, last_id = ? WHERE uid = ? AND terminal = ?",
+            INT(submission->ids.first), INT(submission->ids.last), INT(uid),
+            INT(submission->plan.terminal));
+    if (sqlite3_changes(sql->connection) > 0)
+        return;
+    sql_run(sql, "INSERT INTO terminals VALUES (?, ?, ?, ?)", INT(uid),
+            INT(submission->plan.terminal), INT(submission->ids.first), INT(submission->ids.last));
+    sql_run(sql,
+            "DELETE FROM terminals WHERE uid = ?1 AND last_id = "
+            "(SELECT iif(count(*) > ?2, min(last_id), 0) FROM terminals WHERE uid = ?1)",
+            INT(uid), INT(TERMINALS_PER_USER));
+}
+
+static void publish(struct store *store, struct submission *submission, const struct origin *origin)
+{
+    const struct plan *plan = &submission->plan;
+
+    ARRAY_FOREACH(share, plan->shares)
+        accounts_count_unmade(
+            accounts_of(store, groups_find(store, share->group), origin->scope.uid), share->jobs);
     store_part(store, submission);
     sql_run(&store->sql,
             "UPDATE batches SET first_id = ?1, next_id = ?1, last_id = ?2, part_offset = 0, "
             "first_needed = ?3, last_before = ?4, form = ?5, context = ?6, submitted_at = ?7, "
-            "max_fails = ?8, fails = 0, stopping = 0, unique_name = ?9, options = ?10 "
+            "max_fails = ?8, fails = 0, stopping = 0, unique_name = ?9, options = ?10, "
+            "first_before = ?12 "
             "WHERE id = ?11",
-            INT(submission->ids.first), INT(submission->ids.last), INT(first_needed),
-            INT(origin->scope.last), INT(submission->form), INT(origin->context),
+            INT(submission->ids.first), INT(submission->ids.last),
+            INT(plan->needed.first ? plan->needed.first : submission->ids.first),
+            INT(plan->last.last), INT(submission->form), INT(origin->context),
             INT(origin->submitted_at_ms), INT(submission->max_fails), BLOB(&submission->unique),
-            BLOB(&submission->options), INT(submission->batch));
+            BLOB(&submission->options), INT(submission->batch), INT(plan->last.first));
     sql_run(&store->sql, "UPDATE meta SET last_id = ?", INT(submission->ids.last));
     store->has_unfolding_batches = true;
 }
@@ -188,17 +184,10 @@ static void accept(struct store *store, struct submission *submission)
 {
     uint32_t uid = submission->context.uid;
     struct origin origin = {
-        .scope = {.uid = uid,
-                  .last = submission->plan.wants_last ? walk_last_of(store, uid) : 0,
-                  .first_id = store->last_id + 1},
+        .scope = {uid, submission->plan.last, .first_id = store->last_id + 1},
         .submitted_at_ms = store->round->now_ms,
         .unique = bytes_text(&submission->unique),
     };
-    int64_t first_needed = origin.scope.first_id;
-
-    if (!check_limits(store, submission) ||
-        !check_dependencies(store, submission, &origin.scope, &first_needed))
-        return;
     store->last_id += submission->plan.jobs;
     submission->ids = (struct range){origin.scope.first_id, store->last_id};
     origin.context = contexts_intern(store, &submission->context);
@@ -207,8 +196,10 @@ static void accept(struct store *store, struct submission *submission)
         sql_run(&store->sql, "INSERT OR FAIL INTO requests VALUES (?, ?, ?, ?, NULL)",
                 INT(submission->ids.first), INT(submission->ids.last), INT(uid),
                 BLOB(&submission->request_id));
+    if (submission->plan.terminal)
+        note_terminal(store, submission);
     if (submission->form != FORM_SINGLE) {
-        publish(store, submission, &origin, first_needed);
+        publish(store, submission, &origin);
         return;
     }
     AUTO_OPTIONS struct options options;
@@ -225,12 +216,19 @@ void submissions_submit(struct store *store, struct request *request)
     if (request->durable)
         return;
     submission->existing = find_request(store, submission) || find_unique(store, submission);
-    if (submission->existing)
-        return;
-    if (submission->refusal.kind)
-        request->problem = submission->refusal;
-    else if (check_space(store, submission) && !must_wait(store, submission))
+    if (!submission->existing && admit(store, submission) && check_space(store, submission) &&
+        !must_wait(store, submission) && check_dependencies(store, submission))
         accept(store, submission);
+}
+
+static bool is_being_made(struct store *store, const struct submission *submission)
+{
+    return (store->has_unfolding_batches || store->has_links) &&
+           sql_integer(
+               &store->sql,
+               "SELECT 1 FROM batches WHERE uid = ?1 AND next_id IS NOT NULL AND first_id = ?2 "
+               "UNION ALL SELECT 1 FROM links WHERE uid = ?1 AND child BETWEEN ?2 AND ?3",
+               INT(submission->context.uid), INT(submission->ids.first), INT(submission->ids.last));
 }
 
 /* The answer waits until every job can be seen, unless that waits for disk space. */
@@ -239,11 +237,6 @@ void submissions_confirm(struct store *store, struct request *request)
     const struct submission *submission = submission_of(request);
 
     request->durable = submission->ids.first != 0;
-    request->finished =
-        request->durable &&
-        (!store->has_unfolding_batches || store->round->starved ||
-         !sql_integer(
-             &store->sql,
-             "SELECT 1 FROM batches WHERE uid = ? AND next_id IS NOT NULL AND first_id = ?",
-             INT(submission->context.uid), INT(submission->ids.first)));
+    request->finished = request->durable && (store->round->starved || store->round->is_last ||
+                                             !is_being_made(store, submission));
 }

@@ -67,9 +67,9 @@ static void find_place(struct store *store, struct job_view *view, struct place 
 static int64_t find_blocker(struct store *store, const struct job *job)
 {
     if (job->phase == PHASE_SKIPPED)
-        return dependencies_first(store, job, VERDICT_BROKEN);
+        return dependencies_next(store, job->id, VERDICT_BROKEN, 0);
     if (job->unmet > 0 && phase_in(job->phase, PHASES_WAITING))
-        return dependencies_first(store, job, VERDICT_UNMET);
+        return dependencies_next(store, job->id, VERDICT_UNMET, 0);
     return job->phase == PHASE_KEY ? job_rows_first_of_key(store, job, true) : 0;
 }
 

@@ -4,12 +4,14 @@
 #include <stdlib.h>
 
 #include "store/accounts.h"
-#include "store/batches.h"
+#include "store/activity.h"
 #include "store/job_rows.h"
 
 #define NO_MORE (-1)
 /* Up to this many ids are quicker to read one by one than to find through the index. */
 #define FEW_IDS 16
+/* With more accounts than this, the next rows are read before the index is asked about each. */
+#define FEW_ACCOUNTS 32
 
 static bool names_few(const struct ranges *ids)
 {
@@ -105,17 +107,77 @@ static int64_t seek_cells(struct walk *walk, int64_t from)
     return best;
 }
 
+static bool is_in_bounds(const struct walk *walk, int64_t id, enum phase phase)
+{
+    return phase_in(phase, walk->phases & walk->selector->phases) &&
+           (!phase_in(phase, PHASES_FINAL) || id >= walk->finished_from) &&
+           (!phase_in(phase, PHASES_QUEUED) || !walk->queued_until || id <= walk->queued_until);
+}
+
+/* Reads as many rows as there are accounts, so that it costs no more than seek_cells would. */
+static int64_t seek_rows(struct walk *walk, int64_t from)
+{
+    struct store *store = walk->store;
+    AUTO_ROWS struct rows rows =
+        walk->backwards
+            ? sql_query(&store->sql,
+                        "SELECT id, account, phase FROM jobs WHERE id <= ? ORDER BY id DESC",
+                        INT(from))
+            : sql_query(&store->sql,
+                        "SELECT id, account, phase FROM jobs WHERE id >= ? ORDER BY id", INT(from));
+
+    for (size_t count = 0; count < store->accounts.count; count++) {
+        if (!rows_next(&rows))
+            return 0;
+        int64_t id = rows_integer(&rows);
+        const struct account *account = accounts_find(store, rows_integer(&rows));
+
+        if (!account || (accounts_selected(account, walk->selector) &&
+                         is_in_bounds(walk, id, (uint64_t)rows_integer(&rows) % PHASE_COUNT)))
+            return id;
+        slice_count(store, count % 16 == 15);
+    }
+    return seek_cells(walk, from);
+}
+
+/* The next id that may match, or no more than 0. */
+static int64_t seek(struct walk *walk)
+{
+    int64_t id = nearest_allowed(walk);
+
+    if (id == NO_MORE || names_few(&walk->selector->ids))
+        return id;
+    if (walk->selector->label.size)
+        return seek_label(walk, id);
+    return walk->store->accounts.count > FEW_ACCOUNTS && !walk->has_cells ? seek_rows(walk, id)
+                                                                          : seek_cells(walk, id);
+}
+
+/* Moves the walk past the jobs from `id` on that are too old for it. False if that one is not. */
+static bool skip_old(struct walk *walk, int64_t id)
+{
+    int64_t since_at_ms = walk->selector->since_at_ms;
+
+    if (!since_at_ms || (id >= walk->active.first && id <= walk->active.last))
+        return false;
+    walk->active = activity_seek(walk->store, id, since_at_ms, walk->backwards);
+    if (id >= walk->active.first && id <= walk->active.last)
+        return false;
+    walk->at = walk->backwards ? walk->active.last + 1 : walk->active.first - 1;
+    return true;
+}
+
 bool walk_next(struct walk *walk, struct job *job)
 {
     while (!slice_is_over(walk->store)) {
-        int64_t id = nearest_allowed(walk);
+        int64_t id = seek(walk);
 
-        if (id != NO_MORE && !names_few(&walk->selector->ids))
-            id = walk->selector->label.size ? seek_label(walk, id) : seek_cells(walk, id);
-        if (id <= 0) {
+        if (id <= 0 || (walk->until && id > walk->until)) {
             walk->is_complete = true;
             return false;
         }
+        if (skip_old(walk, id))
+            continue;
         walk->at = id;
         if (!job_rows_load(walk->store, id, job) || !phase_in(job->phase, walk->phases))
             continue;
@@ -131,8 +193,7 @@ void walk_free(struct walk *walk)
     free(walk->cells.items);
 }
 
-/* The user's highest id up to `id`, or 0. */
-static int64_t latest_up_to(struct store *store, uint32_t uid, int64_t id)
+int64_t walk_latest(struct store *store, uint32_t uid, int64_t id)
 {
     const struct selector selector = selector_of_user(uid);
     AUTO_WALK struct walk walk = {store, &selector, PHASES_ALL, .backwards = true};
@@ -140,9 +201,43 @@ static int64_t latest_up_to(struct store *store, uint32_t uid, int64_t id)
     return seek_cells(&walk, id);
 }
 
-int64_t walk_last_of(struct store *store, uint32_t uid)
+static struct range read_range(struct rows query)
 {
-    return latest_up_to(store, uid, INT64_MAX);
+    AUTO_ROWS struct rows rows = query;
+    struct range ids = {0};
+
+    if (rows_next(&rows)) {
+        ids.first = rows_integer(&rows);
+        ids.last = rows_integer(&rows);
+    }
+    return ids;
+}
+
+struct range walk_submission_of(struct store *store, int64_t job)
+{
+    return read_range(
+        sql_query(&store->sql,
+                  "SELECT ifnull(first_id, jobs.id), ifnull(last_id, jobs.id) FROM jobs "
+                  "LEFT JOIN batches ON batches.id = batch WHERE jobs.id = ?",
+                  INT(job)));
+}
+
+struct range walk_last_submission(struct store *store, uint32_t uid, int64_t terminal)
+{
+    struct range ids = read_range(sql_query(
+        &store->sql, "SELECT first_id, last_id FROM terminals WHERE uid = ? AND terminal = ?",
+        INT(uid), INT(terminal)));
+
+    return ids.first ? ids : walk_submission_of(store, walk_latest(store, uid, INT64_MAX));
+}
+
+struct range walk_unmade(struct store *store)
+{
+    if (!store->has_unfolding_batches)
+        return (struct range){0};
+    return read_range(sql_query(&store->sql,
+                                "SELECT min(next_id), max(last_id) FROM batches "
+                                "INDEXED BY batches_unfolding WHERE next_id IS NOT NULL"));
 }
 
 bool walk_check_range(struct store *store, struct range ids, uint32_t uid, struct problem *problem)
@@ -155,7 +250,7 @@ bool walk_check_range(struct store *store, struct range ids, uint32_t uid, struc
     AUTO_BYTES struct bytes name = {0};
 
     if (account && (uid == EVERY_USER || uid == account->uid ||
-                    latest_up_to(store, uid, ids.last) >= ids.first))
+                    walk_latest(store, uid, ids.last) >= ids.first))
         return true;
     if (ids.first == 0)
         return problem_set(problem, PROBLEM_NO_JOB, "there is no last job: you have none stored");
@@ -171,11 +266,11 @@ bool walk_check_selector(struct store *store, struct selector *selector, struct 
     struct ranges *unchecked = &selector->unchecked;
 
     if (unchecked->wants_last) {
-        int64_t last = walk_last_of(store, selector->owner_of_last);
+        struct range last = walk_last_submission(store, selector->owner_of_last, 0);
 
         unchecked->wants_last = false;
-        ranges_add(unchecked, last, last);
-        ranges_add(&selector->ids, last, last);
+        ranges_add(unchecked, last.first, last.last);
+        ranges_add(&selector->ids, last.first, last.last);
         ranges_merge(&selector->ids);
     }
     for (; unchecked->list.count > 0; unchecked->list.count--)
@@ -188,7 +283,7 @@ bool walk_check_selector(struct store *store, struct selector *selector, struct 
 
 bool walk_check_unpruned(struct store *store, struct range ids, struct problem *problem)
 {
-    struct range unmade = batches_unfolding(store);
+    struct range unmade = walk_unmade(store);
 
     ids.last = ids.last < store->last_id ? ids.last : store->last_id;
     if (ids.first >= ids.last || (ids.first <= unmade.last && ids.last >= unmade.first) ||

@@ -16,11 +16,13 @@ struct walk {
     const struct selector *selector;
     uint32_t phases; /* narrows the selector's */
     int64_t at;      /* the last id passed; 0 starts at either end */
+    int64_t until;   /* the last id of a forward walk; 0 for no bound */
     bool backwards;
     int64_t finished_from, queued_until; /* further bounds on a forward walk; 0 for none */
 
     bool is_complete; /* set when no job is left; otherwise the slice ran out */
     bool has_cells;
+    struct range active;   /* ids among which some job is recent enough */
     uint64_t side_effects; /* the store's, when the cells were found */
     ARRAY(struct cell) cells;
 };
@@ -31,8 +33,15 @@ struct walk {
 bool walk_next(struct walk *walk, struct job *job);
 void walk_free(struct walk *walk);
 
-/* The latest job of a user, or 0. */
-int64_t walk_last_of(struct store *store, uint32_t uid);
+/* The user's highest id up to `id`, or 0. */
+int64_t walk_latest(struct store *store, uint32_t uid, int64_t id);
+/* The ids of a user's latest submission, which is that from the terminal if there has been one;
+ * zeroed if there is none. */
+struct range walk_last_submission(struct store *store, uint32_t uid, int64_t terminal);
+/* The ids of the submission that a job came in. */
+struct range walk_submission_of(struct store *store, int64_t job);
+/* Ids that are given out and not made yet; zeroed if none. */
+struct range walk_unmade(struct store *store);
 /* Refuses ids that name no job of the user, and `last` if that is 0. */
 bool walk_check_range(struct store *store, struct range ids, uint32_t uid, struct problem *problem);
 /* Checks some more of a selector's ids. True once all are known to be good. */

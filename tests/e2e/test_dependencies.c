@@ -157,11 +157,12 @@ E2E(a_revived_job_does_not_overlap_its_unique_name)
     expect_job(2, "{'state':'skipped'}");
 }
 
-E2E(an_edit_that_a_retry_would_make_a_cycle_is_refused)
+E2E(a_retry_that_would_make_a_cycle_is_refused)
 {
     daemon_start(TWO_CHILDREN);
     sh("execctl submit --hold --key k true; execctl submit --key k true; execctl cancel 2");
-    sh("execctl edit 1 --after-any 2", .status = 64, .err_has = "cycle");
+    sh("execctl edit 1 --after-any 2");
+    sh("execctl retry 2", .status = 64, .err_has = "cycle");
 }
 
 E2E(a_retry_revives_a_job_that_comes_before_its_dependency)
@@ -170,5 +171,5 @@ E2E(a_retry_revives_a_job_that_comes_before_its_dependency)
     file_write("batch",
                "{\"argv\":[\"true\"],\"after\":[\"b\"]}\n{\"argv\":[\"true\"],\"name\":\"b\"}\n");
     sh("execctl submit --hold --batch batch; execctl cancel 1-2");
-    sh("execctl retry 1-2; execctl wait 1-2");
+    sh("execctl retry 1-2; execctl release 1-2; execctl wait 1-2");
 }

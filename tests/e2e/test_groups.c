@@ -157,8 +157,9 @@ E2E(a_job_of_a_removed_group_cannot_be_retried)
     daemon_start(NULL);
     sh("execctl group add spare; execctl submit -g spare --hold true; execctl submit --hold true");
     sh("execctl cancel 1 2; execctl group remove spare");
-    sh("execctl retry 1", .status = 66, .err_has = "'spare', which has been removed");
-    sh("execctl retry 1 2; execctl wait 2");
+    sh("execctl retry 1", .status = 66, .err_has = "'spare' has been removed");
+    sh("execctl retry 1 2", .status = 1);
+    sh("execctl release 2; execctl wait 2");
     expect_job(1, "{'state':'cancelled'}");
 }
 

@@ -218,10 +218,8 @@ static void amend(int64_t id, enum request_kind kind)
     struct modelled job = model.jobs[id];
     AUTO_BYTES struct bytes options = {0};
 
-    if (kind == REQUEST_HOLD || kind == REQUEST_RELEASE || kind == REQUEST_RETRY)
+    if (kind == REQUEST_HOLD || kind == REQUEST_RELEASE)
         job.is_held = kind == REQUEST_HOLD;
-    if (kind == REQUEST_RETRY)
-        job.not_before_ms = 0;
     if (kind == REQUEST_EDIT && one_in(2))
         bytes_format(&options, "group=%s", group_names[job.group = (int)test_random(GROUPS)]);
     else if (kind == REQUEST_EDIT)

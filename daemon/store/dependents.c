@@ -1,0 +1,119 @@
+#include "store/dependents.h"
+
+#include "store/accounts.h"
+#include "store/moves.h"
+
+struct edge {
+    int64_t parent, child;
+    int64_t must_succeed;
+    enum verdict old, new;
+};
+
+void dependents_settle(struct store *store, const struct job *before, struct job *job)
+{
+    store->side_effects++;
+    moves_apply(store, before, job,
+                phase_in(job->phase, PHASES_WAITING) ? PHASE_AS_FITS : job->phase, NULL);
+}
+
+/* One that is not admitted stays skipped, and the retries under way hear of it. */
+static void revive(struct store *store, const struct job *before, struct job *job,
+                   const struct ranges *closed_groups)
+{
+    struct problem unused;
+
+    if (!job_rows_name_is_taken(store, job) &&
+        accounts_admit(store, &(struct arrival){job->group, job->uid, 1, 1, 0, closed_groups},
+                       &unused)) {
+        store->side_effects++;
+        moves_revive(store, before, job, closed_groups);
+        return;
+    }
+    dependents_settle(store, before, job);
+    ARRAY_FOREACH(each, store->amendments)
+        if ((*each)->request.kind == REQUEST_RETRY && (*each)->changed > 0 &&
+            selector_covers_user(&(*each)->selector, job->uid))
+            (*each)->left_skipped++;
+}
+
+/* False if it must wait, for a cancel that has selected the dependent to reach it. */
+static bool update_edge(struct store *store, const struct edge *edge,
+                        const struct ranges *closed_groups)
+{
+    AUTO_JOB struct job job = {0};
+    bool exists = job_rows_load(store, edge->child, &job);
+    const struct job before = job;
+
+    if (exists && moves_is_pending(store, &job, REQUEST_BIT(REQUEST_CANCEL)))
+        return false;
+    sql_run(&store->sql,
+            "UPDATE OR FAIL dependencies SET verdict = ? "
+            "WHERE parent = ? AND child = ? AND must_succeed = ?",
+            INT(edge->new), INT(edge->parent), INT(edge->child), INT(edge->must_succeed));
+    job.unmet += (edge->new == VERDICT_UNMET) - (edge->old == VERDICT_UNMET);
+    job.broken += (edge->new == VERDICT_BROKEN) - (edge->old == VERDICT_BROKEN);
+    if (exists && job.phase == PHASE_SKIPPED && job.broken == 0 && before.broken > 0)
+        revive(store, &before, &job, closed_groups);
+    else if (exists)
+        dependents_settle(store, &before, &job);
+    return true;
+}
+
+/* Moves on to the parent's next dependent. */
+static bool next_edge(struct store *store, struct edge *edge)
+{
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql,
+                  "SELECT child, must_succeed, verdict, "
+                  "judge((SELECT phase FROM jobs WHERE id = ?1), must_succeed) FROM dependencies "
+                  "WHERE parent = ?1 AND (child, must_succeed) > (?2, ?3) "
+                  "ORDER BY child, must_succeed LIMIT 1",
+                  INT(edge->parent), INT(edge->child), INT(edge->must_succeed));
+
+    if (!rows_next(&rows))
+        return false;
+    edge->child = rows_integer(&rows);
+    edge->must_succeed = rows_integer(&rows);
+    edge->old = (enum verdict)rows_integer(&rows);
+    edge->new = (enum verdict)rows_integer(&rows);
+    return true;
+}
+
+static bool next_parent(struct store *store, uint32_t uid, struct edge *edge,
+                        struct ranges *closed_groups)
+{
+    AUTO_ROWS struct rows rows = sql_query(
+        &store->sql,
+        "SELECT parent, child, closed_groups FROM ripples WHERE uid = ? ORDER BY parent LIMIT 1",
+        INT(uid));
+    AUTO_BYTES struct bytes text = {0};
+    struct problem unused;
+
+    if (!rows_next(&rows))
+        return false;
+    edge->parent = rows_integer(&rows);
+    edge->child = rows_integer(&rows);
+    edge->must_succeed = -1;
+    rows_bytes(&rows, &text);
+    closed_groups->list.count = 0;
+    ranges_parse(closed_groups, bytes_text(&text), &unused);
+    return true;
+}
+
+void dependents_update(struct store *store, uint32_t uid)
+{
+    AUTO_RANGES struct ranges closed_groups = {0};
+    struct edge edge;
+
+    while (store->has_ripples && next_parent(store, uid, &edge, &closed_groups)) {
+        while (next_edge(store, &edge)) {
+            if (slice_is_over(store) ||
+                (edge.old != edge.new && !update_edge(store, &edge, &closed_groups))) {
+                sql_run(&store->sql, "UPDATE ripples SET child = ? WHERE parent = ?",
+                        INT(edge.child), INT(edge.parent));
+                return;
+            }
+        }
+        sql_run(&store->sql, "DELETE FROM ripples WHERE parent = ?", INT(edge.parent));
+    }
+}

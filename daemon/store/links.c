@@ -1,0 +1,283 @@
+#include "store/links.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/limits.h"
+#include "store/dependents.h"
+#include "store/walk.h"
+
+#define BYTES_PER_DEPENDENCY 40
+#define IDS_PER_STEP 256
+#define IDS_PER_CHECK 4096
+#define RANGES_PER_LINK 256
+
+/* Dependencies of one kind to add to a job or, with `drops`, to take from it. */
+struct link {
+    uint32_t uid;
+    enum dependency_kind kind;
+    bool drops;
+    struct range *parents, *end; /* those that are left */
+};
+
+static bool check_count(const struct store *store, struct plan *plan, struct range ids,
+                        int64_t jobs, struct problem *problem)
+{
+    int64_t span = ids.last - ids.first + 1;
+
+    plan->check.of_one_job += span;
+    plan->check.in_all += span * jobs;
+    if (plan->check.of_one_job > LIMIT_JOB_DEPENDENCIES)
+        return problem_set(problem, PROBLEM_INVALID,
+                           "a job can wait for at most %d others; let several jobs wait for a part "
+                           "each, and it for those",
+                           LIMIT_JOB_DEPENDENCIES);
+    if (plan->check.in_all > 2 * (int64_t)LIMIT_SUBMISSION_DEPENDENCIES)
+        return problem_set(problem, PROBLEM_INVALID,
+                           "too many dependencies; let one job wait for the first lot, and "
+                           "the second lot for that job");
+    return space_for_submissions(store->space) > plan->check.in_all * BYTES_PER_DEPENDENCY ||
+           problem_set(problem, PROBLEM_UNAVAILABLE,
+                       "the disk of the state folder has no room for the dependencies");
+}
+
+static bool check_range(struct store *store, struct plan *plan, uint32_t uid, int64_t jobs,
+                        struct problem *problem)
+{
+    struct outside_dependency *outside = &plan->outside.items[plan->check.next];
+
+    if (!walk_check_range(store, outside->ids, uid ? uid : EVERY_USER, problem)) {
+        problem->ordinal = outside->ordinal;
+        return false;
+    }
+    outside->ids.last = MIN(outside->ids.last, store->last_id);
+    if (plan->check.next > 0 && outside[-1].ordinal != outside->ordinal)
+        plan->check.of_one_job = 0;
+    plan->check.at = outside->ids.first;
+    plan->needed.first = MIN(plan->needed.first ? plan->needed.first : NEVER, outside->ids.first);
+    plan->needed.last = MAX(plan->needed.last, outside->ids.last);
+    return check_count(store, plan, outside->ids, outside->ordinal ? 1 : jobs, problem);
+}
+
+bool links_check(struct store *store, struct plan *plan, const struct request *request,
+                 int64_t jobs, struct problem *problem)
+{
+    if (plan->wants_last) {
+        plan->last = walk_last_submission(store, request->uid, plan->terminal);
+        plan->wants_last = false;
+        *ARRAY_ADD(plan->outside) = (struct outside_dependency){plan->last, 0};
+    }
+    while (plan->check.next < plan->outside.count) {
+        if (slice_is_over(store) ||
+            (!plan->check.at && !check_range(store, plan, request->uid, jobs, problem)))
+            return false;
+        int64_t last = plan->outside.items[plan->check.next].ids.last;
+        struct range part = {plan->check.at, MIN(last, plan->check.at + IDS_PER_CHECK)};
+
+        if (!walk_check_unpruned(store, part, problem))
+            return false;
+        slice_count(store, (part.last - part.first) / 128);
+        plan->check.at = part.last < last ? part.last : 0;
+        plan->check.next += part.last == last;
+    }
+    return true;
+}
+
+static void count(struct store *store, struct job *job, struct range parents, int64_t sign)
+{
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql,
+                  "SELECT sum(verdict = ?1), sum(verdict = ?2) FROM dependencies "
+                  "INDEXED BY dependencies_by_child "
+                  "WHERE child = ?3 AND verdict IN (?1, ?2) AND parent BETWEEN ?4 AND ?5",
+                  INT(VERDICT_UNMET), INT(VERDICT_BROKEN), INT(job->id), INT(parents.first),
+                  INT(parents.last));
+
+    if (!rows_next(&rows))
+        return;
+    job->unmet += sign * rows_integer(&rows);
+    job->broken += sign * rows_integer(&rows);
+}
+
+static void insert(struct store *store, const struct job *job, const struct link *link,
+                   struct range parents)
+{
+    sql_run(&store->sql,
+            "INSERT OR IGNORE INTO dependencies SELECT jobs.id, ?1, ?2, judge(phase, ?2) "
+            "FROM jobs NOT INDEXED CROSS JOIN accounts ON accounts.id = account "
+            "WHERE jobs.id BETWEEN ?3 AND ?4 AND ?5 IN (0, uid)",
+            INT(job->id), INT(link->kind), INT(parents.first), INT(parents.last), INT(link->uid));
+    if (parents.last <= job->id || !job->batch)
+        return;
+    /* Later jobs of its own batch may not be made yet. */
+    int64_t last =
+        sql_integer(&store->sql, "SELECT last_id FROM batches WHERE id = ?", INT(job->batch));
+    for (int64_t id = MAX(parents.first, job->id + 1); id <= MIN(parents.last, last); id++)
+        sql_run(&store->sql, "INSERT OR IGNORE INTO dependencies VALUES (?, ?, ?, ?)", INT(id),
+                INT(job->id), INT(link->kind), INT(VERDICT_UNMET));
+}
+
+#define OF_CHILD "dependencies INDEXED BY dependencies_by_child WHERE child = ?1 AND verdict "
+
+/* The job's first dependency from this id on, or 0. */
+static int64_t next_parent(struct store *store, const struct job *job, int64_t from)
+{
+    return sql_integer(&store->sql,
+                       "SELECT min((SELECT min(parent) FROM " OF_CHILD "= column1 "
+                       "AND parent >= ?2)) FROM (VALUES (0), (1), (2))",
+                       INT(job->id), INT(from));
+}
+
+/* Works through a bounded number of ids. True if none is left. */
+static bool write_some(struct store *store, struct job *job, struct link *link)
+{
+    for (int64_t left = IDS_PER_STEP; link->parents < link->end; slice_count(store, 1)) {
+        struct range *next = link->parents;
+
+        if (link->drops && !(next->first = next_parent(store, job, next->first)))
+            break;
+        if (left <= 0)
+            return false;
+        struct range part = {next->first, MIN(next->last, next->first + left - 1)};
+
+        count(store, job, part, -1);
+        if (link->drops)
+            sql_run(&store->sql,
+                    "DELETE FROM " OF_CHILD "IN (0, 1, 2) AND parent BETWEEN ?2 AND ?3 "
+                    "AND must_succeed = ?4",
+                    INT(job->id), INT(part.first), INT(part.last), INT(link->kind));
+        else
+            insert(store, job, link, part);
+        count(store, job, part, 1);
+        left -= part.last - part.first + 1;
+        slice_count(store, part.last - part.first);
+        next->first = part.last + 1;
+        link->parents += next->first > next->last;
+    }
+    return true;
+}
+
+/* With id 0 it is new. */
+static void save(struct store *store, const struct job *job, const struct link *link, int64_t id)
+{
+    const struct ranges parents = {.list = {link->parents, (size_t)(link->end - link->parents)}};
+    AUTO_BYTES struct bytes text = {0};
+
+    if (!link->drops)
+        ranges_format(&parents, &text);
+    sql_run(&store->sql, "REPLACE INTO links VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?)", INT(id),
+            INT(link->uid), INT(job->id), INT(link->kind), INT(link->parents->first),
+            INT(link->end[-1].last), BLOB(&text));
+    store->has_links = true;
+}
+
+static void defer(struct store *store, struct job *job, struct link link)
+{
+    for (struct range *end = link.end; link.parents < end; link.parents = link.end) {
+        link.end = link.parents + MIN(end - link.parents, RANGES_PER_LINK);
+        save(store, job, &link, 0);
+        job->unmet++;
+    }
+}
+
+static struct ranges parents_of(const struct options *options, enum dependency_kind kind,
+                                const struct dependency_scope *scope)
+{
+    AUTO_RANGES struct ranges ordinals = {0};
+    struct ranges ids = {0};
+    struct problem unused;
+
+    ranges_parse(&ids, options->after[kind] ? options->after[kind] : "", &unused);
+    if (ids.wants_last)
+        ranges_add(&ids, scope->last.first, scope->last.last);
+    ARRAY_FOREACH(range, ids.list)
+        range->last = MIN(range->last, scope->first_id - 1);
+    ranges_parse(&ordinals, options->after_ordinals[kind] ? options->after_ordinals[kind] : "",
+                 &unused);
+    ARRAY_FOREACH(range, ordinals.list)
+        ranges_add(&ids, scope->first_id + range->first - 1, scope->first_id + range->last - 1);
+    ranges_merge(&ids);
+    return ids;
+}
+
+static void change(struct store *store, struct job *job, const struct options *options,
+                   const struct dependency_scope *scope, bool replaces)
+{
+    for (enum dependency_kind kind = 0; kind < DEPENDENCY_KINDS; kind++) {
+        AUTO_RANGES struct ranges ids = parents_of(options, kind, scope);
+        struct range all = {1, JOB_ID_MAX};
+        struct link drop = {scope->uid, kind, true, &all, &all + 1};
+        bool is_behind = replaces && options->after[kind] && !write_some(store, job, &drop);
+
+        if (is_behind)
+            defer(store, job, drop);
+        if (ids.list.count == 0)
+            continue;
+        struct link add = {scope->uid, kind, false, ids.list.items,
+                           ids.list.items + ids.list.count};
+        if (is_behind || !write_some(store, job, &add))
+            defer(store, job, add);
+    }
+}
+
+void links_add(struct store *store, struct job *job, const struct options *options,
+               const struct dependency_scope *scope)
+{
+    change(store, job, options, scope, false);
+}
+
+void links_replace(struct store *store, struct job *job, const struct options *options,
+                   const struct dependency_scope *scope)
+{
+    change(store, job, options, scope, true);
+}
+
+/* The id of the user's first link, or 0. The link points into `parents`. */
+static int64_t load_first(struct store *store, struct link *link, int64_t *child,
+                          struct ranges *parents)
+{
+    AUTO_ROWS struct rows rows = sql_query(
+        &store->sql,
+        "SELECT id, child, must_succeed, first_id, parents FROM links WHERE uid = ? ORDER BY id",
+        INT(link->uid));
+    AUTO_BYTES struct bytes text = {0};
+    struct problem unused;
+
+    if (!rows_next(&rows))
+        return 0;
+    int64_t id = rows_integer(&rows);
+    *child = rows_integer(&rows);
+    link->kind = rows_integer(&rows) ? AFTER_SUCCESS : AFTER_ANY;
+    int64_t first = rows_integer(&rows);
+    rows_bytes(&rows, &text);
+    parents->list.count = 0;
+    ranges_parse(parents, bytes_text(&text), &unused);
+    link->drops = parents->list.count == 0;
+    if (link->drops)
+        ranges_add(parents, first, JOB_ID_MAX);
+    link->parents = parents->list.items;
+    link->end = link->parents + parents->list.count;
+    return id;
+}
+
+void links_write(struct store *store, uint32_t uid)
+{
+    AUTO_RANGES struct ranges parents = {0};
+    AUTO_JOB struct job job = {0};
+    struct link link = {.uid = uid};
+
+    for (int64_t id, child;
+         !slice_is_over(store) && (id = load_first(store, &link, &child, &parents));) {
+        bool exists = job_rows_load(store, child, &job);
+        const struct job before = job;
+
+        if (exists && !write_some(store, &job, &link)) {
+            save(store, &job, &link, id);
+        } else {
+            sql_run(&store->sql, "DELETE FROM links WHERE id = ?", INT(id));
+            job.unmet--;
+        }
+        if (exists)
+            dependents_settle(store, &before, &job);
+    }
+}
