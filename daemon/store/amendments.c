@@ -84,7 +84,7 @@ static const struct rule {
     uint32_t refused, refused_alone;
 } rules[REQUEST_KIND_COUNT] = {
     [REQUEST_CANCEL] = {cancel, 0, 0},
-    [REQUEST_RETRY] = {retry, 0, PHASE_BIT(PHASE_RUNNING) | PHASE_BIT(PHASE_SUCCEEDED)},
+    [REQUEST_RETRY] = {retry, 0, PHASE_BIT(PHASE_RUNNING)},
     [REQUEST_HOLD] = {set_held, PHASES_ALL, 0},
     [REQUEST_RELEASE] = {set_held, 0, PHASES_FINAL},
     [REQUEST_EDIT] = {edit, PHASES_ALL, 0},

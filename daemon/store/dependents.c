@@ -20,18 +20,18 @@ void dependents_settle(struct store *store, const struct job *before, struct job
 static void revive(struct store *store, const struct job *before, struct job *job,
                    const struct ranges *closed_groups)
 {
-    struct problem unused;
+    struct problem refusal = {0};
 
     if (!job_rows_name_is_taken(store, job) &&
         accounts_admit(store, &(struct arrival){job->group, job->uid, 1, 1, 0, closed_groups},
-                       &unused)) {
+                       &refusal)) {
         store->side_effects++;
         moves_revive(store, before, job, closed_groups);
         return;
     }
     dependents_settle(store, before, job);
     ARRAY_FOREACH(each, store->amendments)
-        if ((*each)->request.kind == REQUEST_RETRY && (*each)->changed > 0 &&
+        if (refusal.kind && (*each)->request.kind == REQUEST_RETRY && (*each)->changed > 0 &&
             selector_covers_user(&(*each)->selector, job->uid))
             (*each)->left_skipped++;
 }

@@ -21,5 +21,5 @@ struct wait_graph {
 
 void wait_graph_add_change(struct wait_graph *graph, const struct job *job);
 /* A search_edges. The nodes to begin from are the ids of jobs. */
-int64_t wait_graph_next_edge(void *graph, struct search_place *place);
+int64_t wait_graph_next_edge(void *argument, struct search_place *place);
 void wait_graph_free(struct wait_graph *graph);

@@ -37,7 +37,7 @@ E2E(one_job_that_is_passed_over_has_its_state_told)
     sh("execctl retry --json 1", .json = "{'changed':0,'matched':1}", .err = "");
     sh("execctl cancel 2");
     await_states("3", "skipped");
-    sh("execctl retry 3", .err_has = "job 3 was skipped; retry the dependency");
+    sh("execctl retry 3", .status = 1, .err_has = "job 3 was skipped; retry the dependency");
 }
 
 E2E(root_is_told_that_its_filters_pass_over_other_users)

@@ -324,7 +324,7 @@ int64_t simulation_submit(uint32_t uid, const char *options)
 {
     AUTO_FREE char *all = xformat("group=default argv=true %s", options);
     __attribute__((cleanup(submission_free))) struct submission submission = {
-        .request.kind = REQUEST_SUBMIT,
+        .request = {.kind = REQUEST_SUBMIT, .uid = uid},
         .context.uid = uid,
         .options = words_of(all),
     };
@@ -348,6 +348,7 @@ bool simulation_amend(enum request_kind kind, int64_t id, const char *options)
     AUTO_OPTIONS struct options read;
 
     options_read(&read, amendment.options.data);
+    plan_add_outside(&amendment.plan, &read, 0);
     if (read.group)
         amendment.target_group = group_by_name(&simulation.scheduler, read.group, NULL)->id;
     ranges_add(&amendment.selector.ids, id, id);
