@@ -13,6 +13,7 @@
 
 #define FILE_MAX_BYTES (1 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BLANKS " \t\f\v"
 
 #define REFUSE(reader, ...) problem_set((reader)->problem, PROBLEM_INVALID, __VA_ARGS__)
@@ -57,13 +58,16 @@ static char *trim(char *text)
     return text + strspn(text, BLANKS);
 }
 
-/* A comment starts at a # after a blank and outside quotes. */
+/* A comment starts at a # after a blank and outside quotes. There a no-break space, as in text from
+ * a web page, becomes a blank. */
 static char *cut_comment(char *text)
 {
     char quote = '\0', *at = text;
 
     for (; *at && (*at != '#' || quote || (at > text && !isblank((unsigned char)at[-1]))); at++) {
-        if (*at == '\\' && at[1] && quote != '\'')
+        if (!quote && strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
+            memset(at, ' ', strlen(NO_BREAK_SPACE));
+        else if (*at == '\\' && at[1] && quote != '\'')
             at++;
         else if (*at == quote)
             quote = '\0';
@@ -189,8 +193,8 @@ static bool read_line(struct reader *reader, char *line)
 {
     bool is_marked = strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
 
-    line = trim(line + (is_marked ? strlen(BYTE_ORDER_MARK) : 0));
-    if (!*line || strchr("#;", *line))
+    line = cut_comment(line + (is_marked ? strlen(BYTE_ORDER_MARK) : 0));
+    if (!*line || *line == ';')
         return true;
     if (*line == '[')
         return read_heading(reader, line);

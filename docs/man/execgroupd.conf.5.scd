@@ -28,7 +28,7 @@ and *-* reads as *\_*. A byte order mark and CRLF are accepted. An empty value
 means the default. Only *env* and *allow* may be set twice, which adds up.
 
 A value may be in quotes, except a whole command: *on_finish* and *launcher*
-read quotes as a shell does.
+read quotes as a shell does. So does *env*, where "A=1 B=2" is ambiguous.
 
 _D_ is a duration, as in *execctl*(1). _SIZE_ is bytes, or has *K*, *M* or *G*.
 _N|D_ is a number of jobs if it has no unit; *6M* and *1.000* are refused, as they

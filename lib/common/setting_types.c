@@ -66,6 +66,22 @@ static const char *doubt_command(const char *text)
            "before them if that is meant";
 }
 
+/* As in "A=1 B=2", with the quotes that many put around every value. */
+static const char *doubt_assignments(const char *text)
+{
+    const char *end = *text == '"' ? strchr(text + 1, '"') : NULL;
+
+    for (const char *at = text; end && !end[1] && (at = strchr(at, ' '));) {
+        at += strspn(at, " '");
+        size_t name = strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+
+        if (name > 0 && at[name] == '=')
+            return "is ambiguous: leave the quotes out for several variables, or write "
+                   "NAME=\"VALUE\" for one";
+    }
+    return NULL;
+}
+
 static bool parse_text(const char *text, union setting_value *value)
 {
     bytes_add_text(&value->bytes, text);
@@ -146,7 +162,7 @@ const struct setting_type setting_words = {"words, with every quote closed", BYT
                                            .reads_quotes = true};
 const struct setting_type setting_assignments = {"NAME=VALUE words, quoted if they hold blanks",
                                                  BYTES, .parse = parse_assignments,
-                                                 .reads_quotes = true};
+                                                 .doubt = doubt_assignments, .reads_quotes = true};
 const struct setting_type setting_names = {"a list of users and @groups", BYTES,
                                            .parse = parse_names};
 const struct setting_type setting_cpus = {"a list of CPUs such as 0-3,6", BYTES,

@@ -23,6 +23,14 @@ E2E(comments_go_anywhere_and_values_may_be_quoted)
     sh_until("cat hook", .out = "x y\n");
 }
 
+E2E(a_no_break_space_is_a_blank_outside_quotes)
+{
+    daemon_start(
+        "[group\u00a0a]\n\u00a0children =\u00a03\nenv = A=1\u00a0B='\u00a0'\u00a0# note\n");
+    expect_group("a", "{'size':3}");
+    sh("execctl run -g a printenv A B", .out = "1\n\u00a0\n");
+}
+
 E2E(a_program_whose_name_has_a_blank_may_be_quoted)
 {
     sh("printf '#!/bin/sh\\ntouch ran\\n' >'my hook'; chmod +x 'my hook'");
@@ -63,6 +71,7 @@ E2E(a_mistake_is_named_with_its_file_and_line)
         {"[group a]\nkeep-finished = 1\nKeep_Finished = 2\n", "twice, here and on line 2"},
         {"[group a]\ntimeout =\ntimeout = 2\n", "set twice"},
         {"[group a]\n\n[Group  a ]\n", "twice"},
+        {"[group a]\n\nenv = \"A=1 B=2\"\n", "ambiguous"},
         {"[daemon]\n\n[DAEMON]\n", "twice"},
         {"[daemon]\n\n[group a\n", "closing ]"},
         {"[daemon]\n\n[group a] children = 2\n", "only a comment"},
