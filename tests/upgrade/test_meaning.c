@@ -127,3 +127,34 @@ UPGRADE(stored_settings_still_hold)
     daemon_restart();
     sh("execctl list --json -g minutes", .rows = "[{'state':'succeeded'}]");
 }
+
+E2E(a_stored_env_in_quotes_is_still_one_variable)
+{
+    release_start(NULL);
+    sh("execctl group add g; execctl group set g --env 'A=1 B=2'");
+    expect_json(
+        peer_call(peer_connect(), "AddGroup", "{'name':'raw','settings':{'env':'\\'A=1 B=2\\''}}"),
+        "{'parameters':{}}");
+    const char *probe = "execctl run -g g printenv A; execctl run -g raw printenv A";
+
+    sh(probe, .out = "1 B=2\n1 B=2\n");
+    upgrade(BY_RESTART);
+    sh(probe, .out = "1 B=2\n1 B=2\n");
+    sh("execctl group set g --children 2; execctl group set raw --children 2");
+}
+
+E2E(a_configuration_that_is_now_refused_leaves_the_release_in_charge)
+{
+    release_start("[group old]\nkeep_finished = 6M\n");
+    sh("execctl submit -g old gate a");
+    gate_await("a", 1);
+    upgrade_install();
+    sh("execctl restart", .status = 78);
+    assert_false(runs_installed(daemon_pid(), "execgroupd"));
+    sh("grep 'execgroupd.conf:2.*6M' ../daemon.log; execctl run true");
+    daemon_configure("[group old]\nkeep_finished = 180d\n");
+    sh("execctl restart");
+    gate_open("a");
+    sh("execctl wait 1");
+    expect_group("old", "{'settings':{'keep_finished':'180d'}}");
+}
