@@ -9,6 +9,7 @@
 
 #include "common/embed.h"
 #include "core/space.h"
+#include "store/overwriting.h"
 
 #define APPLICATION_ID 0x65786771 /* "exgq" */
 #define DRAFT_NAME DATABASE_NAME ".new"
@@ -51,6 +52,7 @@ static bool create(int folder, const char *folder_path, struct problem *problem)
     struct sql sql;
 
     unlinkat(folder, DRAFT_NAME, 0);
+    overwriting_convert(folder, DRAFT_NAME);
     open_connection(&sql, folder_path, DRAFT_NAME, SQLITE_OPEN_CREATE);
     sql_script(&sql, script);
     sql_close(&sql);
@@ -121,6 +123,8 @@ bool database_open(struct sql *sql, int folder, const char *folder_path, struct 
         sql_fail_damaged(sql, "it is truncated");
     if (sql->error)
         return database_refuse(sql, folder_path, problem);
+    overwriting_convert(folder, DATABASE_NAME);
+    overwriting_convert(folder, DATABASE_LOG_NAME);
     open_connection(sql, folder_path, DATABASE_NAME, 0);
     if (sql->error)
         return database_refuse(sql, folder_path, problem);

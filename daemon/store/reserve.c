@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "store/database.h"
+#include "store/overwriting.h"
 
 #define RESERVE_NAME "reserve"
 #define PAGES_WORTH_FREEING 256
@@ -74,6 +75,7 @@ void reserve_release(struct store *store)
 
 static void take(struct store *store)
 {
+    overwriting_convert(store->folder, RESERVE_NAME);
     AUTO_CLOSE int file =
         openat(store->folder, RESERVE_NAME, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
 

@@ -7,6 +7,7 @@
 
 #include "core/round.h"
 #include "core/space.h"
+#include "store/file_check.h"
 #include "store/sql.h"
 
 /* Partial indexes apply only to queries that spell out their numbers. */
@@ -57,6 +58,7 @@ struct stored_group {
 struct store {
     struct sql sql;
     int folder;
+    struct file_check files;
     struct round *round;
     struct {
         int64_t ends_at_ms, units, units_at_look;

@@ -109,6 +109,7 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
         store_close(store);
         return NULL;
     }
+    file_check_begin(&store->files, folder, folder_path);
     return store;
 }
 
@@ -118,6 +119,7 @@ void store_close(struct store *store)
         return;
     if (store->first_round_is_stored && !store->damage.kind)
         database_trust(&store->sql);
+    file_check_end(&store->files, &store->sql);
     unload(store);
     sql_close(&store->sql);
     reserve_detach(store);
@@ -290,7 +292,9 @@ void store_run(struct store *store, struct round *round)
     store->round = round;
     receive_requests(store);
     round->trouble = store->damage;
-    if (!store->damage.kind) {
+    bool may_write =
+        !store->damage.kind && file_check_passes(&store->files, &store->sql, &round->trouble);
+    if (may_write) {
         reserve_review(store);
         write_round(store);
     }
@@ -304,6 +308,8 @@ void store_run(struct store *store, struct round *round)
     } else {
         fail_requests(store);
     }
+    if (may_write)
+        file_check_note_writes(&store->files);
     if (round->stored && space_for_submissions(store->space) <= 0)
         problem_set(&round->trouble, PROBLEM_UNAVAILABLE,
                     "the disk of the state folder is full; submissions are refused");

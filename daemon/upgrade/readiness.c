@@ -33,7 +33,9 @@ bool readiness_check(int folder, const char *folder_path, int64_t format, struct
     AUTO_CLOSE int file = openat(folder, DATABASE_NAME, O_RDWR | O_CLOEXEC);
     uint32_t in_header = 0;
 
-    if (file < 0 && errno == ENOENT && faccessat(folder, DATABASE_LOG_NAME, F_OK, 0) < 0)
+    /* From format 2 on, a daemon writes a deleted database out again before it hands over. */
+    if (file < 0 && errno == ENOENT &&
+        (format > 1 || faccessat(folder, DATABASE_LOG_NAME, F_OK, 0) < 0))
         return true;
     if (file < 0 || pread(file, &in_header, sizeof(in_header), USER_VERSION_OFFSET) < 0)
         return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot use %s/" DATABASE_NAME ": %m",

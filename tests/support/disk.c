@@ -35,6 +35,15 @@ void disk_mount_small(const char *size)
         sandbox_path("state"));
 }
 
+void disk_mount_btrfs(void)
+{
+    if (sh("command -v mkfs.btrfs", .status = ANY_STATUS)->status != 0)
+        test_skip("mkfs.btrfs is not installed");
+    sh("cd $SANDBOX; mkdir state; truncate -s 128M image; mkfs.btrfs -q -m single image");
+    mount_privately("mount -o loop $SANDBOX/image $SANDBOX/state; chmod 700 $SANDBOX/state",
+                    sandbox_path("state"));
+}
+
 void disk_fill(void)
 {
     sh("cat /dev/zero >>$SANDBOX/state/filler", .status = 1, .err_has = "No space left");

@@ -4,6 +4,8 @@
 
 /* `size` is as for tmpfs: "16m". */
 void disk_mount_small(const char *size);
+/* The smallest that btrfs makes with data and metadata apart. */
+void disk_mount_btrfs(void);
 void disk_fill(void);
 void disk_make_room(void);
 

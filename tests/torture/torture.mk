@@ -1,5 +1,5 @@
 # make torture TEST_SEED=7 CASE=power_cuts: other jobs and moments, and one ordeal alone.
-PACKAGES += strace e2fsprogs mount sqlite3
+PACKAGES += strace e2fsprogs btrfs-progs mount sqlite3
 
 TORTURE := $(BUILD)/tests/torture/full
 TORTURE_PARTS := $(call objects,$(filter-out %/full.c,$(call sources,tests/torture)))
