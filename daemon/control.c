@@ -103,8 +103,12 @@ static void wind_down(struct daemon *daemon)
 
 static bool may_restart(const struct daemon *daemon, struct problem *problem)
 {
-    return !(daemon->was_signalled || daemon->scheduler.drain.closing) ||
-           problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
+    const struct runner_port *runners = &daemon->scheduler.ports.runners;
+
+    if (daemon->was_signalled || daemon->scheduler.drain.closing)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
+    /* A successor could not reach them. */
+    return daemon->scheduler.running == 0 || runners->is_intact(runners->host, problem);
 }
 
 static void restart(struct daemon *daemon)

@@ -94,7 +94,8 @@ static bool open_scheduler(struct daemon *daemon, struct snapshot *snapshot,
     daemon->has_scheduler = daemon->inquest_is_open = true;
     recovery_restore(&daemon->scheduler,
                      &(struct past){snapshot, inquest.testimonies.items, inquest.testimonies.count,
-                                    inquest.complete});
+                                    inquest.complete, inquest.has_no_runners});
+    runner_host_end_strays(daemon->runners);
     free(inquest.testimonies.items);
     return true;
 }

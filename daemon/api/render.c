@@ -5,6 +5,7 @@
 #include "api/message.h"
 #include "api/names.h"
 #include "common/wire.h"
+#include "core/shortage.h"
 
 void render_set(json_t *object, const char *name, json_t *value)
 {
@@ -63,7 +64,7 @@ static const char *obstacle_to(const struct group *group, const struct job *job)
         return "the state folder's disk is full or failing";
     if (scheduler->settings.max_running && scheduler->running >= scheduler->settings.max_running)
         return "the daemon is at max_running";
-    return NULL;
+    return shortage_obstacle(scheduler);
 }
 
 static void add_reason(json_t *object, const struct server *server, const struct job_view *view)

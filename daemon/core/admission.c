@@ -24,6 +24,8 @@ static bool check_open(const struct arrival *arrival, const struct queue_state *
     if (ranges_contain(arrival->closed_groups, arrival->group))
         return problem_set(problem, PROBLEM_FORBIDDEN,
                            "group '%s' does not allow you to submit to it", queue->name);
+    if (queue->runner_trouble)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "%s", queue->runner_trouble->message);
     if (queue->daemon_life >= LIFE_SHUTDOWN)
         return problem_set(problem, PROBLEM_UNAVAILABLE,
                            "the daemon is shutting down and takes no more jobs");

@@ -21,6 +21,7 @@ struct queue_state {
     int64_t size;
     bool removed;
     enum life life, daemon_life;
+    const struct problem *runner_trouble;
     int64_t queued, queued_by_user, max_queued_per_user;
 };
 

@@ -57,6 +57,7 @@ void briefing_write(struct briefing *briefing, const struct group *group, const 
                  claim->job, '\0', group->name, '\0', group->scheduler->ports.socket_path, '\0');
     briefing->launch = (struct launch){
         .ticket = claim->ticket,
+        .submitted_at_ms = claim->submitted_at_ms,
         .context = &claim->context,
         .argv = argv,
         .extra_env = env,

@@ -5,10 +5,8 @@
 
 #include "core/briefing.h"
 #include "core/dispatch.h"
-#include "core/log.h"
 #include "core/report.h"
-
-#define REFUSAL_PAUSE_MS 1000
+#include "core/shortage.h"
 
 static const struct runner_port *port_of(const struct child *child)
 {
@@ -122,15 +120,12 @@ static void on_ended(void *argument, const struct result *reported)
 static void on_refused(void *argument, int error)
 {
     struct child *child = argument;
-    struct scheduler *scheduler = child->group->scheduler;
 
-    log_about(LOG_WARNING, (struct log_subject){child->group->name, child->claim->job},
-              "stays queued, as its child has no runner: %s", strerror(error));
     child->runner_leaves = true;
-    if (error != ESRCH) /* which says that this runner died, not that the next will */
-        scheduler->starts_resume_at_ms = scheduler_now(scheduler) + REFUSAL_PAUSE_MS;
     report_withdrawn(child->group, child->claim);
     release(child);
+    if (error != ESRCH) /* which says that this runner died, not that the next will */
+        shortage_note(child->group->scheduler, error);
     dispatch_recall(child->group);
 }
 
@@ -140,6 +135,17 @@ static void on_lingers(void *argument, const struct holders *holders)
 
     if (child->claim)
         child->claim->holders = *holders;
+}
+
+static struct time_limits tell_time_limits(void *argument)
+{
+    const struct child *child = argument;
+    int64_t ran_ms = child->group->scheduler->ports.wall_ms() - child->claim->started_at_ms;
+    AUTO_BRIEFING struct briefing briefing = {0};
+
+    briefing_write(&briefing, child->group, child->claim);
+    return (struct time_limits){briefing.launch.timeout_ms && ran_ms > briefing.launch.timeout_ms,
+                                briefing.launch.kill_grace_ms};
 }
 
 static void on_leaves(void *argument)
@@ -171,6 +177,7 @@ static const struct runner_events events = {
     .refused = on_refused,
     .lingers = on_lingers,
     .output_grew = wake_followers,
+    .time_limits = tell_time_limits,
     .leaves = on_leaves,
     .gone = on_gone,
 };

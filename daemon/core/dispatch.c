@@ -3,6 +3,7 @@
 #include "core/briefing.h"
 #include "core/child.h"
 #include "core/report.h"
+#include "core/shortage.h"
 
 /* A window is refilled when it is down to one part in so many, which lasts for a commit. */
 #define REFILL_PARTS 6
@@ -68,7 +69,7 @@ static int64_t usable_slots(const struct group *group, int32_t lane)
 
 static int64_t window_wanted(const struct group *group, const struct lane *lane)
 {
-    int64_t most = group->scheduler->settings.max_running ? 0 : WINDOW_MAX;
+    int64_t most = shortage_running_max(group->scheduler) ? 0 : WINDOW_MAX;
 
     return lane_window_wanted(lane, most / (int64_t)lane_count(group),
                               scheduler_now(group->scheduler));

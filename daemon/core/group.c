@@ -246,6 +246,8 @@ const char *group_obstacle(const struct group *group)
     if (group_is_closing(group) || group->drain.record.keep_queued ||
         group->scheduler->drain.record.keep_queued)
         return "its group is shutting down";
+    if (group->scheduler->runner_trouble.kind)
+        return group->scheduler->runner_trouble.message;
     return group->paused ? "its group is paused" : NULL;
 }
 

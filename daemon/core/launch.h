@@ -6,6 +6,7 @@
 
 #include "common/bytes.h"
 #include "common/job_state.h"
+#include "common/problem.h"
 
 /* Names one attempt for ever. A member of the structs down to `struct launch` reaches or leaves a
  * runner through its row in runner/protocol.c. */
@@ -90,6 +91,7 @@ struct launch {
     const struct bytes *cpus;      /* a cpu_set_t, or empty */
     int64_t timeout_ms;            /* 0: none */
     int64_t kill_grace_ms;
+    int64_t submitted_at_ms;  /* tells the job from one that another database gave the same id */
     int64_t max_output_bytes; /* both streams together; 0: no limit */
     int32_t nice;
     bool sets_nice;
@@ -123,6 +125,11 @@ struct board_port {
     void (*close)(struct board *board);
 };
 
+struct time_limits {
+    bool has_run_out;
+    int64_t kill_grace_ms;
+};
+
 /* Calls from a runner to the child that it serves. None is made from inside a port call. */
 struct runner_events {
     /* There may be turns to collect. The events that follow are about the runner's latest attempt,
@@ -131,10 +138,13 @@ struct runner_events {
     /* No process of the attempt is left, and the runner has taken no offer. If the runner died,
      * the result says STOP_RUNNER_LOST, and may lack the time of the start. */
     void (*ended)(void *child, const struct result *result);
-    /* No process could be made for the runner: the attempt never started. `gone` follows. */
+    /* No process could be made for the runner or the attempt, which never started. `gone` follows.
+     */
     void (*refused)(void *child, int error);
     void (*lingers)(void *child, const struct holders *holders);
     void (*output_grew)(void *child);
+    /* Of the attempt, for when its runner is kept from enforcing them. */
+    struct time_limits (*time_limits)(void *child);
     /* The runner is about to exit, and takes no further start. `gone` follows. */
     void (*leaves)(void *child);
     /* The runner has exited, asked to or not. It takes only `forget` from now on. */
@@ -146,6 +156,9 @@ struct runner;
 /* Calls from a child to its runner. None blocks on the runner. */
 struct runner_port {
     void *host;
+    int64_t capacity; /* how many runners the daemon's limits have room for; 0 if unknown */
+    /* Fails for good once files are gone that a later daemon would need. May be NULL. */
+    bool (*is_intact)(void *host, struct problem *problem);
     /* Never NULL: a failure shows as `refused` after the first start. */
     struct runner *(*open)(void *host, const struct runner_events *events, void *child);
     /* Directs the events of a runner that was found alive at start-up. */
@@ -170,6 +183,7 @@ struct runner_port {
 /* What a runner of an earlier daemon knows about one attempt that it started. */
 struct testimony {
     struct ticket ticket;
-    struct result result;  /* only started_at_ms while it runs */
-    struct runner *runner; /* set while it still runs */
+    struct result result;    /* only started_at_ms while it runs */
+    struct runner *runner;   /* set while it still runs */
+    int64_t submitted_at_ms; /* of its launch; 0 if the runner did not note it */
 };

@@ -32,13 +32,27 @@ static void restore_group(struct scheduler *scheduler, const struct group_record
     }
 }
 
-static const struct testimony *find_testimony(const struct past *past, const struct claim *claim)
+/* Ids come again when an older database is restored. */
+static bool is_about(const struct testimony *testimony, const struct claim *claim)
 {
+    if (testimony->submitted_at_ms)
+        return testimony->submitted_at_ms == claim->submitted_at_ms;
+    return testimony->result.started_at_ms >= claim->submitted_at_ms;
+}
+
+/* Without testimony, sets whether the attempt may have started all the same. */
+static const struct testimony *find_testimony(const struct past *past, const struct claim *claim,
+                                              bool *may_have_started)
+{
+    *may_have_started = !past->complete || (past->has_no_runners && claim->started_at_ms);
     for (size_t i = 0; i < past->testimony_count; i++) {
         const struct testimony *testimony = &past->testimonies[i];
 
-        if (ticket_equals(testimony->ticket, claim->ticket))
+        if (!ticket_equals(testimony->ticket, claim->ticket))
+            continue;
+        if (is_about(testimony, claim))
             return testimony;
+        *may_have_started |= !testimony->submitted_at_ms; /* the clock may have been set back */
     }
     return NULL;
 }
@@ -62,11 +76,12 @@ static void adopt(struct group *group, struct claim *claim, struct runner *runne
 
 static void settle(struct group *group, struct claim *claim, const struct past *past)
 {
-    const struct testimony *testimony = find_testimony(past, claim);
+    bool may_have_started;
+    const struct testimony *testimony = find_testimony(past, claim, &may_have_started);
     int64_t now = group->scheduler->ports.wall_ms();
     bool start_is_stored = claim->started_at_ms != 0;
 
-    if (!testimony && past->complete) {
+    if (!testimony && !may_have_started) {
         report_withdrawn(group, claim);
         claim_free(claim);
         return;

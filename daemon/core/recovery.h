@@ -7,7 +7,8 @@ struct past {
     struct snapshot *snapshot;
     const struct testimony *testimonies; /* of the earlier daemons' runners */
     size_t testimony_count;
-    bool complete; /* an attempt without testimony never started */
+    bool complete;       /* an attempt without testimony never started */
+    bool has_no_runners; /* not even one that started nothing */
 };
 
 /* Restores the groups and their shutdowns, and settles every claim of the snapshot: it is adopted,

@@ -106,8 +106,9 @@ struct round {
     int64_t now_ms, began_at_ms; /* by the wall and the steady clock */
     int64_t clock_step_ms;       /* by how much the wall clock was set since the last round */
     int64_t max_queued_per_user;
-    enum life life; /* the daemon's */
-    bool is_last;   /* or one of the last: no answer waits for work that is stored anyway */
+    const struct problem *runner_trouble; /* why no job can start, or NULL */
+    enum life life;                       /* the daemon's */
+    bool is_last; /* or one of the last: no answer waits for work that is stored anyway */
     ARRAY(struct group_record) groups;
     bool has_drain;
     struct drain_record drain; /* the daemon's */

@@ -8,6 +8,7 @@
 #include "core/preparation.h"
 #include "core/report.h"
 #include "core/retention.h"
+#include "core/shortage.h"
 #include "core/shutdown.h"
 
 #define STORE_RETRY_MS 500
@@ -133,12 +134,25 @@ static void add_drain(struct scheduler *scheduler, struct round *round)
     scheduler->drain_changed = false;
 }
 
+static void check_runners(struct scheduler *scheduler)
+{
+    const struct runner_port *port = &scheduler->ports.runners;
+
+    if (scheduler->runner_trouble.kind || !port->is_intact ||
+        port->is_intact(port->host, &scheduler->runner_trouble))
+        return;
+    log_message(LOG_ERR, "%s", scheduler->runner_trouble.message);
+    GROUPS_FOREACH(group, scheduler)
+        dispatch_recall(group);
+}
+
 struct round *scheduler_begin_round(struct scheduler *scheduler)
 {
     struct round *round = scheduler->next;
-    int64_t cap = scheduler->settings.max_running;
+    int64_t cap = shortage_running_max(scheduler);
     struct round *following = &scheduler->rounds[round == &scheduler->rounds[0]];
 
+    check_runners(scheduler);
     scheduler_catch_up(scheduler);
     GROUPS_FOREACH(group, scheduler)
         shutdown_send_probe(group);
@@ -155,6 +169,7 @@ struct round *scheduler_begin_round(struct scheduler *scheduler)
     round->max_queued_per_user = scheduler->settings.max_queued_per_user;
     round->life = scheduler->drain.record.life;
     round->is_last = scheduler->frozen;
+    round->runner_trouble = scheduler->runner_trouble.kind ? &scheduler->runner_trouble : NULL;
     round->start_budget = cap ? cap - scheduler->running : NEVER;
     scheduler->current = round;
     scheduler->next = following;
@@ -272,6 +287,7 @@ static void plan_checks(struct scheduler *scheduler, const struct round *round)
         scheduler_check_at(scheduler, now + REPORT_DELAY_MS);
     if (scheduler->has_news)
         scheduler_note_free_child(scheduler);
+    shortage_review(scheduler);
     if (scheduler->starts_resume_at_ms > round->began_at_ms)
         scheduler_check_at(scheduler, scheduler->starts_resume_at_ms);
     else

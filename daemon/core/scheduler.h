@@ -17,6 +17,14 @@ struct drain {
     bool closing;          /* the children are being shut down */
 };
 
+/* See core/shortage.h. */
+struct shortage {
+    int error;
+    int64_t ceiling; /* on running jobs; 0 if there is no shortage */
+    int64_t grows_at_ms;
+    char reason[128];
+};
+
 struct scheduler_ports {
     struct runner_port runners;
     int64_t (*wall_ms)(void);
@@ -60,7 +68,9 @@ struct scheduler {
     int64_t running;
     uint64_t starts;
     int64_t starts_resume_at_ms;
-    bool frozen; /* starts nothing more, as the daemon is about to be replaced */
+    struct shortage shortage;
+    struct problem runner_trouble; /* why no job is taken or started any more */
+    bool frozen;                   /* starts nothing more, as the daemon is about to be replaced */
     bool freeing;
     LIST_HEAD(, pin) pins;
     LIST_HEAD(, child) children; /* retired ones too */

@@ -24,6 +24,7 @@ struct book_header {
 static const struct field entry_fields[] = {
     {1, FIELD_RECORD, MEMBER(struct book_entry, ticket), .table = ticket_fields},
     {2, FIELD_RECORD, MEMBER(struct book_entry, result), .table = result_fields},
+    {3, FIELD_SIGNED, MEMBER(struct book_entry, submitted_at_ms)},
     {0},
 };
 
@@ -40,13 +41,15 @@ static const struct field book_fields[] = {
 struct runner_path runner_path(const char *name, enum runner_file file)
 {
     static const char *const endings[] = {
+        [RUNNER_FILE_LINK] = "book",
         [RUNNER_FILE_BOOK] = "book",
         [RUNNER_FILE_DRAFT] = "draft",
         [RUNNER_FILE_SOCKET] = "socket",
     };
     struct runner_path path;
 
-    snprintf(path.text, sizeof(path.text), RUNNERS_FOLDER "/%.*s.%s", RUNNER_NAME_LENGTH, name,
+    snprintf(path.text, sizeof(path.text), "%s/%.*s.%s",
+             file == RUNNER_FILE_LINK ? BOOKS_FOLDER : RUNNERS_FOLDER, RUNNER_NAME_LENGTH, name,
              endings[file]);
     return path;
 }
@@ -61,20 +64,27 @@ static void add_name(struct bytes *names, const char *file)
     bytes_format(names, "%.*s%c", RUNNER_NAME_LENGTH, file, '\0');
 }
 
-bool runner_names(int state_folder, struct bytes *names, struct problem *problem)
+static bool add_names(int state_folder, const char *folder, struct bytes *names,
+                      struct problem *problem)
 {
     struct dirent **files = NULL;
-    int count = scandirat(state_folder, RUNNERS_FOLDER, &files, NULL, NULL);
+    int count = scandirat(state_folder, folder, &files, NULL, NULL);
 
     if (count < 0 && errno != ENOENT)
-        return problem_set(problem, PROBLEM_UNAVAILABLE,
-                           "cannot read " RUNNERS_FOLDER "/ in the state folder: %m");
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot read %s/ in the state folder: %m",
+                           folder);
     for (int i = 0; i < count; i++) {
         add_name(names, files[i]->d_name);
         free(files[i]);
     }
     free(files);
     return true;
+}
+
+bool runner_names(int state_folder, struct bytes *names, struct problem *problem)
+{
+    return add_names(state_folder, RUNNERS_FOLDER, names, problem) &&
+           add_names(state_folder, BOOKS_FOLDER, names, problem);
 }
 
 struct book_entry *book_add(struct book *book, struct ticket ticket)
@@ -148,7 +158,9 @@ enum book_status book_read(int state_folder, const char *name, struct book *book
 {
     AUTO_BYTES struct bytes contents = {0};
 
-    if (!kernel_file_read(state_folder, runner_path(name, RUNNER_FILE_BOOK).text, &contents))
+    if (!kernel_file_read(state_folder, runner_path(name, RUNNER_FILE_BOOK).text, &contents) &&
+        (errno != ENOENT ||
+         !kernel_file_read(state_folder, runner_path(name, RUNNER_FILE_LINK).text, &contents)))
         return errno == ENOENT ? BOOK_MISSING : BOOK_DAMAGED;
     return book_decode(contents.data, contents.size, book);
 }

@@ -2,7 +2,8 @@
  *
  * The file is synced before the first job starts and written once more, sealed, when the runner
  * exits in order. So no file means that nothing started, a sealed one lists what did, and any
- * other leaves the question open. */
+ * other leaves the question open. It has a second name in another folder, so that deleting one
+ * does not make it look as if nothing had started. */
 #pragma once
 
 #include "common/clock.h"
@@ -10,9 +11,11 @@
 #include "core/launch.h"
 
 #define RUNNERS_FOLDER "runners"
+#define BOOKS_FOLDER "books"
 #define RUNNER_NAME_LENGTH 16
 
 enum runner_file {
+    RUNNER_FILE_LINK, /* the book's second name */
     RUNNER_FILE_BOOK,
     RUNNER_FILE_DRAFT, /* the book until it is whole */
     RUNNER_FILE_SOCKET,
@@ -36,6 +39,7 @@ enum book_state {
 
 struct book_entry {
     struct ticket ticket;
+    int64_t submitted_at_ms;
     struct result result;
 };
 

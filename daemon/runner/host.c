@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -14,17 +15,35 @@
 #include "runner/compatibility.h"
 #include "runner/runner.h"
 
-/* Another thread waits for its own children. */
-void runner_host_reap(void)
+/* Descriptors and processes that runners leave to clients, the store and the daemon itself. */
+#define SPARE_FILES(limit) ((limit) / 8 + 32)
+#define SPARE_PROCESSES 4
+#define FILES_PER_RUNNER 2
+#define PROCESSES_PER_RUNNER 3 /* itself, and a job that is a shell with one command */
+
+static void note_stopped(struct runner_host *host, pid_t pid)
 {
-    while (waitpid(-1, NULL, WNOHANG | __WNOTHREAD) > 0)
-        continue;
+    struct runner *runner;
+
+    LIST_FOREACH(runner, &host->runners, siblings)
+        if (runner->state == RUNNER_LIVE && runner->process.pid == pid)
+            runner_look_soon(runner);
+}
+
+/* Another thread waits for its own children. */
+void runner_host_reap(struct runner_host *host)
+{
+    int status;
+
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WNOTHREAD)) > 0;)
+        if (WIFSTOPPED(status))
+            note_stopped(host, pid);
 }
 
 static void on_child_exited(evutil_socket_t signal, short what, void *argument)
 {
-    (void)signal, (void)what, (void)argument;
-    runner_host_reap();
+    (void)signal, (void)what;
+    runner_host_reap(argument);
 }
 
 /* Held open, so that an upgrade on disk cannot give this daemon runners of another version. */
@@ -45,20 +64,22 @@ static bool make_folder(struct runner_host *host, int state_folder, struct probl
     host->state_folder = openat(state_folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (host->state_folder < 0 ||
         (mkdirat(host->state_folder, RUNNERS_FOLDER, 0700) < 0 && errno != EEXIST) ||
+        (mkdirat(host->state_folder, BOOKS_FOLDER, 0700) < 0 && errno != EEXIST) ||
         fsync(host->state_folder) < 0)
         return problem_set(problem, PROBLEM_UNAVAILABLE,
-                           "cannot make " RUNNERS_FOLDER "/ in the state folder: %m");
+                           "cannot make " RUNNERS_FOLDER "/ and " BOOKS_FOLDER
+                           "/ in the state folder: %m");
     return true;
 }
 
 static bool become_reaper(struct runner_host *host, struct problem *problem)
 {
-    host->child_exited = evsignal_new(host->base, SIGCHLD, on_child_exited, NULL);
+    host->child_exited = evsignal_new(host->base, SIGCHLD, on_child_exited, host);
     if (!host->child_exited || evsignal_add(host->child_exited, NULL) < 0 ||
         prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot watch for ended processes: %m");
     /* Some may have exited while the daemon re-executed itself. */
-    runner_host_reap();
+    runner_host_reap(host);
     return true;
 }
 
@@ -66,6 +87,25 @@ static bool seed_names(struct runner_host *host, struct problem *problem)
 {
     return getrandom(&host->next_name, sizeof(host->next_name), 0) == sizeof(host->next_name) ||
            problem_set(problem, PROBLEM_UNAVAILABLE, "cannot get a random number: %m");
+}
+
+static int64_t own_limit(int resource)
+{
+    struct rlimit limit;
+
+    getrlimit(resource, &limit);
+    return (int64_t)MIN(limit.rlim_cur, INT32_MAX);
+}
+
+/* The limit of processes does not bind root. */
+static void measure_capacity(struct runner_host *host)
+{
+    int64_t files = own_limit(RLIMIT_NOFILE);
+    int64_t by_files = (files - SPARE_FILES(files)) / FILES_PER_RUNNER;
+    int64_t by_processes = (own_limit(RLIMIT_NPROC) - SPARE_PROCESSES) / PROCESSES_PER_RUNNER;
+
+    host->capacity_error = getuid() != 0 && by_processes < by_files ? EAGAIN : EMFILE;
+    host->capacity = MAX(host->capacity_error == EAGAIN ? by_processes : by_files, 1);
 }
 
 struct runner_host *runner_host_new(const struct runner_host_options *options,
@@ -78,8 +118,10 @@ struct runner_host *runner_host_new(const struct runner_host_options *options,
         .state_folder = -1,
         .program = -1,
         .cgroup = cgroup_open_delegated(),
+        .crowding = event_new(options->base, -1, 0, runners_make_room, host),
         .job_files = options->job_files,
     };
+    measure_capacity(host);
     if (open_program(host, problem) && make_folder(host, options->state_folder, problem) &&
         seed_names(host, problem) && become_reaper(host, problem))
         return host;
@@ -93,6 +135,7 @@ void runner_host_free(struct runner_host *host)
         return;
     while (!LIST_EMPTY(&host->runners))
         runner_free(LIST_FIRST(&host->runners));
+    event_free(host->crowding);
     if (host->child_exited)
         event_free(host->child_exited);
     cleanup_close(&host->state_folder);

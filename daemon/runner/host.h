@@ -22,6 +22,7 @@ struct inquest {
     ARRAY(struct testimony) testimonies;
     /* Every runner is accounted for, so an attempt without testimony never started. */
     bool complete;
+    bool has_no_runners;
 };
 
 /* Makes this process a subreaper that reaps every child of its own. */
@@ -30,10 +31,12 @@ struct runner_host *runner_host_new(const struct runner_host_options *options,
 struct runner_port runner_host_port(struct runner_host *host);
 
 /* Once, before the loop runs. Blocks until every earlier runner has answered or is dead with no
- * process of its job left. The caller adopts every live runner and frees the array.
+ * process of its job left. The caller adopts the live runners that it knows, and frees the array.
  * Fails, with the inquest empty, if a runner speaks another protocol or cannot be asked. */
 bool runner_host_inquire(struct runner_host *host, struct inquest *inquest,
                          struct problem *problem);
+/* After the adoptions: ends the jobs of the other live runners, and blocks until they are gone. */
+void runner_host_end_strays(struct runner_host *host);
 /* Once what the inquest found is stored: removes the traces of the runners that were gone. */
 void runner_host_close_inquest(struct runner_host *host);
 

@@ -2,6 +2,7 @@
  * and from the others by their books. */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 #include "runner/runner.h"
 
 #define PATIENCE_MS 5000
+#define CONTINUE_PAUSE_MS 10
 
 struct hearing {
     struct runner_host *host;
@@ -24,17 +26,20 @@ struct hearing {
 /* Fails only with the hearing's problem set. */
 typedef bool hearing_step(struct hearing *hearing, struct runner *runner);
 
-static bool await_readable(const struct hearing *hearing, int descriptor)
+/* The runner may have been stopped by a signal, even more than once. */
+static bool await_readable(const struct hearing *hearing, const struct runner *runner,
+                           int descriptor)
 {
     struct pollfd watched = {.fd = descriptor, .events = POLLIN};
-    int ready;
 
-    do {
-        int64_t left_ms = hearing->deadline_ms - clock_steady_ms();
-
-        ready = poll(&watched, 1, left_ms > 0 ? (int)left_ms : 0);
-    } while (ready < 0 && errno == EINTR);
-    return ready > 0;
+    while (poll(&watched, 1, 0) <= 0) {
+        if (clock_steady_ms() >= hearing->deadline_ms)
+            return false;
+        if (runner->socket >= 0)
+            pidfd_signal(runner->pidfd, SIGCONT);
+        poll(&watched, 1, CONTINUE_PAUSE_MS);
+    }
+    return true;
 }
 
 static bool fail_to_ask(struct hearing *hearing, const struct runner *runner)
@@ -80,6 +85,7 @@ static void take_testimony(struct hearing *hearing, struct runner *runner, const
         *ARRAY_ADD(hearing->inquest->testimonies) = (struct testimony){
             .ticket = entry->ticket,
             .result = entry->result,
+            .submitted_at_ms = entry->submitted_at_ms,
             .runner = age == 0 && book->state == BOOK_BUSY ? runner : NULL,
         };
     }
@@ -124,8 +130,11 @@ static bool hear(struct hearing *hearing, struct runner *runner)
 
     if (runner->socket < 0)
         return true;
+    if (book_read(hearing->host->state_folder, runner->name, &book) == BOOK_VALID &&
+        !identify(hearing, runner, &book))
+        return false;
     while ((status = inbox_take(&runner->inbox, &frame)) == FRAME_PARTIAL &&
-           await_readable(hearing, runner->socket))
+           await_readable(hearing, runner, runner->socket))
         if (runner_receive(runner) <= 0)
             return true;
     if (status == FRAME_READY)
@@ -161,8 +170,8 @@ static bool read_book(struct hearing *hearing, struct runner *runner)
 /* One that lives on with no socket here is not ours to end: this state folder may be a copy. */
 static bool see_off(struct hearing *hearing, struct runner *runner)
 {
-    if (!runner->has_testified && runner->pidfd >= 0 && !await_readable(hearing, runner->pidfd) &&
-        !runner->was_killed) {
+    if (!runner->has_testified && runner->pidfd >= 0 &&
+        !await_readable(hearing, runner, runner->pidfd) && !runner->was_killed) {
         log_message(LOG_WARNING, "runner %d has not exited; leaving it", runner->process.pid);
         runner->process.pid = 0;
         cleanup_close(&runner->pidfd);
@@ -199,7 +208,7 @@ static bool dismiss(struct hearing *hearing, struct runner *runner)
 static bool forget(struct hearing *hearing, struct runner *runner)
 {
     if (runner->pidfd >= 0)
-        await_readable(hearing, runner->pidfd);
+        await_readable(hearing, runner, runner->pidfd);
     runner_forget(runner);
     return true;
 }
@@ -224,6 +233,7 @@ bool runner_host_inquire(struct runner_host *host, struct inquest *inquest, stru
     *inquest = (struct inquest){.complete = true};
     clock_boot_id(hearing.boot_id);
     bool succeeded = list_runners(&hearing);
+    inquest->has_no_runners = LIST_EMPTY(&host->runners);
     for (size_t i = 0; succeeded && i < LENGTH(steps); i++)
         succeeded = take_step(&hearing, steps[i]);
     if (!succeeded) {
@@ -231,6 +241,38 @@ bool runner_host_inquire(struct runner_host *host, struct inquest *inquest, stru
         *inquest = (struct inquest){0};
     }
     return succeeded;
+}
+
+static void order_stray_to_end(struct runner *runner)
+{
+    log_message(LOG_WARNING,
+                "the runner %s has a job %" PRId64
+                " that the database does not list as running; ending it",
+                runner->name, runner->ticket.id);
+    runner->state = RUNNER_INHERITED;
+    runner_send(runner, MESSAGE_STOP, &(struct stop_order){runner->ticket, STOP_CANCEL});
+    runner_send(runner, MESSAGE_CLOSE, NULL);
+}
+
+static bool see_stray_off(struct hearing *hearing, struct runner *runner)
+{
+    if (runner->is_busy && !await_readable(hearing, runner, runner->pidfd))
+        runner->was_killed = pidfd_signal(runner->pidfd, SIGKILL);
+    runner->has_testified = !(runner->is_busy && runner->was_killed);
+    return true;
+}
+
+/* Nobody could cancel such a job, and it would write to the output of a later one with its id. */
+void runner_host_end_strays(struct runner_host *host)
+{
+    struct hearing hearing = {.host = host, .inquest = &(struct inquest){.complete = true}};
+    struct runner *runner;
+
+    LIST_FOREACH(runner, &host->runners, siblings)
+        if (runner->state == RUNNER_LIVE && !runner->events)
+            order_stray_to_end(runner);
+    take_step(&hearing, see_stray_off);
+    take_step(&hearing, clear_up);
 }
 
 void runner_host_close_inquest(struct runner_host *host)

@@ -48,6 +48,7 @@ static bool parse_live(const char *line, struct process_entry *process)
     char state = name_end[2], *rest = (char *)name_end + 3;
     for (size_t field = STAT_PARENT; field <= STAT_START; field++)
         fields[field] = strtoull(rest, &rest, 10);
+    process->is_stopped = state == 'T';
     process->parent = (pid_t)fields[STAT_PARENT];
     process->session = (pid_t)fields[STAT_SESSION];
     process->start_ticks = fields[STAT_START];

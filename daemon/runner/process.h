@@ -12,6 +12,7 @@ struct process_entry {
     pid_t pid, parent, session;
     uint64_t start_ticks; /* since boot; with the pid it names one process */
     char name[16];
+    bool is_stopped; /* by a signal */
     bool is_chosen;
 };
 

@@ -66,6 +66,7 @@ static const struct field launch_fields[] = {
     {9, FIELD_SIGNED, MEMBER(struct launch, nice)},
     {10, FIELD_FLAG, MEMBER(struct launch, sets_nice)},
     {11, FIELD_FLAG, MEMBER(struct launch, discards_output)},
+    {12, FIELD_SIGNED, MEMBER(struct launch, submitted_at_ms)},
     {0},
 };
 

@@ -13,7 +13,17 @@
 #include "upgrade/runner1.h"
 
 #define READ_BYTES 2048
+#define IDLE_MS 10000
+/* The pause before a stopped runner is continued, lest whoever stops it keep the daemon busy. */
+#define STOPPED_LOOK_MS 10
+/* Only its parent hears when a process is stopped. */
+#define ADOPTED_LOOK_MS 500
 #define KEPT_OUTBOX_BYTES (32 << 10)
+
+static void set_timer(struct event *timer, int64_t delay_ms)
+{
+    event_add(timer, &(struct timeval){delay_ms / 1000, delay_ms % 1000 * 1000});
+}
 
 static void kill_runner(struct runner *runner)
 {
@@ -26,6 +36,8 @@ static void flush(struct runner *runner)
 {
     struct bytes *outbox = &runner->outbox;
 
+    if (runner->socket < 0)
+        return;
     while (runner->sent < outbox->size) {
         ssize_t count = socket_send(runner->socket, outbox->data + runner->sent,
                                     outbox->size - runner->sent, &runner->along);
@@ -65,18 +77,74 @@ ssize_t runner_receive(struct runner *runner)
     return inbox_fill(&runner->inbox, runner->socket, READ_BYTES, NULL);
 }
 
-static void retire(struct runner *runner)
+static void ask_to_exit(struct runner *runner)
 {
     runner->is_leaving = true;
+    runner->asked_at_ms = clock_steady_ms();
     runner_send(runner, MESSAGE_CLOSE, NULL);
+}
+
+static void retire(struct runner *runner)
+{
+    ask_to_exit(runner);
     runner->events->leaves(runner->child);
 }
 
+static bool is_idle(const struct runner *runner)
+{
+    return runner->state == RUNNER_LIVE && !runner->is_busy && !runner->is_leaving;
+}
+
+static void retire_idle_runners(struct runner_host *host)
+{
+    struct runner *runner;
+
+    LIST_FOREACH(runner, &host->runners, siblings)
+        if (is_idle(runner))
+            retire(runner);
+}
+
+/* The timer is not set anew for every job. */
+static void on_idling(evutil_socket_t none, short what, void *argument)
+{
+    struct runner *runner = argument;
+    int64_t left_ms = runner->idle_since_ms + IDLE_MS - clock_steady_ms();
+
+    (void)none, (void)what;
+    if (is_idle(runner) && left_ms > 0)
+        set_timer(runner->idling, left_ms);
+    else if (is_idle(runner))
+        retire(runner);
+}
+
+void runner_look_soon(struct runner *runner)
+{
+    set_timer(runner->look, STOPPED_LOOK_MS);
+}
+
+static void on_look(evutil_socket_t none, short what, void *argument)
+{
+    struct runner *runner = argument;
+
+    (void)none, (void)what;
+    if (runner->state != RUNNER_LIVE)
+        return;
+    bool was_stopped = runner_continue(runner);
+    if (was_stopped && is_idle(runner))
+        retire(runner);
+    if (runner->is_adopted)
+        set_timer(runner->look, was_stopped ? STOPPED_LOOK_MS : ADOPTED_LOOK_MS);
+}
+
+/* An adopted runner may be of an older program, which would pass over parts of a launch. */
 static void report_end(struct runner *runner, const struct result *result)
 {
     runner->is_busy = false;
-    if (runner->version != RUNNER_PROTOCOL)
+    runner->idle_since_ms = clock_steady_ms();
+    if (runner->is_adopted || runner->overdue_stop)
         retire(runner);
+    else if (!evtimer_pending(runner->idling, NULL))
+        set_timer(runner->idling, IDLE_MS);
     runner->events->ended(runner->child, result);
 }
 
@@ -148,10 +216,8 @@ static void on_writable(evutil_socket_t socket, short what, void *runner)
 
 static void bury_after(struct runner *runner, int delay_ms)
 {
-    struct timeval delay = {.tv_sec = delay_ms / 1000, .tv_usec = delay_ms % 1000 * 1000L};
-
     runner->state = RUNNER_DEAD;
-    evtimer_add(runner->burial, &delay);
+    set_timer(runner->burial, delay_ms);
 }
 
 /* A runner that exited in order may not have read the last start. */
@@ -185,13 +251,26 @@ static void report_loss(struct runner *runner)
     struct result result = {
         .finished_at_ms = clock_wall_ms(),
         .exit_code = -1,
-        .stop = STOP_RUNNER_LOST,
+        .signal = runner->overdue_stop ? SIGKILL : 0,
+        .stop = (int32_t)(runner->overdue_stop ? runner->overdue_stop : STOP_RUNNER_LOST),
     };
 
     log_message(LOG_WARNING, "runner %d died; the processes of its job were ended",
                 runner->process.pid);
     runner_measure_output(runner, &result);
     report_end(runner, &result);
+}
+
+static void free_room(struct runner *runner)
+{
+    struct runner_host *host = runner->host;
+
+    cleanup_close(&runner->socket);
+    cleanup_close(&runner->pidfd);
+    if (runner->exited && host->processes-- >= host->capacity)
+        event_active(host->crowding, 0, 0);
+    if (runner->refusal && runner->refusal != ESRCH)
+        retire_idle_runners(host);
 }
 
 static void on_burial(evutil_socket_t none, short what, void *argument)
@@ -213,7 +292,8 @@ static void on_burial(evutil_socket_t none, short what, void *argument)
         runner->events->refused(runner->child, runner->refusal);
     }
     runner->state = RUNNER_GONE;
-    runner_host_reap();
+    free_room(runner);
+    runner_host_reap(runner->host);
     runner->events->gone(runner->child);
 }
 
@@ -230,6 +310,7 @@ static struct event *new_event(struct runner *runner, int descriptor, short what
 static void attend(struct runner *runner)
 {
     runner->state = RUNNER_LIVE;
+    runner->host->processes++;
     runner->readable = new_event(runner, runner->socket, EV_READ | EV_PERSIST, on_readable);
     runner->writable = new_event(runner, runner->socket, EV_WRITE, on_writable);
     runner->exited = new_event(runner, runner->pidfd, runner->pidfd < 0 ? 0 : EV_READ, on_exited);
@@ -247,13 +328,16 @@ struct runner *runner_new(struct runner_host *host, const char *name)
     *runner = (struct runner){.host = host, .version = RUNNER_PROTOCOL, .pidfd = -1, .socket = -1};
     snprintf(runner->name, sizeof(runner->name), "%.*s", RUNNER_NAME_LENGTH, name);
     runner->burial = new_event(runner, -1, 0, on_burial);
+    runner->idling = new_event(runner, -1, 0, on_idling);
+    runner->look = new_event(runner, -1, 0, on_look);
     LIST_INSERT_HEAD(&host->runners, runner, siblings);
     return runner;
 }
 
 void runner_free(struct runner *runner)
 {
-    struct event *events[] = {runner->readable, runner->writable, runner->exited, runner->burial};
+    struct event *events[] = {runner->readable, runner->writable, runner->exited,
+                              runner->burial,   runner->idling,   runner->look};
 
     for (size_t i = 0; i < LENGTH(events); i++)
         if (events[i])
@@ -282,7 +366,9 @@ static void port_adopt(struct runner *runner, const struct runner_events *events
 {
     runner->events = events;
     runner->child = child;
+    runner->is_adopted = true;
     attend(runner);
+    set_timer(runner->look, ADOPTED_LOOK_MS);
     /* More may have been read along with the hello. */
     event_active(runner->readable, EV_READ, 0);
 }
@@ -290,22 +376,74 @@ static void port_adopt(struct runner *runner, const struct runner_events *events
 static void bring_to_life(struct runner *runner)
 {
     runner->refusal = runner_spawn(runner);
-    if (runner->refusal)
+    if (runner->refusal) {
         bury_after(runner, 0);
-    else
-        attend(runner);
+        return;
+    }
+    attend(runner);
+    flush(runner);
+}
+
+static int64_t count_leaving(const struct runner_host *host)
+{
+    const struct runner *runner;
+    int64_t count = 0;
+
+    LIST_FOREACH(runner, &host->runners, siblings)
+        count += runner->exited && runner->state != RUNNER_GONE &&
+                 (runner->refusal || (runner->is_leaving && !runner->is_busy));
+    return count;
+}
+
+static bool retire_one(struct runner_host *host)
+{
+    struct runner *runner;
+
+    LIST_FOREACH(runner, &host->runners, siblings)
+        if (is_idle(runner)) {
+            retire(runner);
+            return true;
+        }
+    return false;
+}
+
+/* A start waits for a runner that leaves or can be made to. If all are busy, it is refused. */
+void runners_make_room(evutil_socket_t none, short what, void *argument)
+{
+    struct runner_host *host = argument;
+    int64_t leaving = count_leaving(host);
+    struct runner *runner;
+
+    (void)none, (void)what;
+    LIST_FOREACH(runner, &host->runners, siblings) {
+        if (runner->state != RUNNER_UNBORN || !runner->is_busy)
+            continue;
+        if (host->processes < host->capacity) {
+            bring_to_life(runner);
+        } else if (leaving-- <= 0 && !retire_one(host)) {
+            runner->refusal = host->capacity_error;
+            bury_after(runner, 0);
+        }
+    }
 }
 
 static void port_follow(struct runner *runner, struct ticket ticket)
 {
     runner->ticket = ticket;
+    runner->stop = STOP_NONE;
+}
+
+/* What is sent to one that waits for room stays in its outbox until then. */
+static bool takes_orders(const struct runner *runner)
+{
+    return runner->is_busy && (runner->state == RUNNER_LIVE || runner->state == RUNNER_UNBORN);
 }
 
 /* The descriptors are copied, as the frame may have to wait. */
 static void send_start(struct runner *runner, const struct launch *launch, struct board *board)
 {
     struct descriptors along = {0};
-    bool sends_board = board && !runner->knows_board;
+    bool sends_board = board && !runner->knows_board && runner->state == RUNNER_LIVE;
 
     start_encode(&runner->outbox, launch, sends_board ? board_descriptor(board) : 0, &along);
     runner->knows_board |= sends_board;
@@ -319,9 +457,11 @@ static void port_start(struct runner *runner, const struct launch *launch, struc
 {
     runner->is_busy = true;
     port_follow(runner, launch->ticket);
-    if (runner->state == RUNNER_UNBORN)
+    if (runner->state == RUNNER_UNBORN && runner->host->processes < runner->host->capacity)
         bring_to_life(runner);
-    if (runner->state == RUNNER_LIVE)
+    if (runner->state == RUNNER_UNBORN)
+        event_active(runner->host->crowding, 0, 0);
+    if (takes_orders(runner))
         send_start(runner, launch, board);
     else if (!runner->refusal)
         runner->refusal = ESRCH;
@@ -329,13 +469,18 @@ static void port_start(struct runner *runner, const struct launch *launch, struc
 
 static void port_stop(struct runner *runner, enum stop_cause cause)
 {
-    if (runner->state == RUNNER_LIVE && runner->is_busy)
-        runner_send(runner, MESSAGE_STOP, &(struct stop_order){runner->ticket, cause});
+    if (!takes_orders(runner))
+        return;
+    if (!runner->stop) {
+        runner->stop = cause;
+        runner->asked_at_ms = clock_steady_ms();
+    }
+    runner_send(runner, MESSAGE_STOP, &(struct stop_order){runner->ticket, cause});
 }
 
 static void port_watch_output(struct runner *runner, int64_t bytes)
 {
-    if (runner->state == RUNNER_LIVE && runner->is_busy)
+    if (takes_orders(runner))
         runner_send(runner, MESSAGE_WATCH, &bytes);
 }
 
@@ -344,7 +489,7 @@ static void port_close(struct runner *runner)
     if (runner->state == RUNNER_UNBORN)
         bury_after(runner, 0);
     else if (runner->state == RUNNER_LIVE)
-        runner_send(runner, MESSAGE_CLOSE, NULL);
+        ask_to_exit(runner);
 }
 
 void runner_forget(struct runner *runner)
@@ -357,6 +502,8 @@ struct runner_port runner_host_port(struct runner_host *host)
 {
     return (struct runner_port){
         .host = host,
+        .capacity = host->capacity,
+        .is_intact = runner_files_are_intact,
         .open = port_open,
         .adopt = port_adopt,
         .start = port_start,

@@ -22,11 +22,14 @@ struct runner {
     LIST_ENTRY(runner) siblings;
     char name[RUNNER_NAME_LENGTH + 1];
     enum runner_state state;
-    uint16_t version;             /* of its protocol */
+    uint16_t version; /* of its protocol */
+    bool is_adopted;
     bool is_leaving;              /* it was asked to exit */
     struct process_entry process; /* pid 0 if it has or had none that we know of */
     int pidfd, socket;
     struct event *readable, *writable, *exited, *burial;
+    struct event *idling, *look; /* for retiring it, and for seeing whether it is stopped */
+    int64_t idle_since_ms;
     struct inbox inbox;
     struct bytes outbox;
     size_t sent;
@@ -38,7 +41,10 @@ struct runner {
 
     bool is_busy; /* the child awaits `ended` or `refused` */
     struct ticket ticket;
-    int refusal; /* why the attempt is known not to have started, or 0 */
+    int refusal;                  /* why the attempt is known not to have started, or 0 */
+    enum stop_cause stop;         /* the first that it was ordered to end the attempt for */
+    int64_t asked_at_ms;          /* when that was, or when it was asked to exit */
+    enum stop_cause overdue_stop; /* what it was killed for not doing */
     int sweeps;
 
     bool has_testified, was_killed; /* in the inquest */
@@ -50,17 +56,25 @@ struct runner_host {
     int program;
     int cgroup; /* -1 unless delegated */
     struct rlimit job_files;
-    uint64_t next_name; /* counts on from a random number */
+    uint64_t next_name;             /* counts on from a random number */
+    int64_t capacity, processes;    /* how many runners may have a process, and how many do */
+    int capacity_error;             /* the errno that stands for the limit behind `capacity` */
+    struct event *crowding;         /* while runners wait for room */
+    struct timespec checked_change; /* of the runners' folder, when it was last found intact */
     struct event *child_exited;
     LIST_HEAD(, runner) runners;
 };
 
 /* host.c */
-void runner_host_reap(void);
+void runner_host_reap(struct runner_host *host);
 
 /* runner.c */
 struct runner *runner_new(struct runner_host *host, const char *name);
 void runner_free(struct runner *runner);
+/* After the kernel has said that it is stopped. */
+void runner_look_soon(struct runner *runner);
+/* The callback of the host's `crowding`. */
+void runners_make_room(evutil_socket_t none, short what, void *argument);
 void runner_forget(struct runner *runner);
 void runner_send(struct runner *runner, enum message message, const void *body);
 bool runner_decode(const struct runner *runner, const struct frame *frame,
@@ -74,11 +88,15 @@ int runner_make_cgroup(const struct runner *runner);
 int runner_open_cgroup(const struct runner *runner);
 void runner_remove_file(const struct runner *runner, enum runner_file file);
 void runner_remove_traces(const struct runner *runner);
+bool runner_files_are_intact(void *argument, struct problem *problem);
 /* Fills in how much output the current attempt has on disk. */
 void runner_measure_output(const struct runner *runner, struct result *result);
 
 /* spawn.c: sets `process`, `pidfd` and `socket`, or gives an errno. */
 int runner_spawn(struct runner *runner);
+
+/* stopped.c: has a live runner go on, or kills it if it is overdue. Whether it was stopped. */
+bool runner_continue(struct runner *runner);
 
 /* sweep.c: kills what is left of a dead runner's job. Gives the milliseconds after which to call
  * again, or 0 once nothing is left that may be signalled. */

@@ -69,7 +69,7 @@ static bool kill_job(const struct runner *runner)
 int runner_sweep(struct runner *runner)
 {
     if (!kill_job(runner)) {
-        runner_host_reap();
+        runner_host_reap(runner->host);
         return 0;
     }
     if (runner->sweeps < LONGEST_PAUSE_SHIFT)

@@ -1,6 +1,8 @@
 /* What a runner has in the file system: its socket, book and cgroup, and its job's output. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -8,6 +10,8 @@
 
 #include "core/output_path.h"
 #include "runner/runner.h"
+
+#define FILE_TIME_MS 20
 
 struct cgroup_name {
     char text[sizeof("runner-") + RUNNER_NAME_LENGTH];
@@ -73,6 +77,52 @@ int runner_make_cgroup(const struct runner *runner)
 void runner_remove_file(const struct runner *runner, enum runner_file file)
 {
     unlinkat(runner->host->state_folder, runner_path(runner->name, file).text, 0);
+}
+
+static bool has_file(const struct runner *runner, enum runner_file file)
+{
+    return faccessat(runner->host->state_folder, runner_path(runner->name, file).text, F_OK, 0) ==
+               0 ||
+           errno != ENOENT;
+}
+
+/* A runner that makes or takes back its book has the link only while it has the first name. */
+static bool has_lost_file(const struct runner *runner)
+{
+    return !has_file(runner, RUNNER_FILE_SOCKET) ||
+           (has_file(runner, RUNNER_FILE_LINK) && !has_file(runner, RUNNER_FILE_BOOK) &&
+            has_file(runner, RUNNER_FILE_LINK));
+}
+
+/* Looks at the files only if the folder has changed. Its time is coarse, so a recent one may be
+ * the time of the next change too. */
+static bool has_lost_files(struct runner_host *host, struct timespec changed)
+{
+    const struct runner *runner;
+
+    if (memcmp(&changed, &host->checked_change, sizeof(changed)) == 0)
+        return false;
+    LIST_FOREACH(runner, &host->runners, siblings)
+        if (runner->state == RUNNER_LIVE && has_lost_file(runner))
+            return true;
+    if (llabs(clock_wall_ms() - changed.tv_sec * 1000 - changed.tv_nsec / 1000000) > FILE_TIME_MS)
+        host->checked_change = changed;
+    return false;
+}
+
+bool runner_files_are_intact(void *argument, struct problem *problem)
+{
+    struct runner_host *host = argument;
+    struct stat status;
+    bool is_lost = fstatat(host->state_folder, BOOKS_FOLDER, &status, 0) < 0 ||
+                           fstatat(host->state_folder, RUNNERS_FOLDER, &status, 0) < 0
+                       ? errno == ENOENT
+                       : has_lost_files(host, status.st_ctim);
+
+    return !is_lost ||
+           problem_set(problem, PROBLEM_UNAVAILABLE,
+                       "files were deleted from " RUNNERS_FOLDER "/ or " BOOKS_FOLDER "/ in the "
+                       "state folder; run 'execctl restart' once the running jobs have ended");
 }
 
 /* The socket goes last: while it is there, a later daemon finds the rest. */

@@ -212,6 +212,7 @@ bool accounts_admit(struct store *store, const struct arrival *arrival, struct p
                                .removed = group->removed,
                                .life = group->life,
                                .daemon_life = store->round->life,
+                               .runner_trouble = store->round->runner_trouble,
                                .queued = group->queued,
                                .queued_by_user = owner_of(store, arrival->uid)->queued,
                                .max_queued_per_user = store->round->max_queued_per_user,

@@ -55,6 +55,7 @@ static int64_t add_hook_claim(struct store *store, struct rows *rows, struct rou
     rows_bytes(rows, &claim->env);
     if (!job_rows_load(store, claim->job, &job) || !groups_find(store, claim->group))
         sql_fail_damaged(&store->sql, "the job of an on_finish command is missing");
+    claim->submitted_at_ms = job.submitted_at_ms;
     job_rows_load_details(store, &job, (struct job_details){.context = &claim->context});
     return claim->ticket.id;
 }

@@ -29,8 +29,10 @@ static void expect_harm(bool (*does_harm)(void))
 
 static bool forgetting_runners_repeats_jobs(void)
 {
-    struct verdict verdict = ordeal_kills((struct ordeal){
-        .blows = 15, .jobs_per_blow = 40, .sabotage = "rm -f $SANDBOX/state/runners/*"});
+    struct verdict verdict = ordeal_kills(
+        (struct ordeal){.blows = 15,
+                        .jobs_per_blow = 40,
+                        .sabotage = "cd $SANDBOX/state; rm -f books/* runners/*.book"});
 
     return verdict.twice > 0;
 }

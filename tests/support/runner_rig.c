@@ -54,6 +54,12 @@ static void on_output_grew(void *child)
     ((struct probe *)child)->grew++;
 }
 
+static struct time_limits tell_time_limits(void *child)
+{
+    (void)child;
+    return (struct time_limits){.kill_grace_ms = INT64_MAX};
+}
+
 static void on_leaves(void *child)
 {
     ((struct probe *)child)->leaves++;
@@ -70,6 +76,7 @@ static const struct runner_events events = {
     .refused = on_refused,
     .lingers = on_lingers,
     .output_grew = on_output_grew,
+    .time_limits = tell_time_limits,
     .leaves = on_leaves,
     .gone = on_gone,
 };

@@ -116,12 +116,12 @@ static void boot(void)
     ARRAY_FOREACH(runner, simulation.runners)
         if ((*runner)->is_busy)
             *ARRAY_ADD(testimonies) = (struct testimony){
-                (*runner)->ticket, {.started_at_ms = (*runner)->started_at_ms}, *runner};
+                (*runner)->ticket, {.started_at_ms = (*runner)->started_at_ms}, *runner, 0};
     scheduler_init(&simulation.scheduler, &ports);
     simulation.scheduler.observer = simulation.observer;
     recovery_restore(&simulation.scheduler,
                      &(struct past){&snapshot, testimonies.items, testimonies.count,
-                                    !simulation.has_lost_runners});
+                                    !simulation.has_lost_runners, false});
     admin_apply(&simulation.scheduler, &configuration);
     round_free(&snapshot.round);
     free(testimonies.items);
@@ -275,7 +275,7 @@ void simulation_end_attempt(struct runner *runner, int32_t exit_code)
     };
 
     runner->is_busy = false;
-    *ARRAY_ADD(simulation.ended) = (struct testimony){runner->ticket, result, NULL};
+    *ARRAY_ADD(simulation.ended) = (struct testimony){runner->ticket, result, NULL, 0};
     if (take_offer(runner, &result))
         return;
     runner->events->catch_up(runner->child);

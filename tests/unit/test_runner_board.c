@@ -107,7 +107,7 @@ RIG_TEST(the_offers_of_a_dead_daemon_lapse_and_the_next_one_has_its_own)
 
     rig.board = board_port.open();
     assert_true(rig_offer(.script = "exit 7"));
-    assert_int_equal(rig_run(probe, .script = "true")->exit_code, 7);
+    assert_int_equal(rig_run(rig_open(), .script = "true")->exit_code, 7);
 }
 
 RIG_TEST(what_does_not_fit_is_not_offered)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -91,7 +92,7 @@ RIG_TEST(no_descriptors_means_a_refusal)
     assert_int_equal(probe->error, EMFILE);
 }
 
-RIG_TEST(a_busy_runner_outlives_two_daemons_and_serves_the_third)
+RIG_TEST(a_busy_runner_outlives_two_daemons_and_retires_under_the_third)
 {
     int64_t job = rig_start(rig_open(), .script = "(gate a; echo late) & exit 4")->job;
 
@@ -107,7 +108,8 @@ RIG_TEST(a_busy_runner_outlives_two_daemons_and_serves_the_third)
     gate_open("a");
     assert_int_equal(rig_finish(probe)->exit_code, 4);
     assert_string_equal(rig_output(job, STREAM_STDOUT), "late\n");
-    assert_int_equal(rig_run(probe, .script = "exit 5")->exit_code, 5);
+    assert_int_equal(probe->leaves, 1);
+    rig_until(probe->gone);
 }
 
 RIG_TEST(the_latest_results_stay_until_the_inquest_is_closed)
@@ -174,7 +176,11 @@ RIG_TEST(a_silent_runner_is_killed_with_its_job)
 
     rig_start(probe, .script = "gate a");
     pid_t job = gate_await("a", 1);
-    kill(runner, SIGSTOP);
+    /* No signal ends this kind of stop. */
+    if (ptrace(PTRACE_SEIZE, runner, NULL, NULL) < 0)
+        test_skip("may not trace a process here");
+    ptrace(PTRACE_INTERRUPT, runner, NULL, NULL);
+    waitpid(runner, NULL, 0);
     rig_crash();
     rig_restart();
     assert_false(rig.inquest.complete);

@@ -43,6 +43,13 @@ static bool sync_folder(void)
     return folder >= 0 && fsync(folder) == 0;
 }
 
+/* Some file systems have no hard links. */
+static bool add_link(const char *path, const char *link)
+{
+    return linkat(RUNNER_FD_STATE, path, RUNNER_FD_STATE, link, 0) == 0 || errno == EPERM ||
+           errno == EOPNOTSUPP;
+}
+
 /* A daemon that gave up waiting for this runner has removed the socket. */
 static bool is_still_wanted(const char *name)
 {
@@ -53,14 +60,16 @@ int book_file_create(const char *name, struct book *book)
 {
     struct runner_path draft = runner_path(name, RUNNER_FILE_DRAFT);
     struct runner_path path = runner_path(name, RUNNER_FILE_BOOK);
+    struct runner_path link = runner_path(name, RUNNER_FILE_LINK);
     int file = openat(RUNNER_FD_STATE, draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
     if (file >= 0 && write_synced(file, book, BOOK_OPEN) &&
-        renameat(RUNNER_FD_STATE, draft.text, RUNNER_FD_STATE, path.text) == 0 && sync_folder() &&
-        is_still_wanted(name))
+        renameat(RUNNER_FD_STATE, draft.text, RUNNER_FD_STATE, path.text) == 0 &&
+        add_link(path.text, link.text) && sync_folder() && is_still_wanted(name))
         return file;
     int error = errno;
     cleanup_close(&file);
+    unlinkat(RUNNER_FD_STATE, link.text, 0);
     unlinkat(RUNNER_FD_STATE, draft.text, 0);
     unlinkat(RUNNER_FD_STATE, path.text, 0);
     errno = error;

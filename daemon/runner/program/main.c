@@ -64,8 +64,9 @@ static void start(struct service *service, const struct frame *frame)
         if (decoded.launch.ticket.child == ANY_CHILD)
             decoded.launch.ticket.child = latest_ticket(service).child;
         service->watched_bytes = NOT_WATCHED;
-        attempt_start(&service->attempt, &decoded.launch,
-                      &book_add(&service->book, decoded.launch.ticket)->result);
+        struct book_entry *entry = book_add(&service->book, decoded.launch.ticket);
+        entry->submitted_at_ms = decoded.launch.submitted_at_ms;
+        attempt_start(&service->attempt, &decoded.launch, &entry->result);
     }
 }
 
@@ -176,6 +177,20 @@ static bool take_offer(struct service *service)
     return true;
 }
 
+/* An attempt that got no process for lack of resources is struck from the book, to be tried again.
+ */
+static bool give_back(struct service *service)
+{
+    const struct result *result = service->attempt.result;
+    int error = result->failed_step == LAUNCH_SETUP ? result->launch_error : 0;
+
+    if (error != EAGAIN && error != ENOMEM && error != EMFILE && error != ENFILE)
+        return false;
+    service->book.entries[service->book.latest].ticket.id = 0;
+    refuse(service, error);
+    return true;
+}
+
 static void report(struct service *service)
 {
     struct attempt *attempt = &service->attempt;
@@ -192,7 +207,7 @@ static void report(struct service *service)
     }
     while (attempt->phase == PHASE_OVER) {
         attempt->phase = PHASE_NONE;
-        if (!take_offer(service))
+        if (!give_back(service) && !take_offer(service))
             link_send(&service->link, MESSAGE_ENDED, attempt->result);
     }
 }
