@@ -43,6 +43,11 @@ static void print_queued(const struct metric *metric, const json_t *group)
     print_sample(metric, group, field_number(json_object_get(group, "jobs"), "queued"));
 }
 
+static void print_hooks(const struct metric *metric, const json_t *group)
+{
+    print_sample(metric, group, field_number(json_object_get(group, "on_finish"), metric->field));
+}
+
 static void print_paused(const struct metric *metric, const json_t *group)
 {
     print_sample(metric, group, field_flag(group, "paused"));
@@ -104,6 +109,10 @@ static const struct metric group_metrics[] = {
     {"group_accepting", "gauge", "Whether a group is open to submissions.", print_accepting, NULL},
     {"jobs", "gauge", "Stored jobs by state.", print_jobs, "jobs"},
     {"results_total", "counter", "Jobs that have ended, by state.", print_results, "results"},
+    {"on_finish_backlog", "gauge", "on_finish commands that have yet to end.", print_hooks,
+     "backlog"},
+    {"on_finish_failures_total", "counter", "on_finish commands that failed.", print_hooks,
+     "failed"},
     {"wait_seconds", "histogram", "Time that attempts waited to start.", print_histogram,
      "wait_time"},
     {"run_seconds", "histogram", "Time that attempts ran.", print_histogram, "run_time"},

@@ -43,6 +43,12 @@ static void as_signal(const json_t *value, struct bytes *output)
         bytes_format(output, " (SIG%s)", name);
 }
 
+static void as_failure(const json_t *value, struct bytes *output)
+{
+    bytes_add_text(output, "failed: ");
+    as_text(value, output);
+}
+
 static void as_flag(const json_t *value, struct bytes *output)
 {
     bytes_add_text(output, json_is_true(value) ? "yes" : "");
@@ -61,6 +67,7 @@ static const struct fact {
     {"Exit code", "exit_code", as_number, ""},
     {"Signal", "signal", as_signal, ""},
     {"Held open by", "holders", describe_holders, ""},
+    {"On finish", "on_finish_failure", as_failure, ""},
     {"Command", "argv", describe_command, ""},
     {"Directory", "cwd", as_text, ""},
     {"User", "user", as_text, ""},

@@ -54,6 +54,23 @@ static void print_note(const char *title, const char *text)
         printf("%s: %s\n", title, escaped.data);
 }
 
+static void print_hooks(const json_t *group)
+{
+    const json_t *hooks = json_object_get(group, "on_finish");
+    int64_t backlog = field_number(hooks, "backlog"), failed = field_number(hooks, "failed");
+
+    if (backlog == 0 && failed == 0)
+        return;
+    printf("on_finish of %s: ", field_text(group, "name"));
+    if (backlog > 0)
+        printf("%" PRId64 " to run%s", backlog, failed > 0 ? ", " : "");
+    if (failed > 0)
+        printf("%" PRId64 " failed", failed);
+    if (field_given(hooks, "last_failed_job"))
+        printf(", last for job %" PRId64, field_number(hooks, "last_failed_job"));
+    putchar('\n');
+}
+
 static void print_daemon(const json_t *status, const char *socket_path)
 {
     AUTO_BYTES struct bytes place = {0};
@@ -70,6 +87,8 @@ static void print_daemon(const json_t *status, const char *socket_path)
         print_drain("", json_object_get(status, "shutdown"), groups);
     else
         print_group_drains(groups);
+    ELEMENTS_FOREACH(group, groups)
+        print_hooks(group);
     putchar('\n');
 }
 

@@ -181,6 +181,14 @@ static json_t *render_ranges(const struct ranges *ranges)
     return optional_text(&text);
 }
 
+static json_t *render_hook_failure(const struct job_view *view)
+{
+    AUTO_BYTES struct bytes reason = {0};
+
+    hook_describe(&view->hook, &view->context, &reason);
+    return message_text(bytes_text(&reason));
+}
+
 json_t *render_job_in_detail(struct server *server, const struct job_view *view, bool with_env)
 {
     const struct group *group = group_by_id(server->scheduler, view->job.group);
@@ -198,6 +206,8 @@ json_t *render_job_in_detail(struct server *server, const struct job_view *view,
     render_set(object, "after_any", render_ranges(&view->after[AFTER_ANY]));
     if (holders)
         render_set(object, "holders", render_holders(holders));
+    if (view->hook_has_failed)
+        render_set(object, "on_finish_failure", render_hook_failure(view));
     ARRAY_FOREACH(attempt, view->history)
         json_array_append_new(history, render_attempt(attempt, view));
     render_set(object, "history", history);

@@ -97,6 +97,16 @@ static void add_metrics(json_t *object, const struct group *group)
     render_set(object, "run_time", render_histogram(&group->run_time));
 }
 
+static json_t *render_hooks(const struct call *call, const struct group *group)
+{
+    const struct hook_failures *failures = &group->hook_failures;
+    bool is_visible = call->caller->uid == 0 || call->caller->uid == failures->last_uid;
+
+    return json_pack("{s:I,s:I,s:o}", "backlog", (json_int_t)group->hooks, "failed",
+                     (json_int_t)failures->count, "last_failed_job",
+                     render_optional(failures->last_job, failures->last_job && is_visible));
+}
+
 static json_t *render_group(const struct call *call, const struct group *group, bool with_metrics)
 {
     const struct scheduler *scheduler = group->scheduler;
@@ -115,6 +125,7 @@ static json_t *render_group(const struct call *call, const struct group *group, 
     render_set(object, "children", children);
     render_set(object, "size", json_integer(group->size));
     render_set(object, "jobs", render_counts(counts));
+    render_set(object, "on_finish", render_hooks(call, group));
     render_set(object, "settings", render_settings(call, group));
     render_set(object, "from_file", json_boolean(group->from_file));
     render_set(object, "shutdown",

@@ -284,6 +284,8 @@ void group_count_jobs(const struct group *group, int64_t counts[JOB_STATE_COUNT]
 {
     for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
         counts[state] = phases_sum(group->jobs, phases_of_state(state));
+    if (group->scheduler->store_fails)
+        return;
     count_reports(group, group->scheduler->next, counts);
     if (group->scheduler->current)
         count_reports(group, group->scheduler->current, counts);

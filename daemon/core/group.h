@@ -24,6 +24,12 @@ struct child {
     int64_t started;
 };
 
+/* Of on_finish commands. */
+struct hook_failures {
+    int64_t count, last_job;
+    uint32_t last_uid;
+};
+
 struct group {
     UT_hash_handle hh, by_name;
     struct scheduler *scheduler;
@@ -57,6 +63,7 @@ struct group {
 
     int64_t jobs[PHASE_COUNT], hooks; /* as stored */
     int64_t results[JOB_STATE_COUNT];
+    struct hook_failures hook_failures;
     struct histogram wait_time, run_time;
 };
 
@@ -98,5 +105,5 @@ bool group_is_closing(const struct group *group);
 /* Why it is starting no job, or NULL. */
 const char *group_obstacle(const struct group *group);
 struct job_limits group_limits(const struct group *group);
-/* Jobs by state, with the starts and ends that are not stored yet. */
+/* Jobs by state, with the starts and ends that are not stored yet unless the store is failing. */
 void group_count_jobs(const struct group *group, int64_t counts[JOB_STATE_COUNT]);

@@ -107,10 +107,10 @@ enum job_state result_state(const struct result *result)
 int64_t result_retry_delay(const struct result *result, const struct job_limits *limits,
                            int32_t tries)
 {
-    bool ended_on_request = result->stop == STOP_CANCEL || result->stop == STOP_DEADLINE;
     int64_t delay = limits->retry_delay_ms;
 
-    if (result_state(result) == JOB_SUCCEEDED || ended_on_request || tries > limits->retries)
+    if (result_state(result) == JOB_SUCCEEDED || result->stop == STOP_CANCEL ||
+        tries > limits->retries)
         return NO_RETRY;
     for (int32_t try = 1; try < tries && delay > 0 && delay < RETRY_DELAY_CAP_MS; try++)
         delay = delay * 2 < RETRY_DELAY_CAP_MS ? delay * 2 : RETRY_DELAY_CAP_MS;

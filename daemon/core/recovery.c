@@ -127,6 +127,7 @@ void recovery_restore(struct scheduler *scheduler, const struct past *past)
     if (stored->has_drain && past->snapshot->same_boot) {
         scheduler->drain.record = stored->drain;
         scheduler->drain_is_durable = true;
+        scheduler->drain.deadline_is_final = stored->drain.deadline_ms != NEVER;
         log_message(LOG_NOTICE, "carrying on with the shutdown that was under way");
     }
     scheduler->drain_changed = stored->has_drain;

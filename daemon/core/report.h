@@ -10,3 +10,5 @@ void report_started(struct group *group, const struct claim *claim);
 /* Also decides on a retry, and counts the attempt. */
 void report_ended(struct group *group, const struct claim *claim, const struct result *result);
 void report_withdrawn(struct group *group, const struct claim *claim);
+/* Adds it to the group's metrics. */
+void report_count_stored(struct group *group, const struct report *report);

@@ -66,7 +66,9 @@ enum report_kind {
 struct report {
     enum report_kind kind;
     struct ticket ticket;
-    int64_t group;
+    int64_t job, group;
+    uint32_t uid;
+    int64_t submitted_at_ms;
     struct result result;
     int64_t retry_delay_ms;
     struct bytes partners; /* as text */

@@ -196,6 +196,12 @@ void scheduler_take_counts(struct scheduler *scheduler, const struct round *roun
 
 static void count_results(struct scheduler *scheduler, const struct round *round)
 {
+    ARRAY_FOREACH(report, round->reports) {
+        struct group *group = group_by_id(scheduler, report->group);
+
+        if (group)
+            report_count_stored(group, report);
+    }
     ARRAY_FOREACH(change, round->changes) {
         struct group *group = phase_in(change->after.phase, PHASES_FINAL)
                                   ? group_by_id(scheduler, change->after.group)

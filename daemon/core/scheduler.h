@@ -12,9 +12,10 @@ struct group;
 /* A shutdown, of a group or of the daemon. */
 struct drain {
     struct drain_record record;
-    int64_t idle_since_ms; /* or NEVER */
-    bool expired;          /* the deadline has passed */
-    bool closing;          /* the children are being shut down */
+    int64_t idle_since_ms;  /* or NEVER */
+    bool expired;           /* the deadline has passed */
+    bool deadline_is_final; /* it was asked for, and does not come from a signal */
+    bool closing;           /* the children are being shut down */
 };
 
 /* See core/shortage.h. */

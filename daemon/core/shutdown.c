@@ -104,8 +104,10 @@ void shutdown_request(struct scheduler *scheduler, struct group *group,
     int64_t deadline = order->timeout_ms == NEVER
                            ? NEVER
                            : scheduler_now(scheduler) + order->timeout_ms + (order->timeout_ms > 0);
-    if (deadline < record->deadline_ms)
+    if (deadline < record->deadline_ms) {
         record->deadline_ms = deadline;
+        scope.drain->deadline_is_final = order->durable;
+    }
     record->keep_queued |= order->keep_queued;
     scheduler->drain_is_durable |= order->durable && !group;
     note_change(scope);

@@ -98,6 +98,15 @@ void attempt_describe(const struct attempt_record *attempt, const struct job_vie
     }
 }
 
+void hook_describe(const struct attempt_record *hook, const struct context *context,
+                   struct bytes *text)
+{
+    AUTO_BYTES struct bytes shell = {0};
+
+    strings_add(&shell, "/bin/sh");
+    attempt_describe(hook, &(struct job_view){.argv = shell, .context = *context}, text);
+}
+
 void attempt_describe_loss(const struct result *result, struct bytes *text)
 {
     if (result->output_error == EFBIG)

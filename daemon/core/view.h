@@ -29,6 +29,8 @@ struct job_view {
     struct context context;
     struct ranges after[DEPENDENCY_KINDS];
     ARRAY(struct attempt_record) history;
+    bool hook_has_failed;
+    struct attempt_record hook; /* its on_finish command, if so */
 };
 
 void job_view_free(struct job_view *view);
@@ -37,6 +39,9 @@ void job_view_free(struct job_view *view);
 void attempt_describe(const struct attempt_record *attempt, const struct job_view *view,
                       struct bytes *text);
 void attempt_describe_loss(const struct result *result, struct bytes *text);
+/* The same for an on_finish command. */
+void hook_describe(const struct attempt_record *hook, const struct context *context,
+                   struct bytes *text);
 
 /* Appends why the job waits or how it ended. `obstacle`, if set, says why its group is starting
  * nothing. */

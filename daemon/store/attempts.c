@@ -11,7 +11,7 @@ static void save(struct store *store, const struct report *report,
 
     sql_run(&store->sql,
             "REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            INT(report->ticket.id), INT(attempt->number), INT(attempt->state), INT(attempt->child),
+            INT(report->job), INT(attempt->number), INT(attempt->state), INT(attempt->child),
             INT(result->started_at_ms), INT(result->finished_at_ms), INT(result->cpu_ms),
             INT(result->peak_memory_kb), INT(result->output_bytes[STREAM_STDOUT]),
             INT(result->output_bytes[STREAM_STDERR]), INT(result->exit_code), INT(result->signal),
@@ -19,14 +19,14 @@ static void save(struct store *store, const struct report *report,
             INT(result->output_error), BLOB(&report->partners));
 }
 
-bool attempts_load(struct store *store, int64_t job, int32_t number, struct attempt_record *attempt,
-                   struct bytes *partners)
+static const struct attempt_record no_attempt = {.child = -1, .result.exit_code = -1};
+
+static bool load(struct store *store, int64_t job, int32_t number, struct attempt_record *attempt,
+                 struct bytes *partners)
 {
     struct result *result = &attempt->result;
 
-    *attempt = (struct attempt_record){.child = -1, .result.exit_code = -1};
-    if (number < 1)
-        return false;
+    *attempt = no_attempt;
     AUTO_ROWS struct rows rows = sql_query(
         &store->sql, "SELECT * FROM attempts WHERE job = ? AND number = ?", INT(job), INT(number));
     if (!rows_next(&rows))
@@ -50,6 +50,18 @@ bool attempts_load(struct store *store, int64_t job, int32_t number, struct atte
     if (partners)
         rows_bytes(&rows, partners);
     return true;
+}
+
+bool attempts_load(struct store *store, int64_t job, int32_t number, struct attempt_record *attempt,
+                   struct bytes *partners)
+{
+    *attempt = no_attempt;
+    return number > 0 && load(store, job, number, attempt, partners);
+}
+
+bool attempts_load_failed_hook(struct store *store, int64_t job, struct attempt_record *attempt)
+{
+    return load(store, job, 0, attempt, NULL);
 }
 
 static struct attempt_record attempt_of(const struct report *report, enum job_state state)
@@ -105,6 +117,16 @@ static void withdraw(struct store *store, struct job *job)
     moves_apply(store, &before, job, PHASE_AS_FITS, NULL);
 }
 
+static void save_hook_result(struct store *store, const struct report *report)
+{
+    const struct attempt_record attempt = attempt_of(report, result_state(&report->result));
+
+    if (attempt.state == JOB_SUCCEEDED)
+        sql_run(&store->sql, "DELETE FROM attempts WHERE job = ? AND number = 0", INT(report->job));
+    else
+        save(store, report, &attempt);
+}
+
 static void apply_to_hook(struct store *store, const struct report *report)
 {
     struct stored_group *group = groups_find(store, report->group);
@@ -113,7 +135,10 @@ static void apply_to_hook(struct store *store, const struct report *report)
         sql_run(&store->sql, "UPDATE hooks SET claimed = 0 WHERE id = ?", INT(report->ticket.id));
     } else if (group) {
         sql_run(&store->sql, "DELETE FROM hooks WHERE id = ?", INT(report->ticket.id));
-        group->hooks -= sqlite3_changes(store->sql.connection);
+        if (sqlite3_changes(store->sql.connection) == 0)
+            return;
+        save_hook_result(store, report);
+        group->hooks--;
         group->counts_changed = true;
     }
 }

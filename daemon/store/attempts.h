@@ -8,3 +8,5 @@ void attempts_apply_reports(struct store *store);
 /* False, with `attempt` zeroed, if there is none. `partners` may be NULL. */
 bool attempts_load(struct store *store, int64_t job, int32_t number, struct attempt_record *attempt,
                    struct bytes *partners);
+/* How the job's latest on_finish command went, if it failed. */
+bool attempts_load_failed_hook(struct store *store, int64_t job, struct attempt_record *attempt);

@@ -60,18 +60,28 @@ static int64_t add_hook_claim(struct store *store, struct rows *rows, struct rou
     return claim->ticket.id;
 }
 
-static bool take_hook(struct store *store, struct demand *demand)
+/* The oldest of the first user, from that uid on, who has any. */
+static int64_t claim_first_hook(struct store *store, const struct stored_group *group, int64_t uid)
 {
-    struct rows rows = sql_query(
-        &store->sql, "SELECT " HOOK_COLUMNS " FROM hooks WHERE grp = ? AND claimed = 0 ORDER BY id",
-        INT(demand->group));
-    int64_t id = add_hook_claim(store, &rows, store->round);
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql,
+                  "SELECT " HOOK_COLUMNS " FROM hooks INDEXED BY hooks_by_group "
+                  "WHERE grp = ? AND claimed = 0 AND uid >= ? ORDER BY uid, id",
+                  INT(group->id), INT(uid));
 
-    rows_close(&rows);
-    if (id)
-        sql_run(&store->sql, "UPDATE hooks SET claimed = 1 WHERE id = ?", INT(id));
+    return add_hook_claim(store, &rows, store->round);
+}
+
+static bool take_hook(struct store *store, struct stored_group *group, struct demand *demand)
+{
+    int64_t id = claim_first_hook(store, group, group->next_hook_uid);
+
     demand->slots = 0;
-    return id != 0;
+    if (!id && !(id = claim_first_hook(store, group, 0)))
+        return false;
+    sql_run(&store->sql, "UPDATE hooks SET claimed = 1 WHERE id = ?", INT(id));
+    group->next_hook_uid = (int64_t)TAILQ_LAST(&store->round->claims, claim_queue)->context.uid + 1;
+    return true;
 }
 
 static bool first_ready(struct store *store, const struct account *account, int32_t lane,
@@ -114,7 +124,7 @@ static bool take(struct demand *demand, void *source)
     if (!group)
         return false;
     if (demand->lane == LANE_HOOKS)
-        return group->hooks > 0 && take_hook(store, demand);
+        return group->hooks > 0 && take_hook(store, group, demand);
     /* Nothing passes a job that waits for several children, so it cannot starve. */
     if (!next_in_turn(store, group, demand, &job) || slots_of(group, &job) > demand->slots)
         return false;

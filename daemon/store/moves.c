@@ -133,8 +133,8 @@ static void queue_hook(struct store *store, const struct job *job,
     add_variable(&env, "SIGNAL", attempt->result.signal, attempt->result.signal != 0);
     add_variable(&env, "CHILD", attempt->child, attempt->child >= 0);
     add_variable(&env, "ATTEMPT", job->attempts, true);
-    sql_run(&store->sql, "INSERT INTO hooks VALUES (NULL, ?, ?, 0, ?)", INT(group->id),
-            INT(job->id), BLOB(&env));
+    sql_run(&store->sql, "INSERT INTO hooks VALUES (NULL, ?, ?, 0, ?, ?)", INT(group->id),
+            INT(job->id), BLOB(&env), INT(job->uid));
     group->hooks++;
 }
 

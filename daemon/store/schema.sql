@@ -105,6 +105,7 @@ CREATE TABLE terminals (
     PRIMARY KEY (uid, terminal)
 ) WITHOUT ROWID;
 
+-- Number 0 is the latest on_finish command of the job, if that failed.
 CREATE TABLE attempts (
     job INTEGER,
     number INTEGER,
@@ -202,7 +203,8 @@ CREATE TABLE hooks (
     grp INTEGER NOT NULL,
     job INTEGER NOT NULL,
     claimed INTEGER NOT NULL,
-    env BLOB
+    env BLOB,
+    uid INTEGER NOT NULL DEFAULT 0
 );
-CREATE INDEX hooks_by_group ON hooks (grp, claimed);
+CREATE INDEX hooks_by_group ON hooks (grp, claimed, uid);
 CREATE INDEX hooks_by_job ON hooks (job);

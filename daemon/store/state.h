@@ -50,6 +50,7 @@ struct stored_group {
     ARRAY(struct account *) accounts; /* by uid */
     int64_t queued;
     int64_t hooks;
+    int64_t next_hook_uid; /* users take turns, and the search for the next begins here */
 
     bool counts_changed; /* in this round, as is the next */
     int64_t top_priority;

@@ -117,6 +117,7 @@ void views_add_details(struct store *store, struct job_view *view)
     context_free(&view->context);
     job_rows_load_details(store, job, (struct job_details){.context = &view->context});
     dependencies_list(store, job, view->after);
+    view->hook_has_failed = attempts_load_failed_hook(store, job->id, &view->hook);
     for (struct attempt_record attempt; attempts_load(store, job->id, number, &attempt, NULL);
          number++) {
         measure_output(store, job->id, &attempt);

@@ -38,3 +38,9 @@ CREATE TABLE terminals (
     last_id INTEGER NOT NULL,
     PRIMARY KEY (uid, terminal)
 ) WITHOUT ROWID;
+
+ALTER TABLE hooks ADD COLUMN uid INTEGER NOT NULL DEFAULT 0;
+DROP INDEX hooks_by_group;
+UPDATE hooks SET uid = ifnull((SELECT accounts.uid FROM jobs JOIN accounts ON accounts.id = account
+    WHERE jobs.id = job), 0);
+CREATE INDEX hooks_by_group ON hooks (grp, claimed, uid);

@@ -136,10 +136,15 @@ static void outlast_errors_in(const char *calls)
     sh("execctl status", .out_has = "I/O error");
     /* The result is not on disk, so nobody is told. */
     expect_states("", "running queued");
+    sh_until("execctl status --json", .json = "{'groups':[{'children':[{'busy':false}]}]}");
+    sh("execctl metrics --json",
+       .json = "{'groups':[{'jobs':{'queued':1,'running':1,'failed':0},'results':{'failed':0}}]}");
+    sh("execctl metrics", .out_has = "run_seconds_count{group=\"default\"} 0\n");
     injection_end(tracer);
     sh_until("test -e ran");
     sh("execctl wait 1", .status = 7);
     await_states("", "failed succeeded");
+    sh("execctl metrics", .out_has = "run_seconds_count{group=\"default\"} 2\n");
     sh("execctl run true; test ! -e refused");
 }
 

@@ -166,6 +166,61 @@ E2E(sigterm_gives_jobs_only_the_stop_timeout_even_during_a_drain)
     sh("execctl await --json", .status = 1, .json = "{'interrupted':1,'remaining':1}");
 }
 
+static void start_with_retries(const char *stop_timeout)
+{
+    daemon_start(textf("[daemon]\nstop_timeout = %s\n" TWO_CHILDREN, stop_timeout));
+    sh("execctl submit --retries 1 --retry-delay 0 gate a; execctl submit gate a");
+    gate_await("a", 2);
+}
+
+static void expect_at_next_start(const char *states)
+{
+    gate_open("a");
+    daemon_start(NULL);
+    sh("execctl wait --all", .status = ANY_FAILURE);
+    expect_states("", states);
+}
+
+E2E(a_job_with_retries_that_a_stop_ends_runs_again_at_the_next_start)
+{
+    start_with_retries("0");
+    sh("execctl shutdown --timeout 1h");
+    daemon_stop();
+    assert_int_equal(gate_arrivals("a"), 2);
+    expect_at_next_start("succeeded interrupted");
+    expect_job(1, "{'history':[{'state':'interrupted'},{'state':'succeeded'}]}");
+}
+
+E2E(so_it_does_if_the_stopping_daemon_is_killed)
+{
+    daemon_start("[daemon]\nstop_timeout = 0\nkill_grace = 1h\n");
+    sh("execctl submit --retries 1 --retry-delay 0 " SLOW_TO_END("a"));
+    gate_await("a", 1);
+    daemon_signal(SIGTERM);
+    gate_await("warned", 1);
+    daemon_kill();
+    gate_open("warned");
+    daemon_start(NULL);
+    gate_await("a", 2);
+}
+
+E2E(the_deadline_of_a_shutdown_is_final_even_during_a_stop)
+{
+    start_with_retries("1h");
+    daemon_signal(SIGTERM);
+    await_group("default", "{'state':'shutdown'}");
+    sh("execctl shutdown --timeout 0");
+    daemon_await_exit();
+    expect_at_next_start("interrupted interrupted");
+}
+
+E2E(so_is_that_of_a_group)
+{
+    start_with_retries("1h");
+    sh("execctl shutdown default --timeout 0 --wait", .status = 1);
+    expect_states("", "interrupted interrupted");
+}
+
 E2E(a_second_signal_means_now)
 {
     pid_t job = start_busy("[daemon]\nstop_timeout = 1h\n");
