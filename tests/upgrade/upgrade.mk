@@ -1,7 +1,8 @@
 # Every tests/upgrade/test_*.c starts with the last release and upgrades it to this tree.
 # ONLY and CASE work as for `make test`.
 RELEASE_COMMIT := 6d57f7589e586f1aae2a131d3f67cb6796d72ff9
-PACKAGES += git
+# The release needs libini_config.
+PACKAGES += git libini-config-dev
 
 RELEASE := $(BUILD)/release
 UPGRADE_SOURCES := $(wildcard tests/upgrade/test_*.c)

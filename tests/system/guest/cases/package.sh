@@ -115,11 +115,11 @@ test_upgrade_with_a_bad_configuration_leaves_the_old_daemon_running() {
 
 # It passes every check, and then does not start.
 break_the_daemon() {
-    mv /tmp/case/next/usr/bin/execgroupd /tmp/case/execgroupd
+    mv /tmp/case/next/usr/bin/execgroupd{,.real}
     install /dev/stdin /tmp/case/next/usr/bin/execgroupd <<'END'
 #!/bin/sh
 [ $# -gt 0 ] && [ -z "$EXECGROUPD_HANDOVER" ] || exit 78
-exec /tmp/case/execgroupd "$@"
+exec /usr/bin/execgroupd.real "$@"
 END
 }
 

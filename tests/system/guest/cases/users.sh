@@ -37,7 +37,7 @@ test_jobs_of_both_users_survive_a_crash() {
 
 test_a_users_own_daemon_comes_first() {
     as alice systemctl --user start execgroupd
-    prints "/run/user/$(id -u alice)/execgroupd/control" ctl run printenv EXECGROUP_SOCKET
+    prints /home/alice/.local/state/execgroupd/control ctl run printenv EXECGROUP_SOCKET
     prints /run/execgroupd/control as bob execctl run printenv EXECGROUP_SOCKET
 }
 
