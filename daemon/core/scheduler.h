@@ -23,6 +23,7 @@ struct shortage {
     int error;
     int64_t ceiling; /* on running jobs; 0 if there is no shortage */
     int64_t grows_at_ms;
+    uint64_t starts; /* the scheduler's count at the latest refusal */
     char reason[128];
 };
 

@@ -20,12 +20,18 @@ void shortage_note(struct scheduler *scheduler, int error)
 {
     struct shortage *shortage = &scheduler->shortage;
     bool is_new = !shortage->ceiling || shortage->error != error;
+    bool makes_progress = scheduler->running > 0 || scheduler->starts > shortage->starts + 1;
     int64_t now = scheduler_now(scheduler);
 
-    *shortage = (struct shortage){error, MAX(scheduler->running, 1), now + GROWTH_PAUSE_MS, ""};
+    *shortage = (struct shortage){
+        .error = error,
+        .ceiling = MAX(scheduler->running, 1),
+        .grows_at_ms = now + GROWTH_PAUSE_MS,
+        .starts = scheduler->starts,
+    };
     snprintf(shortage->reason, sizeof(shortage->reason), "the daemon cannot start a process: %s",
              name_cause(error));
-    scheduler->starts_resume_at_ms = now + (scheduler->running ? SHORT_PAUSE_MS : GROWTH_PAUSE_MS);
+    scheduler->starts_resume_at_ms = now + (makes_progress ? SHORT_PAUSE_MS : GROWTH_PAUSE_MS);
     if (is_new)
         log_message(LOG_WARNING, "jobs wait, as %s", shortage->reason);
 }

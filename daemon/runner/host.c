@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -14,12 +13,6 @@
 #include "runner/cgroup.h"
 #include "runner/compatibility.h"
 #include "runner/runner.h"
-
-/* Descriptors and processes that runners leave to clients, the store and the daemon itself. */
-#define SPARE_FILES(limit) ((limit) / 8 + 32)
-#define SPARE_PROCESSES 4
-#define FILES_PER_RUNNER 2
-#define PROCESSES_PER_RUNNER 3 /* itself, and a job that is a shell with one command */
 
 static void note_stopped(struct runner_host *host, pid_t pid)
 {
@@ -89,25 +82,6 @@ static bool seed_names(struct runner_host *host, struct problem *problem)
            problem_set(problem, PROBLEM_UNAVAILABLE, "cannot get a random number: %m");
 }
 
-static int64_t own_limit(int resource)
-{
-    struct rlimit limit;
-
-    getrlimit(resource, &limit);
-    return (int64_t)MIN(limit.rlim_cur, INT32_MAX);
-}
-
-/* The limit of processes does not bind root. */
-static void measure_capacity(struct runner_host *host)
-{
-    int64_t files = own_limit(RLIMIT_NOFILE);
-    int64_t by_files = (files - SPARE_FILES(files)) / FILES_PER_RUNNER;
-    int64_t by_processes = (own_limit(RLIMIT_NPROC) - SPARE_PROCESSES) / PROCESSES_PER_RUNNER;
-
-    host->capacity_error = getuid() != 0 && by_processes < by_files ? EAGAIN : EMFILE;
-    host->capacity = MAX(host->capacity_error == EAGAIN ? by_processes : by_files, 1);
-}
-
 struct runner_host *runner_host_new(const struct runner_host_options *options,
                                     struct problem *problem)
 {
@@ -121,7 +95,7 @@ struct runner_host *runner_host_new(const struct runner_host_options *options,
         .crowding = event_new(options->base, -1, 0, runners_make_room, host),
         .job_files = options->job_files,
     };
-    measure_capacity(host);
+    runners_measure_room(host);
     if (open_program(host, problem) && make_folder(host, options->state_folder, problem) &&
         seed_names(host, problem) && become_reaper(host, problem))
         return host;

@@ -84,13 +84,13 @@ static void ask_to_exit(struct runner *runner)
     runner_send(runner, MESSAGE_CLOSE, NULL);
 }
 
-static void retire(struct runner *runner)
+void runner_retire(struct runner *runner)
 {
     ask_to_exit(runner);
     runner->events->leaves(runner->child);
 }
 
-static bool is_idle(const struct runner *runner)
+bool runner_is_idle(const struct runner *runner)
 {
     return runner->state == RUNNER_LIVE && !runner->is_busy && !runner->is_leaving;
 }
@@ -100,8 +100,8 @@ static void retire_idle_runners(struct runner_host *host)
     struct runner *runner;
 
     LIST_FOREACH(runner, &host->runners, siblings)
-        if (is_idle(runner))
-            retire(runner);
+        if (runner_is_idle(runner))
+            runner_retire(runner);
 }
 
 /* The timer is not set anew for every job. */
@@ -111,10 +111,10 @@ static void on_idling(evutil_socket_t none, short what, void *argument)
     int64_t left_ms = runner->idle_since_ms + IDLE_MS - clock_steady_ms();
 
     (void)none, (void)what;
-    if (is_idle(runner) && left_ms > 0)
+    if (runner_is_idle(runner) && left_ms > 0)
         set_timer(runner->idling, left_ms);
-    else if (is_idle(runner))
-        retire(runner);
+    else if (runner_is_idle(runner))
+        runner_retire(runner);
 }
 
 void runner_look_soon(struct runner *runner)
@@ -130,8 +130,8 @@ static void on_look(evutil_socket_t none, short what, void *argument)
     if (runner->state != RUNNER_LIVE)
         return;
     bool was_stopped = runner_continue(runner);
-    if (was_stopped && is_idle(runner))
-        retire(runner);
+    if (was_stopped && runner_is_idle(runner))
+        runner_retire(runner);
     if (runner->is_adopted)
         set_timer(runner->look, was_stopped ? STOPPED_LOOK_MS : ADOPTED_LOOK_MS);
 }
@@ -142,7 +142,7 @@ static void report_end(struct runner *runner, const struct result *result)
     runner->is_busy = false;
     runner->idle_since_ms = clock_steady_ms();
     if (runner->is_adopted || runner->overdue_stop)
-        retire(runner);
+        runner_retire(runner);
     else if (!evtimer_pending(runner->idling, NULL))
         set_timer(runner->idling, IDLE_MS);
     runner->events->ended(runner->child, result);
@@ -214,7 +214,7 @@ static void on_writable(evutil_socket_t socket, short what, void *runner)
     flush(runner);
 }
 
-static void bury_after(struct runner *runner, int delay_ms)
+void runner_bury_after(struct runner *runner, int delay_ms)
 {
     runner->state = RUNNER_DEAD;
     set_timer(runner->burial, delay_ms);
@@ -238,7 +238,7 @@ static void on_exited(evutil_socket_t pidfd, short what, void *argument)
     (void)pidfd, (void)what;
     event_del(runner->readable);
     event_del(runner->writable);
-    bury_after(runner, 0);
+    runner_bury_after(runner, 0);
     runner->events->catch_up(runner->child);
     while (is_trusted && handle_inbox(runner) && runner_receive(runner) > 0)
         continue;
@@ -282,7 +282,7 @@ static void on_burial(evutil_socket_t none, short what, void *argument)
         int pause_ms = runner_sweep(runner);
 
         if (pause_ms > 0) {
-            bury_after(runner, pause_ms);
+            runner_bury_after(runner, pause_ms);
             return;
         }
         report_loss(runner);
@@ -373,58 +373,15 @@ static void port_adopt(struct runner *runner, const struct runner_events *events
     event_active(runner->readable, EV_READ, 0);
 }
 
-static void bring_to_life(struct runner *runner)
+void runner_bring_to_life(struct runner *runner)
 {
     runner->refusal = runner_spawn(runner);
     if (runner->refusal) {
-        bury_after(runner, 0);
+        runner_bury_after(runner, 0);
         return;
     }
     attend(runner);
     flush(runner);
-}
-
-static int64_t count_leaving(const struct runner_host *host)
-{
-    const struct runner *runner;
-    int64_t count = 0;
-
-    LIST_FOREACH(runner, &host->runners, siblings)
-        count += runner->exited && runner->state != RUNNER_GONE &&
-                 (runner->refusal || (runner->is_leaving && !runner->is_busy));
-    return count;
-}
-
-static bool retire_one(struct runner_host *host)
-{
-    struct runner *runner;
-
-    LIST_FOREACH(runner, &host->runners, siblings)
-        if (is_idle(runner)) {
-            retire(runner);
-            return true;
-        }
-    return false;
-}
-
-/* A start waits for a runner that leaves or can be made to. If all are busy, it is refused. */
-void runners_make_room(evutil_socket_t none, short what, void *argument)
-{
-    struct runner_host *host = argument;
-    int64_t leaving = count_leaving(host);
-    struct runner *runner;
-
-    (void)none, (void)what;
-    LIST_FOREACH(runner, &host->runners, siblings) {
-        if (runner->state != RUNNER_UNBORN || !runner->is_busy)
-            continue;
-        if (host->processes < host->capacity) {
-            bring_to_life(runner);
-        } else if (leaving-- <= 0 && !retire_one(host)) {
-            runner->refusal = host->capacity_error;
-            bury_after(runner, 0);
-        }
-    }
 }
 
 static void port_follow(struct runner *runner, struct ticket ticket)
@@ -458,7 +415,7 @@ static void port_start(struct runner *runner, const struct launch *launch, struc
     runner->is_busy = true;
     port_follow(runner, launch->ticket);
     if (runner->state == RUNNER_UNBORN && runner->host->processes < runner->host->capacity)
-        bring_to_life(runner);
+        runner_bring_to_life(runner);
     if (runner->state == RUNNER_UNBORN)
         event_active(runner->host->crowding, 0, 0);
     if (takes_orders(runner))
@@ -487,7 +444,7 @@ static void port_watch_output(struct runner *runner, int64_t bytes)
 static void port_close(struct runner *runner)
 {
     if (runner->state == RUNNER_UNBORN)
-        bury_after(runner, 0);
+        runner_bury_after(runner, 0);
     else if (runner->state == RUNNER_LIVE)
         ask_to_exit(runner);
 }

@@ -73,8 +73,12 @@ struct runner *runner_new(struct runner_host *host, const char *name);
 void runner_free(struct runner *runner);
 /* After the kernel has said that it is stopped. */
 void runner_look_soon(struct runner *runner);
-/* The callback of the host's `crowding`. */
-void runners_make_room(evutil_socket_t none, short what, void *argument);
+/* Makes the process of one that has a start, or has it refused. */
+void runner_bring_to_life(struct runner *runner);
+void runner_bury_after(struct runner *runner, int delay_ms);
+bool runner_is_idle(const struct runner *runner);
+/* Asks it to exit, and tells its child. */
+void runner_retire(struct runner *runner);
 void runner_forget(struct runner *runner);
 void runner_send(struct runner *runner, enum message message, const void *body);
 bool runner_decode(const struct runner *runner, const struct frame *frame,
@@ -94,6 +98,10 @@ void runner_measure_output(const struct runner *runner, struct result *result);
 
 /* spawn.c: sets `process`, `pidfd` and `socket`, or gives an errno. */
 int runner_spawn(struct runner *runner);
+
+/* room.c: sets the host's capacity, and is the callback of its `crowding`. */
+void runners_measure_room(struct runner_host *host);
+void runners_make_room(evutil_socket_t none, short what, void *argument);
 
 /* stopped.c: has a live runner go on, or kills it if it is overdue. Whether it was stopped. */
 bool runner_continue(struct runner *runner);
