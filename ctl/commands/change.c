@@ -167,7 +167,7 @@ static int prune(struct invocation *invocation)
 }
 
 static const struct option_row prune_options[] = {
-    {"older-than", "D", "only jobs that ended at least this long ago", option_duration, FOR_CALL,
+    {"older-than", "D", "only jobs that ended at least this long ago", option_age, FOR_CALL,
      .field = "older_than_ms"},
     {0},
 };

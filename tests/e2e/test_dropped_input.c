@@ -55,6 +55,8 @@ E2E(an_age_that_could_mean_two_things_deletes_nothing)
 {
     daemon_start(NULL);
     sh("execctl run true");
+    sh("execctl prune --older-than 6M", .status = 64, .err_has = "ambiguous");
+    sh("execctl prune --older-than 30", .status = 64, .err_has = "ambiguous");
     sh("execctl list --since 1M", .status = 64, .err_has = "ambiguous");
     sh("execctl prune --older-than 30m; execctl list --since 30; execctl show 1");
 }
