@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/job_state.h"
 #include "common/memory.h"
+#include "common/shell_command.h"
 #include "common/text.h"
 #include "common/wire.h"
 #include "ctl/client/field.h"
@@ -98,35 +99,13 @@ void describe_command(const json_t *argv, struct bytes *output)
     }
 }
 
-static bool word_is(const json_t *argv, size_t index, const char *text)
-{
-    const char *word = json_string_value(json_array_get(argv, index));
-
-    return word && strcmp(word, text) == 0;
-}
-
 void describe_command_briefly(const json_t *argv, struct bytes *output)
 {
-    enum {
-        SCRIPT = 2,
-        SCRIPT_NAME,
-        FIRST_PARAMETER
-    }; /* /bin/sh -c SCRIPT [sh PARAMETER...] */
-    size_t count = json_array_size(argv);
+    AUTO_BYTES struct bytes words = {0};
 
-    if (!word_is(argv, 0, "/bin/sh") || !word_is(argv, 1, "-c") ||
-        (count != SCRIPT + 1 && !word_is(argv, SCRIPT_NAME, "sh"))) {
+    wire_to_strings(argv, &words);
+    if (!shell_command_describe(&words, output))
         describe_command(argv, output);
-        return;
-    }
-    wire_to_bytes(json_array_get(argv, SCRIPT), output);
-    for (size_t i = FIRST_PARAMETER; i < count; i++) {
-        AUTO_BYTES struct bytes parameter = {0};
-
-        wire_to_bytes(json_array_get(argv, i), &parameter);
-        bytes_add_text(output, i == FIRST_PARAMETER ? " # " : " ");
-        text_shell_quote(output, bytes_text(&parameter));
-    }
 }
 
 void describe_selector(const json_t *selector, int64_t now_ms, struct bytes *output)

@@ -6,8 +6,8 @@
 #include "api/methods.h"
 #include "api/parameters.h"
 #include "common/limits.h"
+#include "common/template.h"
 #include "common/wire.h"
-#include "core/command.h"
 
 #define DEFAULT_UMASK 022
 
@@ -117,19 +117,34 @@ static bool plan_jobs(struct staging *staging, const struct options *options, in
     return plan_add(&submission->plan, options, group->id, count, problem);
 }
 
+static bool check_items(const struct staging *staging, struct problem *problem)
+{
+    AUTO_TEMPLATE struct template template = {0};
+    int64_t ordinal = staging->submission.plan.jobs;
+
+    if (!template_read(&template, &staging->shared.argv, staging->shared.shell == 1, problem))
+        return false;
+    STRINGS_FOREACH(item, &staging->submission.entries) {
+        if (template_size_bound(&template, strlen(item)) > 2 * (size_t)LIMIT_MESSAGE_BYTES)
+            return problem_set(problem, PROBLEM_INVALID,
+                               "an item of %zu bytes makes a command of over %d MiB", strlen(item),
+                               2 * LIMIT_MESSAGE_BYTES >> 20);
+        if (!template_check(&template, &(struct item){item, ++ordinal}, problem)) {
+            problem->ordinal = ordinal;
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool add_items(struct staging *staging, const json_t *items, struct problem *problem)
 {
     struct submission *submission = &staging->submission;
 
     if (!wire_to_strings(items, &submission->entries))
         return problem_set(problem, PROBLEM_INVALID, "items must be strings without NUL bytes");
-    size_t longest = 0;
-    STRINGS_FOREACH(item, &submission->entries)
-        longest = strlen(item) > longest ? strlen(item) : longest;
-    if (command_size_bound(&staging->shared.argv, longest) > 2 * (size_t)LIMIT_MESSAGE_BYTES)
-        return problem_set(problem, PROBLEM_INVALID,
-                           "an item of %zu bytes makes a command of over %d MiB", longest,
-                           2 * LIMIT_MESSAGE_BYTES >> 20);
+    if (!check_items(staging, problem))
+        return false;
     submission->plan.text_bytes += (int64_t)submission->entries.size;
     return plan_jobs(staging, &staging->shared, (int64_t)json_array_size(items), problem);
 }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "common/shell_command.h"
+
 #define HOOK_TIMEOUT_MS (INT64_C(10) * 60 * 1000)
 
 static const char placeholder[] = "{child}";
@@ -42,6 +44,12 @@ static void describe_job(const struct group *group, const struct claim *claim, s
     bytes_format(env, "EXECGROUP_ATTEMPT=%" PRId32 "%c", claim->ticket.attempt, '\0');
 }
 
+static void describe_hook(const struct group_settings *settings, struct bytes *argv)
+{
+    shell_command_begin(argv);
+    strings_add(argv, bytes_text(&settings->on_finish));
+}
+
 void briefing_write(struct briefing *briefing, const struct group *group, const struct claim *claim)
 {
     const struct group_settings *settings = &group->settings;
@@ -50,7 +58,7 @@ void briefing_write(struct briefing *briefing, const struct group *group, const 
 
     *briefing = (struct briefing){.env = bytes_copy(&claim->env)};
     if (is_hook)
-        bytes_format(argv, "/bin/sh%c-c%c%s%c", '\0', '\0', bytes_text(&settings->on_finish), '\0');
+        describe_hook(settings, argv);
     else
         describe_job(group, claim, argv, env);
     bytes_format(env, "EXECGROUP_JOB_ID=%" PRId64 "%cEXECGROUP_GROUP=%s%cEXECGROUP_SOCKET=%s%c",

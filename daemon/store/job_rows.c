@@ -1,9 +1,11 @@
 #include "store/job_rows.h"
 
-#include "core/command.h"
+#include "common/shell_command.h"
+#include "common/template.h"
 #include "store/accounts.h"
 #include "store/contexts.h"
 #include "store/groups.h"
+#include "upgrade/format1_command.h"
 
 /* Delays are stored so that none needs rewriting when the clock is set. */
 static int64_t clock_steps_of(const struct store *store, const struct job *job)
@@ -148,18 +150,40 @@ static void load_template(struct store *store, int64_t batch)
     store->template.argv = bytes_copy(&options.argv);
 }
 
+/* The template was accepted at submission. Should it not be now, the job fails with the cause. */
+static void fill_template(const struct bytes *words, bool shell, const struct item *item,
+                          struct bytes *argv)
+{
+    AUTO_TEMPLATE struct template template = {0};
+    struct problem problem;
+
+    if (template_read(&template, words, shell, &problem)) {
+        template_build(&template, item, argv);
+        return;
+    }
+    shell_command_begin(argv);
+    strings_add(argv, "echo \"$0\" >&2; exit 126");
+    strings_add(argv, problem.message);
+}
+
 static void build_argv(struct store *store, const struct job *job, const struct bytes *stored,
                        struct bytes *argv)
 {
-    struct command command = {.words = stored, .shell = job->flags & JOB_SHELL};
+    bool has_item = job->flags & JOB_FROM_ITEM, shell = job->flags & JOB_SHELL;
 
-    if (job->flags & JOB_FROM_ITEM) {
+    if (has_item)
         load_template(store, job->batch);
-        command.words = &store->template.argv;
-        command.item = bytes_text(stored);
-        command.ordinal = job->id - store->template.first_id + 1;
-    }
-    command_build(&command, argv);
+    const struct bytes *words = has_item ? &store->template.argv : stored;
+    struct item item = {bytes_text(stored), job->id - store->template.first_id + 1};
+
+    if (job->flags & JOB_FORMAT_1)
+        format1_command_build(words, shell, has_item ? &item : NULL, argv);
+    else if (has_item)
+        fill_template(words, shell, &item, argv);
+    else if (shell)
+        shell_command_build(words, argv);
+    else
+        bytes_add(argv, words->data, words->size);
 }
 
 static void build_context(struct store *store, const struct job *job, const struct bytes *cwd,

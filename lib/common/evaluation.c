@@ -7,6 +7,9 @@
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+/* These two keep the work linear in the script. */
+#define NAME_COMPARED_MAX 64
+#define QUOTED_WORD_MAX 32
 #define SPELLS_ANY(span, ...) spells_any(span, (const char *const[]){__VA_ARGS__, NULL})
 
 void evaluation_free(struct evaluation *evaluation)
@@ -18,8 +21,11 @@ void evaluation_free(struct evaluation *evaluation)
     json_decref(evaluation->associatives);
 }
 
-bool span_spells(const struct span *span, const char *word)
+/* Whether it is `word`, with or without quotes. */
+static bool span_spells(const struct span *span, const char *word)
 {
+    if (span->length > QUOTED_WORD_MAX)
+        return false;
     for (size_t at = 0; at < span->length; at++)
         if (!strchr("'\"\\", span->text[at]) && span->text[at] != *word++)
             return false;
@@ -43,9 +49,19 @@ size_t variable_name_length(const char *text)
     return isdigit((unsigned char)*text) ? 0 : strspn(text, LETTERS DIGITS "_");
 }
 
+static size_t key_length(const char *name)
+{
+    size_t length = 0;
+
+    while (length < NAME_COMPARED_MAX &&
+           (isalnum((unsigned char)name[length]) || name[length] == '_'))
+        length++;
+    return length;
+}
+
 static enum need need_of_name(const json_t *names, const char *name)
 {
-    return (enum need)json_integer_value(json_object_getn(names, name, variable_name_length(name)));
+    return (enum need)json_integer_value(json_object_getn(names, name, key_length(name)));
 }
 
 static void require_of_name(json_t **names, const char *name, enum need need)
@@ -53,7 +69,7 @@ static void require_of_name(json_t **names, const char *name, enum need need)
     if (!*names)
         *names = json_object();
     if (need > need_of_name(*names, name))
-        json_object_setn_new(*names, name, variable_name_length(name), json_integer(need));
+        json_object_setn_new(*names, name, key_length(name), json_integer(need));
 }
 
 void evaluation_require(struct evaluation *evaluation, const struct span *span, enum need need)
@@ -118,7 +134,7 @@ void evaluation_note_assignment(struct evaluation *evaluation, const struct span
         struct use *use = &evaluation->uses.items[i];
 
         if (use->substitutions == word->substitutions && !use->variable)
-            use->variable = xformat("%.*s", (int)variable_name_length(name), name);
+            use->variable = xformat("%.*s", (int)key_length(name), name);
     }
 }
 

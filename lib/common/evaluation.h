@@ -47,8 +47,6 @@ struct call_site {
 
 void evaluation_free(struct evaluation *evaluation);
 
-/* Whether it spells `word`, with or without quotes. */
-bool span_spells(const struct span *span, const char *word);
 /* The length of the variable's name that `text` starts with. */
 size_t variable_name_length(const char *text);
 

@@ -38,7 +38,7 @@ const struct job_option job_option_table[] = {
     {"env", OPTION_VARIABLES, "env", "K=V", "set a variable; may be repeated", IN(env)},
     {"clean_env", OPTION_FLAG, "clean-env", NULL, "pass on no variables but those of --env",
      IN(clean_env)},
-    {"shell", OPTION_FLAG, "shell", NULL, "give the command to /bin/sh -c", IN(shell)},
+    {"shell", OPTION_FLAG, "shell", NULL, "run the command as a bash script", IN(shell)},
 
     /* execctl fills these in by itself. */
     {"argv", OPTION_WORDS, IN(argv)},

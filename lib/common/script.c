@@ -127,6 +127,11 @@ static size_t parameter_index(struct script *script, enum placeholder which)
     return script->parameters.count - 1;
 }
 
+static bool ends_in_dollar(const struct bytes *text)
+{
+    return text->size > 0 && text->data[text->size - 1] == '$';
+}
+
 static bool ends_in_base(const struct bytes *text)
 {
     const char *end = bytes_text(text) + text->size;
@@ -141,7 +146,8 @@ static bool take_placeholder(struct scan *scan, const char *before, const char *
     struct use use = {.substitutions = scan->substitutions};
     size_t length = placeholder_at(scan->at, &use.which);
 
-    if (length == 0)
+    /* ${#} is a variable, also in quoted text that is meant for another shell. */
+    if (length == 0 || (use.which == PLACEHOLDER_ORDINAL && ends_in_dollar(scan->output)))
         return false;
     use.follows_base = ends_in_base(scan->output);
     *ARRAY_ADD(scan->evaluation.uses) = use;
@@ -753,20 +759,23 @@ static bool mentions_placeholder(const char *source)
     return false;
 }
 
-bool script_read(struct script *script, const char *source, bool is_bash, struct problem *problem)
+bool script_read(struct script *script, const char *source, struct script_options options,
+                 struct problem *problem)
 {
     const char *end;
 
-    if (!rewrite(script, source, is_bash, &end, problem))
+    if (!rewrite(script, source, options.is_bash, &end, problem))
         return false;
-    if (script->parameters.count > 0 || mentions_placeholder(source))
+    script->has_placeholder = script->parameters.count > 0 || mentions_placeholder(source);
+    if (script->has_placeholder || !options.takes_item)
         return true;
+    script->has_placeholder = true;
     if (!end)
         return problem_set(problem, PROBLEM_INVALID,
                            "the script does not end in a command that could take the item; "
                            "write {} where it belongs");
     AUTO_FREE char *completed = xformat("%.*s {}%s", (int)(end - source), source, end);
-    return rewrite(script, completed, is_bash, &end, problem);
+    return rewrite(script, completed, options.is_bash, &end, problem);
 }
 
 void script_free(struct script *script)

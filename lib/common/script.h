@@ -13,10 +13,16 @@ struct script_parameter {
 struct script {
     struct bytes text;
     ARRAY(struct script_parameter) parameters;
+    bool has_placeholder;
 };
 
-/* Fills a zeroed script, which is to be freed either way. If `source` has no placeholder, {}
- * becomes the last argument of its last command. Without `is_bash` it may be run by any POSIX
- * shell. */
-bool script_read(struct script *script, const char *source, bool is_bash, struct problem *problem);
+struct script_options {
+    bool is_bash; /* else any POSIX shell may run it */
+    bool
+        takes_item; /* if it has no placeholder, {} becomes the last argument of its last command */
+};
+
+/* Fills a zeroed script, which is to be freed either way. */
+bool script_read(struct script *script, const char *source, struct script_options options,
+                 struct problem *problem);
 void script_free(struct script *script);

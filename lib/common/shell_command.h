@@ -12,6 +12,6 @@ void shell_command_begin(struct bytes *argv);
 void shell_command_build(const struct bytes *words, struct bytes *argv);
 /* Appends the start of a script that moves its first `count` parameters into the variables. */
 void shell_command_add_prologue(struct bytes *script, size_t count);
-/* Appends the script much as it was typed, with the values where its placeholders were. False for
- * an argv that none of the above made. */
+/* Appends the script much as it was typed, then its values as a comment. False for an argv that is
+ * not a script of --shell or of a template. */
 bool shell_command_describe(const struct bytes *argv, struct bytes *output);

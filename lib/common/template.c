@@ -68,19 +68,24 @@ static bool is_lone_placeholder(const char *script)
     return end > start && !end[strspn(end, " \t\n")];
 }
 
-static bool read_script(struct template *template, struct problem *problem)
+static bool read_script(struct template *template, bool shell, struct problem *problem)
 {
     const char *source = template->words.data + template->script_at;
 
-    if (template->script_at == 0 || is_lone_placeholder(source)) {
+    if (is_lone_placeholder(source)) {
         template->script_at = 0;
         return true;
     }
     if (strlen(source) >= SCRIPT_MAX_BYTES)
         return problem_set(problem, PROBLEM_INVALID, "the script is longer than %d KiB",
                            SCRIPT_MAX_BYTES >> 10);
-    return script_read(&template->script, source,
-                       IS_PROGRAM(template->words.data + template->shell_at, "bash"), problem);
+    bool is_bash = IS_PROGRAM(template->words.data + template->shell_at, "bash");
+
+    if (!script_read(&template->script, source, (struct script_options){is_bash, shell}, problem))
+        return false;
+    template->appends_item =
+        !template->script.has_placeholder && template->placeholders == placeholder_count(source);
+    return true;
 }
 
 bool template_read(struct template *template, const struct bytes *words, bool shell,
@@ -95,9 +100,10 @@ bool template_read(struct template *template, const struct bytes *words, bool sh
     }
     STRINGS_FOREACH(word, &template->words)
         template->placeholders += placeholder_count(word);
+    template->appends_item = template->placeholders == 0;
     if (!shell && template->placeholders > 0)
         find_script(template);
-    return read_script(template, problem);
+    return !template->script_at || read_script(template, shell, problem);
 }
 
 void template_free(struct template *template)
@@ -156,19 +162,19 @@ static void build_with_script(const struct template *template, const struct item
 
 void template_build(const struct template *template, const struct item *item, struct bytes *argv)
 {
-    if (template->script_at) {
+    if (template->script_at)
         build_with_script(template, item, argv);
-        return;
-    }
-    add_words(template, template->words.data, NULL, item, argv);
-    if (template->placeholders == 0)
+    else
+        add_words(template, template->words.data, NULL, item, argv);
+    if (template->appends_item)
         strings_add(argv, item->text);
 }
 
 size_t template_size_bound(const struct template *template, size_t item_length)
 {
-    const size_t overhead = 64; /* an ordinal, or a variable's share of the prologue */
+    /* A value's share of the prologue, or an ordinal. */
+    size_t overhead = template->script_at ? 64 : 20;
 
     return template->words.size + template->script_at + template->script.text.size +
-           (2 * template->placeholders + 1) * (item_length + overhead);
+           (template->placeholders + 1) * (item_length + overhead);
 }

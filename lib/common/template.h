@@ -13,6 +13,7 @@ struct template
     size_t shell_at;     /* offsets into `words` */
     size_t script_at;    /* 0 if there is no script to rewrite */
     struct script script;
+    bool appends_item;
 };
 
 #define AUTO_TEMPLATE __attribute__((cleanup(template_free)))

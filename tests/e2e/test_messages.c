@@ -144,10 +144,10 @@ E2E(a_job_of_a_shell_is_listed_by_its_script_and_item)
     sh("execctl submit --hold --shell 'ls | wc'\n"
        "echo 'a b.c' | execctl submit --hold --each - --shell 'cp {} {.}'\n"
        "execctl submit --hold /bin/sh -c : name");
-    sh("execctl list 1", .out_has = "  ls | wc  ", .out_lacks = "/bin/sh");
+    sh("execctl list 1", .out_has = "  ls | wc  ", .out_lacks = "/bin/bash");
     sh("execctl list 2", .out_has = "  cp \"$1\" \"$2\" # 'a b.c' 'a b'  ");
     sh("execctl list 3", .out_has = "  /bin/sh -c : name  ");
-    sh("execctl show 1", .out_has = "/bin/sh -c 'ls | wc'");
+    sh("execctl show 1", .out_has = "/bin/bash --norc -c 'ls | wc'");
 }
 
 E2E(a_script_can_keep_a_literal_placeholder)

@@ -339,6 +339,8 @@ TEST(the_script_of_a_shell_among_the_words_is_found)
         expect_output(prefixes[i], "echo {} $#", "$(echo ran)", "$(echo ran) 0\n");
     expect_output("sh -c 'echo $0 {} {.} $# \"$@\"' name one {/}", NULL, "d/;.x",
                   "name d/;.x d/; 2 one ;.x\n");
+    expect_output("sh -c 'echo ${#} \\{} \"$1\"' name", NULL, "a;b", "1 {} a;b\n");
+    expect_output(SHELL_OPTION, "echo '${#}' {#}", "a", "${#} 7\n");
     expect_output("sh -c 'echo $0 {}'", NULL, ";", "sh ;\n");
     expect_output("sh -c 'echo \"$1\"' name", NULL, "a;b", "a;b\n");
 }
@@ -350,11 +352,12 @@ TEST(a_script_that_is_only_the_item_runs_it)
     expect_output(SHELL_OPTION, " {} ", "echo {a,b}", "a b\n");
 }
 
-TEST(a_command_is_described_with_its_values_in_place)
+TEST(a_command_is_described_by_its_script_and_values)
 {
     static const char *const cases[][3] = {
-        {SHELL_OPTION, "cp {} \"x/{.}\"", "cp \"a b.c\" \"x/a b\""},
-        {"env A=1 sh -c", "wc <{}", "env 'A=1' sh -c wc <\"a b.c\""},
+        {SHELL_OPTION, "cp {} \"x/{.}\"", "cp \"$1\" \"x/$2\" # 'a b.c' 'a b'"},
+        {SHELL_OPTION, "f $1 {}", "f $1 \"${EXECGROUP_ITEM_1}\" # 'a b.c'"},
+        {"env A=1 sh -c", "wc <{}", "env 'A=1' sh -c wc <\"$1\" # 'a b.c'"},
     };
 
     for (size_t i = 0; i < LENGTH(cases); i++) {
