@@ -23,7 +23,8 @@ daemon at a time can use a state folder.
 *SIGTERM*, *SIGINT*
 	As *execctl shutdown --keep-queued* with the *stop_timeout* of
 	*execgroupd.conf*(5) as its *--timeout*, during a drain too. A second one
-	ends running jobs now.
+	ends running jobs now. But a job that is ended this way runs again at the
+	next start if it has retries left.
 
 *SIGHUP*
 	As *execctl reload*.

@@ -48,10 +48,11 @@ int getpwuid_r(uid_t uid, struct passwd *resultbuf, char *buffer, size_t buflen,
 int getgrnam_r(const char *name, struct group *resultbuf, char *buffer, size_t buflen,
                struct group **result)
 {
+    static char *no_members[] = {NULL};
     int error = pass_gate(name);
 
     snprintf(buffer, buflen, "team");
-    *resultbuf = (struct group){.gr_name = buffer, .gr_gid = TEAM};
+    *resultbuf = (struct group){.gr_name = buffer, .gr_gid = TEAM, .gr_mem = no_members};
     *result = !error && strcmp(name, buffer) == 0 ? resultbuf : NULL;
     return error;
 }
