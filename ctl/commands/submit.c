@@ -106,8 +106,8 @@ const struct command submit_command = {
     .summary = "Store a job, or one for each line of a file, and print the ids",
     .details = "With --each, {} stands for the item, {.} for it without its extension, {/} for\n"
                "its last part, {/.} for that without its extension, {//} for its folder and {#}\n"
-               "for its number. Without any of these the item is appended. A line of --batch\n"
-               "reads like\n"
+               "for its number. Without any of these the item is appended. In the script of\n"
+               "--shell or sh -c it stays text. A line of --batch reads like\n"
                "  {\"name\": \"test\", \"argv\": [\"make\", \"test\"], \"after\": [\"build\"]}\n"
                "and takes the job options by their long names. A file goes in whole or not at "
                "all.",

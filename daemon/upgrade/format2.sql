@@ -44,3 +44,17 @@ DROP INDEX hooks_by_group;
 UPDATE hooks SET uid = ifnull((SELECT accounts.uid FROM jobs JOIN accounts ON accounts.id = account
     WHERE jobs.id = job), 0);
 CREATE INDEX hooks_by_group ON hooks (grp, claimed, uid);
+
+-- Hooks now run bash, whose echo leaves backslashes as they are, so one that has any keeps /bin/sh.
+-- Settings are key=value strings, each ended by a NUL.
+WITH starts AS (
+    SELECT id, instr(CAST(x'00' || settings AS BLOB), CAST(x'00' || 'on_finish=' AS BLOB)) AS at,
+        settings FROM groups
+), hooks AS (
+    SELECT id, at + 10 AS at, instr(substr(settings, at + 10), x'00') - 1 AS span,
+        settings FROM starts WHERE at > 0
+)
+UPDATE groups SET settings = CAST(substr(hooks.settings, 1, at - 1) || '/bin/sh -c '
+    || '''' || replace(CAST(substr(hooks.settings, at, span) AS TEXT), '''', '''\''''') || ''''
+    || substr(hooks.settings, at + span) AS BLOB)
+FROM hooks WHERE hooks.id = groups.id AND instr(substr(hooks.settings, at, span), x'5c');

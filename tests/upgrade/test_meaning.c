@@ -128,6 +128,21 @@ UPGRADE(stored_settings_still_hold)
     sh("execctl list --json -g minutes", .rows = "[{'state':'succeeded'}]");
 }
 
+E2E(a_stored_hook_with_a_backslash_prints_what_it_did)
+{
+    release_start(NULL);
+    file_write("script", "echo 'é\\tb' >>hook");
+    sh("execctl group add g --env A=é --on-finish \"$(cat script)\" --retries 3\n"
+       "execctl group add plain --on-finish 'echo x'; execctl run -g g true");
+    const char *line = sh_until("grep b hook")->out;
+
+    upgrade(BY_RESTART);
+    sh("execctl run -g g printenv A", .out = "é\n");
+    sh_until("cat hook", .out = textf("%s%s", line, line));
+    expect_job(2, "{'retries':3}");
+    sh("execctl group show plain --json", .json = "{'settings':{'on_finish':'echo x'}}");
+}
+
 E2E(a_stored_env_in_quotes_is_still_one_variable)
 {
     release_start(NULL);
