@@ -121,18 +121,35 @@ static void restart(struct daemon *daemon)
     wind_down(daemon);
 }
 
+void control_restart_if_due(struct daemon *daemon)
+{
+    struct server *server = daemon->server;
+    struct problem problem = {0};
+
+    if (!server->restart_is_due || (may_restart(daemon, &problem) && server->changes_under_way > 0))
+        return;
+    server->restart_is_due = false;
+    ARRAY_FOREACH(number, daemon->due_restarts.list)
+        server_conclude(server, (uint64_t)number->first, problem.kind ? &problem : NULL);
+    ranges_free(&daemon->due_restarts);
+    if (!problem.kind && !daemon->restarts)
+        restart(daemon);
+}
+
 /* The new program has answered. Up to here the daemon has served as usual. */
 static void finish_restart(struct background_task *task)
 {
     struct reading *reading = CONTAINER_OF(task, struct reading, task);
     struct daemon *daemon = reading->daemon;
-    struct problem *problem = &reading->problem;
 
-    if (problem->kind || !may_restart(daemon, problem))
-        log_message(LOG_ERR, "not restarting: %s", problem->message);
-    server_conclude(daemon->server, reading->number, problem->kind ? problem : NULL);
-    if (!problem->kind && !daemon->restarts)
-        restart(daemon);
+    if (reading->problem.kind) {
+        log_message(LOG_ERR, "not restarting: %s", reading->problem.message);
+        server_conclude(daemon->server, reading->number, &reading->problem);
+        return;
+    }
+    ranges_add(&daemon->due_restarts, (int64_t)reading->number, (int64_t)reading->number);
+    daemon->server->restart_is_due = true;
+    control_restart_if_due(daemon);
 }
 
 static void reading_free(struct background_task *task)

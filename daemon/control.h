@@ -17,6 +17,8 @@ void control_list_allowed(const struct scheduler *scheduler, struct bytes *names
 uint64_t control_reload(void *daemon);
 uint64_t control_restart(void *daemon);
 
+/* Restarts if that is due and no change to jobs is under way. */
+void control_restart_if_due(struct daemon *daemon);
 /* For a readable signalfd. */
 void control_on_signal(evutil_socket_t signals, short what, void *daemon);
 /* A listener for the daemon's termination promise. */

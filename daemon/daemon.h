@@ -25,6 +25,7 @@ struct daemon {
     struct event *signals;
 
     uint64_t last_reading, applied_reading; /* of the configuration */
+    struct ranges due_restarts;             /* the numbers of those that wait to be answered */
     bool has_scheduler;
     bool inquest_is_open;
     bool was_signalled;

@@ -36,6 +36,7 @@ static void after_round(void *argument)
         daemon->inquest_is_open = false;
     }
     notifier_note_change(daemon->notifier);
+    control_restart_if_due(daemon);
 }
 
 /* The environment could ask libevent for a way of waiting that has no edges. */

@@ -95,8 +95,9 @@ void selector_pin_last(struct invocation *invocation)
     if (!selector_has_last(selector) || field_given(selector, "user"))
         return;
     parse_ids(field_text(selector, "ids"), &ids);
-    int64_t latest = jobs_latest(&invocation->client);
-    ranges_add(&ids, latest, latest);
+    json_auto_t *answer = client_query(&invocation->client, "Show", NULL);
+
+    parse_ids(field_text(json_object_get(answer, "job"), "submission"), &ids);
     ids.wants_last = false;
     set_ids(selector, &ids);
 }

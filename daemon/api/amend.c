@@ -15,6 +15,7 @@ static void finish(struct amender *amender)
 {
     const struct amendment *amendment = &amender->amendment;
 
+    amender->call->server->changes_under_way--;
     if (amendment->request.problem.kind)
         call_fail(amender->call, &amendment->request.problem);
     else
@@ -56,6 +57,11 @@ static struct amendment *begin(struct call *call, enum request_kind kind, json_t
         .request = {.kind = kind, .uid = call->caller->uid, .stepped = carry_on},
         .selector = selector,
     };
+    /* Or the restart might never come. */
+    if (call->server->restart_is_due && !selector_single_id(&selector))
+        problem_set(&amender->amendment.request.problem, PROBLEM_UNAVAILABLE,
+                    "the daemon is about to restart; try again in a moment");
+    call->server->changes_under_way++;
     if (kind == REQUEST_RETRY)
         GROUPS_FOREACH(group, call->server->scheduler)
             job_options_note_closed(call, group, &amender->amendment.closed_groups);
@@ -114,6 +120,7 @@ static void read_edits(const struct call *call, json_t *set, struct amendment *a
 
     options_read(&options, amendment->options.data);
     plan_add_outside(&amendment->plan, &options, 0);
+    amendment->plan.terminal = identity_terminal(call->caller);
     job_options_note_closed(call, group, &amendment->closed_groups);
     amendment->target_group = group ? group->id : 0;
 }

@@ -17,12 +17,15 @@ struct user {
     int64_t bytes;
 };
 
+#define OUTSIDE_JOBS (-1)
+
 struct staging;
 
 struct connection {
     LIST_ENTRY(connection) link;
     struct server *server;
     struct identity identity;
+    int64_t job; /* of which the client is a process, or OUTSIDE_JOBS; 0 until that is looked up */
     struct user *user;
     int socket;
     struct event *readable, *writable, *later, *impatient;

@@ -4,6 +4,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/processes.h"
+
+#define PID_BITS 22
+
 bool identity_of_peer(int socket, struct identity *identity)
 {
     struct ucred peer;
@@ -11,12 +15,25 @@ bool identity_of_peer(int socket, struct identity *identity)
 
     if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
         return false;
-    *identity = (struct identity){.uid = peer.uid, .gid = peer.gid};
+    *identity = (struct identity){.uid = peer.uid, .gid = peer.gid, .pid = peer.pid};
     size = 0;
     if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, NULL, &size) == 0)
         return true;
     return errno == ERANGE && getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS,
                                          bytes_extend(&identity->groups, size), &size) == 0;
+}
+
+/* The leader's start tells apart sessions whose number was given out twice. */
+int64_t identity_terminal(const struct identity *identity)
+{
+    pid_t session = identity->pid > 0 ? getsid(identity->pid) : -1;
+    struct process_entry leader;
+
+    if (session < 0)
+        return 0;
+    uint64_t start = process_read(session, &leader) ? leader.start_ticks : 0;
+
+    return (int64_t)((start + 1) << PID_BITS) + session;
 }
 
 bool identity_is_in_group(const struct identity *identity, uint32_t gid)

@@ -7,10 +7,14 @@
 
 struct identity {
     uint32_t uid, gid;
+    int32_t pid;
     struct bytes groups; /* gid_t array */
 };
 
 bool identity_of_peer(int socket, struct identity *identity);
+/* Names the caller's session, and so its terminal or script; 0 if that cannot be told. */
+int64_t identity_terminal(const struct identity *identity);
+
 bool identity_is_in_group(const struct identity *identity, uint32_t gid);
 /* Root and the daemon's owner. */
 bool identity_is_admin(const struct identity *identity);

@@ -1,6 +1,7 @@
 /* Shutting down, awaiting the end, reloading and restarting. */
 #include <stdlib.h>
 
+#include "api/deadlocks.h"
 #include "api/methods.h"
 #include "api/parameters.h"
 #include "api/render.h"
@@ -39,6 +40,9 @@ static void await(struct call *call, struct group *group)
     call->state = group;
     call->abandon = call_end;
     call_wait_in(call, &call->server->awaits);
+    deadlocks_watch(call, &(struct selector){.group = group ? group->id : 0,
+                                             .phases = PHASE_BIT(PHASE_RUNNING),
+                                             .uid = EVERY_USER});
 }
 
 void lifecycle_answer_awaits(struct server *server, const struct group *group)

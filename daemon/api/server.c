@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "api/deadlocks.h"
 #include "api/message.h"
 #include "api/names.h"
 #include "api/waiters.h"
@@ -161,6 +162,8 @@ void server_conclude(struct server *server, uint64_t number, const struct proble
 
 static void on_jobs_changed(void *server, const struct round *round)
 {
+    if (round->changes.count > 0 || round->groups.count > 0)
+        deadlocks_note_change(((struct server *)server)->deadlocks);
     events_note_changes(server, round);
     wait_note_changes(server, round);
     inspect_note_changes(server, round);
@@ -207,6 +210,7 @@ struct server *server_new(const struct server_options *options)
         .started_at_ms = clock_wall_ms(),
         .connection_max = connection_max(),
     };
+    server->deadlocks = deadlocks_new(server);
     server->scheduler->observer = &server->observer;
     return server;
 }
@@ -258,6 +262,7 @@ void server_free(struct server *server)
     for (size_t i = 0; i < LISTENERS_MAX; i++)
         if (server->accepting[i])
             event_free(server->accepting[i]);
+    deadlocks_free(server->deadlocks);
     event_free(server->resting);
     free(server);
 }

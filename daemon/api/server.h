@@ -34,6 +34,9 @@ struct server {
     struct event *accepting[LISTENERS_MAX], *resting;
     int64_t started_at_ms;
     bool is_closing;
+    int64_t changes_under_way; /* calls that change or prune jobs */
+    bool restart_is_due;       /* once there is none */
+    struct deadlocks *deadlocks;
 
     LIST_HEAD(, connection) connections;
     int64_t connection_count, connection_max;

@@ -283,6 +283,7 @@ static void send_submission(struct staging *staging)
     struct submission *submission = &staging->submission;
     const struct plan *plan = &submission->plan;
 
+    submission->plan.terminal = identity_terminal(staging->call->caller);
     ARRAY_FOREACH(share, plan->shares)
         job_options_note_closed(staging->call, group_by_id(staging->scheduler, share->group),
                                 &submission->closed_groups);

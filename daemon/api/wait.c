@@ -1,6 +1,7 @@
 /* Wait: the store counts the jobs once, and each round's changes keep the counts true. */
 #include <stdlib.h>
 
+#include "api/deadlocks.h"
 #include "api/methods.h"
 #include "api/parameters.h"
 #include "api/render.h"
@@ -141,6 +142,7 @@ static void on_counted(struct request *request)
         reply(wait);
     } else {
         wait->call->abandon = abandon;
+        deadlocks_watch(wait->call, &census->selector);
         if (wait->progress)
             on_progress(-1, 0, wait);
     }

@@ -173,6 +173,8 @@ struct runner_port {
     /* Asks for one `output_grew` once the current attempt has kept more than `bytes` in all,
      * or more than an earlier call asked for. */
     void (*watch_output)(struct runner *runner, int64_t bytes);
+    /* Its process id, or 0. */
+    int32_t (*pid)(const struct runner *runner);
     /* Asks an idle runner to exit; `gone` follows. */
     void (*close)(struct runner *runner);
     /* After `gone`, once all of its results are stored: removes its traces and frees it. */

@@ -27,6 +27,7 @@ struct job_view {
 
     /* Only in a detailed view. */
     struct context context;
+    struct range submission; /* the ids that it was submitted with */
     struct ranges after[DEPENDENCY_KINDS];
     ARRAY(struct attempt_record) history;
     bool hook_has_failed;

@@ -9,7 +9,7 @@
 
 #include "common/hash.h"
 #include "common/memory.h"
-#include "runner/process.h"
+#include "common/processes.h"
 #include "runner/protocol.h"
 #include "upgrade/runner1.h"
 

@@ -2,7 +2,7 @@
  * for none, every call fails or does nothing. */
 #pragma once
 
-#include "runner/process.h"
+#include "common/processes.h"
 
 /* This process's own cgroup if systemd has delegated it, else -1. */
 int cgroup_open_delegated(void);

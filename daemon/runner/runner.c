@@ -441,6 +441,11 @@ static void port_watch_output(struct runner *runner, int64_t bytes)
         runner_send(runner, MESSAGE_WATCH, &bytes);
 }
 
+static int32_t port_pid(const struct runner *runner)
+{
+    return runner->process.pid;
+}
+
 static void port_close(struct runner *runner)
 {
     if (runner->state == RUNNER_UNBORN)
@@ -467,6 +472,7 @@ struct runner_port runner_host_port(struct runner_host *host)
         .follow = port_follow,
         .stop = port_stop,
         .watch_output = port_watch_output,
+        .pid = port_pid,
         .close = port_close,
         .forget = runner_forget,
         .boards = board_port,

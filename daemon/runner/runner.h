@@ -3,10 +3,10 @@
 
 #include <sys/queue.h>
 
+#include "common/processes.h"
 #include "runner/board.h"
 #include "runner/book.h"
 #include "runner/host.h"
-#include "runner/process.h"
 #include "runner/protocol.h"
 
 enum runner_state {

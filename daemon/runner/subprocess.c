@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "runner/process.h"
+#include "common/processes.h"
 
 static int spawn(pid_t *pid, char *const words[], int output)
 {

@@ -8,6 +8,7 @@
 #include "store/dependencies.h"
 #include "store/groups.h"
 #include "store/job_rows.h"
+#include "store/walk.h"
 
 #define PLACES 1024
 #define HISTORY_MAX 1000
@@ -117,6 +118,7 @@ void views_add_details(struct store *store, struct job_view *view)
     context_free(&view->context);
     job_rows_load_details(store, job, (struct job_details){.context = &view->context});
     dependencies_list(store, job, view->after);
+    view->submission = walk_submission_of(store, job->id);
     view->hook_has_failed = attempts_load_failed_hook(store, job->id, &view->hook);
     for (struct attempt_record attempt; attempts_load(store, job->id, number, &attempt, NULL);
          number++) {

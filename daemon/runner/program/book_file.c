@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "runner/process.h"
+#include "common/processes.h"
 #include "runner/protocol.h"
 
 bool book_begin(struct book *book)

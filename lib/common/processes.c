@@ -1,4 +1,4 @@
-#include "runner/process.h"
+#include "common/processes.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,0 +1,251 @@
+/* Every job with such a call is taken as blocked. Each call is then probed in turn, and a job whose
+ * calls can all end is not blocked after all. Those that are left when that changes nothing more
+ * block each other, and one of their calls is refused. */
+#include "api/deadlocks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "api/message.h"
+#include "common/processes.h"
+#include "core/group.h"
+
+/* Most waits are over by then. */
+#define PAUSE_MS 200
+#define PAUSES_PER_SEARCH 20 /* the pause lasts at least so many times as long as the last search  \
+                              */
+#define CALLERS_PER_LOOK 64
+
+struct blocked_call {
+    const struct call *call; /* may have ended */
+    int64_t job;
+    struct selector awaited;
+};
+
+struct deadlocks {
+    struct server *server;
+    struct event *timer;
+    bool has_callers; /* inside jobs, at the last look */
+
+    bool is_searching, must_repeat;
+    ARRAY(struct blocked_call) calls;
+    size_t confirmed; /* so many calls in a row were found stuck */
+    size_t next;
+    struct probe probe;
+    int64_t began_at_ms, pause_ms;
+};
+
+static void look_soon(struct deadlocks *deadlocks)
+{
+    const struct timeval pause = {deadlocks->pause_ms / 1000, deadlocks->pause_ms % 1000 * 1000};
+
+    deadlocks->must_repeat = deadlocks->is_searching;
+    if (!deadlocks->is_searching && !evtimer_pending(deadlocks->timer, NULL))
+        evtimer_add(deadlocks->timer, &pause);
+}
+
+void deadlocks_watch(struct call *call, const struct selector *jobs)
+{
+    call->awaited = *jobs;
+    if (call->connection->job != OUTSIDE_JOBS)
+        look_soon(call->server->deadlocks);
+}
+
+void deadlocks_note_change(struct deadlocks *deadlocks)
+{
+    if (deadlocks->has_callers)
+        look_soon(deadlocks);
+}
+
+/* A runner is a subreaper, so it is among the ancestors of every process of its job. */
+static int64_t job_of_process(const struct scheduler *scheduler, pid_t pid)
+{
+    const struct child *child;
+
+    for (struct process_entry process; pid > 1 && process_read(pid, &process); pid = process.parent)
+        LIST_FOREACH(child, &scheduler->children, link)
+            if (child->claim && child->runner && child->index != LANE_HOOKS &&
+                scheduler->ports.runners.pid(child->runner) == process.parent)
+                return child->claim->job;
+    return OUTSIDE_JOBS;
+}
+
+static bool is_blocked(const struct deadlocks *deadlocks, const struct claim *claim)
+{
+    return claim && ranges_contain(&deadlocks->probe.stuck_jobs, claim->job);
+}
+
+static void add_rooms(struct deadlocks *deadlocks, const struct group *group, bool is_at_cap)
+{
+    int64_t taken = 0;
+
+    for (size_t i = 0; group->running && i < group_child_count(group); i++) {
+        if (!is_blocked(deadlocks, group_child(group, i)->claim))
+            continue;
+        taken++;
+        *ARRAY_ADD(deadlocks->probe.rooms) = (struct room){group->id, (int32_t)i, 0};
+    }
+    if (taken > 0 || is_at_cap)
+        *ARRAY_ADD(deadlocks->probe.rooms) =
+            (struct room){group->id, LANE_SHARED, is_at_cap ? 0 : group->size - taken};
+}
+
+static void on_probed(struct request *request);
+
+static void send_probe(struct deadlocks *deadlocks)
+{
+    struct scheduler *scheduler = deadlocks->server->scheduler;
+    struct probe *probe = &deadlocks->probe;
+    int64_t cap = scheduler->settings.max_running, blocked = 0;
+
+    *probe = (struct probe){
+        .request = {.kind = REQUEST_PROBE, .uid = EVERY_USER, .stepped = on_probed},
+        .selector = selector_copy(&deadlocks->calls.items[deadlocks->next].awaited),
+        .seeks_stuck = true,
+    };
+    ARRAY_FOREACH(each, deadlocks->calls)
+        ranges_add(&probe->stuck_jobs, each->job, each->job);
+    ranges_merge(&probe->stuck_jobs);
+    ARRAY_FOREACH(range, probe->stuck_jobs.list)
+        blocked += range->last - range->first + 1;
+    GROUPS_FOREACH(group, scheduler)
+        add_rooms(deadlocks, group, cap && blocked >= cap);
+    scheduler_send(scheduler, &probe->request);
+}
+
+static void end_search(struct deadlocks *deadlocks)
+{
+    ARRAY_FOREACH(each, deadlocks->calls)
+        selector_free(&each->awaited);
+    deadlocks->calls.count = 0;
+    deadlocks->is_searching = false;
+    deadlocks->pause_ms =
+        MAX(PAUSE_MS, PAUSES_PER_SEARCH * (clock_steady_ms() - deadlocks->began_at_ms));
+    if (deadlocks->must_repeat)
+        look_soon(deadlocks);
+}
+
+/* Calls `visit` for each call that is idle in a wait for jobs. */
+static void visit_calls(struct deadlocks *deadlocks,
+                        void (*visit)(struct deadlocks *, struct call *))
+{
+    struct server *server = deadlocks->server;
+    struct call_list *lists[] = {&server->waits, &server->follows, &server->awaits};
+
+    for (size_t i = 0; i < LENGTH(lists); i++)
+        CALLS_FOREACH(call, lists[i])
+            if (call->awaited.phases && call->abandon)
+                visit(deadlocks, call);
+}
+
+static void count_unchanged(struct deadlocks *deadlocks, struct call *call)
+{
+    ARRAY_FOREACH(each, deadlocks->calls)
+        deadlocks->confirmed -= each->call == call && each->job == call->connection->job;
+}
+
+static void refuse_if_probed(struct deadlocks *deadlocks, struct call *call)
+{
+    const struct blocked_call *probed = &deadlocks->calls.items[deadlocks->next];
+    struct problem problem = {0};
+
+    if (call != probed->call)
+        return;
+    problem_set(&problem, PROBLEM_UNAVAILABLE,
+                "this wait can never end: it comes from inside job %" PRId64 ", and job %" PRId64
+                " needs that to end first, as for its child or key; use another group, or submit "
+                "what follows with --after",
+                probed->job, deadlocks->probe.found);
+    message_add_problem(&call->reply, &problem);
+    call->abandon(call);
+}
+
+/* Whether the search goes on. */
+static bool take_answer(struct deadlocks *deadlocks)
+{
+    struct blocked_call *probed = &deadlocks->calls.items[deadlocks->next];
+
+    if (!deadlocks->probe.found) {
+        selector_free(&probed->awaited);
+        *probed = deadlocks->calls.items[--deadlocks->calls.count];
+        deadlocks->confirmed = 0;
+    } else if (++deadlocks->confirmed < deadlocks->calls.count) {
+        deadlocks->next++;
+    } else {
+        visit_calls(deadlocks, count_unchanged);
+        if (deadlocks->confirmed == 0)
+            visit_calls(deadlocks, refuse_if_probed);
+        deadlocks->must_repeat = true;
+        return false;
+    }
+    deadlocks->next = deadlocks->next < deadlocks->calls.count ? deadlocks->next : 0;
+    return deadlocks->calls.count > 0;
+}
+
+static void on_probed(struct request *request)
+{
+    struct deadlocks *deadlocks = CONTAINER_OF(request, struct deadlocks, probe.request);
+    struct scheduler *scheduler = deadlocks->server->scheduler;
+
+    if (!request_is_over(request) && !scheduler->frozen) {
+        scheduler_send(scheduler, request);
+        return;
+    }
+    bool goes_on = request->finished && !scheduler->frozen && take_answer(deadlocks);
+
+    probe_free(&deadlocks->probe);
+    if (goes_on)
+        send_probe(deadlocks);
+    else
+        end_search(deadlocks);
+}
+
+static void add_if_inside(struct deadlocks *deadlocks, struct call *call)
+{
+    struct connection *connection = call->connection;
+
+    if (!connection->job && deadlocks->next++ < CALLERS_PER_LOOK)
+        connection->job = job_of_process(call->server->scheduler, connection->identity.pid);
+    deadlocks->must_repeat |= !connection->job;
+    if (connection->job > 0)
+        *ARRAY_ADD(deadlocks->calls) =
+            (struct blocked_call){call, connection->job, selector_copy(&call->awaited)};
+}
+
+static void on_timer(evutil_socket_t unused, short what, void *argument)
+{
+    struct deadlocks *deadlocks = argument;
+
+    (void)unused, (void)what;
+    if (deadlocks->server->scheduler->frozen)
+        return;
+    scheduler_catch_up(deadlocks->server->scheduler);
+    deadlocks->must_repeat = false;
+    deadlocks->next = 0;
+    visit_calls(deadlocks, add_if_inside);
+    deadlocks->has_callers = deadlocks->is_searching = deadlocks->calls.count > 0;
+    deadlocks->next = deadlocks->confirmed = 0;
+    deadlocks->began_at_ms = clock_steady_ms();
+    if (deadlocks->is_searching)
+        send_probe(deadlocks);
+    else
+        end_search(deadlocks);
+}
+
+struct deadlocks *deadlocks_new(struct server *server)
+{
+    struct deadlocks *deadlocks = xalloc(sizeof(*deadlocks));
+
+    deadlocks->server = server;
+    deadlocks->timer = evtimer_new(server->options.base, on_timer, deadlocks);
+    deadlocks->pause_ms = PAUSE_MS;
+    return deadlocks;
+}
+
+void deadlocks_free(struct deadlocks *deadlocks)
+{
+    event_free(deadlocks->timer);
+    free(deadlocks->calls.items);
+    free(deadlocks);
+}
