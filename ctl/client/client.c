@@ -187,6 +187,8 @@ static enum receipt exchange(struct client *client, const struct call *call, str
         if (reply->error && call->may_be_put_off &&
             problem_kind_of(reply->error) == PROBLEM_UNAVAILABLE)
             return receipt;
+        if (reply->error && client->on_deadlock && field_flag(reply->parameters, "deadlock"))
+            client->on_deadlock(client->context);
         if (reply->error)
             client_fail_refused(reply);
         if (call->on_page)

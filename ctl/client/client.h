@@ -12,6 +12,9 @@ struct client {
     int64_t connected_ms; /* steady times */
     int64_t give_up_ms;
     pid_t last_daemon;
+    /* If set, runs before the exit over a wait that can never end. */
+    void (*on_deadlock)(void *context);
+    void *context;
 };
 
 #define AUTO_CLIENT __attribute__((cleanup(client_close)))

@@ -114,6 +114,8 @@ static int run(struct invocation *invocation)
         .context = &job,
     };
 
+    invocation->client.on_deadlock = joined ? NULL : cancel;
+    invocation->client.context = &job;
     return output_print(&invocation->client, &request);
 }
 

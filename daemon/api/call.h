@@ -18,6 +18,7 @@ struct call {
     LIST_ENTRY(call) waiting;
     bool is_waiting;
     struct selector awaited; /* the jobs that it waits for, borrowed; zeroed for none */
+    uint64_t wait_number;    /* rises with each call that begins to do so */
     void *state;
     /* If set, called when nobody listens any more; it must end the call. */
     void (*abandon)(struct call *call);

@@ -1,6 +1,6 @@
 /* Every job with such a call is taken as blocked. Each call is then probed in turn, and a job whose
  * calls can all end is not blocked after all. Those that are left when that changes nothing more
- * block each other, and one of their calls is refused. */
+ * block each other, and the latest of their calls is refused. */
 #include "api/deadlocks.h"
 
 #include <inttypes.h>
@@ -13,19 +13,21 @@
 
 /* Most waits are over by then. */
 #define PAUSE_MS 200
-#define PAUSES_PER_SEARCH 20 /* the pause lasts at least so many times as long as the last search  \
-                              */
+#define PAUSES_PER_SEARCH                                                                          \
+    20 /* the pause lasts at least so many times as long as the last search                        \
+        */
 #define CALLERS_PER_LOOK 64
 
 struct blocked_call {
-    const struct call *call; /* may have ended */
-    int64_t job;
+    uint64_t wait_number;
+    int64_t job, stuck_job;
     struct selector awaited;
 };
 
 struct deadlocks {
     struct server *server;
     struct event *timer;
+    uint64_t last_wait_number;
     bool has_callers; /* inside jobs, at the last look */
 
     bool is_searching, must_repeat;
@@ -48,6 +50,8 @@ static void look_soon(struct deadlocks *deadlocks)
 void deadlocks_watch(struct call *call, const struct selector *jobs)
 {
     call->awaited = *jobs;
+    if (!call->wait_number)
+        call->wait_number = ++call->server->deadlocks->last_wait_number;
     if (call->connection->job != OUTSIDE_JOBS)
         look_soon(call->server->deadlocks);
 }
@@ -142,22 +146,25 @@ static void visit_calls(struct deadlocks *deadlocks,
 static void count_unchanged(struct deadlocks *deadlocks, struct call *call)
 {
     ARRAY_FOREACH(each, deadlocks->calls)
-        deadlocks->confirmed -= each->call == call && each->job == call->connection->job;
+        deadlocks->confirmed -= each->wait_number == call->wait_number;
 }
 
-static void refuse_if_probed(struct deadlocks *deadlocks, struct call *call)
+static void refuse_if_latest(struct deadlocks *deadlocks, struct call *call)
 {
-    const struct blocked_call *probed = &deadlocks->calls.items[deadlocks->next];
+    const struct blocked_call *latest = deadlocks->calls.items;
     struct problem problem = {0};
 
-    if (call != probed->call)
+    ARRAY_FOREACH(each, deadlocks->calls)
+        latest = each->wait_number > latest->wait_number ? each : latest;
+    if (call->wait_number != latest->wait_number)
         return;
     problem_set(&problem, PROBLEM_UNAVAILABLE,
                 "this wait can never end: it comes from inside job %" PRId64 ", and job %" PRId64
                 " needs that to end first, as for its child or key; use another group, or submit "
                 "what follows with --after",
-                probed->job, deadlocks->probe.found);
-    message_add_problem(&call->reply, &problem);
+                latest->job, latest->stuck_job);
+    message_add_error(&call->reply, problem_error_name(problem.kind),
+                      json_pack("{s:s,s:b}", "message", problem.message, "deadlock", true));
     call->abandon(call);
 }
 
@@ -166,7 +173,8 @@ static bool take_answer(struct deadlocks *deadlocks)
 {
     struct blocked_call *probed = &deadlocks->calls.items[deadlocks->next];
 
-    if (!deadlocks->probe.found) {
+    probed->stuck_job = deadlocks->probe.found;
+    if (!probed->stuck_job) {
         selector_free(&probed->awaited);
         *probed = deadlocks->calls.items[--deadlocks->calls.count];
         deadlocks->confirmed = 0;
@@ -175,7 +183,7 @@ static bool take_answer(struct deadlocks *deadlocks)
     } else {
         visit_calls(deadlocks, count_unchanged);
         if (deadlocks->confirmed == 0)
-            visit_calls(deadlocks, refuse_if_probed);
+            visit_calls(deadlocks, refuse_if_latest);
         deadlocks->must_repeat = true;
         return false;
     }
@@ -209,8 +217,8 @@ static void add_if_inside(struct deadlocks *deadlocks, struct call *call)
         connection->job = job_of_process(call->server->scheduler, connection->identity.pid);
     deadlocks->must_repeat |= !connection->job;
     if (connection->job > 0)
-        *ARRAY_ADD(deadlocks->calls) =
-            (struct blocked_call){call, connection->job, selector_copy(&call->awaited)};
+        *ARRAY_ADD(deadlocks->calls) = (struct blocked_call){call->wait_number, connection->job, 0,
+                                                             selector_copy(&call->awaited)};
 }
 
 static void on_timer(evutil_socket_t unused, short what, void *argument)

@@ -1,6 +1,7 @@
 /* Show and Output. */
 #include <stdlib.h>
 
+#include "api/deadlocks.h"
 #include "api/methods.h"
 #include "api/parameters.h"
 #include "api/render.h"
@@ -159,6 +160,7 @@ static void await_news(struct call *call, struct inspection *inspection, struct 
     clear_answer(inspection);
     connection_pin(call->connection, (struct range){id, id}, false);
     call->abandon = abandon;
+    deadlocks_watch(call, &call->connection->pin.selector);
     if (!call->is_waiting)
         call_wait_in(call, &call->server->follows);
     if (call->connection->is_deaf)
