@@ -150,7 +150,7 @@ static bool start(struct daemon *daemon, const struct configuration *configurati
     struct snapshot snapshot;
     struct names *names = NULL;
 
-    premises_init(&daemon->premises, arguments, daemon->process.state, daemon->process.listener);
+    premises_init(&daemon->premises, arguments, daemon->process.handover);
     round_init(&snapshot.round);
     bool has_started = take_premises(daemon, problem) &&
                        premises_admit(&daemon->premises, &configuration->daemon, &names, problem) &&
@@ -204,8 +204,7 @@ static int serve(struct daemon *daemon)
     event_base_dispatch(daemon->base);
     if (daemon->restarts) {
         tear_down(daemon);
-        process_replace(&daemon->process, &daemon->arguments, daemon->premises.state,
-                        daemon->premises.listeners[LISTENER_MAIN].socket);
+        process_replace(&daemon->process, &daemon->arguments, premises_handover(&daemon->premises));
         return EX_OSERR;
     }
     /* Nobody hears of the end before a successor can start. */

@@ -125,23 +125,31 @@ static void take_lasting_socket(struct premises *premises)
 {
     AUTO_FREE char *path = xformat("%s/control", premises->state_path);
     struct problem problem = {0};
-    int socket = listener_bind(path, &premises->made_folders, &problem);
+    int socket = premises->listeners[LISTENER_LASTING].socket;
 
+    if (socket < 0)
+        socket = listener_bind(path, &premises->made_folders, &problem);
     if (socket >= 0)
         premises->listeners[LISTENER_LASTING] = (struct listener){xstrdup(path), socket};
     else
         log_message(LOG_WARNING, "there will be no socket after logout: %s", problem.message);
 }
 
-void premises_init(struct premises *premises, const struct arguments *arguments, int state,
-                   int listener)
+void premises_init(struct premises *premises, const struct arguments *arguments,
+                   struct handover handover)
 {
     *premises = (struct premises){
         .state_path = arguments->state,
-        .state = state,
-        .listeners = {{arguments->socket, listener}, {NULL, -1}},
+        .state = handover.state,
+        .listeners = {{arguments->socket, handover.listener}, {NULL, handover.lasting_listener}},
         .outcome = -1,
     };
+}
+
+struct handover premises_handover(const struct premises *premises)
+{
+    return (struct handover){premises->state, premises->listeners[LISTENER_MAIN].socket,
+                             premises->listeners[LISTENER_LASTING].socket};
 }
 
 bool premises_take(struct premises *premises, struct problem *problem)

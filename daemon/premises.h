@@ -5,6 +5,7 @@
 #include "api/server.h"
 #include "arguments.h"
 #include "listener.h"
+#include "process.h"
 
 enum {
     LISTENER_MAIN,
@@ -26,9 +27,10 @@ struct premises {
     for (struct listener * (each) = (premises)->listeners;                                         \
          (each) < (premises)->listeners + LISTENERS_MAX && (each)->path; (each)++)
 
-/* Either descriptor is -1 unless the daemon that this one replaces has handed it over. */
-void premises_init(struct premises *premises, const struct arguments *arguments, int state,
-                   int listener);
+void premises_init(struct premises *premises, const struct arguments *arguments,
+                   struct handover handover);
+struct handover premises_handover(const struct premises *premises);
+/* Takes whatever it was not handed. */
 bool premises_take(struct premises *premises, struct problem *problem);
 const char *premises_socket_for_jobs(const struct premises *premises);
 /* Opens the socket to the settings' socket_group, or closes it to all but its owner. */

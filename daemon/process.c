@@ -18,6 +18,7 @@
 enum {
     HANDOVER_STATE = 3,
     HANDOVER_LISTENER,
+    HANDOVER_LASTING_LISTENER, /* closed if there is none */
     HANDOVER_END,
 };
 
@@ -29,9 +30,10 @@ static void take_handover(struct process *process)
 
     close_range(is_ours ? HANDOVER_END : HANDOVER_STATE, ~0U, 0);
     if (is_ours) {
-        close_range(HANDOVER_STATE, HANDOVER_LISTENER, CLOSE_RANGE_CLOEXEC);
-        process->state = HANDOVER_STATE;
-        process->listener = HANDOVER_LISTENER;
+        close_range(HANDOVER_STATE, HANDOVER_END - 1, CLOSE_RANGE_CLOEXEC);
+        process->handover = (struct handover){HANDOVER_STATE, HANDOVER_LISTENER, -1};
+        if (fcntl(HANDOVER_LASTING_LISTENER, F_GETFD) >= 0)
+            process->handover.lasting_listener = HANDOVER_LASTING_LISTENER;
         process->is_detached = *rest != '\0';
     }
     unsetenv(HANDOVER_VARIABLE);
@@ -39,7 +41,7 @@ static void take_handover(struct process *process)
 
 void process_prepare(struct process *process)
 {
-    *process = (struct process){.parent = -1, .state = -1, .listener = -1};
+    *process = (struct process){.parent = -1, .handover = {-1, -1, -1}};
     take_handover(process);
     for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
         if (fcntl(standard, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
@@ -119,18 +121,23 @@ struct command_line process_command_line(char *program, const struct arguments *
     return line;
 }
 
-void process_replace(const struct process *process, const struct arguments *arguments, int state,
-                     int listener)
+void process_replace(const struct process *process, const struct arguments *arguments,
+                     struct handover handover)
 {
-    AUTO_FREE char *handover = xformat("%d%s", getpid(), process->is_detached ? " detached" : "");
+    AUTO_FREE char *variable = xformat("%d%s", getpid(), process->is_detached ? " detached" : "");
     struct command_line line = process_command_line(process->program, arguments, NULL);
 
-    /* First out of the way, as either may have the other's number. */
-    state = fcntl(state, F_DUPFD_CLOEXEC, HANDOVER_END);
-    listener = fcntl(listener, F_DUPFD_CLOEXEC, HANDOVER_END);
+    /* First out of the way, as any may have another's number. */
+    int state = fcntl(handover.state, F_DUPFD_CLOEXEC, HANDOVER_END);
+    int listener = fcntl(handover.listener, F_DUPFD_CLOEXEC, HANDOVER_END);
+    int lasting_listener = fcntl(handover.lasting_listener, F_DUPFD_CLOEXEC, HANDOVER_END);
     dup2(state, HANDOVER_STATE);
     dup2(listener, HANDOVER_LISTENER);
-    setenv(HANDOVER_VARIABLE, handover, 1);
+    if (lasting_listener >= 0)
+        dup2(lasting_listener, HANDOVER_LASTING_LISTENER);
+    else
+        close(HANDOVER_LASTING_LISTENER);
+    setenv(HANDOVER_VARIABLE, variable, 1);
     setrlimit(RLIMIT_NOFILE, &process->job_files);
     execv(line.words[0], line.words);
     log_message(LOG_ERR, "cannot execute %s: %s", line.words[0], strerror(errno));

@@ -7,13 +7,18 @@
 #include "arguments.h"
 #include "common/problem.h"
 
+/* The descriptors that a daemon keeps open when it re-executes. -1 for each that it lacks. */
+struct handover {
+    int state, listener, lasting_listener;
+};
+
 struct process {
     char *program;           /* its path at start-up */
     struct rlimit job_files; /* the limit that it was started with */
     sigset_t signals;        /* blocked, to be read from a signalfd */
     int parent;              /* waits to hear how the start went, or -1 */
     bool is_detached;
-    int state, listener; /* handed over by the daemon that this one replaces, or -1 */
+    struct handover handover; /* from the daemon that this one replaces */
 };
 
 /* Before any thread or file: sets umask, signals and limits, and closes stray descriptors. */
@@ -30,5 +35,5 @@ struct command_line {
 struct command_line process_command_line(char *program, const struct arguments *arguments,
                                          char *option);
 /* Returns only if it fails. */
-void process_replace(const struct process *process, const struct arguments *arguments, int state,
-                     int listener);
+void process_replace(const struct process *process, const struct arguments *arguments,
+                     struct handover handover);

@@ -72,7 +72,9 @@ E2E(a_users_daemon_and_its_jobs_carry_on_after_logout)
     sh(ALICE_DOES "execctl submit --shell 'gate a; execctl run echo nested'");
     gate_await("a", 1);
     sh("rm -r users/alice");
+    const char *socket = sh("ls -li --full-time home/.local/state/execgroupd/control")->out;
     sh(ALICE_DOES "execctl restart");
+    sh("ls -li --full-time home/.local/state/execgroupd/control", .out = socket);
     sh(ALICE_DOES "env -u XDG_RUNTIME_DIR execctl status");
     gate_open("a");
     sh(ALICE_DOES "execctl logs -f 1", .out = "nested\n");
