@@ -75,6 +75,8 @@ static bool try_to_connect(struct client *client)
     client->last_daemon = client->connection.daemon;
     client->connected_ms = clock_steady_ms();
     client->reached = true;
+    if (client->on_connect)
+        client->on_connect(&client->connection, client->connect_context);
     return true;
 }
 

@@ -12,6 +12,9 @@ struct client {
     int64_t connected_ms; /* steady times */
     int64_t give_up_ms;
     pid_t last_daemon;
+    /* If set, runs on every new connection before anything else is sent. */
+    void (*on_connect)(struct connection *connection, void *context);
+    void *connect_context;
     /* If set, runs before the exit over a wait that can never end. */
     void (*on_deadlock)(void *context);
     void *context;

@@ -74,6 +74,18 @@ void connection_write(struct connection *connection, const struct bytes *message
     }
 }
 
+/* A descriptor that the kernel refuses stays behind, and the daemon says that it is missing. */
+void connection_write_with(struct connection *connection, const struct bytes *message,
+                           int descriptor)
+{
+    struct descriptors along = {.items = {descriptor}, .count = descriptor >= 0};
+    ssize_t sent = socket_send(connection->socket, message->data, message->size, &along);
+    size_t done = sent > 0 ? (size_t)sent : 0;
+
+    connection_write(connection,
+                     &(struct bytes){.data = message->data + done, .size = message->size - done});
+}
+
 void connection_send(struct connection *connection, const char *method, json_t *parameters,
                      bool more)
 {

@@ -48,6 +48,9 @@ bool connection_is_hung_up(const struct connection *connection);
 
 /* A failed write shows in the next receipt, after whatever the daemon said before it closed. */
 void connection_write(struct connection *connection, const struct bytes *message);
+/* The same with a descriptor, unless that is -1. For a connection with nothing left to send. */
+void connection_write_with(struct connection *connection, const struct bytes *message,
+                           int descriptor);
 /* `parameters` may be NULL. */
 void connection_send(struct connection *connection, const char *method, json_t *parameters,
                      bool more);

@@ -9,6 +9,7 @@
 #include "ctl/client/output.h"
 #include "ctl/commands/commands.h"
 #include "ctl/submit/request.h"
+#include "ctl/submit/standard_input.h"
 #include "ctl/submit/upload.h"
 
 enum {
@@ -91,13 +92,25 @@ static void explain_delay(void *context)
         jobs_explain_wait(shown);
 }
 
+/* A daemon that restarts loses the input, and one that already knew the job has not taken it. */
+static void keep_giving_input(struct client *client, json_t *parameters, bool is_due)
+{
+    client->on_connect = standard_input_give;
+    client->connect_context = parameters;
+    if (is_due)
+        standard_input_give(&client->connection, parameters);
+}
+
 static int run(struct invocation *invocation)
 {
+    json_auto_t *input = standard_input_describe();
     struct upload upload = {.request = request_build(invocation)};
     /* Our own request id can match too, after a reconnection. */
     bool names_earlier_job =
         field_given(upload.request, "unique") || field_given(upload.request, "request_id");
 
+    if (input)
+        json_object_set(upload.request, "input", input);
     catch_signals();
     json_auto_t *answer = upload_send(&upload, &invocation->client);
     struct running_job job = {.socket_path = invocation->client.socket_path,
@@ -113,7 +126,10 @@ static int run(struct invocation *invocation)
         .on_broken_pipe = cancel,
         .context = &job,
     };
+    json_auto_t *handover = json_pack("{s:I,s:O*}", "id", (json_int_t)job.id, "input", input);
 
+    if (input && !joined)
+        keep_giving_input(&invocation->client, handover, field_flag(answer, "existing"));
     invocation->client.on_deadlock = joined ? NULL : cancel;
     invocation->client.context = &job;
     return output_print(&invocation->client, &request);
@@ -123,7 +139,8 @@ const struct command run_command = {
     .name = "run",
     .usage = "[OPTIONS] [--] COMMAND...",
     .summary = "Submit a job, stream its output and exit with its code",
-    .details = "Ctrl-C cancels the job and waits for its end; a second one stops waiting.\n"
+    .details = "The job reads execctl's standard input, unless that is a terminal.\n"
+               "Ctrl-C cancels the job and waits for its end; a second one stops waiting.\n"
                "As in a pipeline, the job is also cancelled if the reader of its output leaves.",
     .example = "execctl run -g build --timeout 10m make test",
     .derive_options = job_rows_all,

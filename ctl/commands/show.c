@@ -66,7 +66,7 @@ static const struct fact {
     {"Reason", NULL, describe_reason, ""},
     {"Exit code", "exit_code", as_number, ""},
     {"Signal", "signal", as_signal, ""},
-    {"Held open by", "holders", describe_holders, ""},
+    {"Waits for", "holders", describe_holders, ""},
     {"On finish", "on_finish_failure", as_failure, ""},
     {"Command", "argv", describe_command, ""},
     {"Directory", "cwd", as_text, ""},

@@ -191,7 +191,7 @@ static void print_children(const json_t *groups, bool all)
         {"JOB", .to_right = true},
         {"TIME", .to_right = true},
         {"COMMAND", .elastic = true},
-        {"HELD OPEN BY", .elastic = true},
+        {"WAITS FOR", .elastic = true},
         {0},
     };
     AUTO_TABLE struct table table = {.columns = columns};

@@ -1,11 +1,11 @@
 #include "ctl/submit/request.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/job_options.h"
 #include "common/wire.h"
 #include "ctl/cli/job_rows.h"
+#include "ctl/submit/inherit.h"
 
 const struct option_row request_options[] = {
     {"request-id", "ID", "submitting the same ID again adds nothing", option_text, FOR_CALL,
@@ -14,42 +14,6 @@ const struct option_row request_options[] = {
      FOR_CALL, .field = "unique"},
     {0},
 };
-
-/* What a service manager tells a service is not meant for the jobs that it submits. */
-static bool is_inherited(const char *entry)
-{
-    static const char *const withheld[] = {
-        "NOTIFY_SOCKET=",  "LISTEN_",           "WATCHDOG_", "INVOCATION_ID=",
-        "JOURNAL_STREAM=", "SYSTEMD_EXEC_PID=", "MAINPID=",  "MANAGERPID=",
-    };
-
-    for (size_t i = 0; i < LENGTH(withheld); i++)
-        if (*entry == *withheld[i] && strncmp(entry, withheld[i], strlen(withheld[i])) == 0)
-            return false;
-    return *entry != '=' && strchr(entry, '=');
-}
-
-static void inherit_environment(json_t *job)
-{
-    json_t *variables = json_array();
-
-    if (!field_flag(job, "clean_env"))
-        for (char **entry = environ; *entry; entry++)
-            if (is_inherited(*entry))
-                json_array_append_new(variables, wire_from_bytes(*entry, strlen(*entry)));
-    json_array_extend(variables, json_object_get(job, "env"));
-    json_object_set_new(job, "env", variables);
-    json_object_del(job, "clean_env");
-}
-
-static void inherit_folder(json_t *job)
-{
-    struct problem problem;
-
-    if (!field_given(job, "cwd") &&
-        !option_folder(&(struct option_row){.field = "cwd"}, ".", job, &problem))
-        fail(EX_USAGE, "%s; change to another, or give --cwd", problem.message);
-}
 
 /* `--after "$(a submit that failed)"` must not start the job at once. */
 static void refuse_empty_dependencies(const json_t *job)
@@ -80,10 +44,7 @@ json_t *request_build(struct invocation *invocation)
     job_rows_warn_of_past(job);
     ARRAY_FOREACH(word, invocation->operands)
         field_append(job, "argv", wire_from_bytes(*word, strlen(*word)));
-    inherit_folder(job);
-    inherit_environment(job);
-    /* Reading it means setting it, which is harmless: execctl creates no files. */
-    field_set_number(job, "umask", umask(077));
+    inherit_from_process(job);
     json_object_set(invocation->given[FOR_CALL], "job", job);
     return invocation->given[FOR_CALL];
 }

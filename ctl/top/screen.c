@@ -92,7 +92,7 @@ static void draw_lane(struct pane *pane, struct row row, int id_width)
         bytes_add_text(&text, field_flag(row.object, "busy") ? "(another user's job)" : "(idle)");
     describe_command_briefly(json_object_get(row.object, "argv"), &text);
     if (json_array_size(holders) > 0) {
-        bytes_add_text(&text, "; held open by ");
+        bytes_add_text(&text, "; waits for ");
         describe_holders(holders, &text);
     }
     pane_cell(pane, PLAIN, pane->width - pane->column, bytes_text(&text));

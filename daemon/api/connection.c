@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "api/call.h"
+#include "api/input.h"
 #include "api/message.h"
 #include "api/methods.h"
 #include "common/limits.h"
@@ -72,6 +73,7 @@ static void flush(struct connection *connection)
 static void stop_reading(struct connection *connection)
 {
     connection->has_ended = true;
+    input_drop_received(connection);
     bytes_free(&connection->input);
     connection->input_start = connection->input_scanned = 0;
     json_decref(connection->held);
@@ -98,7 +100,8 @@ static void drop(struct connection *connection, const struct problem *problem)
 static size_t read_some(struct connection *connection)
 {
     char buffer[READ_BYTES];
-    ssize_t size = read(connection->socket, buffer, sizeof(buffer));
+    struct descriptors along = {0};
+    ssize_t size = socket_receive(connection->socket, buffer, sizeof(buffer), 0, &along);
 
     if (size < 0 && (errno == EAGAIN || errno == EINTR))
         connection->may_read = errno == EINTR;
@@ -106,6 +109,8 @@ static size_t read_some(struct connection *connection)
         stop_reading(connection);
     if (size <= 0)
         return 0;
+    if (along.count > 0)
+        input_receive(connection, &along, buffer, (size_t)size);
     compact(&connection->input, &connection->input_start);
     bytes_add(&connection->input, buffer, (size_t)size);
     return (size_t)size;
@@ -189,6 +194,7 @@ static bool take_requests(struct connection *connection)
         connection->held = NULL;
         bytes += connection->held_bytes;
         methods_run(method, call_new(connection, message, connection->held_bytes), message);
+        input_pass_message(connection);
     }
     return false;
 }

@@ -13,7 +13,7 @@
 struct user {
     UT_hash_handle hh;
     uint32_t uid;
-    int64_t connections, calls, subscriptions;
+    int64_t connections, calls, subscriptions, inputs;
     int64_t bytes;
 };
 
@@ -35,6 +35,9 @@ struct connection {
     json_t *held; /* a message that must wait for earlier calls, or for names */
     size_t held_bytes;
     struct lookup_waiter name_waiter;
+    /* The descriptors that came with the next message and with a later one; either may be NULL. */
+    struct input *next_input, *later_input;
+    size_t messages_before_later_input;
     TAILQ_HEAD(call_queue, call) calls;
     int call_count;
 

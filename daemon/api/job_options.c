@@ -4,6 +4,7 @@
 
 #include "api/names.h"
 #include "common/limits.h"
+#include "common/resource_limits.h"
 #include "common/wire.h"
 
 static void add_entry(struct bytes *list, const struct job_option *row, const char *value)
@@ -13,10 +14,9 @@ static void add_entry(struct bytes *list, const struct job_option *row, const ch
     strings_add(list, value);
 }
 
-static bool encode_number(const struct job_option *row, const json_t *value, struct bytes *list,
-                          struct problem *problem)
+static bool check_number(const struct job_option *row, const json_t *value, struct problem *problem)
 {
-    int64_t number = json_is_true(value) ? 1 : json_integer_value(value);
+    int64_t number = json_integer_value(value);
 
     if (row->type == OPTION_FLAG && !json_is_boolean(value))
         return problem_set(problem, PROBLEM_INVALID, "%s must be true or false", row->field);
@@ -25,6 +25,16 @@ static bool encode_number(const struct job_option *row, const json_t *value, str
         return problem_set(problem, PROBLEM_INVALID,
                            "%s must be a whole number from %" PRId64 " to %" PRId64, row->field,
                            row->minimum, row->maximum);
+    return true;
+}
+
+static bool encode_number(const struct job_option *row, const json_t *value, struct bytes *list,
+                          struct problem *problem)
+{
+    int64_t number = json_is_true(value) ? 1 : json_integer_value(value);
+
+    if (!check_number(row, value, problem))
+        return false;
     bytes_format(list, "%s=%" PRId64 "%c", row->field, number, '\0');
     return true;
 }
@@ -131,20 +141,55 @@ static bool check_use(const struct job_option *row, enum options_use use, struct
         return problem_set(problem, PROBLEM_INVALID, "a job's %s cannot be edited", row->field);
     if (use == OPTIONS_SHARED && row->type == OPTION_POSITIONS)
         return problem_set(problem, PROBLEM_INVALID, "%s is for the entries of `jobs`", row->field);
-    if (use == OPTIONS_OF_ONE_JOB && is_field(row, offsetof(struct options, umask)))
-        return problem_set(problem, PROBLEM_INVALID, "umask is for a submission as a whole");
+    if (use == OPTIONS_OF_ONE_JOB && row->is_for_context)
+        return problem_set(problem, PROBLEM_INVALID, "%s is for a submission as a whole",
+                           row->field);
     return true;
+}
+
+static bool read_limits(const json_t *value, struct bytes *text, struct problem *problem)
+{
+    if (!json_is_string(value) || json_string_length(value) > LIMIT_TEXT_BYTES ||
+        !resource_limits_parse(json_string_value(value), &(struct resource_limits){0}))
+        return problem_set(problem, PROBLEM_INVALID,
+                           "limits must read like core=0:unlimited,nofile=1024:4096");
+    bytes_add_text(text, json_string_value(value));
+    return true;
+}
+
+static bool read_into_context(const struct job_option *row, const json_t *value,
+                              struct context *context, struct problem *problem)
+{
+    if (row->type == OPTION_VARIABLES)
+        return read_list(row, value, &context->set_env, problem);
+    if (row->type == OPTION_TEXT)
+        return read_limits(value, &context->limits, problem);
+    if (strcmp(row->field, "nice") == 0)
+        context->nice = (int32_t)json_integer_value(value);
+    else
+        context->umask = (uint32_t)json_integer_value(value);
+    return check_number(row, value, problem);
+}
+
+static bool check_leftovers(const json_t *value, struct problem *problem)
+{
+    const char *text = json_is_string(value) ? json_string_value(value) : "";
+
+    return strcmp(text, "wait") == 0 || strcmp(text, "end") == 0 ||
+           problem_set(problem, PROBLEM_INVALID, "leftovers must be wait or end");
 }
 
 static bool encode(const struct job_option *row, const json_t *value, struct bytes *list,
                    struct context *context, struct problem *problem)
 {
+    if (context && row->is_for_context)
+        return read_into_context(row, value, context, problem);
     if (context && is_field(row, offsetof(struct options, env)))
         return read_list(row, value, &context->env, problem);
     if (context && is_field(row, offsetof(struct options, cwd)))
         return read_path(value, &context->cwd, problem);
-    if (context && is_field(row, offsetof(struct options, umask)))
-        context->umask = (uint32_t)json_integer_value(value);
+    if (is_field(row, offsetof(struct options, leftovers)) && !check_leftovers(value, problem))
+        return false;
     return encoders[row->type](row, value, list, problem);
 }
 

@@ -10,7 +10,8 @@ enum options_use {
     OPTIONS_TO_EDIT,
 };
 
-/* Checks and appends them. `context`, for shared options only, takes cwd, env and umask. */
+/* Checks and appends them. `context`, for shared options only, takes those that it has a place for.
+ */
 bool job_options_encode(json_t *object, enum options_use use, struct bytes *list,
                         struct context *context, struct problem *problem);
 

@@ -12,6 +12,7 @@
 static const struct method methods[] = {
     {OURS("Submit"), .handle = submit_submit, .overlaps = true},
     {OURS("Stage"), .handle = submit_stage},
+    {OURS("GiveInput"), .handle = input_give},
     {OURS("Status"), .handle = status_get},
     {OURS("List"), .handle = list_jobs, SHOWS_USERS},
     {OURS("ListBrief"), .handle = list_brief_jobs, SHOWS_USERS},

@@ -26,6 +26,7 @@ void service_describe(struct call *call, json_t *parameters);
 void submit_submit(struct call *call, json_t *parameters);
 void submit_stage(struct call *call, json_t *parameters);
 void submit_discard_staging(struct connection *connection);
+void input_give(struct call *call, json_t *parameters);
 
 void status_get(struct call *call, json_t *parameters);
 void list_jobs(struct call *call, json_t *parameters);

@@ -60,6 +60,8 @@ static const char *obstacle_to(const struct group *group, const struct job *job)
 
     if (group_obstacle(group) || job->phase != PHASE_READY)
         return group_obstacle(group);
+    if (group->awaited_input)
+        return "the next job's client has yet to reconnect with its standard input";
     if (scheduler->is_starved)
         return "the state folder's disk is full or failing";
     if (scheduler->settings.max_running && scheduler->running >= scheduler->settings.max_running)
@@ -76,9 +78,9 @@ static void add_reason(json_t *object, const struct server *server, const struct
 
     job_describe(view, group ? obstacle_to(group, job) : NULL, &text);
     if (holders)
-        bytes_format(&text, "; it has exited, but process %" PRId32 " (%.16s)%s its output open",
+        bytes_format(&text, "; it has exited, but process %" PRId32 " (%.16s)%s still running",
                      holders->list[0].pid, holders->list[0].name,
-                     holders->count > 1 ? " and others hold" : " holds");
+                     holders->count > 1 ? " and others are" : " is");
     render_set(object, "reason", message_text(bytes_text(&text)));
     if (job->due_at_ms && job->phase != PHASE_HELD && phase_in(job->phase, PHASES_QUEUED))
         render_set(object, "due_at_ms", json_integer(job->due_at_ms));
@@ -169,6 +171,8 @@ static json_t *render_attempt(const struct attempt_record *attempt, const struct
     render_set(object, "peak_memory_kb", json_integer(result->peak_memory_kb));
     render_set(object, "stdout_bytes", json_integer(result->output_bytes[STREAM_STDOUT]));
     render_set(object, "stderr_bytes", json_integer(result->output_bytes[STREAM_STDERR]));
+    render_set(object, "leftovers",
+               *result->leftovers ? message_text(result->leftovers) : json_null());
     render_set(object, "output_lost", render_output_loss(result));
     return object;
 }
@@ -189,6 +193,14 @@ static json_t *render_hook_failure(const struct job_view *view)
     return message_text(bytes_text(&reason));
 }
 
+static json_t *render_environment(const struct context *context)
+{
+    AUTO_BYTES struct bytes entries = bytes_copy(&context->env);
+
+    bytes_add(&entries, context->set_env.data, context->set_env.size);
+    return wire_from_strings(&entries);
+}
+
 json_t *render_job_in_detail(struct server *server, const struct job_view *view, bool with_env)
 {
     const struct group *group = group_by_id(server->scheduler, view->job.group);
@@ -199,7 +211,7 @@ json_t *render_job_in_detail(struct server *server, const struct job_view *view,
 
     render_set(object, "cwd", wire_from_bytes(view->context.cwd.data, view->context.cwd.size));
     if (with_env)
-        render_set(object, "env", wire_from_strings(&view->context.env));
+        render_set(object, "env", render_environment(&view->context));
     render_set(object, "timeout_ms", render_optional(limits.timeout_ms, limits.timeout_ms));
     render_set(object, "retries", json_integer(limits.retries));
     render_set(object, "submission",

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "api/deadlocks.h"
+#include "api/input.h"
 #include "api/message.h"
 #include "api/names.h"
 #include "api/waiters.h"
@@ -60,8 +61,9 @@ static bool has_room(struct server *server, const struct identity *identity,
                            "too many connections: max_connections_per_user is %" PRId64, most);
     /* The last eighth is for users who hold few. */
     if (free + (identity_is_admin(identity) ? ADMIN_CONNECTIONS : 0) <= 0 ||
-        (free < server->connection_max / 8 && held > server->connection_max / 2 && geteuid() == 0 &&
-         identity->uid != 0))
+        (free < server->connection_max / 8 &&
+         held + user_of(server, identity->uid)->inputs > server->connection_max / 2 &&
+         geteuid() == 0 && identity->uid != 0))
         return problem_set(problem, PROBLEM_UNAVAILABLE,
                            "too many connections: the daemon is at its limit of open files");
     return true;
@@ -212,6 +214,7 @@ struct server *server_new(const struct server_options *options)
     };
     server->deadlocks = deadlocks_new(server);
     server->scheduler->observer = &server->observer;
+    inputs_expect(server->scheduler);
     return server;
 }
 
@@ -252,6 +255,7 @@ void server_free(struct server *server)
         next = LIST_NEXT(each, link);
         connection_free(each);
     }
+    inputs_release_all(server->scheduler);
     HASH_CLEAR(hh, server->users);
     for (struct user *next; user; user = next) {
         next = user->hh.next;

@@ -39,7 +39,7 @@ struct server {
     struct deadlocks *deadlocks;
 
     LIST_HEAD(, connection) connections;
-    int64_t connection_count, connection_max;
+    int64_t connection_count, connection_max; /* an input counts as one */
     struct user *users;
     struct names *names;
     struct lookups lookups;

@@ -1,7 +1,9 @@
 /* Submit and Stage. */
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include "api/input.h"
 #include "api/job_options.h"
 #include "api/methods.h"
 #include "api/parameters.h"
@@ -47,6 +49,7 @@ static void on_discarded(struct request *request)
         return;
     }
     options_free(&staging->shared);
+    input_free(staging->submission.input);
     submission_free(&staging->submission);
     free(staging);
 }
@@ -85,6 +88,7 @@ static struct staging *begin(struct call *call, json_t *job, struct problem *pro
         .uid = call->caller->uid,
         .gid = call->caller->gid,
         .umask = DEFAULT_UMASK,
+        .nice = PRIO_MIN,
         .groups = bytes_copy(&call->caller->groups),
     };
     strings_add(&submission->options, "group=" DEFAULT_GROUP);
@@ -220,8 +224,8 @@ static void on_staged(struct request *request)
     }
     staging->has_stored_parts = true;
     connection->staging = staging;
-    connection->staging_bytes =
-        plan_bytes(&submission->plan) + submission->context.env.size + submission->options.size;
+    connection->staging_bytes = plan_bytes(&submission->plan) + submission->context.env.size +
+                                submission->context.set_env.size + submission->options.size;
     call_reply(staging->call, NULL);
 }
 
@@ -299,20 +303,29 @@ void submit_submit(struct call *call, json_t *parameters)
     struct problem problem = {0};
     const char *request_id = NULL, *unique = NULL;
     int64_t max_fails = 0;
+    json_t *description = NULL;
     bool is_staged = false;
 
     if (!parameters_read(call, parameters, OBJECT("job", &part.job), LIST("items", &part.items),
                          LIST("jobs", &part.jobs), BOOL("staged", &is_staged),
-                         TEXT("request_id", &request_id), TEXT("unique", &unique),
-                         INTEGER("max_fails", &max_fails, 0, INT32_MAX)))
+                         OBJECT("input", &description), TEXT("request_id", &request_id),
+                         TEXT("unique", &unique), INTEGER("max_fails", &max_fails, 0, INT32_MAX)))
         return;
     if (is_staged && part.job) {
         call_refuse(call, PROBLEM_INVALID, "a staged submission has its options from Stage");
         return;
     }
-    struct staging *staging = extend(call, &part, !is_staged);
-    if (!staging)
+    if (description && (is_staged || part.items || part.jobs)) {
+        call_refuse(call, PROBLEM_INVALID, "input is for a submission of a single job");
         return;
+    }
+    struct input *input = description ? input_take(call, description) : NULL;
+    struct staging *staging = input || !description ? extend(call, &part, !is_staged) : NULL;
+    if (!staging) {
+        input_free(input);
+        return;
+    }
+    staging->submission.input = input;
     staging->submission.max_fails = max_fails;
     if (set_name(&staging->submission.request_id, "request id", request_id, &problem) &&
         set_name(&staging->submission.unique, "unique name", unique, &problem) &&

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "core/inputs.h"
+
 #include "common/shell_command.h"
 
 #define HOOK_TIMEOUT_MS (INT64_C(10) * 60 * 1000)
@@ -41,7 +43,6 @@ static void describe_job(const struct group *group, const struct claim *claim, s
     add_expanded(argv, &group->settings.launcher, claim);
     bytes_add(argv, claim->argv.data, claim->argv.size);
     add_expanded(env, &group->settings.env, claim);
-    bytes_format(env, "EXECGROUP_ATTEMPT=%" PRId32 "%c", claim->ticket.attempt, '\0');
 }
 
 static void describe_hook(const struct group_settings *settings, struct bytes *argv)
@@ -50,17 +51,36 @@ static void describe_hook(const struct group_settings *settings, struct bytes *a
     strings_add(argv, bytes_text(&settings->on_finish));
 }
 
+static bool awaits_session(const struct group *group, const struct claim *claim)
+{
+    if (claim->flags & (JOB_ENDS_LEFTOVERS | JOB_FORMAT_1))
+        return false;
+    return claim->flags & JOB_AWAITS_LEFTOVERS || !group->settings.ends_leftovers;
+}
+
+static struct input_source input_of(const struct group *group, const struct claim *claim)
+{
+    const struct input *input =
+        claim->flags & JOB_TAKES_INPUT ? inputs_find(group->scheduler, claim->job) : NULL;
+
+    return input ? input->source : (struct input_source){0};
+}
+
 void briefing_write(struct briefing *briefing, const struct group *group, const struct claim *claim)
 {
     const struct group_settings *settings = &group->settings;
     bool is_hook = claim->lane == LANE_HOOKS;
     struct bytes *argv = &briefing->argv, *env = &briefing->env;
 
-    *briefing = (struct briefing){.env = bytes_copy(&claim->env)};
+    *briefing = (struct briefing){0};
     if (is_hook)
         describe_hook(settings, argv);
     else
         describe_job(group, claim, argv, env);
+    bytes_add(env, claim->context.set_env.data, claim->context.set_env.size);
+    bytes_add(env, claim->env.data, claim->env.size);
+    if (!is_hook)
+        bytes_format(env, "EXECGROUP_ATTEMPT=%" PRId32 "%c", claim->ticket.attempt, '\0');
     bytes_format(env, "EXECGROUP_JOB_ID=%" PRId64 "%cEXECGROUP_GROUP=%s%cEXECGROUP_SOCKET=%s%c",
                  claim->job, '\0', group->name, '\0', group->scheduler->ports.socket_path, '\0');
     briefing->launch = (struct launch){
@@ -78,6 +98,9 @@ void briefing_write(struct briefing *briefing, const struct group *group, const 
         .sets_nice = settings->nice != NICE_INHERITED,
         .nice = settings->nice == NICE_INHERITED ? 0 : (int32_t)settings->nice,
         .discards_output = is_hook,
+        .takes_input = claim->flags & JOB_TAKES_INPUT,
+        .input = input_of(group, claim),
+        .awaits_session = awaits_session(group, claim),
     };
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/briefing.h"
 #include "core/child.h"
+#include "core/inputs.h"
 #include "core/report.h"
 #include "core/shortage.h"
 
@@ -41,7 +42,7 @@ static bool is_halted(const struct group *group)
 {
     const struct scheduler *scheduler = group->scheduler;
 
-    return scheduler->frozen || group_is_closing(group) ||
+    return scheduler->frozen || group->awaited_input || group_is_closing(group) ||
            (scheduler->starts_resume_at_ms &&
             scheduler_now(scheduler) < scheduler->starts_resume_at_ms);
 }
@@ -101,6 +102,8 @@ static void add_demand(struct group *group, int32_t number, struct round *round)
 void dispatch_add_demands(struct group *group, struct round *round)
 {
     group->recalled = false;
+    if (group->awaited_input && scheduler_now(group->scheduler) >= group->scheduler->inputs_due_ms)
+        group->awaited_input = 0;
     if (is_halted(group))
         return;
     if ((group->hooks || group->settings.on_finish.size) && child_is_idle(group_herald(group)))
@@ -141,13 +144,14 @@ static bool may_offer(const struct group *group)
            group_child_count(group) == (size_t)group->size && !briefing_needs_child(group);
 }
 
-/* A job that one failure may cancel must wait for the daemon to hear of each end. */
+/* A job that one failure may cancel must wait for the daemon to hear of each end, and a board
+ * carries no descriptor. */
 static bool offer(struct group *group, const struct claim *claim)
 {
     AUTO_BRIEFING struct briefing briefing = {0};
 
-    if (claim->slots > 1 || claim->flags & JOB_COUNTS_FAILS || !may_offer(group) ||
-        (!group->board && !(group->board = boards_of(group)->open())))
+    if (claim->slots > 1 || claim->flags & (JOB_COUNTS_FAILS | JOB_TAKES_INPUT) ||
+        !may_offer(group) || (!group->board && !(group->board = boards_of(group)->open())))
         return false;
     briefing_write(&briefing, group, claim);
     return boards_of(group)->offer(group->board, &briefing.launch);
@@ -211,6 +215,10 @@ static void withdraw(struct group *group, struct claim *claim)
 
 void dispatch_accept(struct group *group, struct claim *claim)
 {
+    if (!group->recalled && inputs_are_expected(group->scheduler, claim)) {
+        group->awaited_input = claim->job;
+        group->recalled = true;
+    }
     if (group->recalled || (claim->lane == LANE_HOOKS && !child_is_idle(group_herald(group)))) {
         withdraw(group, claim);
     } else if (claim->lane == LANE_HOOKS) {
@@ -256,6 +264,8 @@ void dispatch_recall(struct group *group)
 
 void dispatch_review(struct group *group, int64_t top_priority)
 {
+    if (group->awaited_input)
+        scheduler_check_at(group->scheduler, group->scheduler->inputs_due_ms);
     dispatch_catch_up(group);
     for (size_t i = 0; group->jobs[PHASE_CLAIMED] && i < lane_count(group); i++) {
         struct lane *lane = lane_of(group, lane_number(group, i));

@@ -47,8 +47,9 @@ struct group {
     struct board *board; /* for that lane; NULL until it has had a window */
     int64_t occupied, running;
     uint64_t served;
-    bool recalled; /* claims of the round under way are out of date */
-    bool admits;   /* the round under way may add jobs */
+    int64_t awaited_input; /* the job, next in line, whose client may yet reconnect; or 0 */
+    bool recalled;         /* claims of the round under way are out of date */
+    bool admits;           /* the round under way may add jobs */
 
     struct drain drain; /* a shutdown by name */
     bool wants_probe, waits_elsewhere;

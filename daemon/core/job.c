@@ -16,6 +16,8 @@ void context_free(struct context *context)
     bytes_free(&context->groups);
     bytes_free(&context->cwd);
     bytes_free(&context->env);
+    bytes_free(&context->set_env);
+    bytes_free(&context->limits);
 }
 
 enum job_state phase_state(enum phase phase)

@@ -46,8 +46,11 @@ enum job_flag {
     JOB_DUE_IS_DELAY = 1 << 5, /* due_at_ms moves along when the clock is set */
     JOB_BACKS_OFF = 1 << 6,    /* due_at_ms is that of a retry */
     JOB_CANCEL_ASKED = 1 << 7,
-    JOB_BATCH_STOPPED = 1 << 8, /* cancelled by max_fails */
-    JOB_FORMAT_1 = 1 << 9,      /* submitted to version 0.1, by whose rules it runs */
+    JOB_BATCH_STOPPED = 1 << 8,   /* cancelled by max_fails */
+    JOB_FORMAT_1 = 1 << 9,        /* submitted to version 0.1, by whose rules it runs */
+    JOB_ENDS_LEFTOVERS = 1 << 10, /* with neither of these two, its group decides */
+    JOB_AWAITS_LEFTOVERS = 1 << 11,
+    JOB_TAKES_INPUT = 1 << 12, /* its submitter's standard input */
 };
 
 /* A lane is a queue within a group: a child's own, by its index, or one of these. */

@@ -61,11 +61,13 @@ struct result {
     int32_t failed_step;                /* enum launch_step */
     int32_t launch_error;               /* errno of that step */
     int32_t output_error; /* errno of why output was dropped; EFBIG for max_log_size */
+    bool lacked_input;    /* it could not have its input whole, so reads failed */
+    char leftovers[128];  /* names the processes that it left behind, which were ended */
 };
 
 #define HOLDERS_MAX 8
 
-/* The processes that keep the output open after the main one has exited. */
+/* The processes for which an attempt lasts after the main one has exited. */
 struct holders {
     int32_t count;
     struct {
@@ -80,7 +82,17 @@ struct context {
     uint32_t umask;
     struct bytes groups; /* gid_t array */
     struct bytes cwd;
-    struct bytes env; /* string list */
+    struct bytes env;     /* string list; what was inherited, which a group's env overrides */
+    struct bytes set_env; /* string list; what was asked for, which overrides a group's env */
+    struct bytes limits;  /* as in common/resource_limits.h */
+    int32_t nice;         /* the submitter's; PRIO_MIN asks for nothing */
+};
+
+/* A submitter's standard input, and how an attempt after the first can have it whole. */
+struct input_source {
+    int descriptor;     /* 0 or less if there is none */
+    int64_t offset;     /* where a file's part starts, or -1 */
+    int64_t pipe_bytes; /* all that a pipe without writers held, or -1 */
 };
 
 struct launch {
@@ -96,6 +108,9 @@ struct launch {
     int32_t nice;
     bool sets_nice;
     bool discards_output;
+    bool takes_input; /* else it reads /dev/null */
+    struct input_source input;
+    bool awaits_session; /* it lasts while any process is in its session */
 };
 
 /* A runner remembers this many of its latest attempts, so no more than that may await storing. */

@@ -13,7 +13,7 @@ static void read_entry(struct options *options, const char *entry)
     const struct job_option *row = job_option_find(entry, length);
     const char *value = entry + length + 1;
 
-    if (!row || !entry[length])
+    if (!row || row->is_for_context || !entry[length])
         return;
     if (job_option_is_number(row))
         *(int64_t *)field_of(options, row) = strtoll(value, NULL, 10);
@@ -27,7 +27,7 @@ const char *options_read(struct options *options, const char *list)
 {
     *options = (struct options){0};
     for (const struct job_option *row = job_option_table; row->field; row++)
-        if (job_option_is_number(row))
+        if (job_option_is_number(row) && !row->is_for_context)
             *(int64_t *)field_of(options, row) = OPTION_UNSET;
     if (!list)
         return NULL;
@@ -44,6 +44,8 @@ void options_inherit(struct options *options, const struct options *shared)
     for (const struct job_option *row = job_option_table; row->field; row++) {
         void *own = field_of(options, row);
 
+        if (row->is_for_context)
+            continue;
         if (job_option_is_number(row) && *(int64_t *)own == OPTION_UNSET)
             *(int64_t *)own = *(int64_t *)field_of(shared, row);
         else if ((row->type == OPTION_TEXT || row->type == OPTION_GROUP) && !*(const char **)own)
@@ -90,6 +92,9 @@ void options_apply(const struct options *options, struct job *job, int64_t now_m
 {
     job->flags |= (options->shell == 1 ? JOB_SHELL : 0) | (options->hold == 1 ? JOB_HELD : 0) |
                   (options->clean_env == 1 ? JOB_CLEAN_ENV : 0);
+    if (options->leftovers)
+        job->flags |=
+            strcmp(options->leftovers, "end") == 0 ? JOB_ENDS_LEFTOVERS : JOB_AWAITS_LEFTOVERS;
     job->priority = (int32_t)given_or(options->priority, job->priority);
     job->slots = (int32_t)given_or(options->slots, job->slots);
     job->limits = (struct job_limits){

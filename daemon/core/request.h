@@ -69,6 +69,7 @@ struct submission {
     enum submission_form form;
     struct bytes entries; /* not staged yet */
     struct plan plan;
+    struct input *input; /* until the scheduler takes it; may be NULL */
     struct bytes request_id, unique;
     int64_t max_fails;
     int64_t batch;               /* the store's name for the staged parts; 0 before the first */

@@ -4,6 +4,7 @@
 
 #include "core/child.h"
 #include "core/dispatch.h"
+#include "core/inputs.h"
 #include "core/log.h"
 #include "core/preparation.h"
 #include "core/report.h"
@@ -214,6 +215,7 @@ static void count_results(struct scheduler *scheduler, const struct round *round
 
 static void take_answer(struct scheduler *scheduler, struct round *round)
 {
+    inputs_follow_round(scheduler, round);
     scheduler_take_counts(scheduler, round);
     for (struct claim *claim; (claim = TAILQ_FIRST(&round->claims));) {
         TAILQ_REMOVE(&round->claims, claim, link);

@@ -77,6 +77,11 @@ struct scheduler {
     LIST_HEAD(, pin) pins;
     LIST_HEAD(, child) children; /* retired ones too */
 
+    struct input *inputs; /* a hash table by job */
+    int64_t
+        inputs_lost_at_ms; /* wall clock: the jobs up to then gave theirs to an earlier daemon */
+    int64_t inputs_due_ms; /* steady clock: until when those are waited for */
+
     struct drain drain;
     bool drain_is_durable, drain_changed;
     struct eg_promise *termination;

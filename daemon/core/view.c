@@ -38,7 +38,7 @@ static void describe_launch_failure(const struct result *result, const struct jo
 {
     static const char *const steps[] = {
         [LAUNCH_SETUP] = "cannot set up its process",
-        [LAUNCH_NICE] = "cannot take its group's nice value",
+        [LAUNCH_NICE] = "cannot take its nice value",
         [LAUNCH_CPUS] = "cannot use any of its group's cpus",
         [LAUNCH_IDENTITY] = "cannot become its user",
         [LAUNCH_DIRECTORY] = "cannot enter its directory",
@@ -95,6 +95,12 @@ void attempt_describe(const struct attempt_record *attempt, const struct job_vie
         describe_launch_failure(result, view, text);
     } else {
         describe_exit(result, text);
+    }
+    if (result->lacked_input)
+        bytes_add_text(text, "; its standard input was gone, and could not be read");
+    if (*result->leftovers) {
+        bytes_add_text(text, "; ended what it left running: ");
+        text_escape(text, result->leftovers, strlen(result->leftovers));
     }
 }
 

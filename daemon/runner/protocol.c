@@ -40,6 +40,8 @@ const struct field result_fields[] = {
     {10, FIELD_SIGNED, MEMBER(struct result, failed_step)},
     {11, FIELD_SIGNED, MEMBER(struct result, launch_error)},
     {12, FIELD_SIGNED, MEMBER(struct result, output_error)},
+    {13, FIELD_TEXT, MEMBER(struct result, leftovers)},
+    {14, FIELD_FLAG, MEMBER(struct result, lacked_input)},
     {0},
 };
 
@@ -50,6 +52,15 @@ static const struct field context_fields[] = {
     {4, FIELD_BYTES, MEMBER(struct context, groups)},
     {5, FIELD_BYTES, MEMBER(struct context, cwd)},
     {6, FIELD_BYTES, MEMBER(struct context, env)},
+    {7, FIELD_BYTES, MEMBER(struct context, limits)},
+    {8, FIELD_SIGNED, MEMBER(struct context, nice)},
+    {0},
+};
+
+static const struct field input_fields[] = {
+    {1, FIELD_DESCRIPTOR, MEMBER(struct input_source, descriptor)},
+    {2, FIELD_SIGNED, MEMBER(struct input_source, offset)},
+    {3, FIELD_SIGNED, MEMBER(struct input_source, pipe_bytes)},
     {0},
 };
 
@@ -67,6 +78,9 @@ static const struct field launch_fields[] = {
     {10, FIELD_FLAG, MEMBER(struct launch, sets_nice)},
     {11, FIELD_FLAG, MEMBER(struct launch, discards_output)},
     {12, FIELD_SIGNED, MEMBER(struct launch, submitted_at_ms)},
+    {13, FIELD_FLAG, MEMBER(struct launch, awaits_session)},
+    {14, FIELD_FLAG, MEMBER(struct launch, takes_input)},
+    {15, FIELD_RECORD, MEMBER(struct launch, input), .table = input_fields},
     {0},
 };
 

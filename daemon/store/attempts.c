@@ -9,14 +9,16 @@ static void save(struct store *store, const struct report *report,
 {
     const struct result *result = &attempt->result;
 
-    sql_run(&store->sql,
-            "REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            INT(report->job), INT(attempt->number), INT(attempt->state), INT(attempt->child),
-            INT(result->started_at_ms), INT(result->finished_at_ms), INT(result->cpu_ms),
-            INT(result->peak_memory_kb), INT(result->output_bytes[STREAM_STDOUT]),
-            INT(result->output_bytes[STREAM_STDERR]), INT(result->exit_code), INT(result->signal),
-            INT(result->stop), INT(result->failed_step), INT(result->launch_error),
-            INT(result->output_error), BLOB(&report->partners));
+    sql_run(
+        &store->sql,
+        "REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        INT(report->job), INT(attempt->number), INT(attempt->state), INT(attempt->child),
+        INT(result->started_at_ms), INT(result->finished_at_ms), INT(result->cpu_ms),
+        INT(result->peak_memory_kb), INT(result->output_bytes[STREAM_STDOUT]),
+        INT(result->output_bytes[STREAM_STDERR]), INT(result->exit_code), INT(result->signal),
+        INT(result->stop), INT(result->failed_step), INT(result->launch_error),
+        INT(result->output_error), BLOB(&report->partners), STRING(result->leftovers),
+        INT(result->lacked_input));
 }
 
 static const struct attempt_record no_attempt = {.child = -1, .result.exit_code = -1};
@@ -47,8 +49,11 @@ static bool load(struct store *store, int64_t job, int32_t number, struct attemp
     result->failed_step = (int32_t)rows_integer(&rows);
     result->launch_error = (int32_t)rows_integer(&rows);
     result->output_error = (int32_t)rows_integer(&rows);
-    if (partners)
-        rows_bytes(&rows, partners);
+    AUTO_BYTES struct bytes text = {0};
+    rows_bytes(&rows, partners ? partners : &text);
+    rows_bytes(&rows, &text);
+    memccpy(result->leftovers, bytes_text(&text), '\0', sizeof(result->leftovers) - 1);
+    result->lacked_input = rows_integer(&rows);
     return true;
 }
 

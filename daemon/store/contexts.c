@@ -6,7 +6,20 @@ static bool is_equal(const struct context *first, const struct context *second)
 {
     return first->uid == second->uid && first->gid == second->gid &&
            first->umask == second->umask && bytes_equal(&first->groups, &second->groups) &&
-           bytes_equal(&first->cwd, &second->cwd) && bytes_equal(&first->env, &second->env);
+           bytes_equal(&first->cwd, &second->cwd) && bytes_equal(&first->env, &second->env) &&
+           bytes_equal(&first->set_env, &second->set_env) &&
+           bytes_equal(&first->limits, &second->limits) && first->nice == second->nice;
+}
+
+static uint64_t hash_of(const struct context *context)
+{
+    const struct bytes *parts[] = {&context->env, &context->set_env, &context->cwd,
+                                   &context->limits};
+    uint64_t hash = context->uid;
+
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        hash = 31 * hash + hash_bytes(parts[i]->data, parts[i]->size);
+    return hash;
 }
 
 const struct context *contexts_get(struct store *store, int64_t id)
@@ -15,9 +28,10 @@ const struct context *contexts_get(struct store *store, int64_t id)
 
     if (store->context.id == id)
         return context;
-    AUTO_ROWS struct rows rows =
-        sql_query(&store->sql,
-                  "SELECT uid, gid, umask, groups, cwd, env FROM contexts WHERE id = ?", INT(id));
+    AUTO_ROWS struct rows rows = sql_query(&store->sql,
+                                           "SELECT uid, gid, umask, groups, cwd, env, set_env, "
+                                           "limits, nice FROM contexts WHERE id = ?",
+                                           INT(id));
     if (!rows_next(&rows)) {
         sql_fail_damaged(&store->sql, "a job's environment is missing");
         return context;
@@ -29,6 +43,9 @@ const struct context *contexts_get(struct store *store, int64_t id)
     rows_bytes(&rows, &context->groups);
     rows_bytes(&rows, &context->cwd);
     rows_bytes(&rows, &context->env);
+    rows_bytes(&rows, &context->set_env);
+    rows_bytes(&rows, &context->limits);
+    context->nice = (int32_t)rows_integer(&rows);
     return context;
 }
 
@@ -36,8 +53,7 @@ int64_t contexts_intern(struct store *store, const struct context *context)
 {
     if (store->context.id && is_equal(context, &store->context.value))
         return store->context.id;
-    uint64_t hash = hash_bytes(context->env.data, context->env.size) ^
-                    hash_bytes(context->cwd.data, context->cwd.size) ^ context->uid;
+    uint64_t hash = hash_of(context);
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql, "SELECT id FROM contexts WHERE hash = ?", INT(hash));
     while (rows_next(&rows)) {
@@ -46,9 +62,10 @@ int64_t contexts_intern(struct store *store, const struct context *context)
         if (is_equal(context, contexts_get(store, id)))
             return id;
     }
-    sql_run(&store->sql, "INSERT INTO contexts VALUES (NULL, ?, 0, ?, ?, ?, ?, ?, ?)", INT(hash),
-            INT(context->uid), INT(context->gid), INT(context->umask), BLOB(&context->groups),
-            BLOB(&context->cwd), BLOB(&context->env));
+    sql_run(&store->sql, "INSERT INTO contexts VALUES (NULL, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            INT(hash), INT(context->uid), INT(context->gid), INT(context->umask),
+            BLOB(&context->groups), BLOB(&context->cwd), BLOB(&context->env),
+            BLOB(&context->set_env), BLOB(&context->limits), INT(context->nice));
     return sqlite3_last_insert_rowid(store->sql.connection);
 }
 

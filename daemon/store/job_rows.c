@@ -197,12 +197,15 @@ static void build_context(struct store *store, const struct job *job, const stru
         .umask = shared->umask,
         .groups = bytes_copy(&shared->groups),
         .cwd = bytes_copy(cwd->size ? cwd : &shared->cwd),
+        .set_env = bytes_copy(&shared->set_env),
+        .limits = bytes_copy(&shared->limits),
+        .nice = shared->nice,
     };
     if (shared->uid != job->uid)
         sql_fail_damaged(&store->sql, "a job has another user's environment");
     if (!(job->flags & JOB_CLEAN_ENV))
         bytes_add(&context->env, shared->env.data, shared->env.size);
-    bytes_add(&context->env, env->data, env->size);
+    bytes_add(job->flags & JOB_FORMAT_1 ? &context->env : &context->set_env, env->data, env->size);
 }
 
 void job_rows_load_details(struct store *store, const struct job *job, struct job_details details)
@@ -223,7 +226,8 @@ void job_rows_load_details(struct store *store, const struct job *job, struct jo
     if (details.context)
         build_context(store, job, &cwd, &env, details.context);
     store->loaded_bytes +=
-        (details.argv ? details.argv->size : 0) + (details.context ? details.context->env.size : 0);
+        (details.argv ? details.argv->size : 0) +
+        (details.context ? details.context->env.size + details.context->set_env.size : 0);
 }
 
 int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool with_turn)

@@ -50,7 +50,10 @@ CREATE TABLE contexts (
     umask INTEGER NOT NULL,
     groups BLOB,
     cwd BLOB,
-    env BLOB
+    env BLOB,
+    set_env BLOB,
+    limits BLOB,
+    nice INTEGER NOT NULL DEFAULT -20
 );
 CREATE INDEX contexts_by_hash ON contexts (hash);
 
@@ -124,6 +127,8 @@ CREATE TABLE attempts (
     launch_error INTEGER,
     output_error INTEGER,
     partners BLOB,
+    leftovers BLOB,
+    lacked_input INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (job, number)
 ) WITHOUT ROWID;
 

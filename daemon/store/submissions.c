@@ -186,6 +186,7 @@ static void accept(struct store *store, struct submission *submission)
     struct origin origin = {
         .scope = {uid, submission->plan.last, .first_id = store->last_id + 1},
         .submitted_at_ms = store->round->now_ms,
+        .flags = submission->input ? JOB_TAKES_INPUT : 0,
         .unique = bytes_text(&submission->unique),
     };
     store->last_id += submission->plan.jobs;

@@ -58,3 +58,9 @@ UPDATE groups SET settings = CAST(substr(hooks.settings, 1, at - 1) || '/bin/sh 
     || '''' || replace(CAST(substr(hooks.settings, at, span) AS TEXT), '''', '''\''''') || ''''
     || substr(hooks.settings, at + span) AS BLOB)
 FROM hooks WHERE hooks.id = groups.id AND instr(substr(hooks.settings, at, span), x'5c');
+
+ALTER TABLE contexts ADD COLUMN set_env BLOB;
+ALTER TABLE contexts ADD COLUMN limits BLOB;
+ALTER TABLE contexts ADD COLUMN nice INTEGER NOT NULL DEFAULT -20;
+ALTER TABLE attempts ADD COLUMN leftovers BLOB;
+ALTER TABLE attempts ADD COLUMN lacked_input INTEGER NOT NULL DEFAULT 0;

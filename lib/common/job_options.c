@@ -39,10 +39,15 @@ const struct job_option job_option_table[] = {
     {"clean_env", OPTION_FLAG, "clean-env", NULL, "pass on no variables but those of --env",
      IN(clean_env)},
     {"shell", OPTION_FLAG, "shell", NULL, "run the command as a bash script", IN(shell)},
+    {"leftovers", OPTION_TEXT, "leftovers", "WHAT",
+     "wait for processes left in the background, or end them", IN(leftovers), .initial = "wait"},
 
     /* execctl fills these in by itself. */
     {"argv", OPTION_WORDS, IN(argv)},
-    {"umask", OPTION_INTEGER, IN(umask), .maximum = 0777},
+    {"set_env", OPTION_VARIABLES, .is_for_context = true},
+    {"umask", OPTION_INTEGER, .maximum = 0777, .is_for_context = true},
+    {"limits", OPTION_TEXT, .is_for_context = true},
+    {"nice", OPTION_INTEGER, .minimum = -20, .maximum = 19, .is_for_context = true},
     {"after_positions", OPTION_POSITIONS, IN(after_ordinals[AFTER_SUCCESS])},
     {"after_any_positions", OPTION_POSITIONS, IN(after_ordinals[AFTER_ANY])},
     {0},

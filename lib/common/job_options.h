@@ -20,10 +20,10 @@ enum dependency_kind {
 struct options {
     struct bytes argv, env;
     bool borrows_argv; /* from the options that it inherited */
-    const char *cwd, *group, *name, *label, *key;
+    const char *cwd, *group, *name, *label, *key, *leftovers;
     const char *after[DEPENDENCY_KINDS];          /* ranges of ids */
     const char *after_ordinals[DEPENDENCY_KINDS]; /* ranges of places in the submission, from 1 */
-    int64_t shell, clean_env, hold, umask;
+    int64_t shell, clean_env, hold;
     int64_t priority, slots, delay_ms, start_at_ms;
     int64_t timeout_ms, retries, retry_delay_ms;
 };
@@ -57,6 +57,7 @@ struct job_option {
     const char *initial; /* for --help: what a new job has without it; may be NULL */
     char letter;
     bool editable;
+    bool is_for_context; /* holds for a submission as a whole, and has no offset */
 };
 
 /* In the order of the help, ending with a row whose field is NULL. */

@@ -21,6 +21,8 @@ const struct setting group_setting_table[] = {
      &setting_assignments, GROUP(env), .is_private = true, .accumulates = true},
     {"nice", "N", "niceness of jobs", NULL, &setting_niceness, GROUP(nice), .minimum = -20,
      .maximum = 19},
+    {"leftovers", "WHAT", "wait for processes that jobs leave in the background, or end them",
+     "wait", &setting_leftovers, GROUP(ends_leftovers)},
     {"cpus", "LIST", "CPUs that jobs may use, such as 0-3,6", NULL, &setting_cpus, GROUP(cpus)},
     {"max_log_size", "SIZE", "output kept of each attempt, such as 10M (default: all)", NULL,
      &setting_size, GROUP(max_log_size)},

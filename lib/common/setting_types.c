@@ -27,6 +27,12 @@ static bool parse_chooser(const char *text, union setting_value *value)
     return false;
 }
 
+static bool parse_leftovers(const char *text, union setting_value *value)
+{
+    value->flag = strcasecmp(text, "end") == 0;
+    return value->flag || strcasecmp(text, "wait") == 0;
+}
+
 static bool parse_integer(const char *text, union setting_value *value)
 {
     return text_to_integer(text, INT64_MIN, INT64_MAX, &value->number);
@@ -154,6 +160,8 @@ const struct setting_type setting_size = {"a size such as 500K, 10M or 1G", NUMB
                                           .parse = parse_size};
 const struct setting_type setting_chooser = {"next-idle, round-robin or key-hash",
                                              sizeof(enum chooser_kind), .parse = parse_chooser};
+const struct setting_type setting_leftovers = {"wait or end", sizeof(bool),
+                                               .parse = parse_leftovers};
 const struct setting_type setting_text = {"text", BYTES, .parse = parse_text};
 const struct setting_type setting_script = {"text", BYTES, .parse = parse_text,
                                             .doubt = doubt_command, .reads_quotes = true};

@@ -6,6 +6,7 @@
 /* Room for a value of any type. */
 union setting_value {
     int64_t number;
+    bool flag;
     enum chooser_kind chooser;
     struct bytes bytes;
     struct retention retention;
@@ -25,5 +26,5 @@ struct setting_type {
 
 /* Integers and niceness are held to their row's minimum and maximum. */
 extern const struct setting_type setting_integer, setting_niceness, setting_duration, setting_size,
-    setting_chooser, setting_text, setting_script, setting_words, setting_assignments,
-    setting_names, setting_cpus, setting_retention;
+    setting_chooser, setting_leftovers, setting_text, setting_script, setting_words,
+    setting_assignments, setting_names, setting_cpus, setting_retention;

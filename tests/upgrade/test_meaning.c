@@ -18,6 +18,8 @@ static const struct {
     {"", "-g env --env K=job printenv K", "group\n"},
     {"x", "-g env --env K=job --each - --shell 'echo $K'", "group x\n"},
     {"", "--shell 'gate never >/dev/null 2>&1 & echo $! >>background'", ""},
+    {"{\"argv\": [\"printenv\", \"K\"], \"env\": {\"K\": \"line\"}}", "-g env --batch -",
+     "group\n"},
     {"input", "cat", ""},
 };
 

@@ -61,6 +61,8 @@ void attempt_start(struct attempt *attempt, const struct launch *launch, struct 
     *attempt = (struct attempt){
         .result = result,
         .has_processes = true,
+        .takes_input = launch->takes_input,
+        .awaits_session = launch->awaits_session,
         .kill_grace_ms = launch->kill_grace_ms,
         .holders.count = -1,
     };
@@ -82,7 +84,8 @@ static void note_main_exit(struct attempt *attempt, int status)
         result->signal = WTERMSIG(status);
     else
         result->exit_code = WEXITSTATUS(status);
-    if (result->exit_code == EXIT_CANNOT_RUN || result->exit_code == EXIT_NOT_FOUND)
+    if (attempt->takes_input || result->exit_code == EXIT_CANNOT_RUN ||
+        result->exit_code == EXIT_NOT_FOUND)
         command_explain(attempt->main, result);
     attempt->main = 0;
     output_release_writers(&attempt->output);
@@ -115,12 +118,24 @@ void attempt_reap(struct attempt *attempt)
                     attempt->phase == PHASE_LINGERING ? HOLDERS_PAUSE_MS : SIGNAL_PAUSE_MS);
 }
 
+static void refresh_holders(struct attempt *attempt)
+{
+    struct holders holders;
+
+    attempt->awaits_session =
+        family_find_holders(&attempt->output, attempt->awaits_session, &holders);
+    attempt->has_new_holders |= memcmp(&holders, &attempt->holders, sizeof(holders)) != 0;
+    attempt->holders = holders;
+}
+
 static void begin_ending(struct attempt *attempt)
 {
     if (!attempt->has_processes) {
         finish(attempt);
         return;
     }
+    if (attempt->result->stop == STOP_NONE)
+        family_name_leftovers(attempt->result);
     family_warn();
     enter(attempt, PHASE_WARNED, time_after(attempt->kill_grace_ms));
     look_within(attempt, SIGNAL_PAUSE_MS);
@@ -128,7 +143,9 @@ static void begin_ending(struct attempt *attempt)
 
 static bool has_ended_by_itself(struct attempt *attempt)
 {
-    return attempt->phase == PHASE_LINGERING && !output_is_held(&attempt->output);
+    return attempt->phase == PHASE_LINGERING &&
+           !(attempt->awaits_session && attempt->has_processes) &&
+           !output_is_held(&attempt->output);
 }
 
 void attempt_stop(struct attempt *attempt, enum stop_cause cause)
@@ -136,6 +153,8 @@ void attempt_stop(struct attempt *attempt, enum stop_cause cause)
     if (attempt->phase != PHASE_RUNNING && attempt->phase != PHASE_LINGERING)
         return;
     attempt_reap(attempt);
+    if (attempt->phase == PHASE_LINGERING && attempt->has_processes)
+        refresh_holders(attempt);
     if (!has_ended_by_itself(attempt))
         attempt->result->stop = cause;
     begin_ending(attempt);
@@ -149,16 +168,7 @@ static void kill_all(struct attempt *attempt)
     family_kill();
 }
 
-static void refresh_holders(struct attempt *attempt)
-{
-    struct holders holders;
-
-    family_find_holders(&attempt->output, &holders);
-    attempt->has_new_holders |= memcmp(&holders, &attempt->holders, sizeof(holders)) != 0;
-    attempt->holders = holders;
-}
-
-/* Nothing announces that a grandchild has forked, exited or closed a pipe. */
+/* Nothing announces that a grandchild has forked, exited, detached itself or closed a pipe. */
 static void look(struct attempt *attempt)
 {
     if (attempt->phase == PHASE_LINGERING)
@@ -169,6 +179,8 @@ static void look(struct attempt *attempt)
         kill_all(attempt);
     attempt->look_at_ms = NEVER;
     look_within(attempt, MIN(2 * attempt->look_pause_ms, LONGEST_PAUSE_MS));
+    if (has_ended_by_itself(attempt))
+        begin_ending(attempt);
 }
 
 static void pass_deadline(struct attempt *attempt)

@@ -8,7 +8,7 @@
 enum attempt_phase {
     PHASE_NONE,
     PHASE_RUNNING,
-    PHASE_LINGERING, /* the main process has exited, but the output is held open */
+    PHASE_LINGERING, /* the main process has exited, but others hold the output or the session */
     PHASE_WARNED,    /* TERM has gone out */
     PHASE_KILLING,
     PHASE_OVER, /* the result is complete */
@@ -21,6 +21,8 @@ struct attempt {
     struct output output;
     pid_t main; /* 0 once reaped */
     bool has_processes;
+    bool takes_input;
+    bool awaits_session; /* until a look finds it empty, after which none can enter it */
     int64_t cpu_us;
     int64_t kill_grace_ms;
     int64_t deadline_ms; /* the time limit, then the end of the grace */

@@ -9,12 +9,13 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/memory.h"
 #include "runner/program/environment.h"
+#include "runner/program/input.h"
+#include "runner/program/resources.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -30,12 +31,13 @@ struct command {
     char **arguments; /* with a spare place in front, for the shell */
     char **environment;
     const char *path;
+    struct resources resources;
     bool changes_identity;
     int failures;
 };
 
 static struct context own;
-/* One pipe for all jobs, read only after an exit with 126 or 127: a success costs nothing. */
+/* One pipe for all jobs, read only if there may be news: a plain success costs nothing. */
 static int failure_pipe[2];
 
 bool command_prepare(void)
@@ -49,13 +51,19 @@ bool command_prepare(void)
            pipe2(failure_pipe, O_CLOEXEC | O_NONBLOCK) == 0;
 }
 
-static _Noreturn void fail(const struct command *command, enum launch_step step, int error,
-                           bool is_missing)
+/* LAUNCH_OK tells of a lack of input, with which the command still runs. */
+static void tell(const struct command *command, enum launch_step step, int error)
 {
     struct failure failure = {.pid = getpid(), .step = step, .error = error};
     ssize_t written = write(command->failures, &failure, sizeof(failure));
 
-    (void)written; /* the exit code still tells */
+    (void)written; /* it only explains what the job shows by itself */
+}
+
+static _Noreturn void fail(const struct command *command, enum launch_step step, int error,
+                           bool is_missing)
+{
+    tell(command, step, error);
     _exit(is_missing ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
@@ -70,10 +78,11 @@ static void set_up(const struct command *command)
     const struct bytes *cpus = launch->cpus;
 
     umask(launch->context->umask);
-    if (setpgid(0, 0) < 0 || dup2(command->outputs[STREAM_STDOUT], STDOUT_FILENO) < 0 ||
+    if (setpgid(0, 0) < 0 || !input_attach(launch) ||
+        dup2(command->outputs[STREAM_STDOUT], STDOUT_FILENO) < 0 ||
         dup2(command->outputs[STREAM_STDERR], STDERR_FILENO) < 0)
         fail(command, LAUNCH_SETUP, errno, false);
-    if (launch->sets_nice && setpriority(PRIO_PROCESS, 0, launch->nice) < 0)
+    if (!resources_take_nice(&command->resources))
         fail(command, LAUNCH_NICE, errno, false);
     if (cpus->size > 0 && sched_setaffinity(0, cpus->size, (const void *)cpus->data) < 0)
         fail(command, LAUNCH_CPUS, errno, false);
@@ -153,6 +162,15 @@ static _Noreturn void search_and_execute(const struct command *command)
     fail(command, LAUNCH_EXEC, first_error ? first_error : ENOENT, !first_error);
 }
 
+static void prepare_input(const struct command *command)
+{
+    if (!command->launch->takes_input || input_rewind(command->launch))
+        return;
+    if (!input_break())
+        fail(command, LAUNCH_SETUP, errno, false);
+    tell(command, LAUNCH_OK, 0);
+}
+
 static _Noreturn void become_command(struct command *command)
 {
     const struct context *context = command->launch->context;
@@ -164,6 +182,9 @@ static _Noreturn void become_command(struct command *command)
         fail(command, LAUNCH_IDENTITY, EPERM, false);
     if (command->changes_identity && !change_identity(command))
         fail(command, LAUNCH_IDENTITY, errno, false);
+    prepare_input(command);
+    if (!resources_take_limits(&command->resources))
+        fail(command, LAUNCH_SETUP, errno, false);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     if (chdir(context->cwd.data) < 0)
@@ -214,6 +235,7 @@ pid_t command_spawn(const struct launch *launch, const int outputs[STREAM_COUNT]
         .arguments = arguments + 1,
         .environment = environment,
         .path = path ? path : DEFAULT_PATH,
+        .resources = resources_choose(launch),
         .changes_identity = own.uid == 0 && !is_own_identity(launch->context),
         .failures = failure_pipe[1],
     };
@@ -230,6 +252,7 @@ void command_explain(pid_t pid, struct result *result)
 
     while (read(failure_pipe[0], &failure, sizeof(failure)) == sizeof(failure))
         if (failure.pid == pid) {
+            result->lacked_input |= failure.step == LAUNCH_OK;
             result->failed_step = failure.step;
             result->launch_error = failure.error;
         }

@@ -11,5 +11,6 @@ bool command_prepare(void);
 /* The pid, or -1 with errno. A process that cannot become the command exits with 126 or 127. */
 pid_t command_spawn(const struct launch *launch, const int outputs[STREAM_COUNT]);
 
-/* After that exit: sets `failed_step` and `launch_error`, unless the code was the command's own. */
+/* After that exit: sets `failed_step` and `launch_error`, unless the code was the command's own.
+ * After any exit of a job that takes input: sets `lacked_input`. */
 void command_explain(pid_t pid, struct result *result);

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "runner/cgroup.h"
@@ -26,21 +27,22 @@ bool family_prepare(void)
     return prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
 }
 
-/* Leaves only the job's processes in the table. */
-static void find_members(struct process_table *table)
+/* Leaves only the job's processes in the table. False if some may be missing. */
+static bool find_members(struct process_table *table)
 {
     pid_t self = getpid();
     size_t count = 0;
 
-    process_table_read(table);
+    bool is_whole = process_table_read(table);
     ARRAY_FOREACH(process, table->all)
-        process->is_chosen = process->parent == self;
+        process->is_chosen = process->parent == self || process->session == self;
     cgroup_choose_members(cgroup, table);
     process_table_choose_descendants(table);
     ARRAY_FOREACH(process, table->all)
         if (process->is_chosen && process->pid != self)
             table->all.items[count++] = *process;
     table->all.count = count;
+    return is_whole;
 }
 
 static void warn(const struct process_entry *process)
@@ -124,20 +126,51 @@ static bool holds_pipe(pid_t pid, const struct pipe_name pipes[STREAM_COUNT])
     return holds;
 }
 
-void family_find_holders(const struct output *output, struct holders *holders)
+/* A pass over /proc can miss both a process that forks and exits meanwhile, and its child. */
+static bool has_unreaped_child(void)
+{
+    siginfo_t child = {0};
+
+    return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 && child.si_pid;
+}
+
+/* A job's session is the one that its runner leads. */
+bool family_find_holders(const struct output *output, bool with_session, struct holders *holders)
 {
     AUTO_PROCESSES struct process_table members = {0};
     struct pipe_name pipes[STREAM_COUNT];
+    bool has_session = (!find_members(&members) || has_unreaped_child()) && with_session;
 
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
         pipes[stream] = name_pipe(output->streams[stream].pipe);
     *holders = (struct holders){0};
-    find_members(&members);
-    ARRAY_FOREACH(process, members.all)
-        if (holders->count < HOLDERS_MAX && holds_pipe(process->pid, pipes)) {
+    ARRAY_FOREACH(process, members.all) {
+        bool stays = with_session && process->session == getpid();
+
+        has_session |= stays;
+        if (holders->count < HOLDERS_MAX && (stays || holds_pipe(process->pid, pipes))) {
             holders->list[holders->count].pid = process->pid;
             memcpy(holders->list[holders->count++].name, process->name, sizeof(process->name));
         }
+    }
+    return has_session;
+}
+
+void family_name_leftovers(struct result *result)
+{
+    AUTO_PROCESSES struct process_table members = {0};
+    AUTO_BYTES struct bytes text = {0};
+    const size_t longest_end = sizeof(", 123456789012345 (pid 4194304) and 4194304 more");
+    size_t named = 0;
+
+    find_members(&members);
+    for (; named < members.all.count && text.size + longest_end <= sizeof(result->leftovers);
+         named++)
+        bytes_format(&text, "%s%s (pid %d)", named ? ", " : "", members.all.items[named].name,
+                     members.all.items[named].pid);
+    if (named < members.all.count)
+        bytes_format(&text, " and %zu more", members.all.count - named);
+    snprintf(result->leftovers, sizeof(result->leftovers), "%s", bytes_text(&text));
 }
 
 int64_t usage_cpu_us(const struct rusage *usage)

@@ -13,7 +13,11 @@ void family_warn(void);
 void family_warn_orphans(void);
 void family_kill(void);
 
-void family_find_holders(const struct output *output, struct holders *holders);
+/* Those that hold the output open and, if asked, those in the job's session. Gives whether there
+ * may be any of the latter. */
+bool family_find_holders(const struct output *output, bool with_session, struct holders *holders);
+/* Names all of them in the result. */
+void family_name_leftovers(struct result *result);
 
 /* The CPU time in the cgroup since the last call, less the runner's own; 0 without a cgroup. It
  * includes processes that nobody waited for. */

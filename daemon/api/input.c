@@ -1,0 +1,178 @@
+#include "api/input.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "api/methods.h"
+#include "api/parameters.h"
+
+struct counted_input {
+    struct input input; /* its descriptor is -1 if there was no room for it */
+    struct server *server;
+    struct user *user;
+};
+
+static void count(struct counted_input *counted, int64_t change)
+{
+    if (counted->input.source.descriptor < 0)
+        return;
+    counted->user->inputs += change;
+    counted->server->connection_count += change;
+}
+
+void input_free(struct input *input)
+{
+    if (!input)
+        return;
+    struct counted_input *counted = CONTAINER_OF(input, struct counted_input, input);
+
+    count(counted, -1);
+    cleanup_close(&input->source.descriptor);
+    free(counted);
+}
+
+/* Inputs can outlast their clients, so they leave half of the room to connections. */
+static bool has_room(const struct server *server, const struct user *user)
+{
+    return user->inputs < server->scheduler->settings.max_connections_per_user &&
+           user->inputs <= server->connection_max / 2 &&
+           server->connection_count < server->connection_max;
+}
+
+static struct input *input_new(struct connection *connection, struct descriptors *along)
+{
+    struct counted_input *counted = xalloc(sizeof(*counted));
+    bool is_kept = has_room(connection->server, connection->user);
+
+    *counted = (struct counted_input){
+        .input = {.uid = connection->identity.uid,
+                  .source = {is_kept ? along->items[--along->count] : -1, -1, -1},
+                  .release = input_free},
+        .server = connection->server,
+        .user = connection->user,
+    };
+    count(counted, 1);
+    descriptors_close(along);
+    return &counted->input;
+}
+
+void input_receive(struct connection *connection, struct descriptors *along, const char *bytes,
+                   size_t size)
+{
+    size_t ends = 0;
+
+    for (size_t i = 0; i + 1 < size; i++)
+        ends += bytes[i] == '\0';
+    struct input **place = ends ? &connection->later_input : &connection->next_input;
+
+    input_free(*place);
+    *place = input_new(connection, along);
+    connection->messages_before_later_input = ends;
+}
+
+void input_pass_message(struct connection *connection)
+{
+    input_free(connection->next_input);
+    connection->next_input = NULL;
+    if (connection->later_input && --connection->messages_before_later_input == 0) {
+        connection->next_input = connection->later_input;
+        connection->later_input = NULL;
+    }
+}
+
+void input_drop_received(struct connection *connection)
+{
+    input_free(connection->next_input);
+    input_free(connection->later_input);
+    connection->next_input = connection->later_input = NULL;
+}
+
+struct input *input_take(struct call *call, json_t *description)
+{
+    struct input *input = call->connection->next_input;
+
+    if (!input) {
+        call_refuse(call, PROBLEM_INVALID, "no descriptor came with the call for its input");
+    } else if (input->source.descriptor < 0) {
+        call_refuse(
+            call, PROBLEM_UNAVAILABLE,
+            "too many unfinished jobs hold a standard input, for max_connections_per_user or "
+            "the daemon's limit of open files; if this one needs none, give it </dev/null");
+    } else if (parameters_read(call, description,
+                               INTEGER("offset", &input->source.offset, 0, INT64_MAX),
+                               INTEGER("pipe_bytes", &input->source.pipe_bytes, 0, INT32_MAX))) {
+        call->connection->next_input = NULL;
+        return input;
+    }
+    return NULL;
+}
+
+/* A GiveInput that waits for a look at its job. */
+struct handover {
+    struct inspection inspection;
+    struct call *call;
+    struct input *input;
+};
+
+static bool check_job(const struct job *job, const struct input *input, struct problem *problem)
+{
+    return (job->uid == input->uid && job->flags & JOB_TAKES_INPUT &&
+            phase_in(job->phase, PHASES_UNFINISHED)) ||
+           problem_set(problem, PROBLEM_INVALID,
+                       "job %" PRId64 " is not an unfinished job of yours that takes input",
+                       job->id);
+}
+
+static void on_shown(struct request *request)
+{
+    struct handover *handover = CONTAINER_OF(request, struct handover, inspection.request);
+    const struct job *job = &handover->inspection.view.job;
+    struct call *call = handover->call;
+
+    if (!request_is_over(request)) {
+        scheduler_send(call->server->scheduler, request);
+        return;
+    }
+    if (!request->problem.kind && check_job(job, handover->input, &request->problem)) {
+        inputs_add(call->server->scheduler, job->id, handover->input);
+        call_reply(call, NULL);
+    } else {
+        input_free(handover->input);
+        call_fail(call, &request->problem);
+    }
+    job_view_free(&handover->inspection.view);
+    selector_free(&handover->inspection.selector);
+    free(handover);
+}
+
+static void look_at_job(struct call *call, int64_t id, struct input *input)
+{
+    struct handover *handover = xalloc(sizeof(*handover));
+
+    *handover = (struct handover){
+        .inspection = {.request = {.kind = REQUEST_SHOW, .uid = input->uid, .stepped = on_shown},
+                       .selector = parameters_one_job(call, id)},
+        .call = call,
+        .input = input,
+    };
+    scheduler_send(call->server->scheduler, &handover->inspection.request);
+}
+
+void input_give(struct call *call, json_t *parameters)
+{
+    json_t *description = NULL;
+    int64_t id = 0;
+
+    if (!parameters_read(call, parameters, INTEGER("id", &id, 1, JOB_ID_MAX),
+                         OBJECT("input", &description)) ||
+        (!id && !parameters_refuse(call, "id")))
+        return;
+    const struct input *known = inputs_find(call->server->scheduler, id);
+    if (known && known->uid == call->caller->uid) {
+        call_reply(call, NULL);
+        return;
+    }
+    struct input *input = input_take(call, description);
+    if (input)
+        look_at_job(call, id, input);
+}
