@@ -179,15 +179,10 @@ static enum receipt attend(struct client *client, const struct call *call, struc
 static enum receipt exchange(struct client *client, const struct call *call, struct reply *reply)
 {
     connection_send(&client->connection, call->method, call->parameters, call->on_page != NULL);
-    if (call->sequel)
-        connection_send(&client->connection, call->method, call->sequel, false);
     for (;;) {
         enum receipt receipt = attend(client, call, reply);
 
         if (receipt != RECEIPT_REPLY)
-            return receipt;
-        if (reply->error && call->may_be_put_off &&
-            problem_kind_of(reply->error) == PROBLEM_UNAVAILABLE)
             return receipt;
         if (reply->error && client->on_deadlock && field_flag(reply->parameters, "deadlock"))
             client->on_deadlock(client->context);
@@ -208,10 +203,6 @@ enum call_result client_perform(struct client *client, const struct call *call, 
         if (result != CALL_DONE)
             return result;
         enum receipt receipt = exchange(client, call, reply);
-        if (receipt == RECEIPT_REPLY && reply->error) {
-            client_close(client);
-            return CALL_PUT_OFF;
-        }
         if (receipt != RECEIPT_CLOSED)
             return receipt == RECEIPT_REPLY ? CALL_DONE : CALL_TIMED_OUT;
         if (call->once)

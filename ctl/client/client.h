@@ -25,8 +25,6 @@ struct client {
 struct call {
     const char *method;
     json_t *parameters;
-    json_t *sequel; /* for a second call of the method, whose reply is left on the connection */
-    bool may_be_put_off; /* "not now" is a result, and no reason to exit */
     bool once;           /* not safe to repeat when it is cut off */
     int64_t deadline_ms; /* a steady time; 0 for none */
     /* Asks for `more`, and takes every reply, the last too. A repeated call starts over. */
@@ -42,7 +40,6 @@ struct call {
 enum call_result {
     CALL_DONE,
     CALL_TIMED_OUT,
-    CALL_PUT_OFF,    /* the connection is closed */
     CALL_TERMINATED, /* the daemon has gone and left its record */
 };
 

@@ -55,11 +55,6 @@ void connection_close(struct connection *connection)
     *connection = (struct connection){0};
 }
 
-bool connection_is_hung_up(const struct connection *connection)
-{
-    return poll(&(struct pollfd){.fd = connection->socket, .events = POLLRDHUP}, 1, 0) > 0;
-}
-
 void connection_write(struct connection *connection, const struct bytes *message)
 {
     for (size_t done = 0; done < message->size;) {
@@ -150,10 +145,13 @@ static enum receipt take_message(struct connection *connection, struct reply *re
     *reply = (struct reply){.message = message,
                             .parameters = json_object_get(message, "parameters"),
                             .error = json_string_value(json_object_get(message, "error")),
-                            .continues = field_flag(message, "continues"),
-                            .descriptors = connection->received};
-    connection->received = connection->ahead;
-    connection->ahead.count = 0;
+                            .continues = field_flag(message, "continues")};
+    /* One read can bring a message without descriptors together with those of the next. */
+    if (field_number(reply->parameters, "descriptors") > 0) {
+        reply->descriptors = connection->received;
+        connection->received = connection->ahead;
+        connection->ahead.count = 0;
+    }
     connection->start = ++connection->searched;
     return json_is_object(message) ? RECEIPT_REPLY : RECEIPT_GARBLED;
 }

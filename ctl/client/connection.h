@@ -15,8 +15,8 @@ struct connection {
     pid_t daemon;
     struct bytes input;
     size_t start, searched; /* where the next message starts, and how far it has no end */
-    /* Those of the next message, and of the one after it, whose start may come in one read with
-     * that message's end. */
+    /* Those of the next message that has any, and of the one after it, whose start may come in
+     * one read with that message's end. */
     struct descriptors received, ahead;
 };
 
@@ -43,8 +43,6 @@ enum receipt {
 /* 0 or an errno value: EPERM if the listener is neither root nor this user. */
 int connection_open(struct connection *connection, const char *path);
 void connection_close(struct connection *connection);
-/* Whether the daemon has closed its end. Replies may still be waiting to be read. */
-bool connection_is_hung_up(const struct connection *connection);
 
 /* A failed write shows in the next receipt, after whatever the daemon said before it closed. */
 void connection_write(struct connection *connection, const struct bytes *message);

@@ -21,5 +21,6 @@ struct output_request {
     void *context;
 };
 
-/* Returns the job's exit code if it follows, else 0. */
+/* Returns EX_IOERR if some of what was asked for is missing, else the job's exit code if it
+ * follows, else 0. */
 int output_print(struct client *client, const struct output_request *request);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/param.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -16,14 +17,19 @@ static char block[BLOCK_BYTES];
 
 struct stream stream_of(const struct reply *reply, enum stream_kind kind)
 {
-    int64_t stdout_size = field_number(reply->parameters, "stdout_bytes");
-    struct stream stream = {"stdout", -1, stdout_size};
-    size_t index = kind == STREAM_STDERR && stdout_size > 0;
+    struct stream stream = {.name = kind == STREAM_STDOUT ? "stdout" : "stderr"};
+    const json_t *described = json_object_get(reply->parameters, stream.name);
 
-    if (kind == STREAM_STDERR)
-        stream = (struct stream){"stderr", -1, field_number(reply->parameters, "stderr_bytes")};
-    if (stream.size > 0 && index < reply->descriptors.count)
-        stream.file = reply->descriptors.items[index];
+    stream.size = field_number(described, "size");
+    ELEMENTS_FOREACH(piece, json_object_get(described, "pieces")) {
+        size_t index = (size_t)field_number(piece, "descriptor");
+        int64_t start = field_number(piece, "offset"), end = start + field_number(piece, "size");
+
+        if (index < reply->descriptors.count && stream.count < SOCKET_DESCRIPTORS_MAX)
+            stream.pieces[stream.count++] =
+                (struct piece){reply->descriptors.items[index], start, end};
+        stream.end = MAX(stream.end, end);
+    }
     return stream;
 }
 
@@ -32,60 +38,74 @@ static size_t at_most(int64_t size, size_t limit)
     return size < (int64_t)limit ? (size_t)size : limit;
 }
 
-int64_t stream_tail(const struct stream *stream, int64_t lines, int64_t earliest)
+/* Counts `lines` down, backwards from `end`. Gives the start of the line at which it is 0, or -1.
+ */
+static int64_t count_back(const struct piece *piece, int64_t start, int64_t end, int64_t *lines)
 {
-    if (lines == 0)
-        return stream->size;
-    /* The last byte starts no line, newline or not. */
-    for (int64_t end = stream->size - 1; end > earliest;) {
-        size_t size = at_most(end - earliest, sizeof(block));
+    while (end > start) {
+        size_t size = at_most(end - start, sizeof(block));
 
         end -= (int64_t)size;
-        ssize_t got = pread(stream->file, block, size, end);
+        ssize_t got = pread(piece->file, block, size, end - piece->start);
         for (const char *at = block + (got > 0 ? got : 0);
              (at = memrchr(block, '\n', (size_t)(at - block)));)
-            if (--lines == 0)
+            if (--*lines == 0)
                 return end + (at - block) + 1;
     }
-    return earliest;
+    return -1;
 }
 
-static ssize_t read_block(const struct stream *stream, int64_t offset, size_t limit)
+int64_t stream_tail(const struct stream *stream, int64_t lines, int64_t earliest)
 {
-    size_t size = at_most(stream->size - offset, limit < sizeof(block) ? limit : sizeof(block));
+    /* The last byte starts no line, newline or not. */
+    int64_t end = stream->end - 1, found = lines == 0 ? stream->size : -1;
 
-    return pread(stream->file, block, size, offset);
+    for (size_t left = stream->count; left > 0 && found < 0; left--) {
+        const struct piece *piece = &stream->pieces[left - 1];
+
+        found = count_back(piece, MAX(piece->start, earliest), MIN(piece->end, end), &lines);
+        end = MIN(end, piece->start);
+    }
+    return found < 0 ? earliest : found;
 }
 
-ssize_t stream_read(const struct stream *stream, int64_t offset, size_t limit, struct bytes *output)
+static ssize_t read_block(const struct piece *piece, int64_t offset, size_t limit)
 {
-    ssize_t size = read_block(stream, offset, limit);
+    size_t size = at_most(piece->end - offset, limit < sizeof(block) ? limit : sizeof(block));
+
+    return pread(piece->file, block, size, offset - piece->start);
+}
+
+ssize_t piece_read(const struct piece *piece, int64_t offset, size_t limit, struct bytes *output)
+{
+    ssize_t size = read_block(piece, offset, limit);
 
     if (size > 0)
         bytes_add(output, block, (size_t)size);
     return size;
 }
 
-static ssize_t transfer(const struct stream *stream, off_t offset, int target)
+static ssize_t transfer(const struct piece *piece, int64_t offset, int target)
 {
-    size_t wanted = at_most(stream->size - offset, TRANSFER_BYTES);
-    ssize_t size = copy_file_range(stream->file, &offset, target, NULL, wanted, 0);
+    size_t wanted = at_most(piece->end - offset, TRANSFER_BYTES);
+    ssize_t size =
+        copy_file_range(piece->file, &(off_t){offset - piece->start}, target, NULL, wanted, 0);
 
     /* The first takes only files, and may share their blocks. The second refuses some targets too,
      * such as a file that is open for appending. */
     if (size < 0)
-        size = sendfile(target, stream->file, &offset, wanted);
+        size = sendfile(target, piece->file, &(off_t){offset - piece->start}, wanted);
     if (size >= 0 || errno != EINVAL)
         return size;
-    size = read_block(stream, offset, sizeof(block));
+    size = read_block(piece, offset, sizeof(block));
     return size > 0 ? write(target, block, (size_t)size) : size;
 }
 
-ssize_t stream_copy(const struct stream *stream, int64_t offset, int target)
+ssize_t piece_copy(const struct piece *piece, int64_t offset, int target)
 {
     ssize_t size;
 
-    while ((size = transfer(stream, offset, target)) < 0 && errno == EAGAIN)
+    while ((size = transfer(piece, offset, target)) < 0 && errno == EAGAIN)
         if (poll(&(struct pollfd){target, POLLOUT, 0}, 1, -1) < 0)
             return -1;
     return size;

@@ -1,4 +1,4 @@
-/* Reading a job's stdout or stderr from the descriptors of an Output reply. */
+/* Reading a job's stdout or stderr from the descriptors of a Logs reply. */
 #pragma once
 
 #include <stdint.h>
@@ -11,18 +11,27 @@ enum stream_kind {
     STREAM_COUNT,
 };
 
-/* The reply keeps the file, which is -1 for an empty stream. */
+/* A whole file, which holds the stream's bytes from `start` to `end`. The reply keeps it. */
+struct piece {
+    int file;
+    int64_t start, end;
+};
+
 struct stream {
     const char *name;
-    int file;
-    int64_t size;
+    int64_t size; /* as the job wrote it */
+    int64_t end;  /* of the last piece */
+    size_t count;
+    struct piece pieces[SOCKET_DESCRIPTORS_MAX]; /* in order; they may overlap, or leave gaps */
 };
 
 struct stream stream_of(const struct reply *reply, enum stream_kind kind);
-/* Where the last `lines` lines start, looking no further back than `earliest`. */
+/* Where the last `lines` lines that are kept start, looking no further back than `earliest`. */
 int64_t stream_tail(const struct stream *stream, int64_t lines, int64_t earliest);
+
+/* Offsets are those of the stream. */
+
 /* Appends at most `limit` bytes from `offset`, and gives their count; -1 with errno on failure. */
-ssize_t stream_read(const struct stream *stream, int64_t offset, size_t limit,
-                    struct bytes *output);
-/* Like one write of the stream from `offset`: it may stop short, or fail with EINTR. */
-ssize_t stream_copy(const struct stream *stream, int64_t offset, int target);
+ssize_t piece_read(const struct piece *piece, int64_t offset, size_t limit, struct bytes *output);
+/* Like one write of the piece from `offset`: it may stop short, or fail with EINTR. */
+ssize_t piece_copy(const struct piece *piece, int64_t offset, int target);

@@ -48,6 +48,11 @@ static void print_hooks(const struct metric *metric, const json_t *group)
     print_sample(metric, group, field_number(json_object_get(group, "on_finish"), metric->field));
 }
 
+static void print_field(const struct metric *metric, const json_t *group)
+{
+    print_sample(metric, group, field_number(group, metric->field));
+}
+
 static void print_paused(const struct metric *metric, const json_t *group)
 {
     print_sample(metric, group, field_flag(group, "paused"));
@@ -113,6 +118,10 @@ static const struct metric group_metrics[] = {
      "backlog"},
     {"on_finish_failures_total", "counter", "on_finish commands that failed.", print_hooks,
      "failed"},
+    {"output_capped_total", "counter", "Attempts whose output was cut to max_log_size.",
+     print_field, "capped_outputs"},
+    {"output_lost_total", "counter", "Attempts that lost output to a full or failing disk.",
+     print_field, "lost_outputs"},
     {"wait_seconds", "histogram", "Time that attempts waited to start.", print_histogram,
      "wait_time"},
     {"run_seconds", "histogram", "Time that attempts ran.", print_histogram, "run_time"},

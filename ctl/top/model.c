@@ -127,7 +127,7 @@ static void read_output(struct model *model)
     json_int_t id = model_selection(model).id;
 
     if (id)
-        ask(model, "Output", json_pack("{s:I,s:b}", "id", id, "descriptors", true), &reply);
+        ask(model, "Logs", json_pack("{s:I}", "id", id), &reply);
     tail_read(&model->output, &reply);
 }
 

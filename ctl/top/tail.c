@@ -1,5 +1,7 @@
 #include "ctl/top/tail.h"
 
+#include <sys/param.h>
+
 enum {
     MOST_BYTES = 32 << 10,
     MOST_LINES = 200,
@@ -42,15 +44,28 @@ static void split_lines(const struct bytes *data, struct bytes *lines)
         strings_add(lines, line.data);
 }
 
+static void read_end(const struct stream *stream, struct bytes *data)
+{
+    int64_t offset = stream_tail(stream, MOST_LINES, MAX(stream->end - MOST_BYTES, 0));
+
+    for (size_t i = 0; i < stream->count; i++) {
+        const struct piece *piece = &stream->pieces[i];
+
+        if (piece->start > offset)
+            bytes_add_text(data, "\n[output is missing here]\n");
+        if (piece->end > offset)
+            piece_read(piece, MAX(offset, piece->start), MOST_BYTES, data);
+        offset = MAX(offset, piece->end);
+    }
+}
+
 void tail_read(struct tail *tail, const struct reply *reply)
 {
     for (enum stream_kind kind = 0; kind < STREAM_COUNT; kind++) {
         AUTO_BYTES struct bytes data = {0};
         struct stream stream = stream_of(reply, kind);
-        int64_t earliest = stream.size > MOST_BYTES ? stream.size - MOST_BYTES : 0;
 
-        if (stream.file >= 0)
-            stream_read(&stream, stream_tail(&stream, MOST_LINES, earliest), MOST_BYTES, &data);
+        read_end(&stream, &data);
         bytes_clear(&tail->lines[kind]);
         split_lines(&data, &tail->lines[kind]);
     }

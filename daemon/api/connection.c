@@ -17,6 +17,7 @@
 #define USER_BYTES_MAX (256 << 20)
 #define USER_PIPELINE_CALLS 2048
 #define PIPELINE_CALLS 256
+#define SEND_BUFFER_BYTES (200 << 10)
 #define HALF_MESSAGE_SECONDS 30
 /* What one client may do in a turn of the loop. */
 #define TURN_STEPS 64
@@ -60,14 +61,32 @@ static void flush(struct connection *connection)
             event_add(connection->writable, NULL);
             break;
         }
-        if (sent < 0 && errno != EINTR)
+        if (sent < 0 && errno != EINTR) {
             go_deaf(connection);
+            /* The client may still be there, as after too many descriptors in flight. */
+            shutdown(connection->socket, SHUT_WR);
+        }
         if (sent > 0) {
             connection->output_start += (size_t)sent;
             descriptors_close(&connection->descriptors);
         }
     }
     compact(&connection->output, &connection->output_start);
+}
+
+bool connection_has_room(struct connection *connection, bool is_urgent)
+{
+    struct pollfd socket = {.fd = connection->socket, .events = POLLOUT};
+
+    if (connection->is_narrow == is_urgent)
+        setsockopt(socket.fd, SOL_SOCKET, SO_SNDBUF, &(int){is_urgent ? SEND_BUFFER_BYTES : 0},
+                   sizeof(int));
+    connection->is_narrow = !is_urgent;
+    flush(connection);
+    if (connection_unsent(connection) == 0 && (is_urgent || poll(&socket, 1, 0) > 0))
+        return true;
+    event_add(connection->writable, NULL);
+    return false;
 }
 
 static void stop_reading(struct connection *connection)

@@ -48,6 +48,7 @@ struct connection {
     bool may_read;  /* the socket has not said EAGAIN since its last event */
     bool has_news;  /* nor has it been asked about a hang-up */
     bool has_ended; /* nothing more will be read */
+    bool is_narrow; /* the socket takes only a small reply or two */
     bool is_deaf;   /* nothing more can be written */
     int64_t charged_bytes;
 
@@ -65,5 +66,9 @@ void connection_free(struct connection *connection);
 /* Has it carry on, later in this turn of the loop. */
 void connection_wake(struct connection *connection);
 size_t connection_unsent(const struct connection *connection);
+/* Whether a streamed reply may go out now; if not, the call is resumed once it may. One that is not
+ * urgent waits until the client has read the others, so that the socket keeps room for those that
+ * are, which outlast the daemon there. */
+bool connection_has_room(struct connection *connection, bool is_urgent);
 /* Keeps these jobs, in place of any earlier ones, from being pruned while it is open. */
 void connection_pin(struct connection *connection, struct range ids, bool is_soft);

@@ -1,4 +1,4 @@
-/* Show and Output. */
+/* Show, Logs and Output. */
 #include <stdlib.h>
 
 #include "api/deadlocks.h"
@@ -9,12 +9,15 @@
 #include "common/wire.h"
 #include "core/child.h"
 
-_Static_assert(STREAM_COUNT <= SOCKET_DESCRIPTORS_MAX, "a reply carries a file for each stream");
+_Static_assert((1 + OUTPUT_TAIL_PIECES) * STREAM_COUNT <= SOCKET_DESCRIPTORS_MAX,
+               "a reply carries a file for each piece");
 
 struct inspector {
     struct inspection inspection;
     struct call *call;
     bool with_env, waits;
+    bool gives_pieces, one_attempt; /* for Logs */
+    bool has_ending;                /* the reply that waits for room is an attempt's last */
 };
 
 static struct inspector *inspector_of(struct request *request)
@@ -28,7 +31,7 @@ static void clear_answer(struct inspection *inspection)
     inspection->attempt = (struct attempt_record){0};
     inspection->request.finished = false;
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
-        cleanup_close(&inspection->descriptors[stream]);
+        kept_stream_close(&inspection->kept[stream]);
         bytes_free(&inspection->data[stream]);
     }
 }
@@ -48,7 +51,6 @@ static struct inspector *inspector_new(struct call *call, int64_t id, struct req
     inspector->inspection = (struct inspection){
         .request = request,
         .selector = parameters_one_job(call, id),
-        .descriptors = {-1, -1},
     };
     inspector->call = call;
     call->state = inspector;
@@ -59,8 +61,27 @@ static void look(struct call *call)
 {
     struct inspector *inspector = call->state;
 
-    call->abandon = NULL;
+    call->abandon = call->resume = NULL;
     scheduler_send(call->server->scheduler, &inspector->inspection.request);
+}
+
+/* The child that runs the attempt, or NULL. */
+static struct child *child_of(const struct call *call, const struct job *job,
+                              const struct attempt_record *attempt)
+{
+    const struct group *group = group_by_id(call->server->scheduler, job->group);
+
+    return group && attempt->state == JOB_RUNNING ? group_child_of_job(group, job->id) : NULL;
+}
+
+/* The store hears of a loss only with the result. */
+static void note_live_loss(const struct call *call, const struct job *job,
+                           struct attempt_record *attempt)
+{
+    const struct child *child = child_of(call, job, attempt);
+
+    if (child && child->claim->output_error)
+        attempt->result.output_error = child->claim->output_error;
 }
 
 static void on_shown(struct request *request)
@@ -72,6 +93,8 @@ static void on_shown(struct request *request)
         look(call);
         return;
     }
+    ARRAY_FOREACH(attempt, inspector->inspection.view.history)
+        note_live_loss(call, &inspector->inspection.view.job, attempt);
     if (request->problem.kind)
         call_fail(call, &request->problem);
     else
@@ -101,45 +124,110 @@ static bool has_ended(const struct inspection *inspection)
                                       : phase_in(inspection->view.job.phase, PHASES_FINAL);
 }
 
-static void reply_with_output(struct call *call, struct inspection *inspection)
+static const char *const stream_names[STREAM_COUNT] = {"stdout", "stderr"};
+
+/* Sends the file with the next reply. Gives its index there. */
+static json_int_t attach(struct call *call, struct output_piece *piece)
 {
-    static const char *const names[STREAM_COUNT] = {"stdout", "stderr"};
-    struct connection *connection = call->connection;
-    const struct result *result = &inspection->attempt.result;
-    const struct job *job = &inspection->view.job;
-    json_t *reply = json_pack(
-        "{s:o,s:i,s:b,s:I,s:I,s:o}", "job", render_job(call->server, &inspection->view), "attempt",
-        inspection->attempt.number, "ended", has_ended(inspection), "stdout_bytes",
-        (json_int_t)result->output_bytes[STREAM_STDOUT], "stderr_bytes",
-        (json_int_t)result->output_bytes[STREAM_STDERR], "output_lost", render_output_loss(result));
+    struct descriptors *descriptors = &call->connection->descriptors;
+
+    if (call->oneway || call->connection->is_deaf)
+        return 0;
+    descriptors->items[descriptors->count] = descriptor_take(&piece->file);
+    return (json_int_t)descriptors->count++;
+}
+
+/* Output knows only the start of a stream. */
+static void add_heads(json_t *reply, struct call *call, struct inspection *inspection)
+{
+    static const char *const sizes[STREAM_COUNT] = {"stdout_bytes", "stderr_bytes"};
 
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
         const struct bytes *data = &inspection->data[stream];
+        int64_t size = kept_stream_head(&inspection->kept[stream]).size;
 
-        if (!inspection->wants_descriptors)
-            render_set(reply, names[stream], wire_from_bytes(data->data, data->size));
-        if (inspection->descriptors[stream] >= 0 && !call->oneway && !connection->is_deaf)
-            connection->descriptors.items[connection->descriptors.count++] =
-                descriptor_take(&inspection->descriptors[stream]);
+        render_set(reply, sizes[stream], json_integer(size));
+        if (inspection->wants_data)
+            render_set(reply, stream_names[stream], wire_from_bytes(data->data, data->size));
+        else if (size > 0)
+            attach(call, &inspection->kept[stream].pieces[0]);
     }
-    connection_pin(connection, (struct range){job->id, job->id},
-                   phase_in(job->phase, PHASES_FINAL));
-    call_reply(call, reply);
 }
 
-static bool has_news(struct inspection *inspection)
+/* Those that reach past the offset, which it moves past them. */
+static json_t *render_pieces(struct call *call, struct kept_stream *kept, int64_t *offset)
 {
+    json_t *pieces = json_array();
+
+    for (struct output_piece *piece = kept->pieces; piece < kept->pieces + kept->count; piece++) {
+        if (piece->size == 0 || piece_end(piece) <= *offset)
+            continue;
+        json_array_append_new(
+            pieces, json_pack("{s:I,s:I,s:I}", "offset", (json_int_t)piece->offset, "size",
+                              (json_int_t)piece->size, "descriptor", attach(call, piece)));
+        *offset = piece_end(piece);
+    }
+    return json_pack("{s:I,s:o}", "size", (json_int_t)kept->size, "pieces", pieces);
+}
+
+static void add_pieces(json_t *reply, struct call *call, struct inspection *inspection)
+{
+    const struct result *result = &inspection->attempt.result;
+    bool has_gap = false;
+
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        has_gap |= result->output_bytes[stream] < inspection->kept[stream].size;
+        render_set(reply, stream_names[stream],
+                   render_pieces(call, &inspection->kept[stream], &inspection->offsets[stream]));
+    }
+    render_set(reply, "descriptors", json_integer((json_int_t)call->connection->descriptors.count));
+    render_set(
+        reply, "end_lost",
+        json_boolean(result->output_error && !has_gap && (has_ended(inspection) || !call->more)));
+}
+
+static json_t *render_output(struct inspector *inspector)
+{
+    struct inspection *inspection = &inspector->inspection;
+
+    note_live_loss(inspector->call, &inspection->view.job, &inspection->attempt);
+    json_t *reply = json_pack("{s:i,s:b,s:o}", "attempt", inspection->attempt.number, "ended",
+                              has_ended(inspection), "output_lost",
+                              render_output_loss(&inspection->attempt.result));
+    (inspector->gives_pieces ? add_pieces : add_heads)(reply, inspector->call, inspection);
+    return reply;
+}
+
+static void reply_with_output(struct call *call, struct inspector *inspector)
+{
+    const struct job_view *view = &inspector->inspection.view;
+    json_t *reply = render_output(inspector);
+
+    render_set(reply, "job", render_job(call->server, view));
+    connection_pin(call->connection, (struct range){view->job.id, view->job.id},
+                   phase_in(view->job.phase, PHASES_FINAL));
+    call_reply(call, reply);
+    inspector_free(inspector);
+}
+
+static bool has_news(struct inspector *inspector)
+{
+    struct inspection *inspection = &inspector->inspection;
     const struct job *job = &inspection->view.job;
 
     if (!inspection->wanted_attempt && phase_in(job->phase, PHASES_QUEUED)) {
         inspection->wanted_attempt = job->attempts + 1;
         return false;
     }
-    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
-        if (inspection->attempt.result.output_bytes[stream] > inspection->offsets[stream])
-            return true;
     if (inspection->attempt.number)
         inspection->wanted_attempt = inspection->attempt.number;
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        const struct kept_stream *kept = &inspection->kept[stream];
+
+        if ((inspector->gives_pieces ? kept_stream_end(kept) : kept_stream_head(kept).size) >
+            inspection->offsets[stream])
+            return true;
+    }
     return has_ended(inspection);
 }
 
@@ -152,11 +240,12 @@ static void abandon(struct call *call)
 /* `child` runs the attempt, or is NULL. */
 static void await_news(struct call *call, struct inspection *inspection, struct child *child)
 {
-    const int64_t *bytes = inspection->attempt.result.output_bytes;
+    const struct kept_stream *kept = inspection->kept;
     int64_t id = selector_single_id(&inspection->selector);
 
     if (child)
-        child_watch_output(child, bytes[STREAM_STDOUT] + bytes[STREAM_STDERR]);
+        child_watch_output(child, kept_stream_end(&kept[STREAM_STDOUT]) +
+                                      kept_stream_end(&kept[STREAM_STDERR]));
     clear_answer(inspection);
     connection_pin(call->connection, (struct range){id, id}, false);
     call->abandon = abandon;
@@ -165,6 +254,52 @@ static void await_news(struct call *call, struct inspection *inspection, struct 
         call_wait_in(call, &call->server->follows);
     if (call->connection->is_deaf)
         connection_wake(call->connection);
+}
+
+static void look_if_room(struct call *call)
+{
+    const struct inspector *inspector = call->state;
+
+    if (connection_has_room(call->connection, inspector->has_ending))
+        look(call);
+}
+
+static bool is_last_attempt(const struct inspector *inspector)
+{
+    const struct job *job = &inspector->inspection.view.job;
+    int32_t number = inspector->inspection.attempt.number;
+
+    return inspector->one_attempt || !number ||
+           (phase_in(job->phase, PHASES_FINAL) && job->attempts <= number);
+}
+
+static void follow_next_attempt(struct call *call, struct inspection *inspection)
+{
+    inspection->wanted_attempt = inspection->attempt.number + 1;
+    memset(inspection->offsets, 0, sizeof(inspection->offsets));
+    await_news(call, inspection, NULL);
+    look(call);
+}
+
+/* An attempt's end goes out however far behind the client is, as the daemon may be about to exit.
+ */
+static void stream_news(struct call *call, struct inspector *inspector)
+{
+    struct inspection *inspection = &inspector->inspection;
+
+    inspector->has_ending = has_ended(inspection);
+    if (!connection_has_room(call->connection, inspector->has_ending)) {
+        await_news(call, inspection, NULL);
+        call->resume = look_if_room;
+    } else if (!inspector->has_ending) {
+        call_stream(call, render_output(inspector));
+        await_news(call, inspection, child_of(call, &inspection->view.job, &inspection->attempt));
+    } else if (is_last_attempt(inspector)) {
+        reply_with_output(call, inspector);
+    } else {
+        call_stream(call, render_output(inspector));
+        follow_next_attempt(call, inspection);
+    }
 }
 
 static void on_output(struct request *request)
@@ -177,24 +312,25 @@ static void on_output(struct request *request)
         look(call);
         return;
     }
-    if (!request->problem.kind && inspector->waits && !has_news(inspection)) {
+    if (!request->problem.kind && inspector->waits && !has_news(inspector)) {
         const struct group *group =
             group_by_id(call->server->scheduler, inspection->view.job.group);
 
         if (group && group_life(group) != LIFE_TERMINATED) {
             await_news(call, inspection,
-                       inspection->attempt.number
-                           ? group_child_of_job(group, inspection->view.job.id)
-                           : NULL);
+                       child_of(call, &inspection->view.job, &inspection->attempt));
             return;
         }
         wait_describe_stranding(group, &request->problem);
     }
-    if (request->problem.kind)
+    if (request->problem.kind) {
         call_fail(call, &request->problem);
-    else
-        reply_with_output(call, inspection);
-    inspector_free(inspector);
+        inspector_free(inspector);
+    } else if (inspector->gives_pieces && call->more) {
+        stream_news(call, inspector);
+    } else {
+        reply_with_output(call, inspector);
+    }
 }
 
 /* The child that runs this attempt of a job of the caller's own, or NULL. */
@@ -210,37 +346,73 @@ static struct child *child_running(const struct call *call, struct ticket ticket
     return NULL;
 }
 
+/* What Logs and Output both ask for. */
+struct position {
+    int64_t id, attempt, offsets[STREAM_COUNT];
+};
+
+#define POSITION(position)                                                                         \
+    INTEGER("id", &(position).id, 1, JOB_ID_MAX),                                                  \
+        INTEGER("attempt", &(position).attempt, 0, INT32_MAX),                                     \
+        INTEGER("stdout_offset", &(position).offsets[STREAM_STDOUT], 0, INT64_MAX),                \
+        INTEGER("stderr_offset", &(position).offsets[STREAM_STDERR], 0, INT64_MAX)
+
+/* NULL if it has refused the call. */
+static struct inspector *reader_new(struct call *call, const struct position *position)
+{
+    if (!position->id) {
+        parameters_refuse(call, "id");
+        return NULL;
+    }
+    struct inspector *inspector = inspector_new(
+        call, position->id, (struct request){.kind = REQUEST_OUTPUT, .stepped = on_output});
+    inspector->inspection.wanted_attempt = (int32_t)position->attempt;
+    memcpy(inspector->inspection.offsets, position->offsets, sizeof(position->offsets));
+    return inspector;
+}
+
+/* A runner says when there is a first byte. A look before that would cost a quick job a commit. */
+static void begin_reading(struct inspector *inspector, const struct position *position)
+{
+    const struct ticket ticket = {position->id, (int32_t)position->attempt, ANY_CHILD};
+    bool is_at_start = !position->offsets[STREAM_STDOUT] && !position->offsets[STREAM_STDERR];
+    struct child *child =
+        inspector->waits && is_at_start ? child_running(inspector->call, ticket) : NULL;
+
+    if (child)
+        await_news(inspector->call, &inspector->inspection, child);
+    else
+        look(inspector->call);
+}
+
+void inspect_logs(struct call *call, json_t *parameters)
+{
+    struct position position = {0};
+    bool one_attempt = false;
+    struct inspector *inspector;
+
+    if (!parameters_read(call, parameters, POSITION(position), BOOL("one_attempt", &one_attempt)) ||
+        !(inspector = reader_new(call, &position)))
+        return;
+    inspector->gives_pieces = true;
+    inspector->waits = call->more;
+    inspector->one_attempt = one_attempt;
+    begin_reading(inspector, &position);
+}
+
 void inspect_output(struct call *call, json_t *parameters)
 {
-    int64_t id = 0, attempt = 0, offsets[STREAM_COUNT] = {0};
+    struct position position = {0};
     bool waits = false, wants_descriptors = false;
+    struct inspector *inspector;
 
-    if (!parameters_read(call, parameters, INTEGER("id", &id, 1, JOB_ID_MAX),
-                         INTEGER("attempt", &attempt, 0, INT32_MAX),
-                         INTEGER("stdout_offset", &offsets[STREAM_STDOUT], 0, INT64_MAX),
-                         INTEGER("stderr_offset", &offsets[STREAM_STDERR], 0, INT64_MAX),
-                         BOOL("wait", &waits), BOOL("descriptors", &wants_descriptors)))
+    if (!parameters_read(call, parameters, POSITION(position), BOOL("wait", &waits),
+                         BOOL("descriptors", &wants_descriptors)) ||
+        !(inspector = reader_new(call, &position)))
         return;
-    if (!id) {
-        parameters_refuse(call, "id");
-        return;
-    }
-    struct inspector *inspector =
-        inspector_new(call, id, (struct request){.kind = REQUEST_OUTPUT, .stepped = on_output});
     inspector->waits = waits;
-    inspector->inspection.wanted_attempt = (int32_t)attempt;
-    inspector->inspection.wants_descriptors = wants_descriptors;
-    memcpy(inspector->inspection.offsets, offsets, sizeof(offsets));
-    /* Its runner will say when there is a first byte. A look now would cost a quick job a commit.
-     */
-    struct child *child =
-        waits && !offsets[STREAM_STDOUT] && !offsets[STREAM_STDERR]
-            ? child_running(call, (struct ticket){id, (int32_t)attempt, ANY_CHILD})
-            : NULL;
-    if (child)
-        await_news(call, &inspector->inspection, child);
-    else
-        look(call);
+    inspector->inspection.wants_data = !wants_descriptors;
+    begin_reading(inspector, &position);
 }
 
 /* 0 while the store has its request. */

@@ -18,6 +18,7 @@ static const struct method methods[] = {
     {OURS("ListBrief"), .handle = list_brief_jobs, SHOWS_USERS},
     {OURS("Show"), .handle = inspect_show, SHOWS_USERS},
     {OURS("Output"), .handle = inspect_output, .shows_user = true, .sends_descriptors = true},
+    {OURS("Logs"), .handle = inspect_logs, .shows_user = true, .sends_descriptors = true},
     {OURS("Wait"), .handle = wait_for_jobs, .shows_user = true},
     {OURS("Cancel"), .handle = amend_cancel},
     {OURS("Retry"), .handle = amend_retry},

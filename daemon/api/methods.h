@@ -33,6 +33,7 @@ void list_jobs(struct call *call, json_t *parameters);
 void list_brief_jobs(struct call *call, json_t *parameters);
 void inspect_show(struct call *call, json_t *parameters);
 void inspect_output(struct call *call, json_t *parameters);
+void inspect_logs(struct call *call, json_t *parameters);
 void wait_for_jobs(struct call *call, json_t *parameters);
 
 void amend_cancel(struct call *call, json_t *parameters);

@@ -93,6 +93,8 @@ static void add_metrics(json_t *object, const struct group *group)
     json_object_del(results, job_state_name(JOB_QUEUED));
     json_object_del(results, job_state_name(JOB_RUNNING));
     render_set(object, "results", results);
+    render_set(object, "capped_outputs", json_integer(group->capped_outputs));
+    render_set(object, "lost_outputs", json_integer(group->lost_outputs));
     render_set(object, "wait_time", render_histogram(&group->wait_time));
     render_set(object, "run_time", render_histogram(&group->run_time));
 }

@@ -95,6 +95,7 @@ void briefing_write(struct briefing *briefing, const struct group *group, const 
         .kill_grace_ms = settings->kill_grace_ms >= 0 ? settings->kill_grace_ms
                                                       : group->scheduler->settings.kill_grace_ms,
         .max_output_bytes = settings->max_log_size,
+        .output_stamp = output_stamp(claim->flags & JOB_FORMAT_1, claim->submitted_at_ms),
         .sets_nice = settings->nice != NICE_INHERITED,
         .nice = settings->nice == NICE_INHERITED ? 0 : (int32_t)settings->nice,
         .discards_output = is_hook,

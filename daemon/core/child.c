@@ -94,6 +94,7 @@ static void wake_followers(void *argument)
 
 static void end(struct child *child, const struct result *result)
 {
+    report_output_loss(child->group, child->claim, result->output_error);
     report_ended(child->group, child->claim, result);
     /* They then look in the round that stores the result, and not in the one after. */
     wake_followers(child);
@@ -155,6 +156,14 @@ static void on_leaves(void *argument)
     child->runner_leaves = true;
 }
 
+static void on_output_lost(void *argument, int error)
+{
+    struct child *child = argument;
+
+    if (child->claim)
+        report_output_loss(child->group, child->claim, error);
+}
+
 static void on_gone(void *argument)
 {
     struct child *child = argument;
@@ -177,6 +186,7 @@ static const struct runner_events events = {
     .refused = on_refused,
     .lingers = on_lingers,
     .output_grew = wake_followers,
+    .output_lost = on_output_lost,
     .time_limits = tell_time_limits,
     .leaves = on_leaves,
     .gone = on_gone,

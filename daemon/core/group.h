@@ -65,6 +65,7 @@ struct group {
     int64_t jobs[PHASE_COUNT], hooks; /* as stored */
     int64_t results[JOB_STATE_COUNT];
     struct hook_failures hook_failures;
+    int64_t capped_outputs, lost_outputs; /* attempts cut by max_log_size, and by the disk */
     struct histogram wait_time, run_time;
 };
 

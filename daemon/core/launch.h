@@ -54,7 +54,7 @@ enum stream {
 struct result {
     int64_t started_at_ms, finished_at_ms;
     int64_t cpu_ms, peak_memory_kb;
-    int64_t output_bytes[STREAM_COUNT]; /* kept on disk */
+    int64_t output_bytes[STREAM_COUNT]; /* as written; from version 0.1, as kept */
     int32_t exit_code;                  /* -1 if it has none; 126 or 127 if it never started */
     int32_t signal;                     /* 0 if none */
     int32_t stop;                       /* enum stop_cause */
@@ -104,7 +104,8 @@ struct launch {
     int64_t timeout_ms;            /* 0: none */
     int64_t kill_grace_ms;
     int64_t submitted_at_ms;  /* tells the job from one that another database gave the same id */
-    int64_t max_output_bytes; /* both streams together; 0: no limit */
+    int64_t max_output_bytes; /* all attempts and both streams together; 0: no limit */
+    int64_t output_stamp;     /* for the names of its files */
     int32_t nice;
     bool sets_nice;
     bool discards_output;
@@ -158,6 +159,8 @@ struct runner_events {
     void (*refused)(void *child, int error);
     void (*lingers)(void *child, const struct holders *holders);
     void (*output_grew)(void *child);
+    /* The attempt has begun to lose output, or now does for another reason: an errno. */
+    void (*output_lost)(void *child, int error);
     /* Of the attempt, for when its runner is kept from enforcing them. */
     struct time_limits (*time_limits)(void *child);
     /* The runner is about to exit, and takes no further start. `gone` follows. */
@@ -185,8 +188,8 @@ struct runner_port {
     void (*follow)(struct runner *runner, struct ticket ticket);
     /* Ends the attempt that was last started or followed, if it runs. The first cause counts. */
     void (*stop)(struct runner *runner, enum stop_cause cause);
-    /* Asks for one `output_grew` once the current attempt has kept more than `bytes` in all,
-     * or more than an earlier call asked for. */
+    /* Asks for one `output_grew` once the ends of the current attempt's kept streams add up to
+     * more than `bytes`, or more than an earlier call asked for. */
     void (*watch_output)(struct runner *runner, int64_t bytes);
     /* Its process id, or 0. */
     int32_t (*pid)(const struct runner *runner);

@@ -1,5 +1,6 @@
 #include "core/report.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "core/log.h"
@@ -53,6 +54,22 @@ static void log_end(const struct group *group, const struct claim *claim,
     log_about(is_hook || attempt.state == JOB_INTERRUPTED ? LOG_WARNING : LOG_INFO,
               (struct log_subject){group->name, claim->job}, "%s%s: %s",
               is_hook ? "on_finish " : "", job_state_name(attempt.state), bytes_text(&text));
+}
+
+void report_output_loss(struct group *group, struct claim *claim, int error)
+{
+    AUTO_BYTES struct bytes text = {0};
+
+    if (error <= 0 || error == claim->output_error)
+        return;
+    if (error == EFBIG)
+        group->capped_outputs++;
+    else if (!claim->output_error || claim->output_error == EFBIG)
+        group->lost_outputs++;
+    claim->output_error = error;
+    attempt_describe_loss(&(struct result){.output_error = error}, &text);
+    log_about(error == EFBIG ? LOG_INFO : LOG_WARNING,
+              (struct log_subject){group->name, claim->job}, "its output is %s", bytes_text(&text));
 }
 
 static void count_interruption(struct group *group, bool is_job)

@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "common/problem.h"
+#include "core/output.h"
 #include "core/plan.h"
 #include "core/selector.h"
 #include "core/view.h"
@@ -159,10 +160,10 @@ struct inspection {
 
     int32_t wanted_attempt; /* 0: the latest */
     int64_t offsets[STREAM_COUNT];
-    bool wants_descriptors;
+    bool wants_data; /* of the first pieces, from the offsets */
 
-    struct attempt_record attempt; /* output_bytes are the sizes of the files */
-    int descriptors[STREAM_COUNT]; /* -1 for none */
+    struct attempt_record attempt; /* output_bytes are what is kept */
+    struct kept_stream kept[STREAM_COUNT];
     struct bytes data[STREAM_COUNT];
 };
 

@@ -53,6 +53,7 @@ struct claim {
     int64_t started_at_ms;
     struct ranges partners; /* the further children that it takes, as index + 1 */
     struct holders holders;
+    int output_error; /* the last that was logged */
 };
 
 TAILQ_HEAD(claim_queue, claim);

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "common/text.h"
+#include "core/output.h"
 
 void job_view_free(struct job_view *view)
 {
@@ -117,6 +118,8 @@ void attempt_describe_loss(const struct result *result, struct bytes *text)
 {
     if (result->output_error == EFBIG)
         bytes_add_text(text, "truncated at the group's max_log_size");
+    else if (result->output_error == OUTPUT_LOST_TO_EITHER)
+        bytes_add_text(text, "truncated at the group's max_log_size, or for lack of space");
     else if (result->output_error == ENODATA)
         bytes_add_text(text, "the file is shorter than what the job wrote, as after a power cut");
     else if (result->output_error)

@@ -81,6 +81,7 @@ static const struct field launch_fields[] = {
     {13, FIELD_FLAG, MEMBER(struct launch, awaits_session)},
     {14, FIELD_FLAG, MEMBER(struct launch, takes_input)},
     {15, FIELD_RECORD, MEMBER(struct launch, input), .table = input_fields},
+    {16, FIELD_SIGNED, MEMBER(struct launch, output_stamp)},
     {0},
 };
 
@@ -111,13 +112,22 @@ static const struct field refused_fields[] = {
     {0},
 };
 
+static const struct field output_lost_fields[] = {
+    {1, FIELD_SIGNED, MEMBER(union message_body, output_error)},
+    {0},
+};
+
 static const struct field *fields_of(unsigned message)
 {
     static const struct field none[] = {{0}};
     static const struct field *const tables[MESSAGE_COUNT] = {
-        [MESSAGE_STOP] = stop_fields,       [MESSAGE_WATCH] = watch_fields,
-        [MESSAGE_HELLO] = hello_fields,     [MESSAGE_ENDED] = result_fields,
-        [MESSAGE_REFUSED] = refused_fields, [MESSAGE_LINGERS] = holders_fields,
+        [MESSAGE_STOP] = stop_fields,
+        [MESSAGE_WATCH] = watch_fields,
+        [MESSAGE_HELLO] = hello_fields,
+        [MESSAGE_ENDED] = result_fields,
+        [MESSAGE_REFUSED] = refused_fields,
+        [MESSAGE_LINGERS] = holders_fields,
+        [MESSAGE_OUTPUT_LOST] = output_lost_fields,
     };
 
     return message < MESSAGE_COUNT && tables[message] ? tables[message] : none;

@@ -37,6 +37,7 @@ enum message {
     MESSAGE_LINGERS, /* struct holders */
     MESSAGE_OUTPUT_GREW,
     MESSAGE_BOARD_LOW,
+    MESSAGE_OUTPUT_LOST, /* int32_t, an errno; from a runner */
     MESSAGE_COUNT,
 };
 
@@ -52,6 +53,7 @@ union message_body {
     struct bytes hello; /* a view of the frame */
     struct result result;
     int32_t refusal;
+    int32_t output_error;
     struct holders holders;
 };
 

@@ -170,6 +170,9 @@ static bool handle(struct runner *runner, const struct frame *frame)
     case MESSAGE_LINGERS:
         runner->events->lingers(runner->child, &body.holders);
         return true;
+    case MESSAGE_OUTPUT_LOST:
+        runner->events->output_lost(runner->child, body.output_error);
+        return true;
     case MESSAGE_OUTPUT_GREW:
         runner->events->output_grew(runner->child);
         return true;
@@ -257,7 +260,6 @@ static void report_loss(struct runner *runner)
 
     log_message(LOG_WARNING, "runner %d died; the processes of its job were ended",
                 runner->process.pid);
-    runner_measure_output(runner, &result);
     report_end(runner, &result);
 }
 

@@ -93,8 +93,6 @@ int runner_open_cgroup(const struct runner *runner);
 void runner_remove_file(const struct runner *runner, enum runner_file file);
 void runner_remove_traces(const struct runner *runner);
 bool runner_files_are_intact(void *argument, struct problem *problem);
-/* Fills in how much output the current attempt has on disk. */
-void runner_measure_output(const struct runner *runner, struct result *result);
 
 /* spawn.c: sets `process`, `pidfd` and `socket`, or gives an errno. */
 int runner_spawn(struct runner *runner);

@@ -8,7 +8,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "core/output_path.h"
 #include "runner/runner.h"
 
 #define FILE_TIME_MS 20
@@ -131,15 +130,4 @@ void runner_remove_traces(const struct runner *runner)
     unlinkat(runner->host->cgroup, cgroup_name(runner).text, AT_REMOVEDIR);
     for (enum runner_file file = 0; file < RUNNER_FILE_COUNT; file++)
         runner_remove_file(runner, file);
-}
-
-void runner_measure_output(const struct runner *runner, struct result *result)
-{
-    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
-        struct output_path path = output_path(runner->ticket.id, runner->ticket.attempt, stream);
-        struct stat status;
-
-        if (fstatat(runner->host->state_folder, path.text, &status, 0) == 0)
-            result->output_bytes[stream] = status.st_size;
-    }
 }

@@ -4,6 +4,7 @@
 #include "store/batches.h"
 #include "store/groups.h"
 #include "store/moves.h"
+#include "store/outputs.h"
 
 /* A job that a resize or a new chooser has left too big takes what there is. */
 static int32_t slots_of(const struct stored_group *group, const struct job *job)
@@ -129,6 +130,7 @@ static bool take(struct demand *demand, void *source)
     if (!next_in_turn(store, group, demand, &job) || slots_of(group, &job) > demand->slots)
         return false;
     const struct job before = job;
+    outputs_clear_next(store, &job);
     moves_apply(store, &before, &job, PHASE_CLAIMED, NULL);
     demand->slots -= add_claim(store, &job, store->round)->slots;
     demand->previous_uid = job.uid;

@@ -1,14 +1,12 @@
 /* One job, and its output. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/output_path.h"
 #include "store/attempts.h"
 #include "store/handlers.h"
 #include "store/job_rows.h"
+#include "store/outputs.h"
 #include "store/views.h"
 #include "store/walk.h"
 
@@ -55,22 +53,17 @@ static bool read_inline(int file, int64_t offset, int64_t size, struct bytes *da
     return got >= 0;
 }
 
-static bool read_stream(const struct store *store, struct inspection *inspection,
-                        enum stream stream)
+static bool read_streams(struct store *store, struct inspection *inspection)
 {
-    struct attempt_record *attempt = &inspection->attempt;
-    struct output_path path = output_path(inspection->view.job.id, attempt->number, stream);
-    AUTO_CLOSE int file = openat(store->folder, path.text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-    struct stat status = {.st_size = -1};
-
-    if (file < 0 ? errno != ENOENT : fstat(file, &status) < 0)
+    if (!outputs_open(store, &inspection->view.job, &inspection->attempt, inspection->kept))
         return false;
-    views_note_output_size(attempt, stream, status.st_size);
-    if (!inspection->wants_descriptors)
-        return read_inline(file, inspection->offsets[stream], status.st_size,
-                           &inspection->data[stream]);
-    if (status.st_size > 0)
-        inspection->descriptors[stream] = descriptor_take(&file);
+    for (enum stream stream = 0; inspection->wants_data && stream < STREAM_COUNT; stream++) {
+        const struct output_piece head = kept_stream_head(&inspection->kept[stream]);
+
+        if (!read_inline(head.file, inspection->offsets[stream], head.size,
+                         &inspection->data[stream]))
+            return false;
+    }
     return true;
 }
 
@@ -83,8 +76,7 @@ void inspection_read_output(struct store *store, struct request *request)
     if (!load_view(store, inspection) ||
         !attempts_load(store, job->id, wanted ? wanted : job->attempts, &inspection->attempt, NULL))
         return;
-    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
-        if (!read_stream(store, inspection, stream))
-            problem_set(&request->problem, PROBLEM_UNAVAILABLE,
-                        "cannot read the output of job %" PRId64 ": %s", job->id, strerror(errno));
+    if (!read_streams(store, inspection))
+        problem_set(&request->problem, PROBLEM_UNAVAILABLE,
+                    "cannot read the output of job %" PRId64 ": %s", job->id, strerror(errno));
 }

@@ -1,13 +1,11 @@
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "core/output_path.h"
+#include "output/files.h"
 #include "store/accounts.h"
 #include "store/attempts.h"
 #include "store/contexts.h"
 #include "store/groups.h"
 #include "store/handlers.h"
 #include "store/job_rows.h"
+#include "store/outputs.h"
 #include "store/removal.h"
 #include "store/walk.h"
 
@@ -81,17 +79,6 @@ static void delete_batch_if_empty(struct store *store, int64_t batch)
             INT(store->round->now_ms), INT(first_id));
 }
 
-/* Only when no job can come to need it, as a runner may be about to create a file there. */
-static void delete_folder_if_unused(struct store *store, int64_t job)
-{
-    int64_t first = job - job % OUTPUT_JOBS_PER_FOLDER, last = first + OUTPUT_JOBS_PER_FOLDER - 1;
-
-    if (!sql_integer(&store->sql, "SELECT 1 FROM jobs WHERE id BETWEEN ? AND ?", INT(first),
-                     INT(last)) &&
-        !store->sql.error)
-        unlinkat(store->folder, output_folder(job).text, AT_REMOVEDIR);
-}
-
 /* What may have become empty with the last job that was deleted. */
 struct leftovers {
     int64_t job, batch;
@@ -103,7 +90,7 @@ static void tidy(struct store *store, struct leftovers *left, const struct job *
         delete_batch_if_empty(store, left->batch);
     if (left->job &&
         (!next->id || left->job / OUTPUT_JOBS_PER_FOLDER != next->id / OUTPUT_JOBS_PER_FOLDER))
-        delete_folder_if_unused(store, left->job);
+        outputs_delete_folder(store, left->job);
     *left = (struct leftovers){next->id, next->batch};
 }
 

@@ -1,30 +1,23 @@
 #include "store/removal.h"
 
-#include <unistd.h>
-
-#include "core/output_path.h"
 #include "store/accounts.h"
 #include "store/attempts.h"
 #include "store/contexts.h"
 #include "store/groups.h"
 #include "store/job_rows.h"
+#include "store/outputs.h"
 
 #define ROWS_PER_STEP 256
 
-static void delete_attempt(struct store *store, int64_t job, int32_t number)
+static void delete_attempt(struct store *store, struct output_key key)
 {
     struct attempt_record attempt;
-    const struct result *result = &attempt.result;
 
-    if (!attempts_load(store, job, number, &attempt, NULL))
+    if (!attempts_load(store, key.job, key.attempt, &attempt, NULL))
         return;
-    bool sizes_are_known = !result->output_error && result->stop < STOP_RUNNER_LOST;
-
-    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
-        if (result->output_bytes[stream] > 0 || !sizes_are_known)
-            unlinkat(store->folder, output_path(job, number, stream).text, 0);
-    sql_run(&store->sql, "DELETE FROM attempts WHERE job = ? AND number = ?", INT(job),
-            INT(number));
+    outputs_delete(store, key, &attempt);
+    sql_run(&store->sql, "DELETE FROM attempts WHERE job = ? AND number = ?", INT(key.job),
+            INT(key.attempt));
 }
 
 static bool delete_some_dependencies(struct store *store, int64_t job)
@@ -40,24 +33,25 @@ static bool delete_some_dependencies(struct store *store, int64_t job)
 }
 
 /* Files go first, as that is what makes room on a full disk. True if nothing is left. */
-static bool delete_parts(struct store *store, int64_t job, int32_t attempts)
+static bool delete_parts(struct store *store, int64_t job, int64_t stamp, int32_t attempts)
 {
     for (bool is_first = true; is_first || !slice_is_over(store); is_first = false) {
-        delete_attempt(store, job, attempts);
+        delete_attempt(store, (struct output_key){job, stamp, attempts});
         attempts -= attempts > 0;
         if (attempts == 0 && !delete_some_dependencies(store, job)) {
             sql_run(&store->sql, "DELETE FROM attempts WHERE job = ?", INT(job));
             return true;
         }
     }
-    sql_run(&store->sql, "REPLACE INTO pruned VALUES (?, ?)", INT(job), INT(attempts));
+    sql_run(&store->sql, "REPLACE INTO pruned VALUES (?, ?, ?)", INT(job), INT(attempts),
+            INT(stamp));
     store->has_pruned_jobs = true;
     return false;
 }
 
 void removal_delete_job(struct store *store, const struct job *job)
 {
-    delete_parts(store, job->id, job->attempts);
+    delete_parts(store, job->id, outputs_stamp(job), job->attempts);
     sql_run(&store->sql, "DELETE FROM jobs WHERE id = ?", INT(job->id));
     if (!job->batch)
         sql_run(&store->sql, "UPDATE requests SET pruned_at = ? WHERE first_id = ?",
@@ -70,12 +64,14 @@ void removal_delete_job(struct store *store, const struct job *job)
 
 static void finish_pruned_job(struct store *store)
 {
-    struct rows rows = sql_query(&store->sql, "SELECT job, attempts FROM pruned ORDER BY attempts");
+    struct rows rows =
+        sql_query(&store->sql, "SELECT job, attempts, output_stamp FROM pruned ORDER BY attempts");
     int64_t job = (store->has_pruned_jobs = rows_next(&rows)) ? rows_integer(&rows) : 0;
     int32_t attempts = job ? (int32_t)rows_integer(&rows) : 0;
+    int64_t stamp = job ? rows_integer(&rows) : 0;
 
     rows_close(&rows);
-    if (job && delete_parts(store, job, attempts))
+    if (job && delete_parts(store, job, stamp, attempts))
         sql_run(&store->sql, "DELETE FROM pruned WHERE job = ?", INT(job));
     store->has_free_pages |= job != 0;
 }

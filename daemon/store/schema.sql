@@ -97,7 +97,7 @@ CREATE INDEX jobs_unique ON jobs (unique_name, account) WHERE unique_name IS NOT
 CREATE TABLE activity (block INTEGER PRIMARY KEY, latest_at INTEGER NOT NULL);
 
 -- Pruned jobs whose attempts and dependencies are yet to be deleted.
-CREATE TABLE pruned (job INTEGER PRIMARY KEY, attempts INTEGER NOT NULL);
+CREATE TABLE pruned (job INTEGER PRIMARY KEY, attempts INTEGER NOT NULL, output_stamp INTEGER);
 
 -- The latest submission from each of a user's terminals.
 CREATE TABLE terminals (

@@ -98,6 +98,8 @@ struct store {
         struct bytes argv;
     } template; /* the last that was used */
 
+    struct trash *trash;
+    int64_t last_id_at_start;
     struct space space;
     bool has_reserve;
     int database_file;

@@ -13,6 +13,7 @@
 #include "store/groups.h"
 #include "store/handlers.h"
 #include "store/reserve.h"
+#include "store/trash.h"
 #include "store/walk.h"
 #include "upgrade/migrations.h"
 
@@ -98,6 +99,8 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
     }
     dependencies_register(&store->sql);
     load(store, &snapshot->round);
+    store->last_id_at_start = store->last_id;
+    store->trash = trash_open(folder);
     accounts_save(store, &snapshot->round);
     claims_load(store, &snapshot->round);
     snapshot->round.unfolding = walk_unmade(store);
@@ -123,6 +126,7 @@ void store_close(struct store *store)
     unload(store);
     sql_close(&store->sql);
     reserve_detach(store);
+    trash_close(store->trash);
     free(store->accounts.items);
     free(store->accounts_by_id.items);
     free(store->amendments.items);

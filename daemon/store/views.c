@@ -1,13 +1,10 @@
 #include "store/views.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
-#include "core/output_path.h"
 #include "store/attempts.h"
 #include "store/dependencies.h"
 #include "store/groups.h"
 #include "store/job_rows.h"
+#include "store/outputs.h"
 #include "store/walk.h"
 
 #define PLACES 1024
@@ -92,24 +89,6 @@ void views_fill(struct store *store, struct job_view *view, struct place *places
         find_place(store, view, places);
 }
 
-void views_note_output_size(struct attempt_record *attempt, enum stream stream, int64_t size)
-{
-    size = size < 0 ? 0 : size;
-    if (size < attempt->result.output_bytes[stream])
-        attempt->result.output_error = ENODATA;
-    attempt->result.output_bytes[stream] = size;
-}
-
-static void measure_output(const struct store *store, int64_t job, struct attempt_record *attempt)
-{
-    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
-        struct stat status = {.st_size = -1};
-
-        fstatat(store->folder, output_path(job, attempt->number, stream).text, &status, 0);
-        views_note_output_size(attempt, stream, status.st_size);
-    }
-}
-
 void views_add_details(struct store *store, struct job_view *view)
 {
     const struct job *job = &view->job;
@@ -122,7 +101,7 @@ void views_add_details(struct store *store, struct job_view *view)
     view->hook_has_failed = attempts_load_failed_hook(store, job->id, &view->hook);
     for (struct attempt_record attempt; attempts_load(store, job->id, number, &attempt, NULL);
          number++) {
-        measure_output(store, job->id, &attempt);
+        outputs_measure(store, job, &attempt);
         *ARRAY_ADD(view->history) = attempt;
     }
 }

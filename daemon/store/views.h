@@ -10,6 +10,3 @@ struct place *views_new_places(void);
 void views_fill(struct store *store, struct job_view *view, struct place *places);
 /* Adds its context, dependencies and attempts. */
 void views_add_details(struct store *store, struct job_view *view);
-
-/* Takes the size of an output file, or -1 if it is missing, as the truth, and notes any loss. */
-void views_note_output_size(struct attempt_record *attempt, enum stream stream, int64_t size);

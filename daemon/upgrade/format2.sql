@@ -29,7 +29,7 @@ CREATE TABLE links (
 CREATE INDEX links_by_user ON links (uid);
 
 ALTER TABLE batches ADD COLUMN first_before INTEGER;
-CREATE TABLE pruned (job INTEGER PRIMARY KEY, attempts INTEGER NOT NULL);
+CREATE TABLE pruned (job INTEGER PRIMARY KEY, attempts INTEGER NOT NULL, output_stamp INTEGER);
 
 CREATE TABLE terminals (
     uid INTEGER,

@@ -101,7 +101,8 @@ job succeeded. Otherwise:
 	The program behind *top* is missing or cannot be run.
 
 *74*
-	The output cannot be written.
+	The output cannot be written, or some of the job's output that was asked for
+	is missing. This goes before the job's own code.
 
 *75*
 	Not now: shutting down, a queue or the disk is full, the awaited job is left

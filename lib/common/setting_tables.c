@@ -24,7 +24,7 @@ const struct setting group_setting_table[] = {
     {"leftovers", "WHAT", "wait for processes that jobs leave in the background, or end them",
      "wait", &setting_leftovers, GROUP(ends_leftovers)},
     {"cpus", "LIST", "CPUs that jobs may use, such as 0-3,6", NULL, &setting_cpus, GROUP(cpus)},
-    {"max_log_size", "SIZE", "output kept of each attempt, such as 10M (default: all)", NULL,
+    {"max_log_size", "SIZE", "output kept of each job, such as 10M (default: all)", NULL,
      &setting_size, GROUP(max_log_size)},
     {"launcher", "WORDS", "a prefix for every command, such as 'srun --quiet'", NULL,
      &setting_words, GROUP(launcher), .is_private = true},

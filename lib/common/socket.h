@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#define SOCKET_DESCRIPTORS_MAX 2
+#define SOCKET_DESCRIPTORS_MAX 10
 
 struct descriptors {
     int items[SOCKET_DESCRIPTORS_MAX];

@@ -25,7 +25,7 @@ E2E(running_jobs_go_on_writing_and_are_adopted_in_their_places)
     daemon_kill();
     gate_open("a");
     gate_await("b", 1);
-    sh_until("cat $SANDBOX/state/output/*/2.1.out", .out = "1\n2\n");
+    sh_until("cat $SANDBOX/state/output/*/2.1.*.out", .out = "1\n2\n");
     daemon_start(NULL);
     expect_group("default", "{'children':[{'job':null},{'job':2},{'job':3}]}");
     sh("execctl run printenv EXECGROUP_CHILD", .out = "0\n");

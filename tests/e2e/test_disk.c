@@ -67,8 +67,8 @@ E2E(endless_output_is_cut_short_and_leaves_room_for_other_jobs)
     start_on_small_disk(NULL);
     sh("execctl submit --wait --shell 'seq 5000000; exit 7'", .status = 7);
     expect_job(1, "{'history':[{'output_lost':'~No space left'}]}");
-    sh("execctl logs 1 >kept || true; seq 5000000 | cmp -n $(wc -c <kept) - kept; test -s kept",
-       .err_has = "No space left");
+    sh("execctl logs 1", .status = 74, .err_has = "No space left");
+    sh("execctl logs 1 | head -1; execctl logs 1 -n 1", .out = "1\n5000000\n");
     sh("execctl run echo small", .out = "small\n");
 }
 

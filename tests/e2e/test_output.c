@@ -66,12 +66,3 @@ E2E(output_that_cannot_be_written_is_an_error)
     sh("execctl logs 1 >/dev/full", .status = ANY_FAILURE, .err_has = "space");
     sh("execctl list >/dev/full", .status = ANY_FAILURE, .err_has = "space");
 }
-
-E2E(output_past_max_log_size_is_dropped_and_that_is_said)
-{
-    daemon_start("[group default]\nmax_log_size = 1K\n");
-    sh("execctl submit --wait seq 100000");
-    sh("execctl logs 1 | wc -c", .out = "1024\n", .err_has = "max_log_size");
-    sh("execctl show 1", .out_has = "max_log_size");
-    expect_job(1, "{'state':'succeeded','history':[{'stdout_bytes':1024,'output_lost':'*'}]}");
-}

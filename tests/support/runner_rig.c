@@ -1,11 +1,12 @@
 #include "tests/support/runner_rig.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/output_path.h"
+#include "output/files.h"
 
 struct rig rig;
 
@@ -65,6 +66,11 @@ static void on_leaves(void *child)
     ((struct probe *)child)->leaves++;
 }
 
+static void on_output_lost(void *child, int error)
+{
+    ((struct probe *)child)->output_error = error;
+}
+
 static void on_gone(void *child)
 {
     ((struct probe *)child)->gone++;
@@ -76,6 +82,7 @@ static const struct runner_events events = {
     .refused = on_refused,
     .lingers = on_lingers,
     .output_grew = on_output_grew,
+    .output_lost = on_output_lost,
     .time_limits = tell_time_limits,
     .leaves = on_leaves,
     .gone = on_gone,
@@ -256,7 +263,8 @@ const struct result *rig_finish(struct probe *probe)
 
 const char *rig_output_path(int64_t job, enum stream stream)
 {
-    return textf("%s/%s", rig.state, output_path(job, 1, stream).text);
+    return textf("%s/%s", rig.state,
+                 output_head((struct output_key){.job = job, .attempt = 1}, stream).text);
 }
 
 const char *rig_output(int64_t job, enum stream stream)

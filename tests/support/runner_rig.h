@@ -20,6 +20,7 @@ struct probe {
     int error;
     struct result result;
     struct holders holders;
+    int output_error;
     bool restarts; /* once, from inside `ended` */
 };
 

@@ -135,7 +135,7 @@ TEST(text_wraps_at_blanks_where_it_can)
 TEST(a_tail_counts_lines_across_blocks)
 {
     AUTO_CLOSE int file = memfd_create("output", 0);
-    struct stream stream = {"stdout", file, 600000};
+    struct stream stream = {"stdout", 600000, 600000, 1, {{file, 0, 600000}}};
 
     for (int line = 0; line < 100000; line++)
         dprintf(file, "%05d\n", line);
@@ -143,6 +143,6 @@ TEST(a_tail_counts_lines_across_blocks)
     assert_int_equal(stream_tail(&stream, 1, 0), 599994);
     assert_int_equal(stream_tail(&stream, 70000, 0), 180000);
     assert_int_equal(stream_tail(&stream, 100001, 0), 0);
-    stream.size -= 2;
+    stream.end -= 2;
     assert_int_equal(stream_tail(&stream, 1, 0), 599994);
 }

@@ -39,7 +39,7 @@ RIG_TEST(a_dead_runners_job_is_ended_and_no_other)
     wait_until(*rig_output(probe->job, STREAM_STDOUT));
     kill(runner, SIGKILL);
     assert_int_equal(rig_finish(probe)->stop, STOP_RUNNER_LOST);
-    assert_int_equal(probe->result.output_bytes[STREAM_STDOUT], 5);
+    assert_int_equal(strlen(rig_output(probe->job, STREAM_STDOUT)), 5);
     for (size_t i = 0; i < LENGTH(members); i++)
         assert_false(pid_is_alive(members[i]));
     assert_true(pid_is_alive(others[0]) && pid_is_alive(others[1]));

@@ -28,6 +28,7 @@ struct service {
     int book_file; /* -1 until the first job */
     struct attempt attempt;
     int64_t watched_bytes;
+    int32_t told_output_error;
     bool is_dismissed; /* exits once idle, sealed or not */
 };
 
@@ -64,6 +65,7 @@ static void start(struct service *service, const struct frame *frame)
         if (decoded.launch.ticket.child == ANY_CHILD)
             decoded.launch.ticket.child = latest_ticket(service).child;
         service->watched_bytes = NOT_WATCHED;
+        service->told_output_error = 0;
         struct book_entry *entry = book_add(&service->book, decoded.launch.ticket);
         entry->submitted_at_ms = decoded.launch.submitted_at_ms;
         attempt_start(&service->attempt, &decoded.launch, &entry->result);
@@ -141,6 +143,7 @@ static void greet_daemon(struct service *service)
     book_encode(&service->book, &book);
     link_send(&service->link, MESSAGE_HELLO, &book);
     service->watched_bytes = NOT_WATCHED;
+    service->told_output_error = 0;
     service->attempt.has_new_holders = service->attempt.holders.count >= 0;
 }
 
@@ -160,7 +163,7 @@ static void take_signals(struct service *service)
 }
 
 /* Only after a plain success: any other end may change what should run next, and word of one that
- * lingered may still be on its way. */
+ * lingered or lost output may still be on its way. */
 static bool take_offer(struct service *service)
 {
     const struct attempt *attempt = &service->attempt;
@@ -169,7 +172,8 @@ static bool take_offer(struct service *service)
     struct frame frame;
 
     if (!board || service->is_dismissed || turn.result.exit_code != 0 || turn.result.stop ||
-        attempt->holders.count >= 0 || !board_take(board, &turn, &frame))
+        attempt->holders.count >= 0 || service->told_output_error ||
+        !board_take(board, &turn, &frame))
         return false;
     if (board_runs_low(board))
         link_send(&service->link, MESSAGE_BOARD_LOW, NULL);
@@ -191,16 +195,27 @@ static bool give_back(struct service *service)
     return true;
 }
 
+static void report_output(struct service *service)
+{
+    const struct output *output = &service->attempt.output;
+
+    if (output->result->output_error != service->told_output_error) {
+        service->told_output_error = output->result->output_error;
+        link_send(&service->link, MESSAGE_OUTPUT_LOST, &service->told_output_error);
+    }
+    if (output_kept_ends(output) > service->watched_bytes) {
+        service->watched_bytes = NOT_WATCHED;
+        link_send(&service->link, MESSAGE_OUTPUT_GREW, NULL);
+    }
+}
+
 static void report(struct service *service)
 {
     struct attempt *attempt = &service->attempt;
 
     if (is_idle(service))
         return;
-    if (output_kept(&attempt->output) > service->watched_bytes) {
-        service->watched_bytes = NOT_WATCHED;
-        link_send(&service->link, MESSAGE_OUTPUT_GREW, NULL);
-    }
+    report_output(service);
     if (attempt->phase != PHASE_OVER && attempt->has_new_holders && link_has_room(&service->link)) {
         attempt->has_new_holders = false;
         link_send(&service->link, MESSAGE_LINGERS, &attempt->holders);

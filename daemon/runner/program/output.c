@@ -1,35 +1,28 @@
 #include "runner/program/output.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "core/output_path.h"
-#include "core/space.h"
 #include "runner/protocol.h"
 
 #define BLOCK_BYTES (128 << 10)
 /* A pipe that has carried this much is widened to it. */
 #define WIDE_PIPE_BYTES (512 << 10)
-#define LEAST_STEP_BYTES (16 << 10)
-#define MOST_STEP_BYTES (2 << 20)
 
 bool output_open(struct output *output, const struct launch *launch, struct result *result)
 {
-    const struct output_stream closed = {.pipe = -1, .writer = -1, .file = -1};
+    const struct output_stream closed = {.pipe = -1, .writer = -1};
+    const struct output_key key = {launch->ticket.id, launch->output_stamp, launch->ticket.attempt};
 
     *output = (struct output){
         .streams = {closed, closed},
-        .ticket = launch->ticket,
         .result = result,
-        .limit = launch->max_output_bytes ? launch->max_output_bytes : INT64_MAX,
         .discards = launch->discards_output,
     };
+    output_writer_open(&output->files, RUNNER_FD_STATE, key, launch->max_output_bytes);
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
         int ends[2];
 
@@ -47,66 +40,19 @@ void output_release_writers(struct output *output)
         cleanup_close(&output->streams[stream].writer);
 }
 
-int64_t output_kept(const struct output *output)
+int64_t output_kept_ends(const struct output *output)
 {
-    return output->result->output_bytes[STREAM_STDOUT] +
-           output->result->output_bytes[STREAM_STDERR];
+    return kept_stream_end(&output->files.streams[STREAM_STDOUT].kept) +
+           kept_stream_end(&output->files.streams[STREAM_STDERR].kept);
 }
 
-/* Other runners write too, so each takes only a part of the spare space before it looks again. */
-static int64_t measure_room(const struct output *output)
+static void keep(struct output *output, enum stream stream, const char *data, int64_t size)
 {
-    struct space space = space_measure(RUNNER_FD_STATE);
-    int64_t spare = space_for_big_output(space);
-    int64_t step = MIN(MAX(spare / 32, LEAST_STEP_BYTES), MOST_STEP_BYTES);
-    int64_t small = space_allows_starts(space) ? SMALL_OUTPUT_BYTES - output_kept(output) : 0;
-
-    return MAX(small, MIN(spare, step));
+    output_writer_add(&output->files, stream, data, size);
+    output->result->output_bytes[stream] += size;
+    output->result->output_error = output->files.error;
 }
 
-/* Pruning removes folders that are empty, so one may go again just after it was made. */
-static int create_file(struct ticket ticket, enum stream stream)
-{
-    struct output_path path = output_path(ticket.id, ticket.attempt, stream);
-
-    for (int tries = 3;; tries--) {
-        int file = openat(RUNNER_FD_STATE, path.text,
-                          O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
-
-        if (file >= 0 || errno != ENOENT || tries == 0)
-            return file;
-        if ((mkdirat(RUNNER_FD_STATE, OUTPUT_FOLDER, 0700) < 0 && errno != EEXIST) ||
-            (mkdirat(RUNNER_FD_STATE, output_folder(ticket.id).text, 0700) < 0 && errno != EEXIST))
-            return -1;
-    }
-}
-
-/* Gives the errno of why not all was kept, or 0. */
-static int keep(struct output *output, enum stream stream, const char *data, int64_t size)
-{
-    int *file = &output->streams[stream].file;
-
-    while (size > 0) {
-        int64_t allowed = output->limit - output_kept(output);
-
-        if (allowed == 0)
-            return EFBIG;
-        if ((output->room == 0 || *file < 0) && (output->room = measure_room(output)) <= 0)
-            return ENOSPC;
-        if (*file < 0 && (*file = create_file(output->ticket, stream)) < 0)
-            return errno;
-        ssize_t count = write(*file, data, (size_t)MIN(size, MIN(allowed, output->room)));
-        if (count < 0)
-            return errno;
-        output->result->output_bytes[stream] += count;
-        output->room -= count;
-        data += count;
-        size -= count;
-    }
-    return 0;
-}
-
-/* After a loss nothing more is kept, so that the files are true beginnings without gaps. */
 static ssize_t move_block(struct output *output, enum stream stream)
 {
     static char block[BLOCK_BYTES];
@@ -121,8 +67,8 @@ static ssize_t move_block(struct output *output, enum stream stream)
     if (source->moved < WIDE_PIPE_BYTES && source->moved + count >= WIDE_PIPE_BYTES)
         fcntl(source->pipe, F_SETPIPE_SZ, WIDE_PIPE_BYTES);
     source->moved += count;
-    if (!output->discards && !output->result->output_error)
-        output->result->output_error = keep(output, stream, block, count);
+    if (!output->discards)
+        keep(output, stream, block, count);
     return count;
 }
 
@@ -167,6 +113,6 @@ void output_close(struct output *output)
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
         drain(output, stream);
         cleanup_close(&output->streams[stream].pipe);
-        cleanup_close(&output->streams[stream].file);
     }
+    output_writer_close(&output->files);
 }

@@ -1,21 +1,18 @@
 /* Moves an attempt's output from its pipes to its files. */
 #pragma once
 
-#include "core/launch.h"
+#include "output/writer.h"
 
 struct output_stream {
     int pipe;   /* the reading end; -1 once closed */
     int writer; /* the runner's copy of the job's end; -1 once released */
-    int file;   /* -1 until the first byte */
     int64_t moved;
 };
 
 struct output {
     struct output_stream streams[STREAM_COUNT];
-    struct ticket ticket;
+    struct output_writer files;
     struct result *result; /* takes `output_bytes` and `output_error` */
-    int64_t limit;
-    int64_t room; /* what may be written before free space is measured again */
     bool discards;
 };
 
@@ -30,4 +27,5 @@ bool output_is_held(struct output *output);
 /* Keeps what is in the pipes now, and closes everything. */
 void output_close(struct output *output);
 
-int64_t output_kept(const struct output *output);
+/* The sum of the offsets at which the kept streams end. */
+int64_t output_kept_ends(const struct output *output);
