@@ -18,7 +18,7 @@ json_t *selector_build(struct invocation *invocation);
 void selector_require(const struct invocation *invocation);
 /* Whether it has `last`, whose meaning changes with time. */
 bool selector_has_last(const json_t *selector);
-/* Replaces `last` by the id that it means now. */
+/* Replaces `last` by the ids that it means now. */
 void selector_pin_last(struct invocation *invocation);
 /* The one job that the operand names. */
 int64_t selector_single_id(struct invocation *invocation);

@@ -37,7 +37,8 @@ occurrence.
 
 # SELECTING JOBS
 
-_JOBS_ is ids and ranges (*3 5-8*, *3,5-8*), *last* for your latest job, and the
+_JOBS_ is ids and ranges (*3 5-8*, *3,5-8*), *last* for your latest submission
+(its last job, in *show* and *logs*), and the
 filters below. A job must match the ids and every filter. A command that changes
 jobs needs at least one of them, except *prune*, and its filters and *last*
 reach only your own jobs unless root gives *--user*.
@@ -80,7 +81,7 @@ job succeeded. Otherwise:
 
 *1*
 	One of several jobs did not succeed; a job ended with no code; termination
-	was not clean.
+	was not clean; a job named by id could not be changed as asked.
 
 *64*
 	Bad usage.
@@ -106,7 +107,7 @@ job succeeded. Otherwise:
 
 *75*
 	Not now: shutting down, a queue or the disk is full, the awaited job is left
-	in a terminated group, or the time given to *wait* or *await* has passed.
+	in a terminated group or needs the job that waits for it, or the time given to *wait* or *await* has passed.
 
 *76*
 	The answer is not understood: the daemon is older, or is another program.
