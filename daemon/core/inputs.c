@@ -32,8 +32,12 @@ void inputs_add(struct scheduler *scheduler, int64_t job, struct input *input)
         }
 }
 
-static void release(struct scheduler *scheduler, struct input *input)
+static void release(struct scheduler *scheduler, int64_t job)
 {
+    struct input *input = find(scheduler, job);
+
+    if (!input)
+        return;
     HASH_DEL(scheduler->inputs, input);
     input->release(input);
 }
@@ -54,13 +58,9 @@ void inputs_follow_round(struct scheduler *scheduler, struct round *round)
     TAILQ_FOREACH(request, &round->requests, link)
         if (request->kind == REQUEST_SUBMIT)
             add_submitted(scheduler, CONTAINER_OF(request, struct submission, request));
-    ARRAY_FOREACH(change, round->changes) {
-        struct input *input =
-            phase_in(change->after.phase, PHASES_FINAL) ? find(scheduler, change->after.id) : NULL;
-
-        if (input)
-            release(scheduler, input);
-    }
+    ARRAY_FOREACH(change, round->changes)
+        if (scheduler->inputs && phase_in(change->after.phase, PHASES_FINAL))
+            release(scheduler, change->after.id);
 }
 
 void inputs_release_all(struct scheduler *scheduler)
