@@ -7,9 +7,17 @@
 #include "store/wait_graph.h"
 #include "store/walk.h"
 
+/* How many of a job's broken dependencies a retry brings back. */
+struct mended {
+    UT_hash_handle hh;
+    int64_t job, count;
+};
+
 struct cycle_check {
     struct wait_graph graph;
     struct cycle_search search;
+    struct id_set selected;
+    struct mended *mended;
     ARRAY(int64_t) jobs; /* those that are to change */
     bool has_selected;
     size_t expanded, searched; /* of `jobs` */
@@ -18,6 +26,14 @@ struct cycle_check {
 
 static void check_free(struct cycle_check *check)
 {
+    struct mended *mended = check->mended;
+
+    HASH_CLEAR(hh, check->mended);
+    for (struct mended *next; mended; mended = next) {
+        next = mended->hh.next;
+        free(mended);
+    }
+    id_set_free(&check->selected);
     wait_graph_free(&check->graph);
     cycle_search_free(&check->search);
     free(check->jobs.items);
@@ -98,19 +114,53 @@ static bool add_selected(struct store *store, struct amendment *amendment)
                                   .at = check->cursor, .until = amendment->last_id};
     AUTO_JOB struct job job = {0};
 
-    while (walk_next(&walk, &job))
-        if (amendment_applies(amendment, &job))
+    while (walk_next(&walk, &job)) {
+        if (!amendment_applies(amendment, &job))
+            continue;
+        id_set_add(&check->selected, job.id);
+        if (job.broken == 0)
             add_change(check, &job);
-    check->has_selected = walk.is_complete;
-    check->cursor = walk.is_complete ? 0 : walk.at;
-    return walk.is_complete;
+    }
+    /* A job may have failed since the check began, and its dependents must know. */
+    check->has_selected =
+        walk.is_complete && dependencies_are_settled(store, amendment->selector.uid);
+    check->cursor = check->has_selected ? 0 : walk.at;
+    return check->has_selected;
 }
 
-/* A retry also brings back the jobs that were skipped for want of those that it selects. */
-static bool add_revived(struct store *store, struct cycle_check *check)
+/* Counts one more of its broken dependencies as retried. True if that was the last. */
+static bool mend(struct cycle_check *check, const struct job *job)
+{
+    struct mended *mended;
+
+    if (job->broken <= 1)
+        return true;
+    HASH_FIND(hh, check->mended, &job->id, sizeof(job->id), mended);
+    if (!mended) {
+        mended = xalloc(sizeof(*mended));
+        mended->job = job->id;
+        HASH_ADD(hh, check->mended, job, sizeof(mended->job), mended);
+    }
+    return ++mended->count >= job->broken;
+}
+
+/* A job with broken dependencies comes back only if the retry brings back all of those. */
+static void follow_parent(struct store *store, struct cycle_check *check, int64_t parent,
+                          int64_t id)
 {
     AUTO_JOB struct job job = {0};
 
+    if (!id_set_contains(&check->graph.changed, id) && job_rows_load(store, id, &job) &&
+        (job.phase == PHASE_SKIPPED || id_set_contains(&check->selected, id)) &&
+        sql_integer(&store->sql,
+                    "SELECT 1 FROM dependencies WHERE parent = ? AND child = ? AND must_succeed",
+                    INT(parent), INT(id)) &&
+        mend(check, &job))
+        add_change(check, &job);
+}
+
+static bool add_revived(struct store *store, struct cycle_check *check)
+{
     while (check->graph.revives && check->expanded < check->jobs.count) {
         if (slice_is_over(store))
             return false;
@@ -118,9 +168,8 @@ static bool add_revived(struct store *store, struct cycle_check *check)
             &store->sql, "SELECT min(child) FROM dependencies WHERE parent = ? AND child > ?",
             INT(check->jobs.items[check->expanded]), INT(check->cursor));
         check->expanded += check->cursor == 0;
-        if (job_rows_load(store, check->cursor, &job) && job.phase == PHASE_SKIPPED &&
-            !id_set_contains(&check->graph.changed, job.id))
-            add_change(check, &job);
+        if (check->cursor)
+            follow_parent(store, check, check->jobs.items[check->expanded], check->cursor);
     }
     return true;
 }
@@ -156,5 +205,8 @@ bool cycles_check(struct store *store, struct amendment *amendment)
 
 bool cycles_cover(const struct amendment *amendment, int64_t job)
 {
-    return !amendment->check || id_set_contains(&amendment->check->graph.changed, job);
+    const struct cycle_check *check = amendment->check;
+
+    return !check || id_set_contains(&check->selected, job) ||
+           id_set_contains(&check->graph.changed, job);
 }

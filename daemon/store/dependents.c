@@ -1,6 +1,7 @@
 #include "store/dependents.h"
 
 #include "store/accounts.h"
+#include "store/batches.h"
 #include "store/moves.h"
 
 struct edge {
@@ -22,7 +23,9 @@ static void revive(struct store *store, const struct job *before, struct job *jo
 {
     struct problem refusal = {0};
 
-    if (!job_rows_name_is_taken(store, job) &&
+    if (batches_has_failed(store, job))
+        problem_set(&refusal, PROBLEM_UNAVAILABLE, "its batch has reached max_fails");
+    if (!refusal.kind && !job_rows_name_is_taken(store, job) &&
         accounts_admit(store, &(struct arrival){job->group, job->uid, 1, 1, 0, closed_groups},
                        &refusal)) {
         store->side_effects++;
@@ -36,7 +39,14 @@ static void revive(struct store *store, const struct job *before, struct job *jo
             (*each)->left_skipped++;
 }
 
-/* False if it must wait, for a cancel that has selected the dependent to reach it. */
+/* Whether an edit may have dropped dependencies of the job that are yet to be deleted. */
+static bool may_be_relinked(struct store *store, const struct job *job)
+{
+    return store->has_links && space_allows_starts(store->space) &&
+           sql_integer(&store->sql, "SELECT 1 FROM links WHERE uid IN (0, ?)", INT(job->uid));
+}
+
+/* False if it must wait, for a cancel or an edit of the dependent to be carried out. */
 static bool update_edge(struct store *store, const struct edge *edge,
                         const struct ranges *closed_groups)
 {
@@ -44,7 +54,8 @@ static bool update_edge(struct store *store, const struct edge *edge,
     bool exists = job_rows_load(store, edge->child, &job);
     const struct job before = job;
 
-    if (exists && moves_is_pending(store, &job, REQUEST_BIT(REQUEST_CANCEL)))
+    if (exists && (moves_is_pending(store, &job, REQUEST_BIT(REQUEST_CANCEL)) ||
+                   (edge->new == VERDICT_BROKEN &&may_be_relinked(store, &job))))
         return false;
     sql_run(&store->sql,
             "UPDATE OR FAIL dependencies SET verdict = ? "

@@ -1,0 +1,140 @@
+/* Retries and edits where they meet dependencies, keys and max_fails. */
+#include "tests/model/slices.h"
+#include "tests/support/simulated_client.h"
+#include "tests/support/test.h"
+
+#define UID 1000
+
+static int start(void **state)
+{
+    (void)state;
+    slices_set_pace(5, 1);
+    simulation_start(NULL, NULL);
+    simulation_group("default", "children=1");
+    return 0;
+}
+
+static int stop(void **state)
+{
+    (void)state;
+    simulation_stop();
+    return 0;
+}
+
+#define SIMULATED(name) TEST_WITH(name, start, stop)
+
+static struct call_progress finish(struct simulated_call *call)
+{
+    simulation_settle();
+    struct call_progress progress = client_progress(call);
+
+    assert_true(progress.is_done || progress.is_refused);
+    client_forget(call);
+    return progress;
+}
+
+static struct call_progress retry(int64_t first, int64_t last)
+{
+    return finish(client_amend(
+        &(struct amend_call){.kind = REQUEST_RETRY, .uid = UID, .ids = {first, last}}));
+}
+
+static int64_t count(enum job_state state)
+{
+    return client_group("default").jobs[state];
+}
+
+static void end_the_running_job(int32_t exit_code)
+{
+    assert_int_equal(count(JOB_RUNNING), 1);
+    simulation_end_attempt(simulation.runners.items[0], exit_code);
+    simulation_pass_time(1000);
+    simulation_settle();
+}
+
+/* Job 3 is skipped for want of 1 and 2. If it came back, it and 4 would wait for each other. */
+static void skip_a_job_of_a_cycle(void)
+{
+    simulation_submit(UID, "hold=1");
+    simulation_submit(UID, "hold=1");
+    simulation_submit(UID, "after=1-2");
+    simulation_submit(UID, "hold=1");
+    assert_true(simulation_amend(REQUEST_EDIT, 3, "after_any=4"));
+    assert_true(simulation_amend(REQUEST_CANCEL, 1, NULL));
+    assert_true(simulation_amend(REQUEST_CANCEL, 2, NULL));
+    assert_true(simulation_amend(REQUEST_EDIT, 4, "after_any=3"));
+}
+
+SIMULATED(a_dependent_that_stays_skipped_makes_no_cycle)
+{
+    skip_a_job_of_a_cycle();
+    assert_true(retry(1, 1).is_done);
+    assert_int_equal(count(JOB_SKIPPED), 1);
+    assert_true(retry(2, 2).is_refused_as_cycle);
+}
+
+SIMULATED(a_named_job_that_stays_skipped_makes_no_cycle)
+{
+    skip_a_job_of_a_cycle();
+    assert_true(retry(1, 2).is_refused_as_cycle);
+    assert_true(retry(1, 3).is_refused_as_cycle);
+    assert_true(retry(2, 3).is_done);
+    assert_int_equal(count(JOB_SKIPPED), 1);
+}
+
+SIMULATED(a_skipped_job_does_not_come_back_into_a_batch_that_has_failed)
+{
+    AUTO_BYTES struct bytes jobs = {0};
+
+    simulation_submit(UID, "");
+    strings_add(&jobs, "after=1");
+    strings_add(&jobs, "retries=0");
+    finish(client_submit(&(struct submit_call){.uid = UID, .jobs = &jobs, .max_fails = 1}));
+    end_the_running_job(1);
+    end_the_running_job(1);
+    assert_true(retry(1, 1).is_done);
+    end_the_running_job(0);
+    assert_int_equal(count(JOB_RUNNING), 0);
+    assert_int_equal(count(JOB_SKIPPED), 1);
+    assert_true(retry(2, 2).is_done);
+    assert_int_equal(count(JOB_RUNNING), 1);
+}
+
+static void submit_items(int64_t items, const char *options)
+{
+    assert_true(
+        finish(client_submit(&(struct submit_call){.uid = UID, .options = options, .items = items}))
+            .is_done);
+}
+
+SIMULATED(no_dependent_starts_from_a_window_once_a_retry_is_answered)
+{
+    simulation_submit(UID, "hold=1");
+    submit_items(100, "after_any=1");
+    submit_items(100, "after_any=1 priority=1");
+    assert_true(simulation_amend(REQUEST_CANCEL, 1, NULL));
+    simulation_settle();
+    for (int i = 0; i < 20; i++) {
+        simulation_end_attempt(simulation.runners.items[0], 0);
+        simulation_settle();
+    }
+    assert_true(client_group("default").claimed > 1);
+    assert_true(retry(1, 1).is_done);
+    simulation.started.count = 0;
+    end_the_running_job(0);
+    assert_int_equal(simulation.started.count, 0);
+}
+
+SIMULATED(a_dependency_that_an_edit_is_still_dropping_skips_nothing)
+{
+    submit_items(1200, "hold=1");
+    int64_t id = simulation_submit(UID, "after=2-1200");
+    struct simulated_call *edit = client_amend(&(struct amend_call){
+        .kind = REQUEST_EDIT, .uid = UID, .ids = {id, id}, .options = "after=1"});
+
+    while (!client_progress(edit).has_taken_effect)
+        assert_true(simulation_step());
+    assert_true(simulation_amend(REQUEST_CANCEL, 1200, NULL));
+    assert_true(finish(edit).is_done);
+    assert_int_equal(count(JOB_SKIPPED), 0);
+}
