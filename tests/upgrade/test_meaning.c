@@ -168,7 +168,7 @@ E2E(a_configuration_that_is_now_refused_leaves_the_release_in_charge)
     upgrade_install();
     sh("execctl restart", .status = 78);
     assert_false(runs_installed(daemon_pid(), "execgroupd"));
-    sh("grep 'execgroupd.conf:2.*6M' ../daemon.log; execctl run true");
+    sh("grep 'execgroupd.conf:2.*6M' ../daemon.log; old-execctl run true");
     daemon_configure("[group old]\nkeep_finished = 180d\n");
     sh("execctl restart");
     gate_open("a");
