@@ -54,17 +54,29 @@ static bool readmit(struct store *store, struct amendment *amendment, const stru
     return false;
 }
 
+/* Whether the job's broken dependencies are named too, so that it may yet come back with them. One
+ * that the retry has passed can only do so if it is skipped itself. */
+static bool awaits_named_jobs(struct store *store, const struct ranges *ids, const struct job *job)
+{
+    int64_t parent = dependencies_next(store, job->id, VERDICT_BROKEN, 0);
+    AUTO_JOB struct job first = {0};
+
+    if (parent < job->id && (!job_rows_load(store, parent, &first) || first.phase != PHASE_SKIPPED))
+        return false;
+    for (; parent && ranges_contain(ids, parent); slice_count(store, 1))
+        parent = dependencies_next(store, job->id, VERDICT_BROKEN, ranges_seek(ids, parent)->last);
+    return parent == 0;
+}
+
 /* It keeps its hold and its time, but not the wait before an automatic retry. */
 static enum effect retry(struct store *store, struct amendment *amendment, struct job *job)
 {
     const struct job before = *job;
+    const struct ranges *ids = &amendment->selector.ids;
+    bool stays_skipped = job->broken > 0 && !awaits_named_jobs(store, ids, job);
 
-    if (job->phase == PHASE_SKIPPED && job->broken > 0) {
-        int64_t parent = dependencies_next(store, job->id, VERDICT_BROKEN, 0);
-
-        return parent > job->id && ranges_contain(&amendment->selector.ids, parent) ? AS_ASKED
-                                                                                    : REFUSED;
-    }
+    if (job->phase == PHASE_SKIPPED && job->broken > 0)
+        return stays_skipped ? REFUSED : AS_ASKED;
     if (job_rows_name_is_taken(store, job) || !readmit(store, amendment, job))
         return REFUSED;
     if (job->flags & JOB_BACKS_OFF)
@@ -75,7 +87,7 @@ static enum effect retry(struct store *store, struct amendment *amendment, struc
         sql_run(&store->sql, "UPDATE batches SET fails = 0, stopping = 0 WHERE id = ?",
                 INT(job->batch));
     moves_revive(store, &before, job, &amendment->closed_groups);
-    return CHANGED;
+    return stays_skipped && ids->list.count > 0 ? REFUSED : CHANGED;
 }
 
 static const struct rule {

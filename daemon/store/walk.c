@@ -283,12 +283,15 @@ bool walk_check_selector(struct store *store, struct selector *selector, struct 
 
 bool walk_check_unpruned(struct store *store, struct range ids, struct problem *problem)
 {
-    struct range unmade = walk_unmade(store);
-
     ids.last = ids.last < store->last_id ? ids.last : store->last_id;
-    if (ids.first >= ids.last || (ids.first <= unmade.last && ids.last >= unmade.first) ||
-        sql_integer(&store->sql, "SELECT count(*) FROM jobs NOT INDEXED WHERE id BETWEEN ? AND ?",
-                    INT(ids.first), INT(ids.last)) > ids.last - ids.first)
+    if (ids.first >= ids.last ||
+        sql_integer(
+            &store->sql,
+            "SELECT count(*) + (SELECT ifnull(sum(min(last_id, ?2) - max(next_id, ?1) + 1), 0) "
+            "FROM batches INDEXED BY batches_unfolding WHERE next_id IS NOT NULL AND next_id <= ?2 "
+            "AND last_id >= ?1) "
+            "FROM jobs NOT INDEXED WHERE id BETWEEN ?1 AND ?2",
+            INT(ids.first), INT(ids.last)) > ids.last - ids.first)
         return true;
     return problem_set(problem, PROBLEM_NO_JOB,
                        "some of jobs %" PRId64 "-%" PRId64

@@ -167,6 +167,36 @@ void orders_submit_batch(void)
     submit(order, (struct submit_call){.jobs = &jobs, .max_fails = between(0, 2)});
 }
 
+/* A random job that the function accepts, or 0. */
+static int64_t find_job(bool (*accepts)(const struct model_job *job, int group), int group)
+{
+    for (int64_t i = 0, start = between(0, model.count); i < model.count; i++)
+        if (accepts(&model.jobs[1 + (start + i) % model.count], group))
+            return 1 + (start + i) % model.count;
+    return 0;
+}
+
+static bool is_unfinished_elsewhere(const struct model_job *job, int group)
+{
+    return !is_final(job) && job->group != group;
+}
+
+void orders_submit_dependent(int group)
+{
+    int64_t parent = find_job(is_unfinished_elsewhere, group);
+    struct order *order = parent ? new_submission(1) : NULL;
+    AUTO_BYTES struct bytes options = {0};
+
+    if (!order)
+        return;
+    order->uid = model.jobs[parent].uid;
+    order->jobs[1] = plain_job(order);
+    order->jobs[1].group = group;
+    order->jobs[1].after[one_in(2) ? AFTER_ANY : AFTER_SUCCESS] = (struct range){parent, parent};
+    describe(&order->jobs[1], &options);
+    submit(order, (struct submit_call){.options = options.data});
+}
+
 static void choose_selection(struct order *order)
 {
     bool may_admit = order->kind == REQUEST_RETRY || order->kind == REQUEST_EDIT;
@@ -183,10 +213,15 @@ static void choose_selection(struct order *order)
         order->uid = 0;
 }
 
-static void choose_edit(struct order *order, struct bytes *options)
+static void relabel(struct order *order, struct bytes *options)
 {
     order->new_label = FIRST_LABELS + ++model.labels;
     bytes_format(options, "label=l%d", order->new_label);
+}
+
+static void choose_edit(struct order *order, struct bytes *options)
+{
+    relabel(order, options);
     if (one_in(2))
         bytes_format(options, " group=%s",
                      group_names[order->new_group = (int)test_random(GROUPS)]);
@@ -226,6 +261,29 @@ void orders_amend(enum request_kind kind)
     choose_selection(order);
     if (kind == REQUEST_EDIT)
         choose_edit(order, &options);
+    amend(order, options.data);
+}
+
+static bool has_ended_before_its_parent(const struct model_job *job, int group)
+{
+    int64_t parent = job->after[AFTER_ANY].first;
+
+    (void)group;
+    return is_final(job) && !job->is_pruned && parent && model.jobs[parent].state == JOB_QUEUED;
+}
+
+void orders_prepare_cycle(void)
+{
+    int64_t id = find_job(has_ended_before_its_parent, ANY_GROUP);
+    struct order *order = id ? new_order(REQUEST_EDIT) : NULL;
+    AUTO_BYTES struct bytes options = {0};
+
+    if (!order)
+        return;
+    order->uid = model.jobs[id].uid;
+    order->ids.first = order->ids.last = model.jobs[id].after[AFTER_ANY].first;
+    relabel(order, &options);
+    add_after(&options, AFTER_ANY, false, order->new_after[AFTER_ANY] = (struct range){id, id});
     amend(order, options.data);
 }
 

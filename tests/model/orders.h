@@ -7,5 +7,9 @@ void orders_submit_job(void);
 /* Jobs that are alike and need nothing, as windows and boards are made for. */
 void orders_submit_items(void);
 void orders_submit_batch(void);
+/* Into this group, after an unfinished job of another. */
+void orders_submit_dependent(int group);
 void orders_amend(enum request_kind kind);
+/* Has a job wait for an ended one that depends on it, so that a retry of that makes a cycle. */
+void orders_prepare_cycle(void);
 void orders_release_all(void);

@@ -136,6 +136,7 @@ struct call_progress client_progress(const struct simulated_call *call)
         .has_selected = call->amendment.last_id != 0,
         .has_taken_effect = call->request->durable,
         .first_id = call->submission.ids.first,
+        .jobs_refused = call->amendment.refused,
         .is_done = call->request->finished && !problem->kind,
         .is_refused = problem->kind != PROBLEM_NONE,
         .is_refused_as_cycle = problem->kind && strstr(problem->message, "cycle"),

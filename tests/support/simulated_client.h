@@ -29,6 +29,7 @@ struct call_progress {
     bool has_selected;     /* an amendment has taken its first step */
     bool has_taken_effect; /* though its answer may wait for what follows from it */
     int64_t first_id;      /* of a submission, once it is accepted */
+    int64_t jobs_refused;
     bool is_done, is_refused, is_refused_as_cycle;
 };
 

@@ -138,3 +138,52 @@ SIMULATED(a_dependency_that_an_edit_is_still_dropping_skips_nothing)
     assert_true(finish(edit).is_done);
     assert_int_equal(count(JOB_SKIPPED), 0);
 }
+
+static int64_t count_refused_by_retry(int64_t first, int64_t last)
+{
+    struct call_progress progress = retry(first, last);
+
+    assert_true(progress.is_done);
+    return progress.jobs_refused;
+}
+
+SIMULATED(a_retry_refuses_a_named_job_that_it_cannot_queue)
+{
+    for (int i = 0; i < 3; i++)
+        simulation_submit(UID, "hold=1");
+    simulation_submit(UID, "after=3");
+    assert_true(simulation_amend(REQUEST_EDIT, 1, "after=2-3"));
+    finish(client_amend(&(struct amend_call){.kind = REQUEST_CANCEL, .uid = UID}));
+    assert_int_equal(count_refused_by_retry(4, 4), 1);
+    assert_int_equal(count_refused_by_retry(1, 2), 1);
+    assert_int_equal(count(JOB_SKIPPED), 2);
+    assert_int_equal(count_refused_by_retry(1, 4), 0);
+    assert_int_equal(count(JOB_QUEUED), 4);
+}
+
+SIMULATED(a_retry_of_a_chain_that_points_forward_refuses_nothing)
+{
+    simulation_submit(UID, "hold=1");
+    simulation_submit(UID, "after=1");
+    simulation_submit(UID, "hold=1");
+    assert_true(simulation_amend(REQUEST_EDIT, 1, "after=3"));
+    assert_true(simulation_amend(REQUEST_CANCEL, 3, NULL));
+    assert_int_equal(count_refused_by_retry(1, 3), 0);
+    assert_int_equal(count(JOB_QUEUED), 3);
+}
+
+SIMULATED(a_pruned_dependency_is_noticed_beside_the_batch_of_another_user)
+{
+    simulation_submit(UID, "hold=1");
+    simulation_submit(UID, "hold=1");
+    assert_true(simulation_amend(REQUEST_CANCEL, 2, NULL));
+    finish(client_amend(&(struct amend_call){.kind = REQUEST_PRUNE, .uid = UID}));
+    struct simulated_call *batch =
+        client_submit(&(struct submit_call){.uid = UID + 1, .options = "hold=1", .items = 1000});
+
+    assert_int_equal(simulation_submit(UID, "hold=1"), 1003);
+    assert_int_equal(simulation_submit(UID, "after=1-1003"), 0);
+    assert_int_equal(simulation_submit(UID, "after=3-1003"), 1004);
+    assert_false(client_progress(batch).is_done);
+    finish(batch);
+}

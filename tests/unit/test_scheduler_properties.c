@@ -145,11 +145,16 @@ static void drain_undisturbed(void)
 {
     int index = (int)test_random(GROUPS);
 
+    orders_submit_dependent(index);
     rounds_come_to_rest();
     shut_down(index);
-    while (!model.has_drained[index] && !one_in(20)) {
-        end_an_attempt(true);
-        rounds_come_to_rest();
+    while (!model.has_drained[index] && !one_in(100)) {
+        if (one_in(4))
+            end_an_attempt(true);
+        else if (one_in(4))
+            rounds_come_to_rest();
+        else
+            rounds_step();
     }
     start_again(index);
 }
@@ -160,17 +165,10 @@ static void act(void)
         uint64_t per_thousand;
         void (*run)(void);
     } actions[] = {
-        {460, step},
-        {280, end_or_fail_an_attempt},
-        {85, amend},
-        {70, orders_submit_job},
-        {40, pass_time},
-        {25, change_a_group},
-        {15, rounds_come_to_rest},
-        {12, orders_submit_batch},
-        {7, crash},
-        {3, orders_submit_items},
-        {3, drain_undisturbed},
+        {437, step},          {20, orders_prepare_cycle}, {280, end_or_fail_an_attempt},
+        {85, amend},          {70, orders_submit_job},    {40, pass_time},
+        {25, change_a_group}, {15, rounds_come_to_rest},  {12, orders_submit_batch},
+        {7, crash},           {3, orders_submit_items},   {6, drain_undisturbed},
     };
     const struct action *action = actions;
 
