@@ -43,7 +43,7 @@ $(COMMON): $(call objects,$(call sources,lib/common))
 	$(ARCHIVE)
 
 $(DAEMON): $(call objects,$(filter-out daemon/main.c,$(call sources,daemon \
-		$(addprefix daemon/,api core output runner store upgrade))))
+		$(addprefix daemon/,api log model schedule output runner store upgrade))))
 	$(ARCHIVE)
 
 # These embed a text file, which the compiler's dependency lists leave out.

@@ -8,7 +8,7 @@
 
 #include "common/memory.h"
 #include "common/paths.h"
-#include "core/log.h"
+#include "log/log.h"
 
 static const char usage[] =
     "Usage: execgroupd [OPTIONS]\n"

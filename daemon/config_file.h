@@ -1,7 +1,7 @@
 /* Reading the configuration file. */
 #pragma once
 
-#include "core/admin.h"
+#include "schedule/admin.h"
 
 /* Fills an initialised configuration. An optional file may be missing, or its path NULL. The
  * problem names the file and the line. */

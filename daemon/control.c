@@ -6,8 +6,8 @@
 
 #include "api/names.h"
 #include "config_file.h"
-#include "core/log.h"
-#include "core/shutdown.h"
+#include "log/log.h"
+#include "schedule/drain.h"
 #include "successor.h"
 
 /* A new reading of the configuration, for a reload or a restart. It takes as long as the file
@@ -203,7 +203,7 @@ static void stop(struct daemon *daemon)
     };
 
     daemon->was_signalled = true;
-    shutdown_request(&daemon->scheduler, NULL, &order);
+    drain_request(&daemon->scheduler, NULL, &order);
     notifier_stopping(daemon->notifier);
 }
 

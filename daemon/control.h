@@ -2,8 +2,8 @@
  * Each `argument` is the daemon. */
 #pragma once
 
-#include "core/admin.h"
 #include "daemon.h"
+#include "schedule/admin.h"
 
 #define AUTO_CONFIGURATION __attribute__((cleanup(configuration_free)))
 

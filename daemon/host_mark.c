@@ -11,7 +11,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "core/log.h"
+#include "log/log.h"
 
 #define MARK_PATH "%s/host"
 #define UNKNOWN "-"

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "control.h"
-#include "core/log.h"
-#include "core/log_file.h"
-#include "core/recovery.h"
 #include "kernel.h"
+#include "log/log.h"
+#include "log/log_file.h"
 #include "runner/compatibility.h"
+#include "schedule/recovery.h"
 #include "store/owners.h"
 #include "takeover.h"
 
@@ -94,10 +94,10 @@ static bool open_scheduler(struct daemon *daemon, struct snapshot *snapshot,
                    });
     daemon->has_scheduler = daemon->inquest_is_open = true;
     recovery_restore(&daemon->scheduler,
-                     &(struct past){snapshot, inquest.testimonies.items, inquest.testimonies.count,
+                     &(struct past){snapshot, inquest.recovered.items, inquest.recovered.count,
                                     inquest.complete, inquest.has_no_runners});
     runner_host_end_strays(daemon->runners);
-    free(inquest.testimonies.items);
+    free(inquest.recovered.items);
     return true;
 }
 

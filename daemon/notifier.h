@@ -3,7 +3,7 @@
 
 #include <event2/event.h>
 
-#include "core/scheduler.h"
+#include "schedule/scheduler.h"
 
 struct notifier;
 

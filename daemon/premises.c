@@ -12,9 +12,9 @@
 #include "api/render.h"
 #include "common/paths.h"
 #include "common/wire.h"
-#include "core/log.h"
 #include "folders.h"
 #include "host_mark.h"
+#include "log/log.h"
 
 #define PATIENCE_MS 500
 #define PATIENCE_STEP_MS 5
@@ -252,8 +252,8 @@ static json_t *render_record(const struct scheduler *scheduler)
 
     GROUPS_FOREACH(group, scheduler)
         if (!group->removed)
-            render_set(groups, group->name, render_outcome(shutdown_outcome(scheduler, group)));
-    return json_pack("{s:o,s:o}", "outcome", render_outcome(shutdown_outcome(scheduler, NULL)),
+            render_set(groups, group->name, render_outcome(drain_outcome(scheduler, group)));
+    return json_pack("{s:o,s:o}", "outcome", render_outcome(drain_outcome(scheduler, NULL)),
                      "groups", groups);
 }
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "core/log.h"
+#include "log/log.h"
 
 /* Its value is "PID" or "PID detached". Later versions must go on reading it. */
 #define HANDOVER_VARIABLE "EXECGROUPD_HANDOVER"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/log.h"
+#include "log/log.h"
 #include "socket_watch.h"
 
 struct kept_socket {

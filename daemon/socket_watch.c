@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "core/log.h"
+#include "log/log.h"
 
 /* Whoever removes the socket's folder must be done first, or would find it not empty. */
 #define SETTLE_US 50000

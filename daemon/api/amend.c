@@ -119,8 +119,8 @@ static void read_edits(const struct call *call, json_t *set, struct amendment *a
     AUTO_OPTIONS struct options options;
 
     options_read(&options, amendment->options.data);
-    plan_add_outside(&amendment->plan, &options, 0);
-    amendment->plan.terminal = identity_terminal(call->caller);
+    outline_add_outside(&amendment->outline, &options, 0);
+    amendment->outline.terminal = identity_terminal(call->caller);
     job_options_note_closed(call, group, &amendment->closed_groups);
     amendment->target_group = group ? group->id : 0;
 }

@@ -9,7 +9,7 @@
 
 #include "api/message.h"
 #include "common/processes.h"
-#include "core/group.h"
+#include "schedule/group.h"
 
 /* Most waits are over by then. */
 #define PAUSE_MS 200
@@ -69,7 +69,7 @@ static int64_t job_of_process(const struct scheduler *scheduler, pid_t pid)
 
     for (struct process_entry process; pid > 1 && process_read(pid, &process); pid = process.parent)
         LIST_FOREACH(child, &scheduler->children, link)
-            if (child->claim && child->runner && child->index != LANE_HOOKS &&
+            if (child->claim && child->runner && child->index != QUEUE_HOOKS &&
                 scheduler->ports.runners.pid(child->runner) == process.parent)
                 return child->claim->job;
     return OUTSIDE_JOBS;
@@ -92,7 +92,7 @@ static void add_rooms(struct deadlocks *deadlocks, const struct group *group, bo
     }
     if (taken > 0 || is_at_cap)
         *ARRAY_ADD(deadlocks->probe.rooms) =
-            (struct room){group->id, LANE_SHARED, is_at_cap ? 0 : group->size - taken};
+            (struct room){group->id, QUEUE_SHARED, is_at_cap ? 0 : group->size - taken};
 }
 
 static void on_probed(struct request *request);

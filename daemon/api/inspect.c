@@ -7,7 +7,7 @@
 #include "api/render.h"
 #include "api/waiters.h"
 #include "common/wire.h"
-#include "core/child.h"
+#include "schedule/child.h"
 
 _Static_assert((1 + OUTPUT_TAIL_PIECES) * STREAM_COUNT <= SOCKET_DESCRIPTORS_MAX,
                "a reply carries a file for each piece");

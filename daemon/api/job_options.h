@@ -1,8 +1,8 @@
-/* From the Options of the interface to the list that core/options.h reads. */
+/* From the Options of the interface to the list that model/options.h reads. */
 #pragma once
 
 #include "api/call.h"
-#include "core/group.h"
+#include "schedule/group.h"
 
 enum options_use {
     OPTIONS_SHARED,

@@ -10,8 +10,7 @@
 
 static json_t *render_answer(const struct server *server, const struct group *group)
 {
-    return json_pack("{s:o}", "outcome",
-                     render_outcome(shutdown_outcome(server->scheduler, group)));
+    return json_pack("{s:o}", "outcome", render_outcome(drain_outcome(server->scheduler, group)));
 }
 
 /* A failing disk must not keep anyone from shutting down. */
@@ -78,7 +77,7 @@ void lifecycle_shutdown(struct call *call, json_t *parameters)
                          INTEGER("timeout_ms", &order.timeout_ms, 0, DURATION_MAX_MS)) ||
         !parameters_group(call, name, &group))
         return;
-    shutdown_request(call->server->scheduler, group, &order);
+    drain_request(call->server->scheduler, group, &order);
     if (waits)
         await(call, group);
     else

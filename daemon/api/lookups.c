@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/selector.h"
+#include "model/selector.h"
 
 /* How long a reply waits for a user's name before it gives their number. */
 #define PATIENCE_SECONDS 1

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "core/group.h"
+#include "schedule/group.h"
 
 struct parameter {
     const char *name;

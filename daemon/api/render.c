@@ -5,7 +5,7 @@
 #include "api/message.h"
 #include "api/names.h"
 #include "common/wire.h"
-#include "core/shortage.h"
+#include "schedule/shortage.h"
 
 void render_set(json_t *object, const char *name, json_t *value)
 {

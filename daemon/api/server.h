@@ -5,7 +5,7 @@
 #include <sys/queue.h>
 
 #include "api/lookups.h"
-#include "core/scheduler.h"
+#include "schedule/scheduler.h"
 
 #define LISTENERS_MAX 2
 

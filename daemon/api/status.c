@@ -6,7 +6,7 @@
 #include "api/parameters.h"
 #include "api/render.h"
 #include "common/wire.h"
-#include "core/log_file.h"
+#include "log/log_file.h"
 
 #define ARGV_SHOWN_BYTES 1024
 

@@ -100,12 +100,12 @@ static struct staging *begin(struct call *call, json_t *job, struct problem *pro
     if (submission->context.cwd.size == 0)
         bytes_add_text(&submission->context.cwd, "/");
     options_read(&staging->shared, submission->options.data);
-    plan_add_outside(&submission->plan, &staging->shared, 0);
+    outline_add_outside(&submission->outline, &staging->shared, 0);
     return staging;
 }
 
-static bool plan_jobs(struct staging *staging, const struct options *options, int64_t count,
-                      struct problem *problem)
+static bool outline_jobs(struct staging *staging, const struct options *options, int64_t count,
+                         struct problem *problem)
 {
     struct submission *submission = &staging->submission;
     int limit = submission->form == FORM_JOBS ? LIMIT_SUBMISSION_JOBS : LIMIT_SUBMISSION_ITEMS;
@@ -115,16 +115,16 @@ static bool plan_jobs(struct staging *staging, const struct options *options, in
         return false;
     if (!bytes_text(&options->argv)[0])
         return problem_set(problem, PROBLEM_INVALID, "the job has no command");
-    if (submission->plan.jobs + count > limit)
+    if (submission->outline.jobs + count > limit)
         return problem_set(problem, PROBLEM_INVALID,
                            "a submission of this kind takes at most %d jobs", limit);
-    return plan_add(&submission->plan, options, group->id, count, problem);
+    return outline_add(&submission->outline, options, group->id, count, problem);
 }
 
 static bool check_items(const struct staging *staging, struct problem *problem)
 {
     AUTO_TEMPLATE struct template template = {0};
-    int64_t ordinal = staging->submission.plan.jobs;
+    int64_t ordinal = staging->submission.outline.jobs;
 
     if (!template_read(&template, &staging->shared.argv, staging->shared.shell == 1, problem))
         return false;
@@ -149,8 +149,8 @@ static bool add_items(struct staging *staging, const json_t *items, struct probl
         return problem_set(problem, PROBLEM_INVALID, "items must be strings without NUL bytes");
     if (!check_items(staging, problem))
         return false;
-    submission->plan.text_bytes += (int64_t)submission->entries.size;
-    return plan_jobs(staging, &staging->shared, (int64_t)json_array_size(items), problem);
+    submission->outline.text_bytes += (int64_t)submission->entries.size;
+    return outline_jobs(staging, &staging->shared, (int64_t)json_array_size(items), problem);
 }
 
 static bool add_job(struct staging *staging, json_t *job, struct problem *problem)
@@ -164,9 +164,9 @@ static bool add_job(struct staging *staging, json_t *job, struct problem *proble
     strings_add(&submission->entries, "");
     options_read(&own, submission->entries.data + start);
     options_inherit(&own, &staging->shared);
-    submission->plan.text_bytes += (int64_t)own.env.size;
-    plan_add_outside(&submission->plan, &own, submission->plan.jobs + 1);
-    return plan_jobs(staging, &own, 1, problem);
+    submission->outline.text_bytes += (int64_t)own.env.size;
+    outline_add_outside(&submission->outline, &own, submission->outline.jobs + 1);
+    return outline_jobs(staging, &own, 1, problem);
 }
 
 static bool add_part(struct staging *staging, const struct part *part, struct problem *problem)
@@ -182,7 +182,7 @@ static bool add_part(struct staging *staging, const struct part *part, struct pr
         return problem_set(problem, PROBLEM_INVALID, "a submission takes items or jobs, not both");
     submission->form = form;
     json_array_foreach(part->jobs, index, job) {
-        int64_t ordinal = submission->plan.jobs + 1;
+        int64_t ordinal = submission->outline.jobs + 1;
 
         if (!add_job(staging, job, problem)) {
             problem->ordinal = ordinal;
@@ -224,7 +224,7 @@ static void on_staged(struct request *request)
     }
     staging->has_stored_parts = true;
     connection->staging = staging;
-    connection->staging_bytes = plan_bytes(&submission->plan) + submission->context.env.size +
+    connection->staging_bytes = outline_bytes(&submission->outline) + submission->context.env.size +
                                 submission->context.set_env.size + submission->options.size;
     call_reply(staging->call, NULL);
 }
@@ -277,23 +277,23 @@ static bool set_name(struct bytes *target, const char *what, const char *name,
 static bool complete(struct staging *staging, bool is_staged, struct problem *problem)
 {
     if (staging->submission.form == FORM_SINGLE && !is_staged)
-        return plan_jobs(staging, &staging->shared, 1, problem);
-    return staging->submission.plan.jobs > 0 ||
+        return outline_jobs(staging, &staging->shared, 1, problem);
+    return staging->submission.outline.jobs > 0 ||
            problem_set(problem, PROBLEM_INVALID, "the submission has no jobs");
 }
 
 static void send_submission(struct staging *staging)
 {
     struct submission *submission = &staging->submission;
-    const struct plan *plan = &submission->plan;
+    const struct outline *outline = &submission->outline;
 
-    submission->plan.terminal = identity_terminal(staging->call->caller);
-    ARRAY_FOREACH(share, plan->shares)
+    submission->outline.terminal = identity_terminal(staging->call->caller);
+    ARRAY_FOREACH(share, outline->shares)
         job_options_note_closed(staging->call, group_by_id(staging->scheduler, share->group),
                                 &submission->closed_groups);
     /* Checks can take several rounds, in which a later call must not get ahead. */
     staging->call->overlaps &=
-        plan->outside.count == 0 && !plan->wants_last && !plan->looks_forward;
+        outline->outside.count == 0 && !outline->wants_last && !outline->looks_forward;
     send_as(staging, REQUEST_SUBMIT, on_submitted);
 }
 

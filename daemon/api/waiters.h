@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "core/group.h"
+#include "schedule/group.h"
 
 void wait_note_changes(struct server *server, const struct round *round);
 /* Has every wait look again, as its jobs may now be left in a terminated group. */

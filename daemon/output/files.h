@@ -5,7 +5,7 @@
  * reader needs no lock: files only grow, lose their end, or go. */
 #pragma once
 
-#include "core/output.h"
+#include "model/output.h"
 
 #define OUTPUT_FOLDER "output"
 #define OUTPUT_JOBS_PER_FOLDER 4096

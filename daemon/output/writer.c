@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/space.h"
+#include "model/space.h"
 #include "output/files.h"
 
 #define LEAST_STEP_BYTES (16 << 10)

@@ -2,7 +2,7 @@
  * Past either, earlier attempts go first, and then the middle of the bigger stream. */
 #pragma once
 
-#include "core/output.h"
+#include "model/output.h"
 
 struct stream_writer {
     struct kept_stream kept; /* only the piece that is being written is open */

@@ -8,7 +8,7 @@
 
 #include "common/clock.h"
 #include "common/problem.h"
-#include "core/launch.h"
+#include "model/launch.h"
 
 #define RUNNERS_FOLDER "runners"
 #define BOOKS_FOLDER "books"

@@ -7,7 +7,7 @@
 
 #include "common/memory.h"
 #include "common/problem.h"
-#include "core/launch.h"
+#include "model/launch.h"
 
 struct runner_host;
 
@@ -19,7 +19,7 @@ struct runner_host_options {
 
 /* What the runners of earlier daemons have to say. */
 struct inquest {
-    ARRAY(struct testimony) testimonies;
+    ARRAY(struct recovered_attempt) recovered;
     /* Every runner is accounted for, so an attempt without testimony never started. */
     bool complete;
     bool has_no_runners;

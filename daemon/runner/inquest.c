@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/log.h"
+#include "log/log.h"
 #include "runner/compatibility.h"
 #include "runner/runner.h"
 
@@ -82,7 +82,7 @@ static void take_testimony(struct hearing *hearing, struct runner *runner, const
     for (size_t age = book_count(book); age-- > 0;) {
         const struct book_entry *entry = book_entry(book, age);
 
-        *ARRAY_ADD(hearing->inquest->testimonies) = (struct testimony){
+        *ARRAY_ADD(hearing->inquest->recovered) = (struct recovered_attempt){
             .ticket = entry->ticket,
             .result = entry->result,
             .submitted_at_ms = entry->submitted_at_ms,
@@ -237,7 +237,7 @@ bool runner_host_inquire(struct runner_host *host, struct inquest *inquest, stru
     for (size_t i = 0; succeeded && i < LENGTH(steps); i++)
         succeeded = take_step(&hearing, steps[i]);
     if (!succeeded) {
-        free(inquest->testimonies.items);
+        free(inquest->recovered.items);
         *inquest = (struct inquest){0};
     }
     return succeeded;

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "core/launch.h"
+#include "model/launch.h"
 #include "runner/fields.h"
 
 #define RUNNER_PROTOCOL 2

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "core/log.h"
+#include "log/log.h"
 #include "upgrade/runner1.h"
 
 #define READ_BYTES 2048

@@ -1,7 +1,7 @@
 /* Keeps a runner going that a signal has stopped. */
 #include <signal.h>
 
-#include "core/log.h"
+#include "log/log.h"
 #include "runner/runner.h"
 
 #define SLACK_MS 1000

@@ -124,8 +124,9 @@ static bool catch_up(struct store *store, const struct amendment *amendment)
     if (amendment->request.kind != REQUEST_RETRY || !amendment->changed)
         return true;
     dependents_update(store, amendment->latest_owner);
-    return !store->has_ripples || !sql_integer(&store->sql, "SELECT 1 FROM ripples WHERE uid = ?",
-                                               INT(amendment->latest_owner));
+    return !store->has_pending_dependents ||
+           !sql_integer(&store->sql, "SELECT 1 FROM pending_dependents WHERE uid = ?",
+                        INT(amendment->latest_owner));
 }
 
 /* The first id in the selection whose job is accepted but not made yet, or 0. */
@@ -133,11 +134,11 @@ static int64_t first_unmade(struct store *store, const struct amendment *amendme
 {
     const struct selector *selector = &amendment->selector;
 
-    if (!store->has_unfolding_batches)
+    if (!store->has_expanding_batches)
         return 0;
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql,
-                  "SELECT next_id, last_id, uid FROM batches INDEXED BY batches_unfolding "
+                  "SELECT next_id, last_id, uid FROM batches INDEXED BY batches_expanding "
                   "WHERE next_id IS NOT NULL AND next_id <= ? ORDER BY next_id",
                   INT(amendment->last_id));
     while (rows_next(&rows)) {

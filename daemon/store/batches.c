@@ -46,7 +46,7 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
                  });
 }
 
-struct unfolding {
+struct expansion {
     struct origin origin;
     enum submission_form form;
     int64_t last_id, next_id;
@@ -54,25 +54,25 @@ struct unfolding {
     struct bytes unique, options;
 };
 
-static void unfolding_free(struct unfolding *batch)
+static void expansion_free(struct expansion *batch)
 {
     bytes_free(&batch->unique);
     bytes_free(&batch->options);
 }
 
 /* The one with least left to do, so that a small batch does not wait for a huge one. */
-static bool next_unfolding(struct store *store, struct unfolding *batch)
+static bool next_expanding(struct store *store, struct expansion *batch)
 {
     struct origin *origin = &batch->origin;
     AUTO_ROWS struct rows rows = sql_query(
         &store->sql, "SELECT id, uid, first_id, ifnull(first_before, last_before), last_before, "
                      "context, submitted_at, max_fails, "
                      "form, last_id, next_id, part_offset, unique_name, options FROM batches "
-                     "INDEXED BY batches_unfolding WHERE next_id IS NOT NULL "
+                     "INDEXED BY batches_expanding WHERE next_id IS NOT NULL "
                      "ORDER BY last_id - next_id LIMIT 1");
 
-    store->has_unfolding_batches = rows_next(&rows);
-    if (!store->has_unfolding_batches)
+    store->has_expanding_batches = rows_next(&rows);
+    if (!store->has_expanding_batches)
         return false;
     origin->batch = rows_integer(&rows);
     origin->scope.uid = (uint32_t)rows_integer(&rows);
@@ -115,7 +115,7 @@ static bool are_alike(const struct store *store, const struct options *shared)
 }
 
 /* This and the next make one job or more, and return the entry that follows. */
-static const char *make_from_items(struct store *store, struct unfolding *batch, const char *entry,
+static const char *make_from_items(struct store *store, struct expansion *batch, const char *entry,
                                    const char *end)
 {
     struct bytes items[JOB_RUN_LENGTH];
@@ -132,7 +132,7 @@ static const char *make_from_items(struct store *store, struct unfolding *batch,
     return items[count - 1].data + items[count - 1].size + 1;
 }
 
-static const char *make_from_options(struct store *store, struct unfolding *batch,
+static const char *make_from_options(struct store *store, struct expansion *batch,
                                      const char *entry)
 {
     AUTO_OPTIONS struct options own;
@@ -141,7 +141,7 @@ static const char *make_from_options(struct store *store, struct unfolding *batc
     return next;
 }
 
-static void unfold_part(struct store *store, struct unfolding *batch)
+static void expand_part(struct store *store, struct expansion *batch)
 {
     AUTO_BYTES struct bytes entries = {0};
     AUTO_OPTIONS struct options shared;
@@ -166,16 +166,16 @@ static void unfold_part(struct store *store, struct unfolding *batch)
             INT(batch->next_id), INT(batch->offset), INT(batch->origin.batch));
 }
 
-void batches_unfold(struct store *store)
+void batches_expand(struct store *store)
 {
-    __attribute__((cleanup(unfolding_free))) struct unfolding batch = {0};
+    __attribute__((cleanup(expansion_free))) struct expansion batch = {0};
 
-    while (store->has_unfolding_batches && next_unfolding(store, &batch) && !slice_is_over(store))
-        unfold_part(store, &batch);
+    while (store->has_expanding_batches && next_expanding(store, &batch) && !slice_is_over(store))
+        expand_part(store, &batch);
 }
 
 /* The id of the smallest batch that is to be stopped, or 0. */
-static int64_t next_stopping(struct store *store, struct selector *jobs, bool *is_unfolding)
+static int64_t next_stopping(struct store *store, struct selector *jobs, bool *is_expanding)
 {
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql, "SELECT id, first_id, last_id, next_id FROM batches "
@@ -187,7 +187,7 @@ static int64_t next_stopping(struct store *store, struct selector *jobs, bool *i
         return 0;
     int64_t batch = rows_integer(&rows), first = rows_integer(&rows);
     ranges_add(&jobs->ids, first, rows_integer(&rows));
-    *is_unfolding = rows_integer(&rows);
+    *is_expanding = rows_integer(&rows);
     return batch;
 }
 
@@ -197,12 +197,12 @@ static bool stop_one(struct store *store)
     __attribute__((cleanup(selector_free))) struct selector jobs = selector_of_user(EVERY_USER);
     AUTO_WALK struct walk walk = {store, &jobs, .phases = PHASES_WAITING};
     AUTO_JOB struct job job = {0};
-    bool is_unfolding = false;
-    int64_t batch = next_stopping(store, &jobs, &is_unfolding);
+    bool is_expanding = false;
+    int64_t batch = next_stopping(store, &jobs, &is_expanding);
 
     while (batch && walk_next(&walk, &job))
         moves_cancel(store, &job, JOB_BATCH_STOPPED);
-    if (!walk.is_complete || is_unfolding)
+    if (!walk.is_complete || is_expanding)
         return false;
     sql_run(&store->sql, "UPDATE batches SET stopping = 0 WHERE id = ?", INT(batch));
     return true;

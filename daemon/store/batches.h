@@ -21,7 +21,7 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
                       struct options *own, const struct bytes *items, bool is_run);
 
 /* Both work within the current slice. */
-void batches_unfold(struct store *store);
+void batches_expand(struct store *store);
 void batches_stop_failing(struct store *store);
 
 /* Whether the job's batch has reached max_fails. */

@@ -23,7 +23,7 @@ static struct claim *add_claim(struct store *store, const struct job *job, struc
         .ticket = {.id = job->id, .attempt = job->attempts + !has_started, .child = ANY_CHILD},
         .job = job->id,
         .group = job->group,
-        .lane = job->lane,
+        .queue = job->queue,
         .slots = slots_of(groups_find(store, job->group), job),
         .priority = job->priority,
         .tries = job->tries + !has_started,
@@ -51,7 +51,7 @@ static int64_t add_hook_claim(struct store *store, struct rows *rows, struct rou
     claim->ticket.id = rows_integer(rows);
     claim->group = rows_integer(rows);
     claim->job = rows_integer(rows);
-    claim->lane = LANE_HOOKS;
+    claim->queue = QUEUE_HOOKS;
     claim->slots = 1;
     rows_bytes(rows, &claim->env);
     if (!job_rows_load(store, claim->job, &job) || !groups_find(store, claim->group))
@@ -85,7 +85,7 @@ static bool take_hook(struct store *store, struct stored_group *group, struct de
     return true;
 }
 
-static bool first_ready(struct store *store, const struct account *account, int32_t lane,
+static bool first_ready(struct store *store, const struct account *account, int32_t queue,
                         struct job *job)
 {
     if (account->jobs[PHASE_READY] == 0)
@@ -93,8 +93,8 @@ static bool first_ready(struct store *store, const struct account *account, int3
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql,
                   "SELECT " JOB_COLUMNS " FROM jobs INDEXED BY jobs_ready WHERE account = ? "
-                  "AND lane = ? AND " SQL_READY " ORDER BY priority DESC, id LIMIT 1",
-                  INT(account->id), INT(lane));
+                  "AND queue = ? AND " SQL_READY " ORDER BY priority DESC, id LIMIT 1",
+                  INT(account->id), INT(queue));
     /* A bulk change holds for its whole selection from its first step on. */
     return job_rows_read(store, &rows, job) && !batches_is_stopping(store, job) &&
            !moves_is_pending(store, job,
@@ -111,7 +111,7 @@ static bool next_in_turn(struct store *store, const struct stored_group *group,
     while (start < count && group->accounts.items[start]->uid <= demand->previous_uid)
         start++;
     for (size_t i = 0; i < count; i++)
-        if (first_ready(store, group->accounts.items[(start + i) % count], demand->lane, job))
+        if (first_ready(store, group->accounts.items[(start + i) % count], demand->queue, job))
             return true;
     return false;
 }
@@ -124,7 +124,7 @@ static bool take(struct demand *demand, void *source)
 
     if (!group)
         return false;
-    if (demand->lane == LANE_HOOKS)
+    if (demand->queue == QUEUE_HOOKS)
         return group->hooks > 0 && take_hook(store, group, demand);
     /* Nothing passes a job that waits for several children, so it cannot starve. */
     if (!next_in_turn(store, group, demand, &job) || slots_of(group, &job) > demand->slots)
@@ -147,7 +147,7 @@ bool claims_are_wanted(const struct store *store)
     ARRAY_FOREACH(demand, store->round->demands) {
         const struct stored_group *group = groups_find(store, demand->group);
 
-        if (group && demand->lane == LANE_HOOKS && group->hooks > 0)
+        if (group && demand->queue == QUEUE_HOOKS && group->hooks > 0)
             return true;
         for (size_t i = 0; group && i < group->accounts.count; i++)
             if (group->accounts.items[i]->jobs[PHASE_READY] > 0)

@@ -52,7 +52,7 @@ static bool changes_waits(const struct amendment *amendment)
 /* Keys only point back, so a cycle needs a dependency that points forward. */
 static bool may_make_cycle(struct store *store, const struct amendment *amendment)
 {
-    return amendment->plan.outside.count > 0 ||
+    return amendment->outline.outside.count > 0 ||
            sql_integer(&store->sql, "SELECT 1 FROM dependencies INDEXED BY dependencies_forward "
                                     "WHERE parent > child");
 }
@@ -81,7 +81,7 @@ static struct cycle_check *check_new(struct store *store, const struct amendment
     graph->target_group = amendment->target_group;
     for (enum dependency_kind kind = 0; kind < DEPENDENCY_KINDS; kind++)
         graph->replaces[kind] = options.after[kind] != NULL;
-    ARRAY_FOREACH(outside, amendment->plan.outside)
+    ARRAY_FOREACH(outside, amendment->outline.outside)
         ranges_add(&graph->new_parents, outside->ids.first, outside->ids.last);
     ranges_merge(&graph->new_parents);
     return check;

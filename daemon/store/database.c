@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/embed.h"
-#include "core/space.h"
+#include "model/space.h"
 #include "store/overwriting.h"
 
 #define APPLICATION_ID 0x65786771 /* "exgq" */

@@ -43,9 +43,9 @@ void dependencies_list(struct store *store, const struct job *job,
 /* Root may have linked any user's jobs. */
 bool dependencies_are_settled(struct store *store, uint32_t uid)
 {
-    return !(store->has_ripples || store->has_links || store->has_unfolding_batches) ||
+    return !(store->has_pending_dependents || store->has_links || store->has_expanding_batches) ||
            !sql_integer(&store->sql,
-                        "SELECT 1 FROM ripples WHERE uid BETWEEN ?1 AND ?2 UNION ALL "
+                        "SELECT 1 FROM pending_dependents WHERE uid BETWEEN ?1 AND ?2 UNION ALL "
                         "SELECT 1 FROM links WHERE uid BETWEEN ?1 AND ?2 UNION ALL "
                         "SELECT 1 FROM links WHERE uid = 0 UNION ALL "
                         "SELECT 1 FROM batches WHERE uid BETWEEN ?1 AND ?2 AND next_id IS NOT NULL",

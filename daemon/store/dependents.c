@@ -93,10 +93,11 @@ static bool next_edge(struct store *store, struct edge *edge)
 static bool next_parent(struct store *store, uint32_t uid, struct edge *edge,
                         struct ranges *closed_groups)
 {
-    AUTO_ROWS struct rows rows = sql_query(
-        &store->sql,
-        "SELECT parent, child, closed_groups FROM ripples WHERE uid = ? ORDER BY parent LIMIT 1",
-        INT(uid));
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql,
+                  "SELECT parent, child, closed_groups FROM pending_dependents WHERE uid = ? ORDER "
+                  "BY parent LIMIT 1",
+                  INT(uid));
     AUTO_BYTES struct bytes text = {0};
     struct problem unused;
 
@@ -116,15 +117,15 @@ void dependents_update(struct store *store, uint32_t uid)
     AUTO_RANGES struct ranges closed_groups = {0};
     struct edge edge;
 
-    while (store->has_ripples && next_parent(store, uid, &edge, &closed_groups)) {
+    while (store->has_pending_dependents && next_parent(store, uid, &edge, &closed_groups)) {
         while (next_edge(store, &edge)) {
             if (slice_is_over(store) ||
                 (edge.old != edge.new && !update_edge(store, &edge, &closed_groups))) {
-                sql_run(&store->sql, "UPDATE ripples SET child = ? WHERE parent = ?",
+                sql_run(&store->sql, "UPDATE pending_dependents SET child = ? WHERE parent = ?",
                         INT(edge.child), INT(edge.parent));
                 return;
             }
         }
-        sql_run(&store->sql, "DELETE FROM ripples WHERE parent = ?", INT(edge.parent));
+        sql_run(&store->sql, "DELETE FROM pending_dependents WHERE parent = ?", INT(edge.parent));
     }
 }

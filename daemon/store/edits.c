@@ -19,18 +19,18 @@ static bool count_selected(struct store *store, struct amendment *amendment)
 
 bool edits_check(struct store *store, struct amendment *amendment)
 {
-    struct plan *plan = &amendment->plan;
+    struct outline *outline = &amendment->outline;
 
-    return (plan->outside.count == 0 && !plan->wants_last) ||
+    return (outline->outside.count == 0 && !outline->wants_last) ||
            (count_selected(store, amendment) &&
-            links_check(store, plan, &amendment->request, amendment->count.jobs,
+            links_check(store, outline, &amendment->request, amendment->count.jobs,
                         &amendment->request.problem));
 }
 
 bool edits_apply(struct store *store, struct amendment *amendment, struct job *job)
 {
-    const struct dependency_scope scope = {amendment->request.uid, amendment->plan.last,
-                                           amendment->plan.needed.last + 1};
+    const struct dependency_scope scope = {amendment->request.uid, amendment->outline.last,
+                                           amendment->outline.needed.last + 1};
     struct problem *problem = &amendment->request.problem;
     AUTO_OPTIONS struct options options;
     AUTO_JOB struct job before = {0};
@@ -45,8 +45,8 @@ bool edits_apply(struct store *store, struct amendment *amendment, struct job *j
     bool moves = amendment->target_group && amendment->target_group != job->group;
     if (moves) {
         job->group = amendment->target_group;
-        job->lane = LANE_SHARED;
-        job->has_turn = false;
+        job->queue = QUEUE_SHARED;
+        job->holds_key = false;
     }
     const struct arrival arrival = {job->group, job->uid, .jobs = moves, .slots = job->slots,
                                     .closed_groups = &amendment->closed_groups};

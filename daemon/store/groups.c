@@ -47,7 +47,7 @@ static struct stored_group *find_or_add(struct store *store, const struct group_
     return group;
 }
 
-/* Returns whether the lanes of its ready jobs are out of date. */
+/* Returns whether the queues of its ready jobs are out of date. */
 static bool mirror(struct store *store, struct stored_group *group,
                    const struct group_record *record)
 {
@@ -58,14 +58,14 @@ static bool mirror(struct store *store, struct stored_group *group,
     settings_init(group_setting_table, &group->settings);
     if (!settings_load(group_setting_table, &group->settings, &record->given, &problem))
         sql_fail_damaged(&store->sql, problem.message);
-    bool relanes = chooser != group->settings.chooser ||
-                   (chooser != CHOOSER_NEXT_IDLE && group->size != record->size);
-    if (relanes)
+    bool reassigns = chooser != group->settings.chooser ||
+                     (chooser != CHOOSER_NEXT_IDLE && group->size != record->size);
+    if (reassigns)
         replace_chooser(group);
     group->size = record->size;
     group->removed = record->removed;
     group->life = record->drain.life;
-    return relanes;
+    return reassigns;
 }
 
 static bool load_drain(struct store *store, int64_t group, struct drain_record *drain)
@@ -101,7 +101,7 @@ void groups_load(struct store *store, struct round *snapshot)
 {
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql, "SELECT id, name, settings, size, from_file, paused, removed, "
-                               "relane_from FROM groups ORDER BY id");
+                               "reassign_from FROM groups ORDER BY id");
 
     while (rows_next(&rows)) {
         struct group_record *record = ARRAY_ADD(snapshot->groups);
@@ -118,7 +118,7 @@ void groups_load(struct store *store, struct round *snapshot)
             sql_fail_damaged(&store->sql, "a group has no name or no children");
         struct stored_group *group = find_or_add(store, record);
         mirror(store, group, record);
-        group->relane_from = rows_integer(&rows);
+        group->reassign_from = rows_integer(&rows);
         group->hooks =
             sql_integer(&store->sql, "SELECT count(*) FROM hooks WHERE grp = ?", INT(group->id));
     }
@@ -150,7 +150,7 @@ static void save_group(struct store *store, const struct group_record *record)
     struct stored_group *group = find_or_add(store, record);
 
     if (mirror(store, group, record))
-        group->relane_from = 1;
+        group->reassign_from = 1;
     save_drain(store, record->id, record->removed ? &(struct drain_record){0} : &record->drain);
     /* The record may be of a new group, which has taken over the jobs of a removed one. */
     group->counts_changed = true;
@@ -162,7 +162,7 @@ static void save_group(struct store *store, const struct group_record *record)
     sql_run(&store->sql, "REPLACE INTO groups VALUES (?, CAST(? AS TEXT), ?, ?, ?, ?, ?, ?)",
             INT(record->id), BLOB(&record->name), BLOB(&record->given), INT(record->size),
             INT(record->from_file), INT(record->paused), INT(record->removed),
-            INT(group->relane_from));
+            INT(group->reassign_from));
 }
 
 void groups_save(struct store *store)
@@ -173,23 +173,23 @@ void groups_save(struct store *store)
         save_drain(store, DAEMON_ROW, &store->round->drain);
 }
 
-int32_t groups_choose_lane(struct stored_group *group, const struct job *job)
+int32_t groups_choose_queue(struct stored_group *group, const struct job *job)
 {
     const struct eg_hint hint = {.key = job->key.data, .key_size = job->key.size};
     bool by_key = group->settings.chooser == CHOOSER_KEY_HASH && job->key.size > 0;
 
     if (!group->chooser)
-        return LANE_SHARED;
-    if (!by_key && job->lane >= 0 && job->lane < group->size)
-        return job->lane;
+        return QUEUE_SHARED;
+    if (!by_key && job->queue >= 0 && job->queue < group->size)
+        return job->queue;
     return (int32_t)eg_chooser_choose(group->chooser, NULL, (size_t)group->size,
                                       by_key ? &hint : NULL);
 }
 
-void groups_set_relane(struct store *store, struct stored_group *group, int64_t from)
+void groups_set_reassign(struct store *store, struct stored_group *group, int64_t from)
 {
-    group->relane_from = from;
-    sql_run(&store->sql, "UPDATE groups SET relane_from = ? WHERE id = ?", INT(from),
+    group->reassign_from = from;
+    sql_run(&store->sql, "UPDATE groups SET reassign_from = ? WHERE id = ?", INT(from),
             INT(group->id));
 }
 

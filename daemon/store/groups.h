@@ -14,8 +14,8 @@ void groups_save(struct store *store);
 
 struct stored_group *groups_find(const struct store *store, int64_t id);
 struct stored_group *groups_find_name(const struct store *store, const char *name);
-/* The lane for a job that is becoming ready. One that it had is kept if it is still right. */
-int32_t groups_choose_lane(struct stored_group *group, const struct job *job);
-void groups_set_relane(struct store *store, struct stored_group *group, int64_t from);
+/* The queue for a job that is becoming ready. One that it had is kept if it is still right. */
+int32_t groups_choose_queue(struct stored_group *group, const struct job *job);
+void groups_set_reassign(struct store *store, struct stored_group *group, int64_t from);
 /* A removed group that has no accounts left. */
 void groups_delete(struct store *store, struct stored_group *group);

@@ -29,10 +29,10 @@ bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
     job->phase = (enum phase)phase;
     job->flags = (uint32_t)rows_integer(rows);
     job->flags |= job->id <= store->last_format_1_id ? JOB_FORMAT_1 : 0;
-    job->lane = (int32_t)rows_integer(rows);
+    job->queue = (int32_t)rows_integer(rows);
     job->priority = (int32_t)rows_integer(rows);
     job->slots = (int32_t)rows_integer(rows);
-    job->has_turn = rows_integer(rows);
+    job->holds_key = rows_integer(rows);
     job->due_at_ms = rows_integer(rows);
     job->due_at_ms += clock_steps_of(store, job);
     job->submitted_at_ms = rows_integer(rows);
@@ -82,10 +82,10 @@ void job_rows_insert(struct store *store, const struct job *job, const struct jo
         INT(job_rows_account(store, job)->id),
         INT(job->phase),
         INT(job->flags),
-        INT(job->lane),
+        INT(job->queue),
         INT(job->priority),
         INT(job->slots),
-        INT(job->has_turn),
+        INT(job->holds_key),
         INT(job->due_at_ms - clock_steps_of(store, job)),
         INT(job->submitted_at_ms),
         INT(job->finished_at_ms),
@@ -112,9 +112,9 @@ void job_rows_insert(struct store *store, const struct job *job, const struct jo
 void job_rows_update(struct store *store, const struct job *job)
 {
     sql_run(&store->sql,
-            "UPDATE OR FAIL jobs SET phase = ?, flags = ?, lane = ?, turn = ?, due_at = ?, "
+            "UPDATE OR FAIL jobs SET phase = ?, flags = ?, queue = ?, holds_key = ?, due_at = ?, "
             "finished_at = ?, attempts = ?, tries = ?, unmet = ?, broken = ? WHERE id = ?",
-            INT(job->phase), INT(job->flags), INT(job->lane), INT(job->has_turn),
+            INT(job->phase), INT(job->flags), INT(job->queue), INT(job->holds_key),
             INT(job->due_at_ms - clock_steps_of(store, job)), INT(job->finished_at_ms),
             INT(job->attempts), INT(job->tries), INT(job->unmet), INT(job->broken), INT(job->id));
 }
@@ -230,12 +230,12 @@ void job_rows_load_details(struct store *store, const struct job *job, struct jo
         (details.context ? details.context->env.size + details.context->set_env.size : 0);
 }
 
-int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool with_turn)
+int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool holds_key)
 {
     return sql_integer(&store->sql,
                        "SELECT id FROM jobs INDEXED BY jobs_by_key WHERE account = ? AND key = ? "
-                       "AND turn = ? AND " SQL_UNFINISHED " ORDER BY id LIMIT 1",
-                       INT(job_rows_account(store, job)->id), BLOB(&job->key), INT(with_turn));
+                       "AND holds_key = ? AND " SQL_UNFINISHED " ORDER BY id LIMIT 1",
+                       INT(job_rows_account(store, job)->id), BLOB(&job->key), INT(holds_key));
 }
 
 bool job_rows_name_is_taken(struct store *store, const struct job *job)

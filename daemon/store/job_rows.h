@@ -4,7 +4,7 @@
 #include "store/state.h"
 
 #define JOB_COLUMNS                                                                                \
-    "id, account, phase, flags, lane, priority, slots, turn, due_at, submitted_at, finished_at, "  \
+    "id, account, phase, flags, queue, priority, slots, turn, due_at, submitted_at, finished_at, " \
     "attempts, tries, unmet, broken, timeout, retries, retry_delay, context, batch, key, label"
 
 /* Rows that one statement inserts take half the time of as many single ones. */
@@ -38,6 +38,6 @@ void job_rows_load_details(struct store *store, const struct job *job, struct jo
 
 struct account *job_rows_account(struct store *store, const struct job *job);
 /* The lowest unfinished id that shares the job's key and has, or lacks, the turn; else 0. */
-int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool with_turn);
+int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool holds_key);
 /* Whether an unfinished job of another submission has the job's unique name. */
 bool job_rows_name_is_taken(struct store *store, const struct job *job);

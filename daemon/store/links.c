@@ -20,65 +20,66 @@ struct link {
     struct range *parents, *end; /* those that are left */
 };
 
-static bool check_count(const struct store *store, struct plan *plan, struct range ids,
+static bool check_count(const struct store *store, struct outline *outline, struct range ids,
                         int64_t jobs, struct problem *problem)
 {
     int64_t span = ids.last - ids.first + 1;
 
-    plan->check.of_one_job += span;
-    plan->check.in_all += span * jobs;
-    if (plan->check.of_one_job > LIMIT_JOB_DEPENDENCIES)
+    outline->check.of_one_job += span;
+    outline->check.in_all += span * jobs;
+    if (outline->check.of_one_job > LIMIT_JOB_DEPENDENCIES)
         return problem_set(problem, PROBLEM_INVALID,
                            "a job can wait for at most %d others; let several jobs wait for a part "
                            "each, and it for those",
                            LIMIT_JOB_DEPENDENCIES);
-    if (plan->check.in_all > 2 * (int64_t)LIMIT_SUBMISSION_DEPENDENCIES)
+    if (outline->check.in_all > 2 * (int64_t)LIMIT_SUBMISSION_DEPENDENCIES)
         return problem_set(problem, PROBLEM_INVALID,
                            "too many dependencies; let one job wait for the first lot, and "
                            "the second lot for that job");
-    return space_for_submissions(store->space) > plan->check.in_all * BYTES_PER_DEPENDENCY ||
+    return space_for_submissions(store->space) > outline->check.in_all * BYTES_PER_DEPENDENCY ||
            problem_set(problem, PROBLEM_UNAVAILABLE,
                        "the disk of the state folder has no room for the dependencies");
 }
 
-static bool check_range(struct store *store, struct plan *plan, uint32_t uid, int64_t jobs,
+static bool check_range(struct store *store, struct outline *outline, uint32_t uid, int64_t jobs,
                         struct problem *problem)
 {
-    struct outside_dependency *outside = &plan->outside.items[plan->check.next];
+    struct outside_dependency *outside = &outline->outside.items[outline->check.next];
 
     if (!walk_check_range(store, outside->ids, uid ? uid : EVERY_USER, problem)) {
         problem->ordinal = outside->ordinal;
         return false;
     }
     outside->ids.last = MIN(outside->ids.last, store->last_id);
-    if (plan->check.next > 0 && outside[-1].ordinal != outside->ordinal)
-        plan->check.of_one_job = 0;
-    plan->check.at = outside->ids.first;
-    plan->needed.first = MIN(plan->needed.first ? plan->needed.first : NEVER, outside->ids.first);
-    plan->needed.last = MAX(plan->needed.last, outside->ids.last);
-    return check_count(store, plan, outside->ids, outside->ordinal ? 1 : jobs, problem);
+    if (outline->check.next > 0 && outside[-1].ordinal != outside->ordinal)
+        outline->check.of_one_job = 0;
+    outline->check.at = outside->ids.first;
+    outline->needed.first =
+        MIN(outline->needed.first ? outline->needed.first : NEVER, outside->ids.first);
+    outline->needed.last = MAX(outline->needed.last, outside->ids.last);
+    return check_count(store, outline, outside->ids, outside->ordinal ? 1 : jobs, problem);
 }
 
-bool links_check(struct store *store, struct plan *plan, const struct request *request,
+bool links_check(struct store *store, struct outline *outline, const struct request *request,
                  int64_t jobs, struct problem *problem)
 {
-    if (plan->wants_last) {
-        plan->last = walk_last_submission(store, request->uid, plan->terminal);
-        plan->wants_last = false;
-        *ARRAY_ADD(plan->outside) = (struct outside_dependency){plan->last, 0};
+    if (outline->wants_last) {
+        outline->last = walk_last_submission(store, request->uid, outline->terminal);
+        outline->wants_last = false;
+        *ARRAY_ADD(outline->outside) = (struct outside_dependency){outline->last, 0};
     }
-    while (plan->check.next < plan->outside.count) {
+    while (outline->check.next < outline->outside.count) {
         if (slice_is_over(store) ||
-            (!plan->check.at && !check_range(store, plan, request->uid, jobs, problem)))
+            (!outline->check.at && !check_range(store, outline, request->uid, jobs, problem)))
             return false;
-        int64_t last = plan->outside.items[plan->check.next].ids.last;
-        struct range part = {plan->check.at, MIN(last, plan->check.at + IDS_PER_CHECK)};
+        int64_t last = outline->outside.items[outline->check.next].ids.last;
+        struct range part = {outline->check.at, MIN(last, outline->check.at + IDS_PER_CHECK)};
 
         if (!walk_check_unpruned(store, part, problem))
             return false;
         slice_count(store, (part.last - part.first) / 128);
-        plan->check.at = part.last < last ? part.last : 0;
-        plan->check.next += part.last == last;
+        outline->check.at = part.last < last ? part.last : 0;
+        outline->check.next += part.last == last;
     }
     return true;
 }

@@ -12,7 +12,7 @@ struct dependency_scope {
 };
 
 /* Checks some more of the stored jobs that `jobs` jobs are to depend on. True once all are good. */
-bool links_check(struct store *store, struct plan *plan, const struct request *request,
+bool links_check(struct store *store, struct outline *outline, const struct request *request,
                  int64_t jobs, struct problem *problem);
 
 /* Both keep the job's counts true; the caller stores it. */

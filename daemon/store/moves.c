@@ -52,11 +52,11 @@ static void enter(struct store *store, struct job *job, enum phase phase,
 
     job->phase = phase == PHASE_AS_FITS ? job_waiting_phase(job) : phase;
     if (job->phase == PHASE_READY) {
-        job->lane = groups_choose_lane(group, job);
+        job->queue = groups_choose_queue(group, job);
         group->top_priority =
             job->priority > group->top_priority ? job->priority : group->top_priority;
     } else if (job->phase != PHASE_CLAIMED) {
-        job->lane = LANE_SHARED;
+        job->queue = QUEUE_SHARED;
     }
     if (!is_final(job))
         job->finished_at_ms = 0;
@@ -64,21 +64,21 @@ static void enter(struct store *store, struct job *job, enum phase phase,
         job->finished_at_ms = attempt ? attempt->result.finished_at_ms : store->round->now_ms;
     if (is_final(job))
         activity_note(store, job->id, job->finished_at_ms);
-    job->has_turn &= !is_final(job);
+    job->holds_key &= !is_final(job);
     if (job->due_at_ms && job->due_at_ms < store->next_due_ms)
         store->next_due_ms = job->due_at_ms;
     accounts_count(job_rows_account(store, job), job->phase, 1);
 }
 
 /* Returns false if the job is past being told. */
-static bool set_turn(struct store *store, int64_t id, bool has_turn)
+static bool set_key_holder(struct store *store, int64_t id, bool holds_key)
 {
     AUTO_JOB struct job job = {0};
 
     if (!job_rows_load(store, id, &job) || is_out(&job))
         return false;
     const struct job before = job;
-    job.has_turn = has_turn;
+    job.holds_key = holds_key;
     store->side_effects++;
     moves_apply(store, &before, &job, PHASE_AS_FITS, NULL);
     return true;
@@ -90,8 +90,8 @@ static void settle_key(struct store *store, const struct job *job)
     int64_t next = job_rows_first_of_key(store, job, false);
     int64_t holder = next ? job_rows_first_of_key(store, job, true) : 0;
 
-    if (next && (!holder || (next < holder && set_turn(store, holder, false))))
-        set_turn(store, next, true);
+    if (next && (!holder || (next < holder && set_key_holder(store, holder, false))))
+        set_key_holder(store, next, true);
 }
 
 static void tell_dependents(struct store *store, const struct job *job,
@@ -103,10 +103,10 @@ static void tell_dependents(struct store *store, const struct job *job,
         return;
     ranges_format(closed_groups, &text);
     sql_run(&store->sql,
-            "INSERT INTO ripples VALUES (?1, 0, ?2, ?3) ON CONFLICT DO UPDATE "
+            "INSERT INTO pending_dependents VALUES (?1, 0, ?2, ?3) ON CONFLICT DO UPDATE "
             "SET child = 0, uid = ?2, closed_groups = ifnull(?3, closed_groups)",
             INT(job->id), INT(job->uid), BLOB(&text));
-    store->has_ripples = true;
+    store->has_pending_dependents = true;
 }
 
 static void add_variable(struct bytes *env, const char *name, int64_t value, bool is_set)
@@ -159,8 +159,8 @@ static void follow_end(struct store *store, const struct job *job,
 
 void moves_create(struct store *store, struct job *job, const struct job_command *command)
 {
-    job->lane = LANE_SHARED;
-    job->has_turn = job->key.size > 0 && !job_rows_first_of_key(store, job, true);
+    job->queue = QUEUE_SHARED;
+    job->holds_key = job->key.size > 0 && !job_rows_first_of_key(store, job, true);
     enter(store, job, PHASE_AS_FITS, NULL);
     job_rows_insert(store, job, command);
     activity_note(store, job->id, job->submitted_at_ms);

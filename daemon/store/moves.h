@@ -8,7 +8,7 @@
 #define PHASE_AS_FITS PHASE_COUNT
 
 /* Stores a new job, whose counts of dependencies are set. The jobs of a run must not need keys,
- * dependencies or lanes of their own. */
+ * dependencies or queues of their own. */
 void moves_create(struct store *store, struct job *job, const struct job_command *command);
 
 /* Stores `job`, which was `before`, in a phase. `attempt` is the one that this starts or ends. */

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "core/space.h"
+#include "model/space.h"
 
 static bool is_on_btrfs(int file)
 {

@@ -18,12 +18,13 @@ static bool is_being_linked(const struct store *store, const struct job *job)
     struct request *request;
 
     TAILQ_FOREACH(request, &store->round->requests, link) {
-        const struct plan *plan = request->kind == REQUEST_SUBMIT ? &submission_of(request)->plan
-                                  : request->kind == REQUEST_EDIT ? &amendment_of(request)->plan
-                                                                  : NULL;
+        const struct outline *outline =
+            request->kind == REQUEST_SUBMIT ? &submission_of(request)->outline
+            : request->kind == REQUEST_EDIT ? &amendment_of(request)->outline
+                                            : NULL;
 
-        if (plan && (request->uid == 0 || request->uid == job->uid) &&
-            job->id >= plan->needed.first && job->id <= plan->needed.last)
+        if (outline && (request->uid == 0 || request->uid == job->uid) &&
+            job->id >= outline->needed.first && job->id <= outline->needed.last)
             return true;
     }
     return false;
@@ -34,11 +35,11 @@ static bool is_needed(struct store *store, const struct job *job)
     slice_count(store, store->has_links ? 32 : 0);
     return is_being_linked(store, job) ||
            sql_integer(&store->sql,
-                       "SELECT 1 FROM ripples WHERE parent = ?1"
+                       "SELECT 1 FROM pending_dependents WHERE parent = ?1"
                        " UNION ALL SELECT 1 FROM hooks WHERE job = ?1"
                        " UNION ALL SELECT 1 FROM links WHERE (uid = 0 OR uid = ?2) "
                        "AND parents IS NOT NULL AND ?1 BETWEEN first_id AND last_id"
-                       " UNION ALL SELECT 1 FROM batches INDEXED BY batches_unfolding "
+                       " UNION ALL SELECT 1 FROM batches INDEXED BY batches_expanding "
                        "WHERE next_id IS NOT NULL AND ?1 BETWEEN first_needed AND last_id",
                        INT(job->id), INT(job->uid));
 }

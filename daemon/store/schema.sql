@@ -18,7 +18,7 @@ CREATE TABLE groups (
     from_file INTEGER NOT NULL,
     paused INTEGER NOT NULL,
     removed INTEGER NOT NULL,  -- kept to name the group of its finished jobs
-    relane_from INTEGER NOT NULL  -- ready jobs from this id on need a new lane; 0 for none
+    reassign_from INTEGER NOT NULL  -- ready jobs from this id on need a new queue; 0 for none
 );
 
 CREATE TABLE shutdowns (
@@ -62,10 +62,10 @@ CREATE TABLE jobs (
     account INTEGER,
     phase INTEGER,
     flags INTEGER,
-    lane INTEGER,
+    queue INTEGER,
     priority INTEGER,
     slots INTEGER,
-    turn INTEGER,
+    holds_key INTEGER,
     due_at INTEGER,  -- of a delay, less meta.clock_steps
     submitted_at INTEGER,
     finished_at INTEGER,
@@ -87,9 +87,9 @@ CREATE TABLE jobs (
     argv BLOB
 );
 CREATE INDEX jobs_by_phase ON jobs (account, phase);
-CREATE INDEX jobs_ready ON jobs (account, lane, priority DESC) WHERE phase = 5;
+CREATE INDEX jobs_ready ON jobs (account, queue, priority DESC) WHERE phase = 5;
 CREATE INDEX jobs_due ON jobs (flags & 32, due_at) WHERE due_at != 0 AND phase < 8;
-CREATE INDEX jobs_by_key ON jobs (account, key, turn) WHERE key IS NOT NULL AND phase < 8;
+CREATE INDEX jobs_by_key ON jobs (account, key, holds_key) WHERE key IS NOT NULL AND phase < 8;
 CREATE INDEX jobs_by_label ON jobs (label) WHERE label IS NOT NULL;
 CREATE INDEX jobs_unique ON jobs (unique_name, account) WHERE unique_name IS NOT NULL AND phase < 8;
 
@@ -156,22 +156,22 @@ CREATE TABLE links (
 CREATE INDEX links_by_user ON links (uid);
 
 -- Jobs whose dependents, from `child` on, have yet to hear that they ended or were retried.
-CREATE TABLE ripples (
+CREATE TABLE pending_dependents (
     parent INTEGER PRIMARY KEY,
     child INTEGER NOT NULL,
     uid INTEGER NOT NULL DEFAULT 0,  -- the parent's
     closed_groups BLOB               -- ranges of the groups that do not allow whoever retried it
 );
-CREATE INDEX ripples_by_user ON ripples (uid);
+CREATE INDEX pending_dependents_by_user ON pending_dependents (uid);
 
--- A submission of many jobs is staged as parts, published by giving it ids, and then unfolded
+-- A submission of many jobs is staged as parts, published by giving it ids, and then expanded
 -- into jobs a few at a time.
 CREATE TABLE batches (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     uid INTEGER NOT NULL,
     first_id INTEGER,  -- NULL until it is published
     last_id INTEGER,
-    next_id INTEGER,   -- to unfold; NULL once that is done
+    next_id INTEGER,   -- to expand; NULL once that is done
     part_offset INTEGER,
     first_needed INTEGER,  -- until then no job from this id on is pruned
     last_before INTEGER,
@@ -186,7 +186,7 @@ CREATE TABLE batches (
     first_before INTEGER  -- with last_before, what `last` means; NULL if it is that job alone
 );
 CREATE INDEX batches_staged ON batches (uid) WHERE first_id IS NULL;
-CREATE INDEX batches_unfolding ON batches (uid) WHERE next_id IS NOT NULL;
+CREATE INDEX batches_expanding ON batches (uid) WHERE next_id IS NOT NULL;
 CREATE INDEX batches_stopping ON batches (stopping) WHERE stopping = 1;
 
 CREATE TABLE parts (id INTEGER PRIMARY KEY, batch INTEGER NOT NULL, entries BLOB);

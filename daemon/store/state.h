@@ -5,8 +5,8 @@
 #include <execgroup/chooser.h>
 #include <uthash.h>
 
-#include "core/round.h"
-#include "core/space.h"
+#include "model/round.h"
+#include "model/space.h"
 #include "store/file_check.h"
 #include "store/sql.h"
 
@@ -34,7 +34,7 @@ struct account {
     uint32_t uid;
     struct owner *owner;
     int64_t jobs[PHASE_COUNT], saved[PHASE_COUNT];
-    int64_t unmade, saved_unmade; /* accepted, in batches that are still being unfolded */
+    int64_t unmade, saved_unmade; /* accepted, in batches that are still being expanded */
 };
 
 struct stored_group {
@@ -46,7 +46,7 @@ struct stored_group {
     bool removed;
     enum life life;
     struct eg_chooser *chooser; /* NULL if its children share one queue */
-    int64_t relane_from;
+    int64_t reassign_from;
     ARRAY(struct account *) accounts; /* by uid */
     int64_t queued;
     int64_t hooks;
@@ -79,7 +79,7 @@ struct store {
     uint64_t side_effects; /* counts the jobs that were moved because another was */
 
     /* Hints that save queries: while one is unset there is no such work. */
-    bool has_ripples, has_links, has_stopping_batches, has_unfolding_batches;
+    bool has_pending_dependents, has_links, has_stopping_batches, has_expanding_batches;
     bool has_pruned_jobs, has_free_pages, has_empty_groups;
     struct {
         int64_t block, latest_at_ms;
@@ -113,7 +113,7 @@ struct store {
     struct problem damage;
 };
 
-/* Begins a part of a round: its writing requests, its chores or its reading requests. */
+/* Begins a part of a round: its writing requests, its deferred work or its reading requests. */
 void slices_begin(struct store *store);
 /* Gives a piece of long work its time. */
 void slice_begin(struct store *store, int64_t length_ms);

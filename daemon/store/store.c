@@ -5,10 +5,10 @@
 #include "store/accounts.h"
 #include "store/attempts.h"
 #include "store/batches.h"
-#include "store/chores.h"
 #include "store/claims.h"
 #include "store/contexts.h"
 #include "store/database.h"
+#include "store/deferred_work.h"
 #include "store/dependencies.h"
 #include "store/groups.h"
 #include "store/handlers.h"
@@ -51,7 +51,7 @@ static const struct handler {
     [REQUEST_LIST] = {.read = listing_read},
     [REQUEST_SHOW] = {.read = inspection_show},
     [REQUEST_OUTPUT] = {.read = inspection_read_output},
-    [REQUEST_CENSUS] = {.read = census_take},
+    [REQUEST_COUNT] = {.read = counts_take},
     [REQUEST_PROBE] = {.read = probe_step},
 };
 
@@ -72,7 +72,8 @@ static void load(struct store *store, struct round *snapshot)
         &store->sql, "SELECT max(last_id, ifnull((SELECT max(id) FROM jobs), 0)) FROM meta");
     store->last_format_1_id = sql_integer(&store->sql, "SELECT last_format_1_id FROM meta");
     store->clock_steps_ms = sql_integer(&store->sql, "SELECT clock_steps FROM meta");
-    store->has_ripples = store->has_stopping_batches = store->has_unfolding_batches = true;
+    store->has_pending_dependents = store->has_stopping_batches = store->has_expanding_batches =
+        true;
     store->has_links = sql_integer(&store->sql, "SELECT 1 FROM links");
     store->has_pruned_jobs = store->has_empty_groups = true;
     store->next_due_ms = store->activity.latest_at_ms = 0;
@@ -103,7 +104,7 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
     store->trash = trash_open(folder);
     accounts_save(store, &snapshot->round);
     claims_load(store, &snapshot->round);
-    snapshot->round.unfolding = walk_unmade(store);
+    snapshot->round.unmade = walk_unmade(store);
     clock_boot_id(boot);
     snapshot->same_boot =
         sql_integer(&store->sql, "SELECT boot = CAST(? AS TEXT) FROM meta", STRING(boot));
@@ -246,11 +247,11 @@ static void write_round(struct store *store)
     begin(store);
     if (store->sql.error)
         return;
-    chores_follow_clock(store);
+    deferred_work_follow_clock(store);
     groups_save(store);
     attempts_apply_reports(store);
     run_requests(store, true);
-    chores_do(store);
+    deferred_work_do(store);
     if (space_allows_starts(store->space))
         claims_grant(store);
     else

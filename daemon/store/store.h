@@ -1,7 +1,7 @@
 /* The durable truth about jobs and groups. One thread at a time may use a store. */
 #pragma once
 
-#include "core/round.h"
+#include "model/round.h"
 
 struct store;
 

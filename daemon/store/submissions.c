@@ -10,8 +10,9 @@
 
 static bool check_space(const struct store *store, struct submission *submission)
 {
-    int64_t needed = (int64_t)submission->entries.size + submission->plan.text_bytes +
-                     submission->plan.jobs * (BYTES_PER_JOB + 2 * (int64_t)submission->unique.size);
+    int64_t needed =
+        (int64_t)submission->entries.size + submission->outline.text_bytes +
+        submission->outline.jobs * (BYTES_PER_JOB + 2 * (int64_t)submission->unique.size);
 
     return space_for_submissions(store->space) > needed ||
            problem_set(&submission->request.problem, PROBLEM_UNAVAILABLE,
@@ -97,10 +98,11 @@ static bool find_unique(struct store *store, struct submission *submission)
 /* Keys, names and dependencies must see every job that their user submitted before. */
 static bool must_wait(struct store *store, const struct submission *submission)
 {
-    const struct plan *plan = &submission->plan;
+    const struct outline *outline = &submission->outline;
 
-    return store->has_unfolding_batches &&
-           (plan->has_keys || plan->wants_last || plan->outside.count || submission->unique.size) &&
+    return store->has_expanding_batches &&
+           (outline->has_keys || outline->wants_last || outline->outside.count ||
+            submission->unique.size) &&
            sql_integer(&store->sql, "SELECT 1 FROM batches WHERE uid = ? AND next_id IS NOT NULL",
                        INT(submission->context.uid));
 }
@@ -109,9 +111,9 @@ static bool admit(struct store *store, struct submission *submission)
 {
     struct problem *problem = &submission->request.problem;
 
-    ARRAY_FOREACH(share, submission->plan.shares) {
+    ARRAY_FOREACH(share, submission->outline.shares) {
         const struct arrival arrival = {share->group, submission->context.uid,
-                                        share->jobs,  submission->plan.jobs,
+                                        share->jobs,  submission->outline.jobs,
                                         share->slots, &submission->closed_groups};
 
         if (accounts_admit(store, &arrival, problem))
@@ -129,11 +131,11 @@ static bool admit(struct store *store, struct submission *submission)
 static bool check_dependencies(struct store *store, struct submission *submission)
 {
     struct request *request = &submission->request;
-    struct plan *plan = &submission->plan;
+    struct outline *outline = &submission->outline;
 
-    if (!links_check(store, plan, request, plan->jobs, &request->problem))
+    if (!links_check(store, outline, request, outline->jobs, &request->problem))
         return false;
-    while (plan_check_step(plan, &request->problem))
+    while (outline_check_step(outline, &request->problem))
         if (slice_is_over(store))
             return false;
     return !request->problem.kind;
@@ -146,11 +148,12 @@ static void note_terminal(struct store *store, const struct submission *submissi
 
     sql_run(sql, "UPDATE terminals SET first_id = ?, last_id = ? WHERE uid = ? AND terminal = ?",
             INT(submission->ids.first), INT(submission->ids.last), INT(uid),
-            INT(submission->plan.terminal));
+            INT(submission->outline.terminal));
     if (sqlite3_changes(sql->connection) > 0)
         return;
     sql_run(sql, "INSERT INTO terminals VALUES (?, ?, ?, ?)", INT(uid),
-            INT(submission->plan.terminal), INT(submission->ids.first), INT(submission->ids.last));
+            INT(submission->outline.terminal), INT(submission->ids.first),
+            INT(submission->ids.last));
     sql_run(sql,
             "DELETE FROM terminals WHERE uid = ?1 AND last_id = "
             "(SELECT iif(count(*) > ?2, min(last_id), 0) FROM terminals WHERE uid = ?1)",
@@ -159,9 +162,9 @@ static void note_terminal(struct store *store, const struct submission *submissi
 
 static void publish(struct store *store, struct submission *submission, const struct origin *origin)
 {
-    const struct plan *plan = &submission->plan;
+    const struct outline *outline = &submission->outline;
 
-    ARRAY_FOREACH(share, plan->shares)
+    ARRAY_FOREACH(share, outline->shares)
         accounts_count_unmade(
             accounts_of(store, groups_find(store, share->group), origin->scope.uid), share->jobs);
     store_part(store, submission);
@@ -172,32 +175,32 @@ static void publish(struct store *store, struct submission *submission, const st
             "first_before = ?12 "
             "WHERE id = ?11",
             INT(submission->ids.first), INT(submission->ids.last),
-            INT(plan->needed.first ? plan->needed.first : submission->ids.first),
-            INT(plan->last.last), INT(submission->form), INT(origin->context),
+            INT(outline->needed.first ? outline->needed.first : submission->ids.first),
+            INT(outline->last.last), INT(submission->form), INT(origin->context),
             INT(origin->submitted_at_ms), INT(submission->max_fails), BLOB(&submission->unique),
-            BLOB(&submission->options), INT(submission->batch), INT(plan->last.first));
+            BLOB(&submission->options), INT(submission->batch), INT(outline->last.first));
     sql_run(&store->sql, "UPDATE meta SET last_id = ?", INT(submission->ids.last));
-    store->has_unfolding_batches = true;
+    store->has_expanding_batches = true;
 }
 
 static void accept(struct store *store, struct submission *submission)
 {
     uint32_t uid = submission->context.uid;
     struct origin origin = {
-        .scope = {uid, submission->plan.last, .first_id = store->last_id + 1},
+        .scope = {uid, submission->outline.last, .first_id = store->last_id + 1},
         .submitted_at_ms = store->round->now_ms,
         .flags = submission->input ? JOB_TAKES_INPUT : 0,
         .unique = bytes_text(&submission->unique),
     };
-    store->last_id += submission->plan.jobs;
+    store->last_id += submission->outline.jobs;
     submission->ids = (struct range){origin.scope.first_id, store->last_id};
     origin.context = contexts_intern(store, &submission->context);
-    contexts_count_uses(store, origin.context, submission->plan.jobs);
+    contexts_count_uses(store, origin.context, submission->outline.jobs);
     if (submission->request_id.size > 0)
         sql_run(&store->sql, "INSERT OR FAIL INTO requests VALUES (?, ?, ?, ?, NULL)",
                 INT(submission->ids.first), INT(submission->ids.last), INT(uid),
                 BLOB(&submission->request_id));
-    if (submission->plan.terminal)
+    if (submission->outline.terminal)
         note_terminal(store, submission);
     if (submission->form != FORM_SINGLE) {
         publish(store, submission, &origin);
@@ -224,7 +227,7 @@ void submissions_submit(struct store *store, struct request *request)
 
 static bool is_being_made(struct store *store, const struct submission *submission)
 {
-    return (store->has_unfolding_batches || store->has_links) &&
+    return (store->has_expanding_batches || store->has_links) &&
            sql_integer(
                &store->sql,
                "SELECT 1 FROM batches WHERE uid = ?1 AND next_id IS NOT NULL AND first_id = ?2 "

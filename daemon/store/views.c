@@ -12,7 +12,7 @@
 
 struct place {
     int64_t id, account, ahead;
-    int32_t lane, priority;
+    int32_t queue, priority;
     bool more_ahead;
 };
 
@@ -21,8 +21,8 @@ struct place *views_new_places(void)
     return xalloc(PLACES * sizeof(struct place));
 }
 
-#define READY_IN_LANE                                                                              \
-    "SELECT 1 FROM jobs INDEXED BY jobs_ready WHERE account = ? AND lane = ? AND " SQL_READY
+#define READY_IN_QUEUE                                                                             \
+    "SELECT 1 FROM jobs INDEXED BY jobs_ready WHERE account = ? AND queue = ? AND " SQL_READY
 
 /* Counts on from `place`, which is zeroed or that of an earlier job in the same queue. */
 static void advance_place(struct store *store, struct place *place, int64_t id)
@@ -31,13 +31,13 @@ static void advance_place(struct store *store, struct place *place, int64_t id)
 
     if (place->id == 0)
         count = sql_integer(&store->sql,
-                            "SELECT count(*) FROM (" READY_IN_LANE " AND priority > ? LIMIT ?)",
-                            INT(place->account), INT(place->lane), INT(place->priority),
+                            "SELECT count(*) FROM (" READY_IN_QUEUE " AND priority > ? LIMIT ?)",
+                            INT(place->account), INT(place->queue), INT(place->priority),
                             INT(AHEAD_COUNTED_MAX + 1));
     count += sql_integer(&store->sql,
-                         "SELECT count(*) FROM (" READY_IN_LANE
+                         "SELECT count(*) FROM (" READY_IN_QUEUE
                          " AND priority = ? AND id >= ? AND id < ? LIMIT ?)",
-                         INT(place->account), INT(place->lane), INT(place->priority),
+                         INT(place->account), INT(place->queue), INT(place->priority),
                          INT(place->id), INT(id), INT(AHEAD_COUNTED_MAX + 1 - count));
     place->more_ahead |= count > AHEAD_COUNTED_MAX;
     place->ahead += count > AHEAD_COUNTED_MAX ? AHEAD_COUNTED_MAX : count;
@@ -48,11 +48,11 @@ static void find_place(struct store *store, struct job_view *view, struct place 
 {
     const struct job *job = &view->job;
     const struct account *own = job_rows_account(store, job);
-    struct place fresh = {.account = own->id, .lane = job->lane, .priority = job->priority};
-    uint64_t hash = (uint64_t)(own->id * 389 + (int64_t)job->priority * 67 + job->lane);
+    struct place fresh = {.account = own->id, .queue = job->queue, .priority = job->priority};
+    uint64_t hash = (uint64_t)(own->id * 389 + (int64_t)job->priority * 67 + job->queue);
     struct place *place = places ? &places[hash % PLACES] : &fresh;
 
-    if (place->account != fresh.account || place->lane != fresh.lane ||
+    if (place->account != fresh.account || place->queue != fresh.queue ||
         place->priority != fresh.priority)
         *place = fresh;
     advance_place(store, place, job->id);

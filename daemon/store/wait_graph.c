@@ -58,7 +58,7 @@ static int64_t earlier_of_key(struct wait_graph *graph, const struct job *job)
     int64_t id =
         sql_integer(&graph->store->sql,
                     "SELECT max((SELECT max(id) FROM jobs INDEXED BY jobs_by_key "
-                    "WHERE account = ? AND key = ? AND turn = column1 AND id < ? "
+                    "WHERE account = ? AND key = ? AND holds_key = column1 AND id < ? "
                     "AND " SQL_UNFINISHED ")) FROM (VALUES (0), (1))",
                     INT(job_rows_account(graph->store, job)->id), BLOB(&job->key), INT(job->id));
     bool leaves = graph->target_group && graph->target_group != job->group && is_changed(graph, id);
@@ -96,7 +96,7 @@ static int64_t next_of_stage(struct wait_graph *graph, const struct job *job,
     if (job->key.size == 0)
         return 0;
     if (stage == STAGE_HOLDER_OF_KEY)
-        return graph->probe && !job->has_turn ? job_rows_first_of_key(graph->store, job, true) : 0;
+        return graph->probe && !job->holds_key ? job_rows_first_of_key(graph->store, job, true) : 0;
     return stage == STAGE_EARLIER_OF_KEY ? earlier_of_key(graph, job) : joiner_before(graph, job);
 }
 

@@ -233,11 +233,11 @@ struct range walk_last_submission(struct store *store, uint32_t uid, int64_t ter
 
 struct range walk_unmade(struct store *store)
 {
-    if (!store->has_unfolding_batches)
+    if (!store->has_expanding_batches)
         return (struct range){0};
     return read_range(sql_query(&store->sql,
                                 "SELECT min(next_id), max(last_id) FROM batches "
-                                "INDEXED BY batches_unfolding WHERE next_id IS NOT NULL"));
+                                "INDEXED BY batches_expanding WHERE next_id IS NOT NULL"));
 }
 
 bool walk_check_range(struct store *store, struct range ids, uint32_t uid, struct problem *problem)
@@ -288,7 +288,7 @@ bool walk_check_unpruned(struct store *store, struct range ids, struct problem *
         sql_integer(
             &store->sql,
             "SELECT count(*) + (SELECT ifnull(sum(min(last_id, ?2) - max(next_id, ?1) + 1), 0) "
-            "FROM batches INDEXED BY batches_unfolding WHERE next_id IS NOT NULL AND next_id <= ?2 "
+            "FROM batches INDEXED BY batches_expanding WHERE next_id IS NOT NULL AND next_id <= ?2 "
             "AND last_id >= ?1) "
             "FROM jobs NOT INDEXED WHERE id BETWEEN ?1 AND ?2",
             INT(ids.first), INT(ids.last)) > ids.last - ids.first)

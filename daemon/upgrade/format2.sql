@@ -13,9 +13,10 @@ INSERT INTO activity SELECT id / 1024, max(submitted_at, finished_at) FROM jobs 
 
 DROP INDEX dependencies_forward;
 CREATE INDEX dependencies_forward ON dependencies (child) WHERE parent > child;
-ALTER TABLE ripples ADD COLUMN uid INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE ripples ADD COLUMN closed_groups BLOB;
-CREATE INDEX ripples_by_user ON ripples (uid);
+ALTER TABLE ripples RENAME TO pending_dependents;
+ALTER TABLE pending_dependents ADD COLUMN uid INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE pending_dependents ADD COLUMN closed_groups BLOB;
+CREATE INDEX pending_dependents_by_user ON pending_dependents (uid);
 
 CREATE TABLE links (
     id INTEGER PRIMARY KEY,
@@ -64,3 +65,9 @@ ALTER TABLE contexts ADD COLUMN limits BLOB;
 ALTER TABLE contexts ADD COLUMN nice INTEGER NOT NULL DEFAULT -20;
 ALTER TABLE attempts ADD COLUMN leftovers BLOB;
 ALTER TABLE attempts ADD COLUMN lacked_input INTEGER NOT NULL DEFAULT 0;
+
+ALTER TABLE jobs RENAME COLUMN lane TO queue;
+ALTER TABLE jobs RENAME COLUMN turn TO holds_key;
+ALTER TABLE groups RENAME COLUMN relane_from TO reassign_from;
+DROP INDEX batches_unfolding;
+CREATE INDEX batches_expanding ON batches (uid) WHERE next_id IS NOT NULL;

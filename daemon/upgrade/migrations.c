@@ -6,7 +6,7 @@
 
 #include "common/clock.h"
 #include "common/embed.h"
-#include "core/log.h"
+#include "log/log.h"
 #include "store/database.h"
 
 #define REPORT_INTERVAL_MS 1000

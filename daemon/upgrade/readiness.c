@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "core/space.h"
+#include "model/space.h"
 #include "store/database.h"
 
 #define USER_VERSION_OFFSET 60 /* https://sqlite.org/fileformat.html#the_database_header */

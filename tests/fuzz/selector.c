@@ -1,5 +1,5 @@
 /* The ids and ranges that select jobs, which execctl and the daemon both parse. */
-#include "core/selector.h"
+#include "model/selector.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool any_contains(const struct ranges *ranges, int64_t id)

@@ -131,7 +131,7 @@ static void check_no_child_idles(int group)
     int64_t slots, all_slots, fitting = 0;
 
     group_running(group, &slots);
-    if (model.groups.of[group].uses_lanes ||
+    if (model.groups.of[group].has_child_queues ||
         (model.max_running && group_running(ANY_GROUP, &all_slots) >= model.max_running))
         return;
     for (int64_t id = 1; id <= model.count; id++) {

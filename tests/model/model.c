@@ -46,7 +46,7 @@ int64_t job_before_in_key(const struct model_job *jobs, int64_t id)
 int job_slots(const struct model_job *job)
 {
     const struct model_group *group = &model.groups.of[job->group];
-    int most = group->uses_lanes ? 1 : group->size;
+    int most = group->has_child_queues ? 1 : group->size;
 
     return job->slots < most ? job->slots : most;
 }

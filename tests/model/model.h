@@ -34,7 +34,7 @@ struct model_job {
 
 struct model_group {
     int size;
-    bool uses_lanes, is_paused;
+    bool has_child_queues, is_paused;
     int64_t max_queued, keep_finished; /* 0 for no limit */
     bool is_shut_down, keeps_queued;
     int64_t deadline_ms; /* steady, or NEVER */

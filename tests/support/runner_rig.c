@@ -117,7 +117,7 @@ void rig_crash(void)
     board_free(rig.board);
     if (rig.base)
         event_base_free(rig.base);
-    free(rig.inquest.testimonies.items);
+    free(rig.inquest.recovered.items);
     rig = (struct rig){.state = rig.state, .last_job = rig.last_job};
 }
 
@@ -152,9 +152,9 @@ struct probe *rig_open(void)
     return probe;
 }
 
-const struct testimony *rig_testimony(int64_t job)
+const struct recovered_attempt *rig_testimony(int64_t job)
 {
-    ARRAY_FOREACH(testimony, rig.inquest.testimonies)
+    ARRAY_FOREACH(testimony, rig.inquest.recovered)
         if (testimony->ticket.id == job)
             return testimony;
     return NULL;
@@ -162,7 +162,7 @@ const struct testimony *rig_testimony(int64_t job)
 
 struct probe *rig_adopt(int64_t job)
 {
-    const struct testimony *testimony = rig_testimony(job);
+    const struct recovered_attempt *testimony = rig_testimony(job);
     struct probe *probe = new_probe();
 
     assert_non_null(testimony);

@@ -62,7 +62,7 @@ struct probe *rig_open(void);
 /* Fails unless the job was found running. */
 struct probe *rig_adopt(int64_t job);
 /* NULL if there is none. */
-const struct testimony *rig_testimony(int64_t job);
+const struct recovered_attempt *rig_testimony(int64_t job);
 
 #define rig_start(probe, ...) rig_start_job(probe, (struct rig_job){__VA_ARGS__})
 #define rig_run(probe, ...) rig_finish(rig_start(probe, __VA_ARGS__))

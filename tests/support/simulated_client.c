@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/text.h"
-#include "core/admin.h"
-#include "core/shutdown.h"
+#include "schedule/admin.h"
+#include "schedule/drain.h"
 #include "store/job_rows.h"
 #include "tests/support/test.h"
 
@@ -39,10 +39,11 @@ static void carry_on(struct request *request)
         scheduler_send(&simulation.scheduler, request);
 }
 
-static void plan_jobs(struct submission *submission, const struct options *options, int64_t count)
+static void outline_jobs(struct submission *submission, const struct options *options,
+                         int64_t count)
 {
-    assert_true(plan_add(&submission->plan, options, group_named(options->group)->id, count,
-                         &submission->request.problem));
+    assert_true(outline_add(&submission->outline, options, group_named(options->group)->id, count,
+                            &submission->request.problem));
 }
 
 static void add_job(struct submission *submission, const struct options *shared, const char *words)
@@ -54,8 +55,8 @@ static void add_job(struct submission *submission, const struct options *shared,
     strings_add(&submission->entries, "");
     options_read(&own, submission->entries.data + start);
     options_inherit(&own, shared);
-    plan_add_outside(&submission->plan, &own, submission->plan.jobs + 1);
-    plan_jobs(submission, &own, 1);
+    outline_add_outside(&submission->outline, &own, submission->outline.jobs + 1);
+    outline_jobs(submission, &own, 1);
 }
 
 static void add_jobs(struct submission *submission, const struct submit_call *call)
@@ -63,7 +64,7 @@ static void add_jobs(struct submission *submission, const struct submit_call *ca
     AUTO_OPTIONS struct options shared;
 
     options_read(&shared, submission->options.data);
-    plan_add_outside(&submission->plan, &shared, 0);
+    outline_add_outside(&submission->outline, &shared, 0);
     if (call->jobs) {
         STRINGS_FOREACH(words, call->jobs)
             add_job(submission, &shared, words);
@@ -71,7 +72,7 @@ static void add_jobs(struct submission *submission, const struct submit_call *ca
     }
     for (int64_t i = 0; i < call->items; i++)
         strings_add(&submission->entries, "item");
-    plan_jobs(submission, &shared, call->items ? call->items : 1);
+    outline_jobs(submission, &shared, call->items ? call->items : 1);
 }
 
 struct simulated_call *client_submit(const struct submit_call *call)
@@ -121,7 +122,7 @@ struct simulated_call *client_amend(const struct amend_call *call)
     amendment->keeps = amendment->most_matches = NEVER;
     add_words(&amendment->options, call->options);
     options_read(&options, amendment->options.data);
-    plan_add_outside(&amendment->plan, &options, 0);
+    outline_add_outside(&amendment->outline, &options, 0);
     amendment->target_group = options.group ? group_named(options.group)->id : 0;
     close_group(&amendment->closed_groups, call->closed_group);
     carry_on(sent->request = &amendment->request);
@@ -168,9 +169,9 @@ void client_pause(const char *group, bool pauses)
 
 void client_shut_down(const char *group, bool keep_queued, int64_t timeout_ms)
 {
-    shutdown_request(&simulation.scheduler, group_named(group),
-                     &(struct shutdown_order){
-                         .keep_queued = keep_queued, .quiet_ms = NEVER, .timeout_ms = timeout_ms});
+    drain_request(&simulation.scheduler, group_named(group),
+                  &(struct shutdown_order){
+                      .keep_queued = keep_queued, .quiet_ms = NEVER, .timeout_ms = timeout_ms});
 }
 
 bool client_start(const char *group)
@@ -181,7 +182,7 @@ bool client_start(const char *group)
 struct group_status client_group(const char *name)
 {
     const struct group *group = group_named(name);
-    const struct claim *hook = group_herald(group)->claim;
+    const struct claim *hook = group_hook_child(group)->claim;
     struct group_status status = {
         .id = group->id,
         .claimed = group->jobs[PHASE_CLAIMED],

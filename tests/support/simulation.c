@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "core/admin.h"
-#include "core/recovery.h"
 #include "runner/board.h"
+#include "schedule/admin.h"
+#include "schedule/recovery.h"
 #include "store/store.h"
 #include "tests/support/test.h"
 
@@ -103,7 +103,7 @@ static void boot(void)
         .wake = ignore,
         .socket_path = "",
     };
-    ARRAY(struct testimony) testimonies = {0};
+    ARRAY(struct recovered_attempt) recovered = {0};
     struct problem problem = {0};
     struct snapshot snapshot;
 
@@ -112,19 +112,19 @@ static void boot(void)
         store_open(simulation.folder, simulation.folder_path, NULL, &snapshot, &problem);
     assert_string_equal(problem.message, "");
     ARRAY_FOREACH(testimony, simulation.ended)
-        *ARRAY_ADD(testimonies) = *testimony;
+        *ARRAY_ADD(recovered) = *testimony;
     ARRAY_FOREACH(runner, simulation.runners)
         if ((*runner)->is_busy)
-            *ARRAY_ADD(testimonies) = (struct testimony){
+            *ARRAY_ADD(recovered) = (struct recovered_attempt){
                 (*runner)->ticket, {.started_at_ms = (*runner)->started_at_ms}, *runner, 0};
     scheduler_init(&simulation.scheduler, &ports);
     simulation.scheduler.observer = simulation.observer;
     recovery_restore(&simulation.scheduler,
-                     &(struct past){&snapshot, testimonies.items, testimonies.count,
+                     &(struct past){&snapshot, recovered.items, recovered.count,
                                     !simulation.has_lost_runners, false});
     admin_apply(&simulation.scheduler, &configuration);
     round_free(&snapshot.round);
-    free(testimonies.items);
+    free(recovered.items);
 }
 
 static struct bytes words_of(const char *text)
@@ -275,7 +275,7 @@ void simulation_end_attempt(struct runner *runner, int32_t exit_code)
     };
 
     runner->is_busy = false;
-    *ARRAY_ADD(simulation.ended) = (struct testimony){runner->ticket, result, NULL, 0};
+    *ARRAY_ADD(simulation.ended) = (struct recovered_attempt){runner->ticket, result, NULL, 0};
     if (take_offer(runner, &result))
         return;
     runner->events->catch_up(runner->child);
@@ -331,10 +331,10 @@ int64_t simulation_submit(uint32_t uid, const char *options)
     AUTO_OPTIONS struct options read;
 
     options_read(&read, submission.options.data);
-    plan_add_outside(&submission.plan, &read, 0);
-    assert_true(plan_add(&submission.plan, &read,
-                         group_by_name(&simulation.scheduler, read.group, NULL)->id, 1,
-                         &submission.request.problem));
+    outline_add_outside(&submission.outline, &read, 0);
+    assert_true(outline_add(&submission.outline, &read,
+                            group_by_name(&simulation.scheduler, read.group, NULL)->id, 1,
+                            &submission.request.problem));
     return simulation_run(&submission.request) ? submission.ids.first : 0;
 }
 
@@ -348,7 +348,7 @@ bool simulation_amend(enum request_kind kind, int64_t id, const char *options)
     AUTO_OPTIONS struct options read;
 
     options_read(&read, amendment.options.data);
-    plan_add_outside(&amendment.plan, &read, 0);
+    outline_add_outside(&amendment.outline, &read, 0);
     if (read.group)
         amendment.target_group = group_by_name(&simulation.scheduler, read.group, NULL)->id;
     ranges_add(&amendment.selector.ids, id, id);

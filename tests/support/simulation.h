@@ -2,7 +2,7 @@
  * test decides when a round comes back, when time passes and how each attempt ends. */
 #pragma once
 
-#include "core/group.h"
+#include "schedule/group.h"
 
 struct runner {
     const struct runner_events *events;
@@ -25,8 +25,8 @@ struct simulation {
     int64_t offers_taken;
     bool has_lost_runners; /* until the next round is stored */
     ARRAY(struct runner *) runners;
-    ARRAY(struct testimony) ended; /* all that the runners remember */
-    ARRAY(struct ticket) started;  /* for the test to look at and empty */
+    ARRAY(struct recovered_attempt) ended; /* all that the runners remember */
+    ARRAY(struct ticket) started;          /* for the test to look at and empty */
 };
 
 extern struct simulation simulation;

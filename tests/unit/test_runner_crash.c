@@ -127,7 +127,7 @@ RIG_TEST(the_latest_results_stay_until_the_inquest_is_closed)
         rig_crash();
         rig_restart();
         assert_true(rig.inquest.complete);
-        assert_int_equal(rig.inquest.testimonies.count, RUNNER_MEMORY);
+        assert_int_equal(rig.inquest.recovered.count, RUNNER_MEMORY);
         assert_int_equal(rig_testimony(probe->job)->result.exit_code, 9);
         assert_null(rig_testimony(probe->job)->runner);
     }
@@ -198,7 +198,7 @@ RIG_TEST(half_a_launch_never_starts)
     kill(runner, SIGCONT);
     rig_restart();
     assert_true(rig.inquest.complete);
-    assert_int_equal(rig.inquest.testimonies.count, 1);
+    assert_int_equal(rig.inquest.recovered.count, 1);
 }
 
 RIG_TEST(a_copy_of_the_state_folder_leaves_the_originals_job_alone)
@@ -220,7 +220,7 @@ RIG_TEST(a_damaged_book_proves_nothing)
     sh("printf x | dd of=$(echo $STATE/runners/*.book) bs=1 seek=50 conv=notrunc");
     rig_restart();
     assert_false(rig.inquest.complete);
-    assert_int_equal(rig.inquest.testimonies.count, 0);
+    assert_int_equal(rig.inquest.recovered.count, 0);
 }
 
 RIG_TEST(another_protocol_is_an_error_that_changes_nothing)
@@ -248,7 +248,7 @@ static _Noreturn void run_jobs_until_killed(void)
 
 static void finish_adopted(void)
 {
-    ARRAY_FOREACH(testimony, rig.inquest.testimonies)
+    ARRAY_FOREACH(testimony, rig.inquest.recovered)
         if (testimony->runner) {
             struct probe *probe = rig_adopt(testimony->ticket.id);
 
@@ -276,7 +276,7 @@ RIG_TEST(testimony_is_exact_whenever_the_daemon_is_killed)
         assert_true(rig.inquest.complete);
         runner_host_close_inquest(rig.host);
         finish_adopted();
-        ARRAY_FOREACH(testimony, rig.inquest.testimonies)
+        ARRAY_FOREACH(testimony, rig.inquest.recovered)
             bytes_format(&testified, "%d\n", (int)testimony->ticket.id);
         assert_string_equal(file_read("starts"), bytes_text(&testified));
     }

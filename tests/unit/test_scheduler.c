@@ -1,8 +1,8 @@
 /* What takes a clock that the test holds: windows, clock changes, and a shutdown's timing. */
-#include "core/admin.h"
-#include "core/dispatch.h"
-#include "core/report.h"
-#include "core/shutdown.h"
+#include "schedule/admin.h"
+#include "schedule/dispatch.h"
+#include "schedule/drain.h"
+#include "schedule/report.h"
 #include "tests/support/simulation.h"
 #include "tests/support/test.h"
 
@@ -54,7 +54,7 @@ SIMULATED(slow_jobs_are_never_marked_ahead)
     submit_many(30, 0);
     for (int i = 0; i < 20; i++) {
         end_after(WINDOW_STALL_MS / 2, 0);
-        assert_int_equal(group->lane.window_slots, 0);
+        assert_int_equal(group->queue.window_slots, 0);
     }
 }
 
@@ -65,7 +65,7 @@ SIMULATED(a_burst_long_ago_has_no_job_marked_ahead)
         end_after(0, 0);
     pass(60000);
     submit_many(5, 0);
-    assert_int_equal(group->lane.window_slots, 0);
+    assert_int_equal(group->queue.window_slots, 0);
 }
 
 SIMULATED(a_group_can_come_back_before_its_removal_is_stored)
@@ -87,7 +87,7 @@ SIMULATED(a_window_holds_no_more_than_is_used_before_it_would_stall)
     submit_many(200, 0);
     for (int i = 0; i < 100; i++) {
         end_after(WINDOW_STALL_MS / 10, 0);
-        assert_in_range(group->lane.window_slots, i > 50, 10);
+        assert_in_range(group->queue.window_slots, i > 50, 10);
     }
 }
 
@@ -98,7 +98,7 @@ SIMULATED(a_window_is_bounded_and_withdrawn_when_jobs_slow_down)
     submit_many(300, 0);
     for (int i = 0; i < 200; i++) {
         end_after(0, 0);
-        widest = group->lane.window_slots > widest ? group->lane.window_slots : widest;
+        widest = group->queue.window_slots > widest ? group->queue.window_slots : widest;
     }
     assert_int_equal(widest, WINDOW_MAX);
     pass(WINDOW_STALL_MS);
@@ -112,7 +112,7 @@ SIMULATED(an_urgent_job_overtakes_a_window)
     submit_many(100, 0);
     for (int i = 0; i < 20; i++)
         end_after(0, 0);
-    assert_true(group->lane.window_slots > 0);
+    assert_true(group->queue.window_slots > 0);
     int64_t urgent = simulation_submit(0, "priority=1");
     end_after(0, 0);
     assert_int_equal(last_started(), urgent);
@@ -122,7 +122,7 @@ SIMULATED(a_child_that_lost_its_runner_does_not_idle_beside_a_window)
 {
     simulation_group("default", "children=2");
     submit_many(300, 0);
-    for (int i = 0; i < 100 || group->lane.window_slots < WINDOW_MAX; i++)
+    for (int i = 0; i < 100 || group->queue.window_slots < WINDOW_MAX; i++)
         end_after(0, 0);
     /* The pace drops, so the window is not refilled. */
     end_after(WINDOW_STALL_MS - 1, 0);
@@ -196,8 +196,8 @@ SIMULATED(the_retry_delay_doubles)
 
 SIMULATED(a_trickle_extends_the_quiet_period_but_not_the_deadline)
 {
-    shutdown_request(&simulation.scheduler, NULL,
-                     &(struct shutdown_order){.quiet_ms = 1000, .timeout_ms = 4500});
+    drain_request(&simulation.scheduler, NULL,
+                  &(struct shutdown_order){.quiet_ms = 1000, .timeout_ms = 4500});
     for (int i = 0; i < 4; i++) {
         pass(900);
         assert_true(simulation_submit(0, ""));
@@ -207,7 +207,7 @@ SIMULATED(a_trickle_extends_the_quiet_period_but_not_the_deadline)
     assert_int_equal(simulation.scheduler.drain.record.life, LIFE_SHUTTING_DOWN);
     pass(2);
     assert_true(eg_promise_is_done(simulation.scheduler.termination));
-    assert_true(shutdown_outcome(&simulation.scheduler, NULL).clean);
+    assert_true(drain_outcome(&simulation.scheduler, NULL).clean);
 }
 
 SIMULATED(a_group_waits_for_a_dependency_elsewhere_only_while_that_will_run)
@@ -217,8 +217,8 @@ SIMULATED(a_group_waits_for_a_dependency_elsewhere_only_while_that_will_run)
     simulation_submit(0, "");
     simulation_submit(0, "");
     simulation_submit(0, "group=other after=2");
-    shutdown_request(&simulation.scheduler, other,
-                     &(struct shutdown_order){.quiet_ms = NEVER, .timeout_ms = NEVER});
+    drain_request(&simulation.scheduler, other,
+                  &(struct shutdown_order){.quiet_ms = NEVER, .timeout_ms = NEVER});
     for (int i = 0; i < 5; i++)
         pass(1000);
     assert_int_equal(other->drain.record.life, LIFE_SHUTDOWN);
@@ -227,7 +227,7 @@ SIMULATED(a_group_waits_for_a_dependency_elsewhere_only_while_that_will_run)
     assert_true(simulation_amend(REQUEST_HOLD, 2, NULL));
     pass(1000);
     assert_int_equal(other->drain.record.life, LIFE_TERMINATED);
-    assert_int_equal(shutdown_outcome(&simulation.scheduler, other).remaining, 1);
+    assert_int_equal(drain_outcome(&simulation.scheduler, other).remaining, 1);
 }
 
 SIMULATED(a_stall_during_a_commit_keeps_the_order)
@@ -250,19 +250,19 @@ SIMULATED(a_stall_during_a_commit_keeps_the_order)
 SIMULATED(slow_commits_do_not_keep_the_window_shut)
 {
     submit_many(30, 0);
-    for (int i = 0; i < 10 && group->lane.window_slots == 0; i++) {
+    for (int i = 0; i < 10 && group->queue.window_slots == 0; i++) {
         simulation_end_attempt(group_child(group, 0)->runner, 0);
         while (simulation_step() && simulation.scheduler.current)
             simulation_pass_time(5 * (int64_t)WINDOW_STALL_MS);
     }
-    assert_true(group->lane.window_slots > 0);
+    assert_true(group->queue.window_slots > 0);
 }
 
 SIMULATED(a_deadline_that_passed_during_a_crash_starts_nothing)
 {
     submit_many(3, 0);
-    shutdown_request(&simulation.scheduler, group,
-                     &(struct shutdown_order){.quiet_ms = NEVER, .timeout_ms = 1000});
+    drain_request(&simulation.scheduler, group,
+                  &(struct shutdown_order){.quiet_ms = NEVER, .timeout_ms = 1000});
     simulation_settle();
     simulation_end_attempt(group_child(group, 0)->runner, 0);
     simulation.steady_ms += 2000;
@@ -270,5 +270,5 @@ SIMULATED(a_deadline_that_passed_during_a_crash_starts_nothing)
     simulation_settle();
     assert_int_equal(last_started(), 1);
     group = group_by_name(&simulation.scheduler, "default", NULL);
-    assert_int_equal(shutdown_outcome(&simulation.scheduler, group).remaining, 2);
+    assert_int_equal(drain_outcome(&simulation.scheduler, group).remaining, 2);
 }

@@ -17,7 +17,7 @@ static void configure(int index)
     AUTO_BYTES struct bytes settings = {0};
 
     group->size = 1 + (int)test_random(4);
-    group->uses_lanes = chooser >= 2;
+    group->has_child_queues = chooser >= 2;
     group->max_queued = one_in(4) ? 2 + (int64_t)test_random(20) : 0;
     group->keep_finished = one_in(4) ? 1 + (int64_t)test_random(10) : 0;
     bytes_format(&settings, "children=%d chooser=%s retry_delay=5ms%s", group->size,

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "core/launch.h"
+#include "model/launch.h"
 
 /* Once, before the others. */
 bool command_prepare(void);

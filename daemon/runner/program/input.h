@@ -2,7 +2,7 @@
  * they allocate nothing, and fail with errno. */
 #pragma once
 
-#include "core/launch.h"
+#include "model/launch.h"
 
 /* Before other descriptors are closed. */
 bool input_attach(const struct launch *launch);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/resource_limits.h"
-#include "core/launch.h"
+#include "model/launch.h"
 
 struct resources {
     struct resource_limits limits;

@@ -1,0 +1,209 @@
+/* What passes between the scheduler and whatever runs its jobs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/bytes.h"
+#include "common/job_state.h"
+#include "common/problem.h"
+
+/* Names one attempt for ever. A member of the structs down to `struct launch` reaches or leaves a
+ * runner through its row in runner/protocol.c. */
+struct ticket {
+    int64_t id;      /* a job, or an on_finish command when `attempt` is 0 */
+    int32_t attempt; /* from 1 */
+    int32_t child;   /* ANY_CHILD until it starts */
+};
+
+#define ANY_CHILD (-1)
+
+/* The child is where an attempt runs, and no part of its name. */
+static inline bool ticket_equals(struct ticket one, struct ticket other)
+{
+    return one.id == other.id && one.attempt == other.attempt;
+}
+
+/* Why an attempt was ended from outside. */
+enum stop_cause {
+    STOP_NONE,
+    STOP_CANCEL,
+    STOP_TIME_LIMIT,
+    STOP_DEADLINE,    /* of a shutdown */
+    STOP_RUNNER_LOST, /* its runner died, or was told to terminate */
+    STOP_UNKNOWN,     /* the machine, or both daemon and runner, died: it may have started */
+};
+
+/* The step at which a command could not be started. */
+enum launch_step {
+    LAUNCH_OK,
+    LAUNCH_SETUP, /* pipes and fork */
+    LAUNCH_NICE,
+    LAUNCH_CPUS,
+    LAUNCH_IDENTITY,
+    LAUNCH_DIRECTORY,
+    LAUNCH_EXEC,
+};
+
+enum stream {
+    STREAM_STDOUT,
+    STREAM_STDERR,
+    STREAM_COUNT,
+};
+
+struct result {
+    int64_t started_at_ms, finished_at_ms;
+    int64_t cpu_ms, peak_memory_kb;
+    int64_t output_bytes[STREAM_COUNT]; /* as written; from version 0.1, as kept */
+    int32_t exit_code;                  /* -1 if it has none; 126 or 127 if it never started */
+    int32_t signal;                     /* 0 if none */
+    int32_t stop;                       /* enum stop_cause */
+    int32_t failed_step;                /* enum launch_step */
+    int32_t launch_error;               /* errno of that step */
+    int32_t output_error; /* errno of why output was dropped; EFBIG for max_log_size */
+    bool lacked_input;    /* it could not have its input whole, so reads failed */
+    char leftovers[128];  /* names the processes that it left behind, which were ended */
+};
+
+#define HOLDERS_MAX 8
+
+/* The processes for which an attempt lasts after the main one has exited. */
+struct holders {
+    int32_t count;
+    struct {
+        int32_t pid;
+        char name[16];
+    } list[HOLDERS_MAX];
+};
+
+/* Whom a job runs as, and where. */
+struct context {
+    uint32_t uid, gid;
+    uint32_t umask;
+    struct bytes groups; /* gid_t array */
+    struct bytes cwd;
+    struct bytes env;     /* string list; what was inherited, which a group's env overrides */
+    struct bytes set_env; /* string list; what was asked for, which overrides a group's env */
+    struct bytes limits;  /* as in common/resource_limits.h */
+    int32_t nice;         /* the submitter's; PRIO_MIN asks for nothing */
+};
+
+/* A submitter's standard input, and how an attempt after the first can have it whole. */
+struct input_source {
+    int descriptor;     /* 0 or less if there is none */
+    int64_t offset;     /* where a file's part starts, or -1 */
+    int64_t pipe_bytes; /* all that a pipe without writers held, or -1 */
+};
+
+struct launch {
+    struct ticket ticket;
+    const struct context *context;
+    const struct bytes *argv;      /* string list */
+    const struct bytes *extra_env; /* string list; each entry replaces the context's of its name */
+    const struct bytes *cpus;      /* a cpu_set_t, or empty */
+    int64_t timeout_ms;            /* 0: none */
+    int64_t kill_grace_ms;
+    int64_t submitted_at_ms;  /* tells the job from one that another database gave the same id */
+    int64_t max_output_bytes; /* all attempts and both streams together; 0: no limit */
+    int64_t output_stamp;     /* for the names of its files */
+    int32_t nice;
+    bool sets_nice;
+    bool discards_output;
+    bool takes_input; /* else it reads /dev/null */
+    struct input_source input;
+    bool awaits_session; /* it lasts while any process is in its session */
+};
+
+/* A runner remembers this many of its latest attempts, so no more than that may await storing. */
+#define RUNNER_MEMORY 128
+
+/* A runner has ended one attempt with success, and begun the first that was on offer. */
+struct turn {
+    struct result result;
+    int64_t steady_ms;
+    int32_t child;
+};
+
+struct board;
+
+/* Calls on a group's board, where runners help themselves to the jobs that are next in line. */
+struct board_port {
+    /* May be NULL. */
+    struct board *(*open)(void);
+    /* Adds a job at the back, for whichever child takes it. False if it does not fit. */
+    bool (*offer)(struct board *board, const struct launch *launch);
+    /* Takes back the first offer that is not collected. False if a runner has it. */
+    bool (*reclaim)(struct board *board);
+    /* Takes back every offer that no runner has. */
+    void (*retract)(struct board *board);
+    /* Gives the turns in the order of their offers, each once. */
+    bool (*collect)(struct board *board, struct turn *turn);
+    void (*close)(struct board *board);
+};
+
+struct time_limits {
+    bool has_run_out;
+    int64_t kill_grace_ms;
+};
+
+/* Calls from a runner to the child that it serves. None is made from inside a port call. */
+struct runner_events {
+    /* There may be turns to collect. The events that follow are about the runner's latest attempt,
+     * which the child must have named through `follow`. */
+    void (*catch_up)(void *child);
+    /* No process of the attempt is left, and the runner has taken no offer. If the runner died,
+     * the result says STOP_RUNNER_LOST, and may lack the time of the start. */
+    void (*ended)(void *child, const struct result *result);
+    /* No process could be made for the runner or the attempt, which never started. `gone` follows.
+     */
+    void (*refused)(void *child, int error);
+    void (*lingers)(void *child, const struct holders *holders);
+    void (*output_grew)(void *child);
+    /* The attempt has begun to lose output, or now does for another reason: an errno. */
+    void (*output_lost)(void *child, int error);
+    /* Of the attempt, for when its runner is kept from enforcing them. */
+    struct time_limits (*time_limits)(void *child);
+    /* The runner is about to exit, and takes no further start. `gone` follows. */
+    void (*leaves)(void *child);
+    /* The runner has exited, asked to or not. It takes only `forget` from now on. */
+    void (*gone)(void *child);
+};
+
+struct runner;
+
+/* Calls from a child to its runner. None blocks on the runner. */
+struct runner_port {
+    void *host;
+    int64_t capacity; /* how many runners the daemon's limits have room for; 0 if unknown */
+    /* Fails for good once files are gone that a later daemon would need. May be NULL. */
+    bool (*is_intact)(void *host, struct problem *problem);
+    /* Never NULL: a failure shows as `refused` after the first start. */
+    struct runner *(*open)(void *host, const struct runner_events *events, void *child);
+    /* Directs the events of a runner that was found alive at start-up. */
+    void (*adopt)(struct runner *runner, const struct runner_events *events, void *child);
+    /* One attempt at a time. After it the runner goes on with the board's offers, if it is given
+     * a board, which must always be the same. */
+    void (*start)(struct runner *runner, const struct launch *launch, struct board *board);
+    /* Names the attempt that the runner began in a turn. */
+    void (*follow)(struct runner *runner, struct ticket ticket);
+    /* Ends the attempt that was last started or followed, if it runs. The first cause counts. */
+    void (*stop)(struct runner *runner, enum stop_cause cause);
+    /* Asks for one `output_grew` once the ends of the current attempt's kept streams add up to
+     * more than `bytes`, or more than an earlier call asked for. */
+    void (*watch_output)(struct runner *runner, int64_t bytes);
+    /* Its process id, or 0. */
+    int32_t (*pid)(const struct runner *runner);
+    /* Asks an idle runner to exit; `gone` follows. */
+    void (*close)(struct runner *runner);
+    /* After `gone`, once all of its results are stored: removes its traces and frees it. */
+    void (*forget)(struct runner *runner);
+    struct board_port boards;
+};
+
+/* What a runner of an earlier daemon knows about one attempt that it started. */
+struct recovered_attempt {
+    struct ticket ticket;
+    struct result result;    /* only started_at_ms while it runs */
+    struct runner *runner;   /* set while it still runs */
+    int64_t submitted_at_ms; /* of its launch; 0 if the runner did not note it */
+};

@@ -1,0 +1,92 @@
+#include "model/request.h"
+
+#include <stdlib.h>
+
+uint32_t amendment_phases(const struct amendment *amendment)
+{
+    static const uint32_t phases[REQUEST_KIND_COUNT] = {
+        [REQUEST_CANCEL] = PHASES_UNFINISHED,
+        [REQUEST_RETRY] = PHASES_FINAL & ~PHASE_BIT(PHASE_SUCCEEDED),
+        [REQUEST_HOLD] = PHASES_WAITING,
+        [REQUEST_RELEASE] = PHASE_BIT(PHASE_HELD),
+        [REQUEST_EDIT] = PHASES_WAITING,
+    };
+
+    return phases[amendment->request.kind];
+}
+
+/* What a person cancelled comes back only if it is asked for by id or by state. */
+bool amendment_applies(const struct amendment *amendment, const struct job *job)
+{
+    const struct selector *selector = &amendment->selector;
+
+    return phase_in(job->phase, amendment_phases(amendment)) &&
+           (job->phase != PHASE_CANCELLED || job->flags & JOB_BATCH_STOPPED ||
+            selector->ids.list.count > 0 || selector->phases != PHASES_ALL);
+}
+
+bool amendment_is_pending(const struct amendment *amendment, const struct job *job)
+{
+    const struct job_facts facts = job_facts(job);
+
+    return !amendment->walked && !request_is_over(&amendment->request) &&
+           job->id > amendment->cursor && job->id <= amendment->last_id &&
+           amendment_applies(amendment, job) && selector_matches(&amendment->selector, &facts);
+}
+
+bool probe_calls_stuck(const struct probe *probe, const struct job *job)
+{
+    ARRAY_FOREACH(room, probe->rooms)
+        if (room->group == job->group &&
+            (room->queue == QUEUE_SHARED || room->queue == job->queue) &&
+            room->slots < job->slots && phase_in(job->phase, PHASES_WAITING))
+            return true;
+    return phase_in(job->phase, probe->stuck_phases) || ranges_contain(&probe->stuck_jobs, job->id);
+}
+
+void probe_free(struct probe *probe)
+{
+    selector_free(&probe->selector);
+    ranges_free(&probe->stuck_jobs);
+    free(probe->rooms.items);
+    cycle_search_free(&probe->search);
+}
+
+void submission_free(struct submission *submission)
+{
+    ranges_free(&submission->closed_groups);
+    context_free(&submission->context);
+    bytes_free(&submission->options);
+    bytes_free(&submission->entries);
+    outline_free(&submission->outline);
+    bytes_free(&submission->request_id);
+    bytes_free(&submission->unique);
+}
+
+void amendment_free(struct amendment *amendment)
+{
+    selector_free(&amendment->selector);
+    bytes_free(&amendment->options);
+    ranges_free(&amendment->closed_groups);
+    outline_free(&amendment->outline);
+    pins_free(&amendment->pins);
+    if (amendment->check)
+        amendment->free_check(amendment->check);
+}
+
+void pins_free(struct pins *pins)
+{
+    ranges_free(&pins->ids);
+    ARRAY_FOREACH(filter, pins->filters)
+        selector_free(filter);
+    free(pins->filters.items);
+    *pins = (struct pins){0};
+}
+
+bool pins_hold(const struct pins *pins, const struct job_facts *job)
+{
+    ARRAY_FOREACH(filter, pins->filters)
+        if (selector_matches(filter, job))
+            return true;
+    return ranges_contain(&pins->ids, job->id);
+}

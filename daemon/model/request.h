@@ -1,0 +1,224 @@
+/* What clients ask of the store. A request takes one step in each round that carries it; its owner
+ * sends it again until it is finished, so long work never holds up the rest. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "common/problem.h"
+#include "model/outline.h"
+#include "model/output.h"
+#include "model/selector.h"
+#include "model/view.h"
+
+enum request_kind {
+    REQUEST_BARRIER, /* finishes once everything before it is stored */
+    REQUEST_STAGE,   /* these three are a struct submission */
+    REQUEST_SUBMIT,
+    REQUEST_DISCARD,
+    REQUEST_CANCEL, /* these six are a struct amendment */
+    REQUEST_RETRY,
+    REQUEST_HOLD,
+    REQUEST_RELEASE,
+    REQUEST_EDIT,
+    REQUEST_PRUNE,
+    REQUEST_LIST,
+    REQUEST_SHOW,
+    REQUEST_OUTPUT,
+    REQUEST_COUNT,
+    REQUEST_PROBE,
+    REQUEST_KIND_COUNT,
+};
+
+#define REQUEST_BIT(kind) (1U << (kind))
+
+struct request {
+    TAILQ_ENTRY(request) link;
+    enum request_kind kind;
+    uint32_t uid; /* of whoever asks */
+    /* Called on the scheduler's thread after each step. */
+    void (*stepped)(struct request *request);
+    struct problem problem;
+    bool finished;
+    bool durable;      /* it has taken effect, and a failing store no longer fails it */
+    bool waits;        /* for a job to end, so its next step needs no round of its own */
+    bool is_postponed; /* its user's turn in this round was over before its step */
+};
+
+TAILQ_HEAD(request_queue, request);
+
+static inline bool request_is_over(const struct request *request)
+{
+    return request->finished || request->problem.kind != PROBLEM_NONE;
+}
+
+static inline bool request_changes_jobs(const struct request *request)
+{
+    return request->kind >= REQUEST_CANCEL && request->kind <= REQUEST_EDIT;
+}
+
+/* The numbers are stored. */
+enum submission_form {
+    FORM_SINGLE,
+    FORM_ITEMS, /* entries is a string list of items */
+    FORM_JOBS,  /* entries is the options of one job after another */
+};
+
+struct submission {
+    struct request request;
+    struct context context;
+    struct bytes options; /* shared, without what the context holds */
+    enum submission_form form;
+    struct bytes entries; /* not staged yet */
+    struct outline outline;
+    struct input *input; /* until the scheduler takes it; may be NULL */
+    struct bytes request_id, unique;
+    int64_t max_fails;
+    int64_t batch;               /* the store's name for the staged parts; 0 before the first */
+    struct ranges closed_groups; /* whose `allow` leaves the caller out */
+
+    struct range ids;
+    bool existing;
+};
+
+/* Jobs that clients are still waiting for or reading. */
+struct pins {
+    struct ranges ids;
+    ARRAY(struct selector) filters;
+};
+
+struct cycle_check;
+
+struct amendment {
+    struct request request;
+    struct selector selector;
+    struct ranges closed_groups; /* whose `allow` leaves the caller out */
+    bool awaits_ends;            /* of the running jobs that it cancels */
+
+    /* Edit */
+    struct bytes options;
+    int64_t target_group;   /* 0: unchanged */
+    struct outline outline; /* of its new dependencies */
+
+    int64_t matched, changed;
+    int64_t refused;      /* named jobs that could not be changed as asked */
+    int64_t left_skipped; /* dependents that a retry could not queue again */
+
+    /* The store's progress. */
+    int64_t last_id; /* when it began; later jobs are not selected */
+    size_t stage;
+    int64_t cursor; /* the last id that this stage has dealt with */
+    bool walked;
+    uint32_t latest_owner; /* of the job that it came to last */
+    struct {
+        int64_t jobs, cursor;
+        bool is_complete;
+    } count;
+    bool is_changing_waits;
+    struct cycle_check *check;
+    void (*free_check)(struct cycle_check *check);
+
+    /* Prune */
+    int64_t ended_before_ms;
+    int64_t keeps;        /* NEVER, or so many finished jobs of each user */
+    int64_t next_uid;     /* whose jobs are to be counted next */
+    int64_t most_matches; /* NEVER, or this many of those that ended first */
+    int64_t passed_over;
+    int64_t dependent; /* of the next job, up to which none is unfinished */
+    struct pins pins;
+    int64_t next_end_ms; /* no job that was too young ended before this */
+};
+
+enum listing_scope {
+    LIST_USUAL,
+    LIST_ALL,
+    LIST_LATEST,
+};
+
+struct place;
+
+struct listing {
+    struct request request;
+    struct selector selector;
+    enum listing_scope scope;
+    int64_t limit;
+
+    /* The store's progress. It first counts back to find where the listing begins. */
+    bool bounded;
+    int64_t cursor, counted;
+    int64_t finished_from, queued_until; /* further bounds on ids; 0 for none */
+    struct place *places;                /* allocated */
+
+    ARRAY(struct job_view) page;
+    int64_t omitted;
+};
+
+/* For REQUEST_SHOW and REQUEST_OUTPUT. */
+struct inspection {
+    struct request request;
+    struct selector selector; /* of one id */
+    struct job_view view;
+
+    int32_t wanted_attempt; /* 0: the latest */
+    int64_t offsets[STREAM_COUNT];
+    bool wants_data; /* of the first pieces, from the offsets */
+
+    struct attempt_record attempt; /* output_bytes are what is kept */
+    struct kept_stream kept[STREAM_COUNT];
+    struct bytes data[STREAM_COUNT];
+};
+
+/* Counts the selected jobs. Those up to `cursor` are counted as of the round that passed them. */
+struct job_count {
+    struct request request;
+    struct selector selector;
+    int64_t cursor;
+    int64_t found[JOB_STATE_COUNT]; /* by this step */
+    int64_t stranded_in;            /* a terminated group that holds an unfinished one */
+    struct job_view view;           /* if the selector is one id */
+};
+
+/* The most slots that will ever be free in a group, or on one child of it. */
+struct room {
+    int64_t group;
+    int32_t queue; /* QUEUE_SHARED for the group */
+    int64_t slots;
+};
+
+/* Finds a selected job that can never end or, without `seeks_stuck`, one that can. A job is stuck
+ * if it is so by the three fields below, or waits for one that is stuck. */
+struct probe {
+    struct request request;
+    struct selector selector;
+    bool seeks_stuck;
+    uint32_t stuck_phases;
+    struct ranges stuck_jobs;
+    ARRAY(struct room) rooms;
+
+    int64_t cursor;
+    struct cycle_search search;
+    int64_t found; /* 0 for none */
+};
+
+static inline struct submission *submission_of(struct request *request)
+{
+    return CONTAINER_OF(request, struct submission, request);
+}
+
+static inline struct amendment *amendment_of(struct request *request)
+{
+    return CONTAINER_OF(request, struct amendment, request);
+}
+
+/* The phases of the jobs that it may change. */
+uint32_t amendment_phases(const struct amendment *amendment);
+/* Whether it changes a job that it selects. */
+bool amendment_applies(const struct amendment *amendment, const struct job *job);
+/* Whether it has selected a job and is yet to come to it. */
+bool amendment_is_pending(const struct amendment *amendment, const struct job *job);
+bool probe_calls_stuck(const struct probe *probe, const struct job *job);
+
+void probe_free(struct probe *probe);
+void submission_free(struct submission *submission);
+void amendment_free(struct amendment *amendment);
+void pins_free(struct pins *pins);
+bool pins_hold(const struct pins *pins, const struct job_facts *job);

@@ -1,0 +1,299 @@
+#include "schedule/drain.h"
+
+#include "log/log.h"
+#include "schedule/child.h"
+#include "schedule/dispatch.h"
+
+#define PROBE_INTERVAL_MS 100
+
+struct group_probe {
+    struct probe probe;
+    struct scheduler *scheduler;
+};
+
+/* A drain with what it covers: one group or, with NULL, every one. */
+struct scope {
+    struct scheduler *scheduler;
+    struct group *group;
+    struct drain *drain;
+};
+
+#define SCOPE_FOREACH(each, scope)                                                                 \
+    for (struct group * (each) = (scope).group ? (scope).group : (scope).scheduler->groups;        \
+         (each); (each) = (scope).group ? NULL : (each)->hh.next)
+
+enum activity {
+    IDLE,
+    BUSY,
+    UNKNOWN,
+};
+
+static struct scope scope_of(struct scheduler *scheduler, struct group *group)
+{
+    return (struct scope){scheduler, group, group ? &group->drain : &scheduler->drain};
+}
+
+static void note_change(struct scope scope)
+{
+    if (scope.group)
+        group_note_change(scope.group, NULL);
+    else
+        scope.scheduler->drain_changed = true;
+    scheduler_want_round(scope.scheduler);
+}
+
+static void move_to(struct scope scope, enum life life)
+{
+    enum life before = scope.drain->record.life;
+
+    if (life <= before)
+        return;
+    scope.drain->record.life = life;
+    note_change(scope);
+    log_about(LOG_INFO, (struct log_subject){.group = scope.group ? scope.group->name : NULL}, "%s",
+              life_name(life));
+    SCOPE_FOREACH(group, scope) {
+        const struct drain *other = scope.group ? &scope.scheduler->drain : &group->drain;
+
+        if (life > other->record.life && !group->removed)
+            group_note_change(group, life_name(life));
+    }
+}
+
+static void enforce_deadline(struct scope scope)
+{
+    struct drain *drain = scope.drain;
+
+    if (drain->record.life == LIFE_RUNNING || drain->expired || drain->closing)
+        return;
+    if (scheduler_now(scope.scheduler) < drain->record.deadline_ms) {
+        scheduler_check_at(scope.scheduler, drain->record.deadline_ms);
+        return;
+    }
+    drain->expired = true;
+    move_to(scope, LIFE_SHUTDOWN);
+    scheduler_want_round(scope.scheduler);
+    SCOPE_FOREACH(group, scope) {
+        dispatch_withdraw(group);
+        child_stop(group_hook_child(group), STOP_DEADLINE);
+        for (size_t i = 0; i < group_child_count(group); i++)
+            child_stop(group_child(group, i), STOP_DEADLINE);
+    }
+}
+
+void drain_enforce_deadlines(struct scheduler *scheduler)
+{
+    enforce_deadline(scope_of(scheduler, NULL));
+    GROUPS_FOREACH(group, scheduler)
+        enforce_deadline(scope_of(scheduler, group));
+}
+
+void drain_request(struct scheduler *scheduler, struct group *group,
+                   const struct shutdown_order *order)
+{
+    struct scope scope = scope_of(scheduler, group);
+    struct drain_record *record = &scope.drain->record;
+
+    if (record->life == LIFE_TERMINATED)
+        return;
+    if (record->life == LIFE_RUNNING)
+        record->quiet_ms = order->quiet_ms == NEVER ? 0 : order->quiet_ms;
+    else if (order->quiet_ms < record->quiet_ms)
+        record->quiet_ms = order->quiet_ms;
+    /* Steady time is rounded down, and a job is owed all of the timeout. */
+    int64_t deadline = order->timeout_ms == NEVER
+                           ? NEVER
+                           : scheduler_now(scheduler) + order->timeout_ms + (order->timeout_ms > 0);
+    if (deadline < record->deadline_ms) {
+        record->deadline_ms = deadline;
+        scope.drain->deadline_is_final = order->durable;
+    }
+    record->keep_queued |= order->keep_queued;
+    scheduler->drain_is_durable |= order->durable && !group;
+    note_change(scope);
+    move_to(scope, record->quiet_ms > 0 ? LIFE_SHUTTING_DOWN : LIFE_SHUTDOWN);
+    if (record->keep_queued)
+        SCOPE_FOREACH(each, scope)
+            dispatch_withdraw(each);
+    enforce_deadline(scope);
+}
+
+static int64_t runnable_jobs(const struct group *group)
+{
+    return group->jobs[PHASE_READY] + group->jobs[PHASE_BACKOFF];
+}
+
+static bool is_busy(const struct group *group, const struct round *round)
+{
+    if (group->running > 0 || group_hook_child(group)->claim)
+        return true;
+    /* Results that cannot be stored stay in their runners' books for the next daemon. */
+    if (round->stored && group->jobs[PHASE_CLAIMED] + group->jobs[PHASE_RUNNING] > 0)
+        return true;
+    if (group_is_closing(group))
+        return false;
+    if (round->has_deferred_work || (group->hooks > 0 && round->stored && !round->starved))
+        return true;
+    return !group_obstacle(group) && runnable_jobs(group) > 0;
+}
+
+/* Whether an otherwise idle group has jobs that others, in other groups, are going to release. */
+static enum activity probe_activity(struct group *group)
+{
+    const struct probe *probe = group->probe;
+
+    group->waits_elsewhere &= group->jobs[PHASE_DEPENDENCY] > 0;
+    if (group_obstacle(group) || group->jobs[PHASE_DEPENDENCY] == 0)
+        return IDLE;
+    if (probe && probe->request.finished)
+        return (group->waits_elsewhere = probe->found) ? BUSY : IDLE;
+    group->wants_probe = true;
+    scheduler_check_at(group->scheduler, group->probe_at_ms);
+    return UNKNOWN;
+}
+
+static void on_probed(struct request *request)
+{
+    struct scheduler *scheduler =
+        CONTAINER_OF(request, struct group_probe, probe.request)->scheduler;
+
+    if (!request_is_over(request) && scheduler->frozen)
+        problem_set(&request->problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
+    if (!request_is_over(request))
+        scheduler_send(scheduler, request);
+}
+
+void drain_send_probe(struct group *group)
+{
+    struct scheduler *scheduler = group->scheduler;
+
+    if (!group->wants_probe || group->probe || scheduler_now(scheduler) < group->probe_at_ms)
+        return;
+    struct group_probe *own = xalloc(sizeof(*own));
+    struct probe *probe = group->probe = &own->probe;
+
+    own->scheduler = scheduler;
+    probe->request =
+        (struct request){.kind = REQUEST_PROBE, .uid = EVERY_USER, .stepped = on_probed};
+    probe->selector = selector_of_user(EVERY_USER);
+    probe->selector.group = group->id;
+    probe->selector.phases = PHASE_BIT(PHASE_DEPENDENCY);
+    probe->stuck_phases = PHASE_BIT(PHASE_HELD) | PHASE_BIT(PHASE_LATER);
+    GROUPS_FOREACH(each, scheduler)
+        if (group_obstacle(each))
+            *ARRAY_ADD(probe->rooms) = (struct room){each->id, QUEUE_SHARED, 0};
+    scheduler_send(scheduler, &probe->request);
+}
+
+/* An answer holds only for the round that gave it. */
+static void drop_answered_probe(struct group *group)
+{
+    if (!group->probe || !request_is_over(&group->probe->request))
+        return;
+    probe_free(group->probe);
+    free(group->probe);
+    group->probe = NULL;
+    group->wants_probe = false;
+    /* A probe takes time in proportion to the jobs that wait. */
+    group->probe_at_ms =
+        scheduler_now(group->scheduler) + PROBE_INTERVAL_MS + group->jobs[PHASE_DEPENDENCY] / 20;
+}
+
+static enum activity activity_of(struct scope scope, const struct round *round)
+{
+    SCOPE_FOREACH(group, scope)
+        if (is_busy(group, round))
+            return BUSY;
+    return scope.group ? probe_activity(scope.group) : IDLE;
+}
+
+static bool has_been_quiet(struct scope scope)
+{
+    struct drain *drain = scope.drain;
+    int64_t now = scheduler_now(scope.scheduler);
+
+    if (drain->idle_since_ms == NEVER)
+        drain->idle_since_ms = now + 1;
+    if (drain->record.life == LIFE_SHUTDOWN || now >= drain->idle_since_ms + drain->record.quiet_ms)
+        return true;
+    scheduler_check_at(scope.scheduler, drain->idle_since_ms + drain->record.quiet_ms);
+    return false;
+}
+
+/* Whether a deadline left jobs queued that the drain would have run. */
+static bool was_cut_off(const struct group *group)
+{
+    return (group->drain.expired || group->scheduler->drain.expired) && !group->drain.closing &&
+           !group->paused && !group->drain.record.keep_queued &&
+           !group->scheduler->drain.record.keep_queued &&
+           (runnable_jobs(group) > 0 || group->waits_elsewhere);
+}
+
+static void close_groups(struct scope scope)
+{
+    move_to(scope, LIFE_SHUTDOWN);
+    SCOPE_FOREACH(group, scope) {
+        if (was_cut_off(group)) {
+            group->drain.record.cut_short = true;
+            scope.scheduler->drain.record.cut_short |= scope.scheduler->drain.expired;
+        }
+        dispatch_withdraw(group);
+        group_close(group);
+    }
+    scope.drain->closing = true;
+    note_change(scope);
+}
+
+static bool has_terminated(struct scope scope)
+{
+    SCOPE_FOREACH(group, scope)
+        if (!group->terminated)
+            return false;
+    return true;
+}
+
+static void advance(struct scope scope, const struct round *round)
+{
+    struct drain *drain = scope.drain;
+
+    if (drain->record.life == LIFE_RUNNING || drain->record.life == LIFE_TERMINATED)
+        return;
+    enforce_deadline(scope);
+    if (drain->closing) {
+        if (has_terminated(scope))
+            move_to(scope, LIFE_TERMINATED);
+        return;
+    }
+    enum activity activity = activity_of(scope, round);
+    if (activity == BUSY)
+        drain->idle_since_ms = NEVER;
+    else if (activity == IDLE && has_been_quiet(scope))
+        close_groups(scope);
+}
+
+void drain_advance(struct scheduler *scheduler, const struct round *round)
+{
+    GROUPS_FOREACH(group, scheduler) {
+        advance(scope_of(scheduler, group), round);
+        drop_answered_probe(group);
+    }
+    advance(scope_of(scheduler, NULL), round);
+    if (scheduler->drain.record.life == LIFE_TERMINATED)
+        eg_promise_succeed(scheduler->termination, NULL);
+}
+
+struct outcome drain_outcome(const struct scheduler *scheduler, const struct group *group)
+{
+    const struct drain_record *record = group ? &group->drain.record : &scheduler->drain.record;
+    struct outcome outcome = {.clean = !record->cut_short, .interrupted = record->interrupted};
+
+    GROUPS_FOREACH(each, scheduler) {
+        int64_t counts[JOB_STATE_COUNT];
+
+        if (group && each != group)
+            continue;
+        group_count_jobs(each, counts);
+        outcome.remaining += counts[JOB_QUEUED];
+    }
+    return outcome;
+}

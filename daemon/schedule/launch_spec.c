@@ -1,0 +1,113 @@
+#include "schedule/launch_spec.h"
+
+#include <inttypes.h>
+
+#include "schedule/inputs.h"
+
+#include "common/shell_command.h"
+
+#define HOOK_TIMEOUT_MS (INT64_C(10) * 60 * 1000)
+
+static const char placeholder[] = "{child}";
+
+static bool has_placeholder(const struct bytes *list)
+{
+    return list->size > 0 && memmem(list->data, list->size, placeholder, strlen(placeholder));
+}
+
+bool launch_spec_needs_child(const struct group *group)
+{
+    return has_placeholder(&group->settings.launcher) || has_placeholder(&group->settings.env);
+}
+
+/* Appends a string list with {child} replaced by the indexes of the claim's children. */
+static void add_expanded(struct bytes *output, const struct bytes *list, const struct claim *claim)
+{
+    STRINGS_FOREACH(word, list) {
+        const char *rest = word;
+
+        for (const char *found; (found = strstr(rest, placeholder));) {
+            bytes_format(output, "%.*s%" PRId32, (int)(found - rest), rest, claim->ticket.child);
+            ARRAY_FOREACH(range, claim->partners.list)
+                for (int64_t partner = range->first; partner <= range->last; partner++)
+                    bytes_format(output, ",%" PRId64, partner - 1);
+            rest = found + strlen(placeholder);
+        }
+        strings_add(output, rest);
+    }
+}
+
+static void describe_job(const struct group *group, const struct claim *claim, struct bytes *argv,
+                         struct bytes *env)
+{
+    add_expanded(argv, &group->settings.launcher, claim);
+    bytes_add(argv, claim->argv.data, claim->argv.size);
+    add_expanded(env, &group->settings.env, claim);
+}
+
+static void describe_hook(const struct group_settings *settings, struct bytes *argv)
+{
+    shell_command_begin(argv);
+    strings_add(argv, bytes_text(&settings->on_finish));
+}
+
+static bool awaits_session(const struct group *group, const struct claim *claim)
+{
+    if (claim->flags & (JOB_ENDS_LEFTOVERS | JOB_FORMAT_1))
+        return false;
+    return claim->flags & JOB_AWAITS_LEFTOVERS || !group->settings.ends_leftovers;
+}
+
+static struct input_source input_of(const struct group *group, const struct claim *claim)
+{
+    const struct input *input =
+        claim->flags & JOB_TAKES_INPUT ? inputs_find(group->scheduler, claim->job) : NULL;
+
+    return input ? input->source : (struct input_source){0};
+}
+
+void launch_spec_write(struct launch_spec *spec, const struct group *group,
+                       const struct claim *claim)
+{
+    const struct group_settings *settings = &group->settings;
+    bool is_hook = claim->queue == QUEUE_HOOKS;
+    struct bytes *argv = &spec->argv, *env = &spec->env;
+
+    *spec = (struct launch_spec){0};
+    if (is_hook)
+        describe_hook(settings, argv);
+    else
+        describe_job(group, claim, argv, env);
+    bytes_add(env, claim->context.set_env.data, claim->context.set_env.size);
+    bytes_add(env, claim->env.data, claim->env.size);
+    if (!is_hook)
+        bytes_format(env, "EXECGROUP_ATTEMPT=%" PRId32 "%c", claim->ticket.attempt, '\0');
+    bytes_format(env, "EXECGROUP_JOB_ID=%" PRId64 "%cEXECGROUP_GROUP=%s%cEXECGROUP_SOCKET=%s%c",
+                 claim->job, '\0', group->name, '\0', group->scheduler->ports.socket_path, '\0');
+    spec->launch = (struct launch){
+        .ticket = claim->ticket,
+        .submitted_at_ms = claim->submitted_at_ms,
+        .context = &claim->context,
+        .argv = argv,
+        .extra_env = env,
+        .cpus = &settings->cpus,
+        .timeout_ms = is_hook ? HOOK_TIMEOUT_MS
+                              : job_limits_resolve(claim->limits, group_limits(group)).timeout_ms,
+        .kill_grace_ms = settings->kill_grace_ms >= 0 ? settings->kill_grace_ms
+                                                      : group->scheduler->settings.kill_grace_ms,
+        .max_output_bytes = settings->max_log_size,
+        .output_stamp = output_stamp(claim->flags & JOB_FORMAT_1, claim->submitted_at_ms),
+        .sets_nice = settings->nice != NICE_INHERITED,
+        .nice = settings->nice == NICE_INHERITED ? 0 : (int32_t)settings->nice,
+        .discards_output = is_hook,
+        .takes_input = claim->flags & JOB_TAKES_INPUT,
+        .input = input_of(group, claim),
+        .awaits_session = awaits_session(group, claim),
+    };
+}
+
+void launch_spec_free(struct launch_spec *spec)
+{
+    bytes_free(&spec->argv);
+    bytes_free(&spec->env);
+}

@@ -1,0 +1,144 @@
+#include "store/deferred_work.h"
+
+#include "store/batches.h"
+#include "store/dependents.h"
+#include "store/groups.h"
+#include "store/moves.h"
+#include "store/removal.h"
+#include "store/walk.h"
+
+void deferred_work_follow_clock(struct store *store)
+{
+    if (store->round->clock_step_ms == 0)
+        return;
+    store->clock_steps_ms += store->round->clock_step_ms;
+    sql_run(&store->sql, "UPDATE meta SET clock_steps = ?", INT(store->clock_steps_ms));
+    store->next_due_ms = 0;
+}
+
+/* When the first job with a delay, or else with a time, is due; or NEVER. */
+static int64_t load_first_due(struct store *store, bool is_delay, struct job *job)
+{
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql,
+                  "SELECT " JOB_COLUMNS " FROM jobs INDEXED BY jobs_due WHERE flags & 32 = ? "
+                  "AND due_at != 0 AND " SQL_UNFINISHED " ORDER BY due_at LIMIT 1",
+                  INT(is_delay ? JOB_DUE_IS_DELAY : 0));
+
+    return job_rows_read(store, &rows, job) ? job->due_at_ms : NEVER;
+}
+
+static bool first_due(struct store *store, struct job *job)
+{
+    int64_t now_ms = store->round->now_ms, delay_ends_ms = load_first_due(store, true, job);
+    int64_t time_ms = delay_ends_ms > now_ms ? load_first_due(store, false, job) : NEVER;
+
+    store->next_due_ms = delay_ends_ms < time_ms ? delay_ends_ms : time_ms;
+    return store->next_due_ms <= now_ms;
+}
+
+static void release_due(struct store *store)
+{
+    AUTO_JOB struct job job = {0};
+
+    while (store->next_due_ms <= store->round->now_ms && !slice_is_over(store) &&
+           first_due(store, &job)) {
+        const struct job before = job;
+
+        job.due_at_ms = 0;
+        job.flags &= ~(uint32_t)(JOB_BACKS_OFF | JOB_DUE_IS_DELAY);
+        moves_apply(store, &before, &job,
+                    phase_in(job.phase, PHASES_WAITING) ? PHASE_AS_FITS : job.phase, NULL);
+    }
+}
+
+/* Returns whether the group is done. */
+static bool reassign(struct store *store, struct stored_group *group)
+{
+    struct selector selector = selector_of_user(EVERY_USER);
+    AUTO_WALK struct walk walk = {store, &selector, PHASE_BIT(PHASE_READY),
+                                  .at = group->reassign_from - 1};
+    AUTO_JOB struct job job = {0};
+
+    selector.group = group->id;
+    while (walk_next(&walk, &job)) {
+        const struct job before = job;
+
+        job.queue = QUEUE_SHARED;
+        moves_apply(store, &before, &job, PHASE_READY, NULL);
+    }
+    groups_set_reassign(store, group, walk.is_complete ? 0 : walk.at + 1);
+    return walk.is_complete;
+}
+
+static void reassign_groups(struct store *store)
+{
+    STORED_GROUPS_FOREACH(group, store)
+        if (group->reassign_from && !reassign(store, group))
+            store->round->has_deferred_work = true;
+}
+
+static void expand(struct store *store)
+{
+    if (space_allows_starts(store->space))
+        batches_expand(store);
+}
+
+/* These two give the next user who is owed such work, as their uid + 1; or 0. */
+static int64_t next_with_links(struct store *store, int64_t from)
+{
+    return sql_integer(&store->sql, "SELECT min(uid) + 1 FROM links WHERE uid >= ?", INT(from));
+}
+
+static int64_t next_with_pending_dependents(struct store *store, int64_t from)
+{
+    return sql_integer(&store->sql, "SELECT min(uid) + 1 FROM pending_dependents WHERE uid >= ?",
+                       INT(from));
+}
+
+/* Gives each user a slice of their own, and says whether any work is left. */
+static bool serve_users(struct store *store, int64_t (*next_user)(struct store *, int64_t),
+                        void (*work)(struct store *, uint32_t))
+{
+    for (int64_t after = 0; (after = next_user(store, after));) {
+        slice_begin(store, SLICE_MS);
+        work(store, (uint32_t)(after - 1));
+    }
+    return next_user(store, 0);
+}
+
+static void write_links(struct store *store)
+{
+    if (store->has_links && space_allows_starts(store->space))
+        store->has_links = serve_users(store, next_with_links, links_write);
+}
+
+static void update_dependents(struct store *store)
+{
+    if (store->has_pending_dependents)
+        store->has_pending_dependents =
+            serve_users(store, next_with_pending_dependents, dependents_update);
+}
+
+void deferred_work_do(struct store *store)
+{
+    static void (*const kinds[])(struct store *) = {
+        release_due, reassign_groups,   expand,           batches_stop_failing,
+        write_links, update_dependents, removal_carry_on,
+    };
+    struct round *round = store->round;
+
+    slices_begin(store);
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        slice_begin(store, SLICE_MS);
+        kinds[i](store);
+    }
+    round->unmade = walk_unmade(store);
+    round->starved =
+        (round->unmade.first || store->has_links) && !space_allows_starts(store->space);
+    round->next_due_ms = store->next_due_ms;
+    round->has_deferred_work |= store->has_pending_dependents ||
+                                store->next_due_ms <= round->now_ms || removal_is_owed(store) ||
+                                (!round->starved && (round->unmade.first || store->has_links ||
+                                                     store->has_stopping_batches));
+}
