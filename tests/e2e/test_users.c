@@ -82,14 +82,15 @@ E2E(a_job_can_write_to_its_streams_by_name_and_holds_nothing_of_roots)
     sh("alice execctl run sh -c 'kill -0 $PPID'", .status = 1, .err_has = "not permitted");
 }
 
-E2E(a_job_inherits_the_daemons_limits_and_niceness_but_not_its_environment)
+E2E(a_job_takes_neither_soft_limits_nor_variables_from_the_daemon)
 {
     const char *report = "sh -c 'ulimit -Sn; ulimit -St; nice; echo \"[$OF_THE_DAEMON]\"'";
 
     users_create();
     daemon_configure("[daemon]\nsocket_group = 60100\n");
     daemon_start_as("ulimit -Sn 500; ulimit -St 900; OF_THE_DAEMON=1 exec nice -n 19 execgroupd");
-    sh(textf("ulimit -Sn 200; alice execctl run %s", report), .out = "500\n900\n19\n[]\n");
+    sh(textf("ulimit -Sn 200; ulimit -St 1000; alice execctl run %s", report),
+       .out = "200\n1000\n19\n[]\n");
 }
 
 E2E(only_the_socket_group_may_connect_whatever_the_sockets_mode)
