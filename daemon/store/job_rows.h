@@ -4,7 +4,8 @@
 #include "store/state.h"
 
 #define JOB_COLUMNS                                                                                \
-    "id, account, phase, flags, queue, priority, slots, turn, due_at, submitted_at, finished_at, " \
+    "id, account, phase, flags, queue, priority, slots, holds_key, due_at, submitted_at, "         \
+    "finished_at, "                                                                                \
     "attempts, tries, unmet, broken, timeout, retries, retry_delay, context, batch, key, label"
 
 /* Rows that one statement inserts take half the time of as many single ones. */
