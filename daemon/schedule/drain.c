@@ -145,11 +145,13 @@ static enum activity probe_activity(struct group *group)
     group->waits_elsewhere &= group->jobs[PHASE_DEPENDENCY] > 0;
     if (group_obstacle(group) || group->jobs[PHASE_DEPENDENCY] == 0)
         return IDLE;
-    if (probe && probe->request.finished)
-        return (group->waits_elsewhere = probe->found) ? BUSY : IDLE;
-    group->wants_probe = true;
-    scheduler_check_at(group->scheduler, group->probe_at_ms);
-    return UNKNOWN;
+    if (probe && probe->request.finished && !(group->waits_elsewhere = probe->found))
+        return IDLE;
+    if (!group->waits_elsewhere || !group->probe_is_current) {
+        group->wants_probe = true;
+        scheduler_check_at(group->scheduler, group->probe_at_ms);
+    }
+    return group->waits_elsewhere ? BUSY : UNKNOWN;
 }
 
 static void on_probed(struct request *request)
@@ -173,6 +175,7 @@ void drain_send_probe(struct group *group)
     struct probe *probe = group->probe = &own->probe;
 
     own->scheduler = scheduler;
+    group->probe_is_current = true;
     probe->request =
         (struct request){.kind = REQUEST_PROBE, .uid = EVERY_USER, .stepped = on_probed};
     probe->selector = selector_of_user(EVERY_USER);
@@ -185,7 +188,7 @@ void drain_send_probe(struct group *group)
     scheduler_send(scheduler, &probe->request);
 }
 
-/* An answer holds only for the round that gave it. */
+/* That nothing is left to wait for holds only in the round that found it. */
 static void drop_answered_probe(struct group *group)
 {
     if (!group->probe || !request_is_over(&group->probe->request))
@@ -274,6 +277,8 @@ static void advance(struct scope scope, const struct round *round)
 void drain_advance(struct scheduler *scheduler, const struct round *round)
 {
     GROUPS_FOREACH(group, scheduler) {
+        group->probe_is_current &= round->tallies.count + round->groups.count == 0 &&
+                                   !(group->probe && group->probe->request.problem.kind);
         advance(scope_of(scheduler, group), round);
         drop_answered_probe(group);
     }

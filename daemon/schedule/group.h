@@ -53,6 +53,7 @@ struct group {
 
     struct drain drain; /* a shutdown by name */
     bool wants_probe, waits_elsewhere;
+    bool probe_is_current; /* no job or group has changed since the last began */
     int64_t probe_at_ms;
     struct probe *probe; /* under way, or answered by the latest round; else NULL */
 

@@ -272,3 +272,25 @@ SIMULATED(a_deadline_that_passed_during_a_crash_starts_nothing)
     group = group_by_name(&simulation.scheduler, "default", NULL);
     assert_int_equal(drain_outcome(&simulation.scheduler, group).remaining, 2);
 }
+
+SIMULATED(groups_that_drain_behind_another_set_no_timer)
+{
+    struct group *draining[] = {simulation_group("one", ""), simulation_group("two", "")};
+    const struct shutdown_order order = {.quiet_ms = NEVER, .timeout_ms = NEVER};
+
+    simulation_submit(0, "");
+    simulation_submit(0, "group=one after=1");
+    simulation_submit(0, "group=two after=1");
+    for (size_t i = 0; i < LENGTH(draining); i++) {
+        drain_request(&simulation.scheduler, draining[i], &order);
+        pass(0);
+        pass(30);
+    }
+    for (int i = 0; i < 50; i++)
+        pass(20);
+    assert_int_equal(simulation.scheduler.check_at_ms, NEVER);
+    end_after(0, 1);
+    pass(1000);
+    assert_int_equal(group_life(draining[0]), LIFE_TERMINATED);
+    assert_int_equal(group_life(draining[1]), LIFE_TERMINATED);
+}

@@ -203,7 +203,7 @@ static void finish_everything(void)
 static void begin_run(int run)
 {
     model = (struct model){.max_running = run % 4 == 3 ? 3 : 0};
-    slices_set_pace(run % 5 == 0 ? 0 : run % 5 == 1 ? 1 : 5, run % 5 == 2 ? 1 : 8);
+    slices_set_pace(run % 5 == 0 ? 0 : run % 5 == 1 ? 2 : 5, run % 5 == 2 ? 1 : 8);
     simulation_start(&rounds_observer, model.max_running ? "max_running=3" : NULL);
     for (int group = 0; group < GROUPS; group++) {
         model.groups.of[group].deadline_ms = NEVER;
