@@ -52,17 +52,18 @@ static bool update_edge(struct store *store, const struct edge *edge,
 {
     AUTO_JOB struct job job = {0};
     bool exists = job_rows_load(store, edge->child, &job);
+    bool breaks = edge->new == VERDICT_BROKEN;
     const struct job before = job;
 
     if (exists && (moves_is_pending(store, &job, REQUEST_BIT(REQUEST_CANCEL)) ||
-                   (edge->new == VERDICT_BROKEN &&may_be_relinked(store, &job))))
+                   (breaks && may_be_relinked(store, &job))))
         return false;
     sql_run(&store->sql,
             "UPDATE OR FAIL dependencies SET verdict = ? "
             "WHERE parent = ? AND child = ? AND must_succeed = ?",
             INT(edge->new), INT(edge->parent), INT(edge->child), INT(edge->must_succeed));
     job.unmet += (edge->new == VERDICT_UNMET) - (edge->old == VERDICT_UNMET);
-    job.broken += (edge->new == VERDICT_BROKEN) - (edge->old == VERDICT_BROKEN);
+    job.broken += breaks - (edge->old == VERDICT_BROKEN);
     if (exists && job.phase == PHASE_SKIPPED && job.broken == 0 && before.broken > 0)
         revive(store, &before, &job, closed_groups);
     else if (exists)
