@@ -1,4 +1,5 @@
 /* `execctl restart`: the daemon becomes the program that is now on disk. */
+#include "tests/support/disk.h"
 #include "tests/support/e2e.h"
 
 static void start_installed_daemon(const char *configuration)
@@ -96,6 +97,21 @@ E2E(state_that_the_new_program_cannot_read_is_refused)
     daemon_stop();
     sh("printf c | dd of=$SANDBOX/state/jobs.db bs=1 seek=63 conv=notrunc");
     sh(ask, .status = 65, .err_has = "format version 99");
+}
+
+E2E(a_migration_is_not_promised_without_room_for_it)
+{
+    const char *ask = "execgroupd --socket $EXECGROUP_SOCKET --check-config";
+
+    disk_mount_small("16m");
+    daemon_start(NULL);
+    daemon_stop();
+    disk_fill();
+    sh(ask);
+    sh("printf '\\1' | dd of=$SANDBOX/state/jobs.db bs=1 seek=63 conv=notrunc");
+    sh(ask, .status = 75, .err_has = "free space");
+    disk_make_room();
+    sh(ask);
 }
 
 E2E(the_daemon_serves_while_it_asks_and_does_not_ask_for_ever)

@@ -123,11 +123,19 @@ E2E(jobs_wait_for_descriptors_and_idle_runners_give_way)
     sh("execctl run -g other true");
 }
 
+static void require_no_leak_check(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    test_skip("a runner's leak check needs a process and descriptors to spare");
+#endif
+}
+
 /* The limit counts all processes of a user, so it takes one that nobody else is. */
 static void run_under_process_limit(int other_processes)
 {
     const uid_t user = 100000 + (uid_t)getpid();
 
+    require_no_leak_check();
     users_create();
     daemon_configure("[group default]\nchildren = 32\n");
     sh(textf("cd $SANDBOX; mkdir -m 700 state; touch daemon.log; chown %d . state daemon.log",
@@ -153,8 +161,9 @@ E2E(jobs_wait_for_processes_that_other_programs_have)
 
 E2E(a_job_whose_process_cannot_be_made_waits_and_runs_once)
 {
+    require_no_leak_check();
     daemon_start(ONE_CHILD);
-    sh(textf("prlimit --nofile=3: --pid %d", idle_runner()));
+    sh(textf("prlimit --nofile=8: --pid %d", idle_runner()));
     sh("execctl run --shell 'echo ran'", .out = "ran\n");
     expect_job(2, "{'attempts':1}");
     sh("cat $SANDBOX/daemon.log", .out_has = "ulimit -n");
