@@ -157,11 +157,11 @@ static void follow_holds(void)
 {
     for (int64_t id = 1; id <= model.count; id++) {
         struct model_job *job = &model.jobs[id];
-        bool may_be_released = order_is_under_way(REQUEST_RELEASE, id);
-        bool may_change = may_be_released || order_is_under_way(REQUEST_HOLD, id) ||
-                          order_is_under_way(REQUEST_EDIT, 0);
+        /* An edit in the same round may have taken it out of a selection. */
+        int64_t selected_id = order_is_under_way(REQUEST_EDIT, 0) ? 0 : id;
+        bool may_be_released = order_is_under_way(REQUEST_RELEASE, selected_id);
 
-        if (may_change && job->is_made)
+        if (job->is_made && (may_be_released || order_is_under_way(REQUEST_HOLD, selected_id)))
             job->is_held = client_job(id).is_held;
         ORDERS_FOREACH(order)
         if (order->kind == REQUEST_HOLD && ((job->is_held && job->is_made) || may_be_released))
