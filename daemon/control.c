@@ -35,7 +35,7 @@ bool control_read_configuration(const struct arguments *arguments,
 
 void control_list_allowed(const struct scheduler *scheduler, struct bytes *names)
 {
-    GROUPS_FOREACH(group, scheduler)
+    GROUP_STATES_FOREACH(group, scheduler)
         bytes_add(names, group->settings.allow.data, group->settings.allow.size);
 }
 
@@ -97,7 +97,7 @@ static void finish_reload(struct background_task *task)
 static void wind_down(struct daemon *daemon)
 {
     server_close(daemon->server);
-    scheduler_freeze(&daemon->scheduler);
+    scheduler_stop(&daemon->scheduler);
     driver_wind_down(daemon->driver);
 }
 
@@ -108,7 +108,7 @@ static bool may_restart(const struct daemon *daemon, struct problem *problem)
     if (daemon->was_signalled || daemon->scheduler.drain.closing)
         return problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
     /* A successor could not reach them. */
-    return daemon->scheduler.running == 0 || runners->is_intact(runners->host, problem);
+    return scheduler_running(&daemon->scheduler) == 0 || runners->is_intact(runners->host, problem);
 }
 
 static void restart(struct daemon *daemon)
@@ -203,7 +203,7 @@ static void stop(struct daemon *daemon)
     };
 
     daemon->was_signalled = true;
-    drain_request(&daemon->scheduler, NULL, &order);
+    drain_request(&daemon->scheduler, 0, &order);
     notifier_stopping(daemon->notifier);
 }
 

@@ -8,6 +8,7 @@
 #include "process.h"
 #include "reachability.h"
 #include "runner/host.h"
+#include "schedule/state.h"
 
 struct daemon {
     struct arguments arguments;

@@ -1,5 +1,7 @@
 #include "driver.h"
 
+#include "schedule/next_round.h"
+
 #include <errno.h>
 #include <execgroup/executor.h>
 #include <stdlib.h>
@@ -51,7 +53,7 @@ static void on_alarm(evutil_socket_t timer, short what, void *argument)
         return;
     set_alarm(alarm, NEVER);
     if (alarm == &alarm->driver->wall)
-        scheduler_want_round(alarm->driver->options.scheduler);
+        next_round_want(alarm->driver->options.scheduler);
     else
         scheduler_check(alarm->driver->options.scheduler);
 }

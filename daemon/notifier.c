@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
-#include "schedule/group.h"
+#include "schedule/status.h"
 
 #define STATUS_DELAY_SECONDS 1
 #define START_EXTENSION_SECONDS 300
@@ -20,14 +20,19 @@ struct notifier {
 static void send_status(const struct notifier *notifier, const char *prefix)
 {
     const struct scheduler *scheduler = notifier->scheduler;
-    int64_t queued = 0;
+    const struct daemon_status daemon = status_of_daemon(scheduler);
+    int64_t running = 0, queued = 0;
 
-    GROUPS_FOREACH(group, scheduler)
-        queued += phases_sum(group->jobs, PHASES_QUEUED);
+    GROUP_STATES_FOREACH(group, scheduler) {
+        const struct group_status status = status_of_group(scheduler, group->id);
+
+        running += status.jobs[JOB_RUNNING];
+        queued += status.jobs[JOB_QUEUED];
+    }
     sd_notifyf(0, "%sSTATUS=%s%" PRId64 " running, %" PRId64 " queued%s%s", prefix,
-               scheduler->drain.record.life == LIFE_RUNNING ? "" : "Shutting down: ",
-               scheduler->running, queued, scheduler->storage.kind ? "; " : "",
-               scheduler->storage.kind ? scheduler->storage.message : "");
+               daemon.drain.life == LIFE_RUNNING ? "" : "Shutting down: ", running, queued,
+               daemon.storage->kind ? "; " : "",
+               daemon.storage->kind ? daemon.storage->message : "");
 }
 
 static void on_status(evutil_socket_t unused, short what, void *notifier)

@@ -250,11 +250,10 @@ static json_t *render_record(const struct scheduler *scheduler)
 {
     json_t *groups = json_object();
 
-    GROUPS_FOREACH(group, scheduler)
-        if (!group->removed)
-            render_set(groups, group->name, render_outcome(drain_outcome(scheduler, group)));
-    return json_pack("{s:o,s:o}", "outcome", render_outcome(drain_outcome(scheduler, NULL)),
-                     "groups", groups);
+    GROUP_STATES_FOREACH(group, scheduler)
+        render_set(groups, group->name, render_outcome(status_outcome(scheduler, group->id)));
+    return json_pack("{s:o,s:o}", "outcome", render_outcome(status_outcome(scheduler, 0)), "groups",
+                     groups);
 }
 
 /* Whoever could connect may read it. They wait for the lock of the descriptor, which goes last. */

@@ -6,7 +6,7 @@ LINT_C := $(sort $(shell find $(LINT_FOLDERS) -name '*.[ch]'))
 LINT_SCRIPTS := $(sort $(shell grep -rlIzP '\A(\x23!.*\b(ba)?sh\b|\x23 shellcheck shell=)' \
 	$(LINT_FOLDERS)))
 LINT_PRODUCT := $(filter lib/% daemon/% ctl/%,$(LINT_C))
-LINT_STAMPS := $(addprefix $(BUILD)/lint/,$(LINT_C:=.format) $(LINT_SCRIPTS:=.shellcheck) includes \
+LINT_STAMPS := $(addprefix $(BUILD)/lint/,$(LINT_C:=.format) $(LINT_SCRIPTS:=.shellcheck) includes calls \
 	$(addsuffix .tidy,$(filter %.c,$(LINT_C))) $(addsuffix .analyze,$(filter %.c,$(LINT_PRODUCT))))
 # The runner uses vfork on purpose: posix_spawn cannot drop privileges.
 ANALYZER := --analyze --analyzer-output text -Xclang -analyzer-werror \
@@ -15,7 +15,7 @@ STAMP = mkdir -p $(@D) && touch $@
 
 .PHONY: lint format
 
-lint: $(LINT_STAMPS) ## Check layout, static analysis, scripts and the direction of includes
+lint: $(LINT_STAMPS) ## Check layout, static analysis, scripts, and that includes and calls run one way
 
 format: ## Lay out all C files
 	clang-format -i $(LINT_C)
@@ -40,6 +40,12 @@ $(BUILD)/lint/%.shellcheck: %
 	@$(STAMP)
 
 $(BUILD)/lint/includes: tests/support/check-includes $(LINT_PRODUCT)
+	@$^
+	@$(STAMP)
+
+# Of the daemon; the runner is another program.
+$(BUILD)/lint/calls: tests/support/check-calls $(call objects,$(filter-out daemon/runner/program/%, \
+		$(filter daemon/%.c,$(LINT_PRODUCT))))
 	@$^
 	@$(STAMP)
 

@@ -63,7 +63,7 @@ static struct amendment *begin(struct call *call, enum request_kind kind, json_t
                     "the daemon is about to restart; try again in a moment");
     call->server->changes_under_way++;
     if (kind == REQUEST_RETRY)
-        GROUPS_FOREACH(group, call->server->scheduler)
+        GROUP_STATES_FOREACH(group, call->server->scheduler)
             job_options_note_closed(call, group, &amender->amendment.closed_groups);
     return &amender->amendment;
 }
@@ -115,7 +115,8 @@ static void read_edits(const struct call *call, json_t *set, struct amendment *a
         return;
     if (amendment->options.size == 0)
         problem_set(problem, PROBLEM_INVALID, "the edit changes nothing");
-    const struct group *group = name ? group_by_name(call->server->scheduler, name, problem) : NULL;
+    const struct group_state *group =
+        name ? status_group_by_name(call->server->scheduler, name, problem) : NULL;
     AUTO_OPTIONS struct options options;
 
     options_read(&options, amendment->options.data);

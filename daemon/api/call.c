@@ -45,7 +45,7 @@ void call_stop_waiting(struct call *call)
 
 static bool is_heard(const struct call *call)
 {
-    return !call->oneway && !call->connection->is_deaf;
+    return !call->oneway && !call->connection->cannot_write;
 }
 
 void call_end(struct call *call)

@@ -1,4 +1,4 @@
-/* One client: reads its messages, runs its calls in order, and writes the replies. */
+/* What the daemon holds for one client, and sending to it. */
 #pragma once
 
 #include <jansson.h>
@@ -45,11 +45,11 @@ struct connection {
     size_t output_start;
     struct descriptors descriptors; /* go with the next bytes */
 
-    bool may_read;  /* the socket has not said EAGAIN since its last event */
-    bool has_news;  /* nor has it been asked about a hang-up */
-    bool has_ended; /* nothing more will be read */
-    bool is_narrow; /* the socket takes only a small reply or two */
-    bool is_deaf;   /* nothing more can be written */
+    bool may_read;     /* the socket has not said EAGAIN since its last event */
+    bool has_news;     /* nor has it been asked about a hang-up */
+    bool has_ended;    /* nothing more will be read */
+    bool is_narrow;    /* the socket takes only a small reply or two */
+    bool cannot_write; /* nothing more can be written */
     int64_t charged_bytes;
 
     struct staging *staging;
@@ -58,12 +58,13 @@ struct connection {
     bool has_pin;
 };
 
-/* Takes the socket and the identity. */
-void connection_new(struct server *server, int socket, struct identity *identity,
-                    struct user *user);
-void connection_free(struct connection *connection);
+/* Sends what the socket takes without waiting. */
+void connection_flush(struct connection *connection);
+void connection_stop_writing(struct connection *connection);
+/* Drops the bytes of one of its buffers before `*start`, once they are the larger part. */
+void connection_compact(struct bytes *buffer, size_t *start);
 
-/* Has it carry on, later in this turn of the loop. */
+/* Has its request loop carry on, later in this pass of the event loop. */
 void connection_wake(struct connection *connection);
 size_t connection_unsent(const struct connection *connection);
 /* Whether a streamed reply may go out now; if not, the call is resumed once it may. One that is not

@@ -9,7 +9,6 @@
 
 #include "api/message.h"
 #include "common/processes.h"
-#include "schedule/group.h"
 
 /* Most waits are over by then. */
 #define PAUSE_MS 200
@@ -65,34 +64,12 @@ void deadlocks_note_change(struct deadlocks *deadlocks)
 /* A runner is a subreaper, so it is among the ancestors of every process of its job. */
 static int64_t job_of_process(const struct scheduler *scheduler, pid_t pid)
 {
-    const struct child *child;
+    int64_t job = 0;
 
-    for (struct process_entry process; pid > 1 && process_read(pid, &process); pid = process.parent)
-        LIST_FOREACH(child, &scheduler->children, link)
-            if (child->claim && child->runner && child->index != QUEUE_HOOKS &&
-                scheduler->ports.runners.pid(child->runner) == process.parent)
-                return child->claim->job;
-    return OUTSIDE_JOBS;
-}
-
-static bool is_blocked(const struct deadlocks *deadlocks, const struct claim *claim)
-{
-    return claim && ranges_contain(&deadlocks->probe.stuck_jobs, claim->job);
-}
-
-static void add_rooms(struct deadlocks *deadlocks, const struct group *group, bool is_at_cap)
-{
-    int64_t taken = 0;
-
-    for (size_t i = 0; group->running && i < group_child_count(group); i++) {
-        if (!is_blocked(deadlocks, group_child(group, i)->claim))
-            continue;
-        taken++;
-        *ARRAY_ADD(deadlocks->probe.rooms) = (struct room){group->id, (int32_t)i, 0};
-    }
-    if (taken > 0 || is_at_cap)
-        *ARRAY_ADD(deadlocks->probe.rooms) =
-            (struct room){group->id, QUEUE_SHARED, is_at_cap ? 0 : group->size - taken};
+    for (struct process_entry process; !job && pid > 1 && process_read(pid, &process);
+         pid = process.parent)
+        job = process.parent ? status_job_of_runner(scheduler, process.parent) : 0;
+    return job ? job : OUTSIDE_JOBS;
 }
 
 static void on_probed(struct request *request);
@@ -101,7 +78,6 @@ static void send_probe(struct deadlocks *deadlocks)
 {
     struct scheduler *scheduler = deadlocks->server->scheduler;
     struct probe *probe = &deadlocks->probe;
-    int64_t cap = scheduler->settings.max_running, blocked = 0;
 
     *probe = (struct probe){
         .request = {.kind = REQUEST_PROBE, .uid = EVERY_USER, .stepped = on_probed},
@@ -111,10 +87,7 @@ static void send_probe(struct deadlocks *deadlocks)
     ARRAY_FOREACH(each, deadlocks->calls)
         ranges_add(&probe->stuck_jobs, each->job, each->job);
     ranges_merge(&probe->stuck_jobs);
-    ARRAY_FOREACH(range, probe->stuck_jobs.list)
-        blocked += range->last - range->first + 1;
-    GROUPS_FOREACH(group, scheduler)
-        add_rooms(deadlocks, group, cap && blocked >= cap);
+    status_ledger_of(scheduler, &probe->stuck_jobs, &probe->ledger);
     scheduler_send(scheduler, &probe->request);
 }
 
@@ -196,11 +169,12 @@ static void on_probed(struct request *request)
     struct deadlocks *deadlocks = CONTAINER_OF(request, struct deadlocks, probe.request);
     struct scheduler *scheduler = deadlocks->server->scheduler;
 
-    if (!request_is_over(request) && !scheduler->frozen) {
+    if (!request_is_over(request) && !status_of_daemon(scheduler).is_stopping) {
         scheduler_send(scheduler, request);
         return;
     }
-    bool goes_on = request->finished && !scheduler->frozen && take_answer(deadlocks);
+    bool goes_on =
+        request->finished && !status_of_daemon(scheduler).is_stopping && take_answer(deadlocks);
 
     probe_free(&deadlocks->probe);
     if (goes_on)
@@ -226,7 +200,7 @@ static void on_timer(evutil_socket_t unused, short what, void *argument)
     struct deadlocks *deadlocks = argument;
 
     (void)unused, (void)what;
-    if (deadlocks->server->scheduler->frozen)
+    if (status_of_daemon(deadlocks->server->scheduler).is_stopping)
         return;
     scheduler_catch_up(deadlocks->server->scheduler);
     deadlocks->must_repeat = false;

@@ -61,7 +61,7 @@ static void abandon(struct call *call)
 void events_subscribe(struct call *call, json_t *parameters)
 {
     const char *name = NULL;
-    struct group *group;
+    const struct group_state *group;
 
     if (!parameters_read(call, parameters, TEXT("group", &name)) ||
         !parameters_group(call, name, &group))
@@ -86,7 +86,7 @@ void events_subscribe(struct call *call, json_t *parameters)
 
 static json_t *render_change(const struct scheduler *scheduler, const struct change *change)
 {
-    const struct group *group = group_by_id(scheduler, change->after.group);
+    const struct group_state *group = status_group_by_id(scheduler, change->after.group);
     json_t *event = new_event("job", change->at_ms);
 
     render_set(event, "id", json_integer(change->after.id));
@@ -132,7 +132,7 @@ void events_note_changes(struct server *server, const struct round *round)
         send_changes(call, round);
 }
 
-void events_note_group(struct server *server, const struct group *group, const char *what)
+void events_note_group(struct server *server, const struct group_state *group, const char *what)
 {
     CALLS_FOREACH(call, &server->subscriptions) {
         const struct subscription *subscription = call->state;

@@ -34,7 +34,7 @@ void input_free(struct input *input)
 /* Inputs can outlast their clients, so they leave half of the room to connections. */
 static bool has_room(const struct server *server, const struct user *user)
 {
-    return user->inputs < server->scheduler->settings.max_connections_per_user &&
+    return user->inputs < status_of_daemon(server->scheduler).settings->max_connections_per_user &&
            user->inputs <= server->connection_max / 2 &&
            server->connection_count < server->connection_max;
 }

@@ -7,7 +7,6 @@
 #include "api/render.h"
 #include "api/waiters.h"
 #include "common/wire.h"
-#include "schedule/child.h"
 
 _Static_assert((1 + OUTPUT_TAIL_PIECES) * STREAM_COUNT <= SOCKET_DESCRIPTORS_MAX,
                "a reply carries a file for each piece");
@@ -65,23 +64,23 @@ static void look(struct call *call)
     scheduler_send(call->server->scheduler, &inspector->inspection.request);
 }
 
-/* The child that runs the attempt, or NULL. */
-static struct child *child_of(const struct call *call, const struct job *job,
-                              const struct attempt_record *attempt)
+/* NULL unless the attempt runs. */
+static const struct claim *claim_of(const struct call *call, const struct job *job,
+                                    const struct attempt_record *attempt)
 {
-    const struct group *group = group_by_id(call->server->scheduler, job->group);
-
-    return group && attempt->state == JOB_RUNNING ? group_child_of_job(group, job->id) : NULL;
+    return attempt->state == JOB_RUNNING
+               ? status_running_job(call->server->scheduler, job->group, job->id)
+               : NULL;
 }
 
 /* The store hears of a loss only with the result. */
 static void note_live_loss(const struct call *call, const struct job *job,
                            struct attempt_record *attempt)
 {
-    const struct child *child = child_of(call, job, attempt);
+    const struct claim *claim = claim_of(call, job, attempt);
 
-    if (child && child->claim->output_error)
-        attempt->result.output_error = child->claim->output_error;
+    if (claim && claim->output_error)
+        attempt->result.output_error = claim->output_error;
 }
 
 static void on_shown(struct request *request)
@@ -131,7 +130,7 @@ static json_int_t attach(struct call *call, struct output_piece *piece)
 {
     struct descriptors *descriptors = &call->connection->descriptors;
 
-    if (call->oneway || call->connection->is_deaf)
+    if (call->oneway || call->connection->cannot_write)
         return 0;
     descriptors->items[descriptors->count] = descriptor_take(&piece->file);
     return (json_int_t)descriptors->count++;
@@ -237,22 +236,23 @@ static void abandon(struct call *call)
     call_end(call);
 }
 
-/* `child` runs the attempt, or is NULL. */
-static void await_news(struct call *call, struct inspection *inspection, struct child *child)
+/* `claim` is that of the attempt if it runs, else NULL. */
+static void await_news(struct call *call, struct inspection *inspection, const struct claim *claim)
 {
     const struct kept_stream *kept = inspection->kept;
     int64_t id = selector_single_id(&inspection->selector);
 
-    if (child)
-        child_watch_output(child, kept_stream_end(&kept[STREAM_STDOUT]) +
-                                      kept_stream_end(&kept[STREAM_STDERR]));
+    if (claim)
+        scheduler_watch_output(call->server->scheduler, claim,
+                               kept_stream_end(&kept[STREAM_STDOUT]) +
+                                   kept_stream_end(&kept[STREAM_STDERR]));
     clear_answer(inspection);
     connection_pin(call->connection, (struct range){id, id}, false);
     call->abandon = abandon;
     deadlocks_watch(call, &call->connection->pin.selector);
     if (!call->is_waiting)
         call_wait_in(call, &call->server->follows);
-    if (call->connection->is_deaf)
+    if (call->connection->cannot_write)
         connection_wake(call->connection);
 }
 
@@ -293,7 +293,7 @@ static void stream_news(struct call *call, struct inspector *inspector)
         call->resume = look_if_room;
     } else if (!inspector->has_ending) {
         call_stream(call, render_output(inspector));
-        await_news(call, inspection, child_of(call, &inspection->view.job, &inspection->attempt));
+        await_news(call, inspection, claim_of(call, &inspection->view.job, &inspection->attempt));
     } else if (is_last_attempt(inspector)) {
         reply_with_output(call, inspector);
     } else {
@@ -313,12 +313,12 @@ static void on_output(struct request *request)
         return;
     }
     if (!request->problem.kind && inspector->waits && !has_news(inspector)) {
-        const struct group *group =
-            group_by_id(call->server->scheduler, inspection->view.job.group);
+        const struct group_state *group =
+            status_group_by_id(call->server->scheduler, inspection->view.job.group);
 
-        if (group && group_life(group) != LIFE_TERMINATED) {
+        if (group && status_of_group(call->server->scheduler, group->id).life != LIFE_TERMINATED) {
             await_news(call, inspection,
-                       child_of(call, &inspection->view.job, &inspection->attempt));
+                       claim_of(call, &inspection->view.job, &inspection->attempt));
             return;
         }
         wait_describe_stranding(group, &request->problem);
@@ -331,19 +331,6 @@ static void on_output(struct request *request)
     } else {
         reply_with_output(call, inspector);
     }
-}
-
-/* The child that runs this attempt of a job of the caller's own, or NULL. */
-static struct child *child_running(const struct call *call, struct ticket ticket)
-{
-    GROUPS_FOREACH(group, call->server->scheduler) {
-        struct child *child = group->running ? group_child_of_job(group, ticket.id) : NULL;
-
-        if (child && ticket_equals(child->claim->ticket, ticket) &&
-            child->claim->context.uid == call->caller->uid)
-            return child;
-    }
-    return NULL;
 }
 
 /* What Logs and Output both ask for. */
@@ -376,11 +363,13 @@ static void begin_reading(struct inspector *inspector, const struct position *po
 {
     const struct ticket ticket = {position->id, (int32_t)position->attempt, ANY_CHILD};
     bool is_at_start = !position->offsets[STREAM_STDOUT] && !position->offsets[STREAM_STDERR];
-    struct child *child =
-        inspector->waits && is_at_start ? child_running(inspector->call, ticket) : NULL;
+    const struct call *call = inspector->call;
+    const struct claim *claim = inspector->waits && is_at_start
+                                    ? status_running_job(call->server->scheduler, 0, ticket.id)
+                                    : NULL;
 
-    if (child)
-        await_news(inspector->call, &inspector->inspection, child);
+    if (claim && ticket_equals(claim->ticket, ticket) && claim->context.uid == call->caller->uid)
+        await_news(inspector->call, &inspector->inspection, claim);
     else
         look(inspector->call);
 }

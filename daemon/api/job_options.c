@@ -216,7 +216,7 @@ bool job_options_encode(json_t *object, enum options_use use, struct bytes *list
     return true;
 }
 
-void job_options_note_closed(const struct call *call, const struct group *group,
+void job_options_note_closed(const struct call *call, const struct group_state *group,
                              struct ranges *closed)
 {
     if (!group || group->settings.allow.size == 0 || identity_is_admin(call->caller) ||

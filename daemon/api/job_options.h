@@ -2,7 +2,6 @@
 #pragma once
 
 #include "api/call.h"
-#include "schedule/group.h"
 
 enum options_use {
     OPTIONS_SHARED,
@@ -16,5 +15,5 @@ bool job_options_encode(json_t *object, enum options_use use, struct bytes *list
                         struct context *context, struct problem *problem);
 
 /* Adds the group to `closed` unless its `allow` lets the caller submit to it. */
-void job_options_note_closed(const struct call *call, const struct group *group,
+void job_options_note_closed(const struct call *call, const struct group_state *group,
                              struct ranges *closed);

@@ -7,10 +7,12 @@
 #include "api/render.h"
 #include "api/waiters.h"
 #include "common/duration.h"
+#include "schedule/drain.h"
 
-static json_t *render_answer(const struct server *server, const struct group *group)
+static json_t *render_answer(const struct server *server, const struct group_state *group)
 {
-    return json_pack("{s:o}", "outcome", render_outcome(drain_outcome(server->scheduler, group)));
+    return json_pack("{s:o}", "outcome",
+                     render_outcome(status_outcome(server->scheduler, group ? group->id : 0)));
 }
 
 /* A failing disk must not keep anyone from shutting down. */
@@ -21,7 +23,7 @@ static void reply_regardless(struct call *call, const struct problem *ignored)
 }
 
 /* Only once the termination is stored, so that no crash takes it back. */
-static void answer(struct call *call, const struct group *group)
+static void answer(struct call *call, const struct group_state *group)
 {
     call_stop_waiting(call);
     call->abandon = NULL;
@@ -30,13 +32,13 @@ static void answer(struct call *call, const struct group *group)
 }
 
 /* The call's state is the group, which answers its calls before it is removed. */
-static void await(struct call *call, struct group *group)
+static void await(struct call *call, const struct group_state *group)
 {
-    if (group && group->drain.record.life == LIFE_TERMINATED) {
+    if (group && group->drain.life == LIFE_TERMINATED) {
         answer(call, group);
         return;
     }
-    call->state = group;
+    call->state = (void *)group;
     call->abandon = call_end;
     call_wait_in(call, &call->server->awaits);
     deadlocks_watch(call, &(struct selector){.group = group ? group->id : 0,
@@ -44,7 +46,7 @@ static void await(struct call *call, struct group *group)
                                              .uid = EVERY_USER});
 }
 
-void lifecycle_answer_awaits(struct server *server, const struct group *group)
+void lifecycle_answer_awaits(struct server *server, const struct group_state *group)
 {
     CALLS_FOREACH(call, &server->awaits) {
         if (!group)
@@ -57,7 +59,7 @@ void lifecycle_answer_awaits(struct server *server, const struct group *group)
 void lifecycle_await(struct call *call, json_t *parameters)
 {
     const char *name = NULL;
-    struct group *group;
+    const struct group_state *group;
 
     if (parameters_read(call, parameters, TEXT("group", &name)) &&
         parameters_group(call, name, &group))
@@ -69,7 +71,7 @@ void lifecycle_shutdown(struct call *call, json_t *parameters)
     struct shutdown_order order = {.durable = true, .quiet_ms = NEVER, .timeout_ms = NEVER};
     const char *name = NULL;
     bool waits = false;
-    struct group *group;
+    const struct group_state *group;
 
     if (!parameters_read(call, parameters, TEXT("group", &name), BOOL("wait", &waits),
                          BOOL("keep_queued", &order.keep_queued),
@@ -77,7 +79,7 @@ void lifecycle_shutdown(struct call *call, json_t *parameters)
                          INTEGER("timeout_ms", &order.timeout_ms, 0, DURATION_MAX_MS)) ||
         !parameters_group(call, name, &group))
         return;
-    drain_request(call->server->scheduler, group, &order);
+    drain_request(call->server->scheduler, group ? group->id : 0, &order);
     if (waits)
         await(call, group);
     else

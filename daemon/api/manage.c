@@ -14,7 +14,7 @@ static void conclude(struct call *call, const struct problem *problem, json_t *r
     call_fail(call, problem);
 }
 
-static bool find_group(struct call *call, const char *name, struct group **group)
+static bool find_group(struct call *call, const char *name, const struct group_state **group)
 {
     if (!name)
         parameters_refuse(call, "name");
@@ -64,7 +64,7 @@ void manage_set(struct call *call, json_t *parameters)
 {
     const char *name = NULL;
     json_t *changes = NULL;
-    struct group *group = NULL;
+    const struct group_state *group = NULL;
     struct problem problem = {0};
 
     if (!parameters_read(call, parameters, TEXT("name", &name), OBJECT("settings", &changes)) ||
@@ -72,20 +72,20 @@ void manage_set(struct call *call, json_t *parameters)
         return;
     AUTO_BYTES struct bytes given = bytes_copy(&group->settings.given);
     if (change_settings(call, changes, &given, &problem))
-        admin_set(group, &given);
+        admin_set(call->server->scheduler, group->id, &given);
     conclude(call, &problem, json_pack("{s:b}", "from_file", group->from_file));
 }
 
 static void act(struct call *call, json_t *parameters,
-                bool (*action)(struct group *group, struct problem *problem))
+                bool (*action)(struct scheduler *scheduler, int64_t id, struct problem *problem))
 {
     const char *name = NULL;
-    struct group *group = NULL;
+    const struct group_state *group = NULL;
     struct problem problem = {0};
 
     if (!parameters_read(call, parameters, TEXT("name", &name)) || !find_group(call, name, &group))
         return;
-    action(group, &problem);
+    action(call->server->scheduler, group->id, &problem);
     conclude(call, &problem, NULL);
 }
 

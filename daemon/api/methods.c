@@ -121,8 +121,8 @@ void methods_run(const struct method *method, struct call *call, json_t *message
         call_refuse(call, PROBLEM_FORBIDDEN,
                     "only root and the daemon's owner may manage groups and the daemon; use sudo, "
                     "or start your own with 'execgroupd --daemonize'");
-    else if (method->needs_store && scheduler->store_fails)
-        call_fail(call, &scheduler->storage);
+    else if (method->needs_store && status_of_daemon(scheduler).store_fails)
+        call_fail(call, status_of_daemon(scheduler).storage);
     else
         method->handle(call, parameters);
 }

@@ -54,11 +54,11 @@ bool parameters_read_table(struct call *call, json_t *object, const struct param
     return true;
 }
 
-bool parameters_group(struct call *call, const char *name, struct group **group)
+bool parameters_group(struct call *call, const char *name, const struct group_state **group)
 {
     struct problem problem = {0};
 
-    *group = name ? group_by_name(call->server->scheduler, name, &problem) : NULL;
+    *group = name ? status_group_by_name(call->server->scheduler, name, &problem) : NULL;
     if (problem.kind)
         call_fail(call, &problem);
     return !problem.kind;
@@ -125,7 +125,7 @@ bool parameters_selector(struct call *call, json_t *object, enum selection purpo
 {
     const char *ids = NULL, *group_name = NULL, *label = NULL, *user = NULL;
     json_t *states = NULL;
-    struct group *group;
+    const struct group_state *group;
     struct problem problem = {0};
 
     *selector = selector_of_user(call->caller->uid);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "api/call.h"
-#include "schedule/group.h"
 
 struct parameter {
     const char *name;
@@ -30,7 +29,7 @@ bool parameters_read_table(struct call *call, json_t *object, const struct param
 bool parameters_refuse(struct call *call, const char *name);
 
 /* With a NULL name, succeeds with no group. */
-bool parameters_group(struct call *call, const char *name, struct group **group);
+bool parameters_group(struct call *call, const char *name, const struct group_state **group);
 
 enum selection {
     SELECT_TO_READ,   /* root's filters reach every user's jobs */

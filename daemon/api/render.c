@@ -5,7 +5,6 @@
 #include "api/message.h"
 #include "api/names.h"
 #include "common/wire.h"
-#include "schedule/shortage.h"
 
 void render_set(json_t *object, const char *name, json_t *value)
 {
@@ -46,37 +45,22 @@ json_t *render_holders(const struct holders *holders)
     return list;
 }
 
-static const struct holders *holders_of(const struct group *group, const struct job *job)
+static const struct holders *holders_of(const struct server *server, const struct job *job)
 {
-    const struct child *child =
-        group && job->phase == PHASE_RUNNING ? group_child_of_job(group, job->id) : NULL;
+    const struct claim *claim = job->phase == PHASE_RUNNING
+                                    ? status_running_job(server->scheduler, job->group, job->id)
+                                    : NULL;
 
-    return child && child->claim->holders.count > 0 ? &child->claim->holders : NULL;
-}
-
-static const char *obstacle_to(const struct group *group, const struct job *job)
-{
-    const struct scheduler *scheduler = group->scheduler;
-
-    if (group_obstacle(group) || job->phase != PHASE_READY)
-        return group_obstacle(group);
-    if (group->awaited_input)
-        return "the next job's client has yet to reconnect with its standard input";
-    if (scheduler->is_starved)
-        return "the state folder's disk is full or failing";
-    if (scheduler->settings.max_running && scheduler->running >= scheduler->settings.max_running)
-        return "the daemon is at max_running";
-    return shortage_obstacle(scheduler);
+    return claim && claim->holders.count > 0 ? &claim->holders : NULL;
 }
 
 static void add_reason(json_t *object, const struct server *server, const struct job_view *view)
 {
     const struct job *job = &view->job;
-    const struct group *group = group_by_id(server->scheduler, job->group);
-    const struct holders *holders = holders_of(group, job);
+    const struct holders *holders = holders_of(server, job);
     AUTO_BYTES struct bytes text = {0};
 
-    job_describe(view, group ? obstacle_to(group, job) : NULL, &text);
+    job_describe(view, &text);
     if (holders)
         bytes_format(&text, "; it has exited, but process %" PRId32 " (%.16s)%s still running",
                      holders->list[0].pid, holders->list[0].name,
@@ -203,10 +187,10 @@ static json_t *render_environment(const struct context *context)
 
 json_t *render_job_in_detail(struct server *server, const struct job_view *view, bool with_env)
 {
-    const struct group *group = group_by_id(server->scheduler, view->job.group);
-    const struct holders *holders = holders_of(group, &view->job);
-    struct job_limits limits =
-        job_limits_resolve(view->job.limits, group ? group_limits(group) : (struct job_limits){0});
+    const struct group_state *group = status_group_by_id(server->scheduler, view->job.group);
+    const struct holders *holders = holders_of(server, &view->job);
+    struct job_limits limits = job_limits_resolve(
+        view->job.limits, group ? group_state_limits(group) : (struct job_limits){0});
     json_t *object = render_job(server, view), *history = json_array();
 
     render_set(object, "cwd", wire_from_bytes(view->context.cwd.data, view->context.cwd.size));

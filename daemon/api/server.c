@@ -11,9 +11,10 @@
 #include "api/input.h"
 #include "api/message.h"
 #include "api/names.h"
+#include "api/request_loop.h"
 #include "api/waiters.h"
 
-#define ACCEPTS_PER_TURN 16
+#define ACCEPTS_PER_PASS 16
 #define REST_US 100000
 #define ADMIN_CONNECTIONS 8 /* past the cap, so that others cannot lock the owner out */
 
@@ -34,7 +35,7 @@ static struct user *user_of(struct server *server, uint32_t uid)
 static bool may_connect(struct server *server, const struct identity *identity,
                         struct problem *problem)
 {
-    const struct bytes *group = &server->scheduler->settings.socket_group;
+    const struct bytes *group = &status_of_daemon(server->scheduler).settings->socket_group;
     uint32_t gid = 0;
 
     if (identity_is_admin(identity))
@@ -53,7 +54,7 @@ static bool has_room(struct server *server, const struct identity *identity,
                      struct problem *problem)
 {
     int64_t held = user_of(server, identity->uid)->connections;
-    int64_t most = server->scheduler->settings.max_connections_per_user;
+    int64_t most = status_of_daemon(server->scheduler).settings->max_connections_per_user;
     int64_t free = server->connection_max - server->connection_count;
 
     if (held >= most)
@@ -82,7 +83,7 @@ static void look_up_names(struct server *server, const struct identity *identity
     }
     if (identity_is_admin(identity))
         return;
-    GROUPS_FOREACH(group, server->scheduler)
+    GROUP_STATES_FOREACH(group, server->scheduler)
         STRINGS_FOREACH(name, &group->settings.allow)
             if (!names_recall(server->names, name, &id))
                 strings_add(&unknown, name);
@@ -100,7 +101,7 @@ static void welcome(struct server *server, int socket)
         problem_set(&problem, PROBLEM_FORBIDDEN, "cannot tell who you are: %s", strerror(errno));
     } else if (may_connect(server, &identity, &problem) && has_room(server, &identity, &problem)) {
         look_up_names(server, &identity);
-        connection_new(server, socket, &identity, user_of(server, identity.uid));
+        request_loop_open(server, socket, &identity, user_of(server, identity.uid));
         return;
     }
     message_add_problem(&refusal, &problem);
@@ -124,7 +125,7 @@ static void on_acceptable(evutil_socket_t listener, short what, void *argument)
     struct server *server = argument;
 
     (void)what;
-    for (int turn = 0; turn < ACCEPTS_PER_TURN; turn++) {
+    for (int count = 0; count < ACCEPTS_PER_PASS; count++) {
         int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
         if (socket >= 0) {
@@ -171,12 +172,12 @@ static void on_jobs_changed(void *server, const struct round *round)
     inspect_note_changes(server, round);
 }
 
-static void on_group_changed(void *server, const struct group *group, const char *what)
+static void on_group_changed(void *server, const struct group_state *group, const char *what)
 {
     events_note_group(server, group, what);
-    if (group->removed || group->drain.record.life == LIFE_TERMINATED)
+    if (group->removed || group->drain.life == LIFE_TERMINATED)
         lifecycle_answer_awaits(server, group);
-    if (group->drain.record.life == LIFE_TERMINATED) {
+    if (group->drain.life == LIFE_TERMINATED) {
         wait_recount(server);
         inspect_wake_followers(server, 0);
     }
@@ -213,7 +214,7 @@ struct server *server_new(const struct server_options *options)
         .connection_max = connection_max(),
     };
     server->deadlocks = deadlocks_new(server);
-    server->scheduler->observer = &server->observer;
+    scheduler_observe(server->scheduler, &server->observer);
     inputs_expect(server->scheduler);
     return server;
 }
@@ -250,10 +251,10 @@ void server_free(struct server *server)
 
     if (!server)
         return;
-    server->scheduler->observer = NULL;
+    scheduler_observe(server->scheduler, NULL);
     for (struct connection *each = LIST_FIRST(&server->connections), *next; each; each = next) {
         next = LIST_NEXT(each, link);
-        connection_free(each);
+        request_loop_close(each);
     }
     inputs_release_all(server->scheduler);
     HASH_CLEAR(hh, server->users);

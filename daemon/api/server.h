@@ -6,6 +6,7 @@
 
 #include "api/lookups.h"
 #include "schedule/scheduler.h"
+#include "schedule/status.h"
 
 #define LISTENERS_MAX 2
 

@@ -22,16 +22,16 @@ static json_t *render_short_argv(const struct bytes *argv)
     return wire_from_strings(&shown);
 }
 
-static json_t *render_child(const struct call *call, const struct child *child)
+static json_t *render_child(const struct call *call, size_t index, struct child_status child)
 {
-    const struct claim *claim = child->claim;
+    const struct claim *claim = child.claim;
     bool is_visible = claim && (call->caller->uid == 0 || call->caller->uid == claim->context.uid);
     json_t *object = json_object();
 
-    render_set(object, "index", json_integer(child->index));
+    render_set(object, "index", json_integer((json_int_t)index));
     render_set(object, "job", is_visible ? json_integer(claim->job) : json_null());
     render_set(object, "busy", json_boolean(claim));
-    render_set(object, "started", json_integer(child->started));
+    render_set(object, "started", json_integer(child.started));
     if (!is_visible)
         return object;
     render_set(object, "argv", render_short_argv(&claim->argv));
@@ -41,7 +41,7 @@ static json_t *render_child(const struct call *call, const struct child *child)
     return object;
 }
 
-static json_t *render_settings(const struct call *call, const struct group *group)
+static json_t *render_settings(const struct call *call, const struct group_state *group)
 {
     json_t *object = json_object();
 
@@ -56,17 +56,16 @@ static json_t *render_settings(const struct call *call, const struct group *grou
     return object;
 }
 
-static json_t *render_shutdown(const struct scheduler *scheduler, const struct drain *drain)
+static json_t *render_shutdown(const struct drain_record *record)
 {
-    const struct drain_record *record = &drain->record;
     bool has_deadline = record->deadline_ms != NEVER;
 
     if (record->life == LIFE_RUNNING || record->life == LIFE_TERMINATED)
         return json_null();
-    int64_t left_ms = has_deadline ? record->deadline_ms - scheduler_now(scheduler) : 0;
+    int64_t left_ms = has_deadline ? record->deadline_ms - clock_steady_ms() : 0;
     return json_pack("{s:b,s:I,s:o}", "keep_queued", record->keep_queued, "quiet_period_ms",
                      (json_int_t)record->quiet_ms, "deadline_at_ms",
-                     render_optional(scheduler->ports.wall_ms() + left_ms, has_deadline));
+                     render_optional(clock_wall_ms() + left_ms, has_deadline));
 }
 
 static json_t *render_numbers(const int64_t *numbers, size_t count)
@@ -86,54 +85,57 @@ static json_t *render_histogram(const struct histogram *histogram)
                      (json_int_t)histogram->sum_ms);
 }
 
-static void add_metrics(json_t *object, const struct group *group)
+static void add_metrics(json_t *object, const struct group_metrics *metrics)
 {
-    json_t *results = render_counts(group->results);
+    json_t *results = render_counts(metrics->results);
 
     json_object_del(results, job_state_name(JOB_QUEUED));
     json_object_del(results, job_state_name(JOB_RUNNING));
     render_set(object, "results", results);
-    render_set(object, "capped_outputs", json_integer(group->capped_outputs));
-    render_set(object, "lost_outputs", json_integer(group->lost_outputs));
-    render_set(object, "wait_time", render_histogram(&group->wait_time));
-    render_set(object, "run_time", render_histogram(&group->run_time));
+    render_set(object, "capped_outputs", json_integer(metrics->capped_outputs));
+    render_set(object, "lost_outputs", json_integer(metrics->lost_outputs));
+    render_set(object, "wait_time", render_histogram(&metrics->wait_time));
+    render_set(object, "run_time", render_histogram(&metrics->run_time));
 }
 
-static json_t *render_hooks(const struct call *call, const struct group *group)
+static json_t *render_hooks(const struct call *call, const struct group_status *status)
 {
-    const struct hook_failures *failures = &group->hook_failures;
+    const struct hook_failures *failures = &status->metrics->hook_failures;
     bool is_visible = call->caller->uid == 0 || call->caller->uid == failures->last_uid;
 
-    return json_pack("{s:I,s:I,s:o}", "backlog", (json_int_t)group->hooks, "failed",
+    return json_pack("{s:I,s:I,s:o}", "backlog", (json_int_t)status->hooks, "failed",
                      (json_int_t)failures->count, "last_failed_job",
                      render_optional(failures->last_job, failures->last_job && is_visible));
 }
 
-static json_t *render_group(const struct call *call, const struct group *group, bool with_metrics)
+static json_t *render_group(const struct call *call, const struct group_state *group,
+                            bool with_metrics)
 {
-    const struct scheduler *scheduler = group->scheduler;
-    bool has_own_drain = group->drain.record.life != LIFE_RUNNING;
+    const struct scheduler *scheduler = call->server->scheduler;
+    const struct group_status status = status_of_group(scheduler, group->id);
+    const struct drain_record drain =
+        group->drain.life != LIFE_RUNNING ? group->drain : status_of_daemon(scheduler).drain;
     json_t *object = json_object(), *children = json_array();
-    int64_t counts[JOB_STATE_COUNT];
 
-    for (size_t i = 0; i < group_child_count(group); i++)
-        if (i < (size_t)group->size || group_child(group, i)->claim)
-            json_array_append_new(children, render_child(call, group_child(group, i)));
-    group_count_jobs(group, counts);
+    for (size_t i = 0; i < status.children; i++) {
+        const struct child_status child = status_of_child(scheduler, group->id, i);
+
+        if (i < (size_t)group->size || child.claim)
+            json_array_append_new(children, render_child(call, i, child));
+    }
     render_set(object, "name", json_string(group->name));
-    render_set(object, "state", json_string(life_name(group_life(group))));
+    render_set(object, "state", json_string(life_name(status.life)));
     render_set(object, "chooser", json_string(chooser_name(group->settings.chooser)));
     render_set(object, "paused", json_boolean(group->paused));
     render_set(object, "children", children);
     render_set(object, "size", json_integer(group->size));
-    render_set(object, "jobs", render_counts(counts));
-    render_set(object, "on_finish", render_hooks(call, group));
+    render_set(object, "jobs", render_counts(status.jobs));
+    render_set(object, "on_finish", render_hooks(call, &status));
     render_set(object, "settings", render_settings(call, group));
     render_set(object, "from_file", json_boolean(group->from_file));
-    render_set(object, "shutdown",
-               render_shutdown(scheduler, has_own_drain ? &group->drain : &scheduler->drain));
+    render_set(object, "shutdown", render_shutdown(&drain));
     if (with_metrics)
-        add_metrics(object, group);
+        add_metrics(object, status.metrics);
     return object;
 }
 
@@ -144,7 +146,9 @@ static void reply(struct call *call, const struct problem *unused)
 
     (void)unused;
     render_set(status, "storage",
-               scheduler->storage.kind ? message_text(scheduler->storage.message) : json_null());
+               status_of_daemon(scheduler).storage->kind
+                   ? message_text(status_of_daemon(scheduler).storage->message)
+                   : json_null());
     render_set(status, "log", log_file_path() ? message_text(log_file_path()) : json_null());
     call_reply(call, status);
 }
@@ -154,22 +158,23 @@ void status_get(struct call *call, json_t *parameters)
     const struct scheduler *scheduler = call->server->scheduler;
     const char *name = NULL;
     bool with_metrics = false;
-    struct group *only;
+    const struct group_state *only;
 
     if (!parameters_read(call, parameters, TEXT("group", &name), BOOL("metrics", &with_metrics)) ||
         !parameters_group(call, name, &only))
         return;
     scheduler_catch_up(call->server->scheduler);
+    const struct daemon_status daemon = status_of_daemon(scheduler);
     json_t *groups = json_array();
-    GROUPS_FOREACH(group, scheduler)
-        if (!group->removed && (!only || group == only))
+    GROUP_STATES_FOREACH(group, scheduler)
+        if (!only || group == only)
             json_array_append_new(groups, render_group(call, group, with_metrics));
     call->state = json_pack("{s:i,s:s,s:s,s:I,s:o,s:o}", "pid", getpid(), "version",
-                            EXECGROUP_VERSION, "state", life_name(scheduler->drain.record.life),
+                            EXECGROUP_VERSION, "state", life_name(daemon.drain.life),
                             "started_at_ms", (json_int_t)call->server->started_at_ms, "shutdown",
-                            render_shutdown(scheduler, &scheduler->drain), "groups", groups);
+                            render_shutdown(&daemon.drain), "groups", groups);
     /* Nothing tells the daemon that a full disk has room again, so it looks. */
-    if (scheduler->storage.kind && !scheduler->store_fails)
+    if (daemon.storage->kind && !daemon.store_fails)
         call_after_round(call, reply);
     else
         reply(call, NULL);

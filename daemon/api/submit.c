@@ -44,7 +44,7 @@ static void on_discarded(struct request *request)
     struct staging *staging = staging_of(request);
 
     if (request->kind == REQUEST_DISCARD && !request_is_over(request) &&
-        !staging->scheduler->frozen) {
+        !status_of_daemon(staging->scheduler).is_stopping) {
         scheduler_send(staging->scheduler, request);
         return;
     }
@@ -57,7 +57,7 @@ static void on_discarded(struct request *request)
 /* Parts that stay behind are deleted at the next start. */
 static void discard(struct staging *staging)
 {
-    if (staging->has_stored_parts && !staging->scheduler->frozen)
+    if (staging->has_stored_parts && !status_of_daemon(staging->scheduler).is_stopping)
         send_as(staging, REQUEST_DISCARD, on_discarded);
     else
         on_discarded(&staging->submission.request);
@@ -109,7 +109,8 @@ static bool outline_jobs(struct staging *staging, const struct options *options,
 {
     struct submission *submission = &staging->submission;
     int limit = submission->form == FORM_JOBS ? LIMIT_SUBMISSION_JOBS : LIMIT_SUBMISSION_ITEMS;
-    const struct group *group = group_by_name(staging->scheduler, options->group, problem);
+    const struct group_state *group =
+        status_group_by_name(staging->scheduler, options->group, problem);
 
     if (!group)
         return false;
@@ -289,7 +290,7 @@ static void send_submission(struct staging *staging)
 
     submission->outline.terminal = identity_terminal(staging->call->caller);
     ARRAY_FOREACH(share, outline->shares)
-        job_options_note_closed(staging->call, group_by_id(staging->scheduler, share->group),
+        job_options_note_closed(staging->call, status_group_by_id(staging->scheduler, share->group),
                                 &submission->closed_groups);
     /* Checks can take several rounds, in which a later call must not get ahead. */
     staging->call->overlaps &=

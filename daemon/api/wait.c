@@ -10,7 +10,7 @@
 #define PROGRESS_INTERVAL_US 100000
 
 struct wait {
-    struct job_count count_request;
+    struct job_count counting;
     struct call *call;
     struct pin pin;
     struct event *progress;
@@ -19,9 +19,9 @@ struct wait {
     bool must_recount;
 };
 
-void wait_describe_stranding(const struct group *group, struct problem *problem)
+void wait_describe_stranding(const struct group_state *group, struct problem *problem)
 {
-    if (!group || group->drain.record.life != LIFE_TERMINATED)
+    if (!group || group->drain.life != LIFE_TERMINATED)
         problem_set(problem, PROBLEM_UNAVAILABLE,
                     "the daemon has shut down; the job stays stored and runs at its next start");
     else
@@ -33,8 +33,8 @@ void wait_describe_stranding(const struct group *group, struct problem *problem)
 static void wait_free(struct wait *wait, struct server *server)
 {
     retention_unpin(server->scheduler, &wait->pin);
-    selector_free(&wait->count_request.selector);
-    job_view_free(&wait->count_request.view);
+    selector_free(&wait->counting.selector);
+    job_view_free(&wait->counting.view);
     if (wait->progress)
         event_free(wait->progress);
     free(wait);
@@ -58,7 +58,7 @@ static void fail_stranded(struct wait *wait, int64_t group)
 {
     struct problem problem = {0};
 
-    wait_describe_stranding(group_by_id(wait->call->server->scheduler, group), &problem);
+    wait_describe_stranding(status_group_by_id(wait->call->server->scheduler, group), &problem);
     fail(wait, &problem);
 }
 
@@ -70,7 +70,7 @@ static bool is_counting(const struct wait *wait)
 static void count_on(struct wait *wait)
 {
     wait->call->abandon = NULL;
-    scheduler_send(wait->call->server->scheduler, &wait->count_request.request);
+    scheduler_send(wait->call->server->scheduler, &wait->counting.request);
 }
 
 /* A job that has ended since the wait began still counts, though its state no longer matches. */
@@ -84,11 +84,11 @@ static void include_late_ends(struct selector *selector)
 
 static void recount(struct wait *wait)
 {
-    include_late_ends(&wait->count_request.selector);
+    include_late_ends(&wait->counting.selector);
     memset(wait->counts, 0, sizeof(wait->counts));
-    job_view_free(&wait->count_request.view);
-    wait->counted_to = wait->count_request.cursor = 0;
-    wait->must_recount = wait->count_request.request.finished = false;
+    job_view_free(&wait->counting.view);
+    wait->counted_to = wait->counting.cursor = 0;
+    wait->must_recount = wait->counting.request.finished = false;
     count_on(wait);
 }
 
@@ -103,17 +103,16 @@ static void on_progress(evutil_socket_t unused, short what, void *argument)
 
 static bool is_over(const struct wait *wait)
 {
-    struct range unmade = wait->call->server->scheduler->unmade;
+    struct range unmade = status_of_daemon(wait->call->server->scheduler).unmade;
 
     return wait->counts[JOB_QUEUED] + wait->counts[JOB_RUNNING] <= 0 &&
-           !(unmade.first &&
-             selector_reaches(&wait->count_request.selector, unmade.first, unmade.last));
+           !(unmade.first && selector_reaches(&wait->counting.selector, unmade.first, unmade.last));
 }
 
 static void reply(struct wait *wait)
 {
     struct server *server = wait->call->server;
-    const struct job_view *view = &wait->count_request.view;
+    const struct job_view *view = &wait->counting.view;
 
     call_reply(wait->call, json_pack("{s:o,s:o*}", "jobs", render_counts(wait->counts), "job",
                                      view->job.id ? render_job(server, view) : NULL));
@@ -122,18 +121,18 @@ static void reply(struct wait *wait)
 
 static void on_counted(struct request *request)
 {
-    struct wait *wait = CONTAINER_OF(request, struct wait, count_request.request);
-    struct job_count *count_request = &wait->count_request;
+    struct wait *wait = CONTAINER_OF(request, struct wait, counting.request);
+    struct job_count *counting = &wait->counting;
 
     for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
-        wait->counts[state] += count_request->found[state];
-    memset(count_request->found, 0, sizeof(count_request->found));
-    wait->counted_to = request->finished ? INT64_MAX : count_request->cursor;
+        wait->counts[state] += counting->found[state];
+    memset(counting->found, 0, sizeof(counting->found));
+    wait->counted_to = request->finished ? INT64_MAX : counting->cursor;
     if (request->problem.kind) {
         fail(wait, &request->problem);
-    } else if (count_request->stranded_in) {
-        fail_stranded(wait, count_request->stranded_in);
-    } else if (wait->call->connection->is_deaf) {
+    } else if (counting->stranded_in) {
+        fail_stranded(wait, counting->stranded_in);
+    } else if (wait->call->connection->cannot_write) {
         abandon(wait->call);
     } else if (wait->must_recount) {
         recount(wait);
@@ -143,7 +142,7 @@ static void on_counted(struct request *request)
         reply(wait);
     } else {
         wait->call->abandon = abandon;
-        deadlocks_watch(wait->call, &count_request->selector);
+        deadlocks_watch(wait->call, &counting->selector);
         if (wait->progress)
             on_progress(-1, 0, wait);
     }
@@ -166,9 +165,9 @@ void wait_for_jobs(struct call *call, json_t *parameters)
     if (began_at_ms < call->server->started_at_ms)
         include_late_ends(&selector);
     struct wait *wait = xalloc(sizeof(*wait));
-    wait->count_request.request =
+    wait->counting.request =
         (struct request){.kind = REQUEST_COUNT, .uid = call->caller->uid, .stepped = on_counted};
-    wait->count_request.selector = selector;
+    wait->counting.selector = selector;
     wait->call = call;
     wait->pin.selector = selector_copy(&selector);
     include_late_ends(&wait->pin.selector);
@@ -183,7 +182,7 @@ void wait_for_jobs(struct call *call, json_t *parameters)
 /* Returns whether the job is one of the wait's. One that ends stays so, in whatever state. */
 static bool apply_change(struct wait *wait, const struct change *change)
 {
-    const struct selector *selector = &wait->count_request.selector;
+    const struct selector *selector = &wait->counting.selector;
     bool was_in = change->before.id && selector_matches(selector, &change->before);
     bool ends = was_in && phase_in(change->after.phase, PHASES_FINAL);
     bool is_in = ends || selector_matches(selector, &change->after);
@@ -199,12 +198,12 @@ static void note_changes(struct wait *wait, const struct round *round, struct ra
 {
     bool has_changed = false;
 
-    if (selector_reaches(&wait->count_request.selector, changed.first, changed.last))
+    if (selector_reaches(&wait->counting.selector, changed.first, changed.last))
         ARRAY_FOREACH(change, round->changes)
             has_changed |= change->after.id <= wait->counted_to && apply_change(wait, change);
     if (is_counting(wait))
         return;
-    if (is_over(wait) && selector_single_id(&wait->count_request.selector))
+    if (is_over(wait) && selector_single_id(&wait->counting.selector))
         recount(wait); /* for the job itself */
     else if (is_over(wait))
         reply(wait);

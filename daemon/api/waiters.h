@@ -2,7 +2,6 @@
 #pragma once
 
 #include "api/call.h"
-#include "schedule/group.h"
 
 void wait_note_changes(struct server *server, const struct round *round);
 /* Has every wait look again, as its jobs may now be left in a terminated group. */
@@ -13,11 +12,11 @@ void inspect_note_changes(struct server *server, const struct round *round);
 void inspect_wake_followers(struct server *server, int64_t job);
 
 void events_note_changes(struct server *server, const struct round *round);
-void events_note_group(struct server *server, const struct group *group, const char *what);
+void events_note_group(struct server *server, const struct group_state *group, const char *what);
 
 /* Without a group, everyone who awaits anything. */
-void lifecycle_answer_awaits(struct server *server, const struct group *group);
+void lifecycle_answer_awaits(struct server *server, const struct group_state *group);
 void lifecycle_conclude(struct server *server, uint64_t number, const struct problem *problem);
 
 /* Why nobody should wait for a job that is left in this group. */
-void wait_describe_stranding(const struct group *group, struct problem *problem);
+void wait_describe_stranding(const struct group_state *group, struct problem *problem);

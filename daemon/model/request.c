@@ -36,19 +36,18 @@ bool amendment_is_pending(const struct amendment *amendment, const struct job *j
 
 bool probe_calls_stuck(const struct probe *probe, const struct job *job)
 {
-    ARRAY_FOREACH(room, probe->rooms)
-        if (room->group == job->group &&
-            (room->queue == QUEUE_SHARED || room->queue == job->queue) &&
-            room->slots < job->slots && phase_in(job->phase, PHASES_WAITING))
-            return true;
-    return phase_in(job->phase, probe->stuck_phases) || ranges_contain(&probe->stuck_jobs, job->id);
+    const struct needs needs = needs_of_job(&probe->ledger, job);
+
+    return (phase_in(job->phase, PHASES_WAITING) &&
+            ledger_lack(&probe->ledger, &needs) != CAPACITY_KINDS) ||
+           phase_in(job->phase, probe->stuck_phases) || ranges_contain(&probe->stuck_jobs, job->id);
 }
 
 void probe_free(struct probe *probe)
 {
     selector_free(&probe->selector);
     ranges_free(&probe->stuck_jobs);
-    free(probe->rooms.items);
+    ledger_free(&probe->ledger);
     cycle_search_free(&probe->search);
 }
 

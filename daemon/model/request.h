@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "common/problem.h"
+#include "model/capacity.h"
 #include "model/outline.h"
 #include "model/output.h"
 #include "model/selector.h"
@@ -177,13 +178,6 @@ struct job_count {
     struct job_view view;           /* if the selector is one id */
 };
 
-/* The most slots that will ever be free in a group, or on one child of it. */
-struct room {
-    int64_t group;
-    int32_t queue; /* QUEUE_SHARED for the group */
-    int64_t slots;
-};
-
 /* Finds a selected job that can never end or, without `seeks_stuck`, one that can. A job is stuck
  * if it is so by the three fields below, or waits for one that is stuck. */
 struct probe {
@@ -192,7 +186,7 @@ struct probe {
     bool seeks_stuck;
     uint32_t stuck_phases;
     struct ranges stuck_jobs;
-    ARRAY(struct room) rooms;
+    struct ledger ledger; /* with only what is never given back */
 
     int64_t cursor;
     struct cycle_search search;

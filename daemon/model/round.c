@@ -38,13 +38,11 @@ void round_clear_answer(struct round *round)
 void round_clear(struct round *round)
 {
     round_clear_answer(round);
-    ARRAY_FOREACH(group, round->groups) {
-        bytes_free(&group->name);
-        bytes_free(&group->given);
-    }
+    ARRAY_FOREACH(group, round->groups)
+        group_state_free(group);
     ARRAY_FOREACH(report, round->reports)
         bytes_free(&report->partners);
-    round->groups.count = round->reports.count = round->demands.count = 0;
+    round->groups.count = round->reports.count = 0;
     round->spent_runners.count = 0;
     round->has_drain = false;
 }
@@ -54,50 +52,12 @@ void round_free(struct round *round)
     round_clear(round);
     free(round->groups.items);
     free(round->reports.items);
-    free(round->demands.items);
+    ledger_free(&round->plan.ledger);
+    free(round->plan.groups.items);
+    free(round->plan.queues.items);
     free(round->deleted_groups.items);
     free(round->spent_runners.items);
     free(round->changes.items);
     free(round->tallies.items);
     free(round->cancels.items);
-}
-
-static bool goes_before(const struct demand *first, const struct demand *second)
-{
-    if (first->group_running != second->group_running)
-        return first->group_running < second->group_running;
-    if (first->group_served != second->group_served)
-        return first->group_served < second->group_served;
-    return first->lane_served < second->lane_served;
-}
-
-static struct demand *neediest(struct round *round)
-{
-    struct demand *best = NULL;
-
-    ARRAY_FOREACH(demand, round->demands)
-        if (demand->slots > 0 && (!best || goes_before(demand, best)))
-            best = demand;
-    return best;
-}
-
-void round_share(struct round *round, bool (*take)(struct demand *demand, void *source),
-                 void *source)
-{
-    ARRAY_FOREACH(demand, round->demands) {
-        if (round->start_budget != NEVER && demand->queue != QUEUE_HOOKS)
-            continue;
-        while (demand->slots > 0 && take(demand, source))
-            ;
-        demand->slots = 0;
-    }
-    for (struct demand *best; round->start_budget > 0 && (best = neediest(round));) {
-        if (!take(best, source)) {
-            best->slots = 0;
-            continue;
-        }
-        round->start_budget--;
-        ARRAY_FOREACH(demand, round->demands)
-            demand->group_running += demand->group == best->group;
-    }
 }

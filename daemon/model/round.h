@@ -2,46 +2,28 @@
  *
  * One round is under way at a time, and it is one transaction, so whatever arrives during a commit
  * shares the next. The store applies, in this order: groups, reports, requests that write, its own
- * deferred work, demands. It commits, and then runs the requests that read. */
+ * deferred work, the planner. It commits, and then runs the requests that read. */
 #pragma once
 
 #include "common/clock.h"
 #include "common/settings.h"
+#include "model/group_state.h"
+#include "model/plan.h"
 #include "model/request.h"
 
-/* Of a group or of the daemon. The numbers are stored. */
-enum life {
-    LIFE_RUNNING,
-    LIFE_SHUTTING_DOWN,
-    LIFE_SHUTDOWN,
-    LIFE_TERMINATED,
+enum claim_kind {
+    CLAIM_JOB,
+    CLAIM_HOOK, /* an on_finish command */
 };
 
-/* The part of a shutdown that outlives a crash. */
-struct drain_record {
-    enum life life;
-    bool keep_queued;
-    bool cut_short;
-    int64_t quiet_ms;
-    int64_t deadline_ms; /* steady clock, or NEVER */
-    int64_t interrupted;
-};
-
-struct group_record {
-    int64_t id;
-    struct bytes name;
-    struct bytes given; /* its settings */
-    int64_t size;
-    bool from_file, paused, removed;
-    struct drain_record drain;
-};
-
-/* A job, or an on_finish command, that is durably marked "may have started". */
+/* A job or a hook that is durably marked "may have started". */
 struct claim {
     TAILQ_ENTRY(claim) link;
+    enum claim_kind kind;
     struct ticket ticket;
     int64_t job, group;
-    int32_t queue, slots, priority;
+    int32_t queue, priority;
+    struct needs needs;
     int32_t tries; /* with this one */
     uint32_t flags;
     struct job_limits limits;
@@ -66,6 +48,7 @@ enum report_kind {
 
 struct report {
     enum report_kind kind;
+    enum claim_kind claim_kind;
     struct ticket ticket;
     int64_t job, group;
     uint32_t uid;
@@ -73,17 +56,6 @@ struct report {
     struct result result;
     int64_t retry_delay_ms;
     struct bytes partners; /* as text */
-};
-
-/* Room in a queue. */
-struct demand {
-    int64_t group;
-    int32_t queue;
-    int64_t slots;
-    uint32_t previous_uid; /* users take turns, and this one had the last */
-    /* Under a cap on running jobs, the least of these goes first. */
-    int64_t group_running;
-    uint64_t group_served, lane_served;
 };
 
 /* A job came to be, or changed its state, group or label. The labels belong to the round. */
@@ -112,13 +84,12 @@ struct round {
     const struct problem *runner_trouble; /* why no job can start, or NULL */
     enum life life;                       /* the daemon's */
     bool is_last; /* or one of the last: no answer waits for work that is stored anyway */
-    ARRAY(struct group_record) groups;
+    ARRAY(struct group_state) groups; /* that have changed */
     bool has_drain;
     struct drain_record drain; /* the daemon's */
     ARRAY(struct report) reports;
     struct request_queue requests;
-    ARRAY(struct demand) demands;
-    int64_t start_budget;                 /* jobs, or NEVER */
+    struct plan plan;
     ARRAY(struct runner *) spent_runners; /* to forget once this round is stored */
 
     bool stored;
@@ -148,8 +119,3 @@ void round_clear_answer(struct round *round);
 void round_clear(struct round *round);
 void round_free(struct round *round);
 void claim_free(struct claim *claim);
-
-/* Calls `take` until every demand is dry or the budget is spent. `take` claims one job, lowers the
- * demand's slots and returns true, or returns false if there is none that fits. */
-void round_share(struct round *round, bool (*take)(struct demand *demand, void *source),
-                 void *source);

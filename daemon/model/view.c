@@ -13,6 +13,7 @@ void job_view_free(struct job_view *view)
     job_free(&view->job);
     bytes_free(&view->group_name);
     bytes_free(&view->name);
+    bytes_free(&view->hindrance);
     bytes_free(&view->argv);
     bytes_free(&view->launcher);
     context_free(&view->context);
@@ -139,14 +140,6 @@ static void describe_time(int64_t at_ms, struct bytes *text)
 
 static void describe_place(const struct job_view *view, struct bytes *text)
 {
-    const struct job *job = &view->job;
-
-    if (job->queue >= 0)
-        bytes_format(text, "waiting for child %" PRId32, job->queue);
-    else if (job->slots > 1)
-        bytes_format(text, "waiting for %" PRId32 " free children", job->slots);
-    else
-        bytes_add_text(text, "waiting for a free child");
     bytes_format(text, ", %s%" PRId64 " ahead", view->more_ahead ? "over " : "", view->ahead);
     if (view->other_users > 0)
         bytes_format(text, ", taking turns with %" PRId64 " other user%s", view->other_users,
@@ -167,22 +160,24 @@ static void describe_wait(const struct job_view *view, struct bytes *text)
         bytes_add_text(text, "waiting for key '");
         text_escape(text, job->key.data, job->key.size);
         bytes_format(text, "', which job %" PRId64 " has", view->blocker);
-    } else if (job->unmet > 0) {
+    } else {
         bytes_format(text, "waiting for dependency %" PRId64, view->blocker);
         if (job->unmet > 1)
             bytes_format(text, " and %" PRId64 " more", job->unmet - 1);
-    } else {
-        describe_place(view, text);
     }
 }
 
-void job_describe(const struct job_view *view, const char *obstacle, struct bytes *text)
+void job_describe(const struct job_view *view, struct bytes *text)
 {
     const struct job *job = &view->job;
     enum job_state state = phase_state(job->phase);
 
-    if (state == JOB_QUEUED) {
-        bytes_format(text, "%s%s", obstacle ? obstacle : "", obstacle ? "; " : "");
+    bytes_add(text, view->hindrance.data, view->hindrance.size);
+    if (job->phase == PHASE_READY || job->phase == PHASE_CLAIMED) {
+        if (view->has_place)
+            describe_place(view, text);
+    } else if (state == JOB_QUEUED) {
+        bytes_add_text(text, view->hindrance.size ? "; " : "");
         describe_wait(view, text);
     } else if (state == JOB_SKIPPED && job->broken == 0) {
         bytes_add_text(text, "a dependency did not succeed, and it could not be revived with it");

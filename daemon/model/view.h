@@ -20,10 +20,13 @@ struct job_view {
     struct bytes launcher; /* its group's, if the command could not be run */
     struct attempt_record latest;
 
-    int64_t blocker;     /* the dependency or the holder of its key that it waits for, or 0 */
-    int64_t ahead;       /* its user's ready jobs that go first */
-    bool more_ahead;     /* counting stopped at `ahead` */
-    int64_t other_users; /* with ready jobs in its group */
+    struct bytes hindrance; /* what the planner says keeps it from starting */
+    bool has_place;         /* in its run queue, of which the next three tell */
+    int64_t ahead;          /* its user's ready jobs that go first */
+    bool more_ahead;        /* counting stopped at `ahead` */
+    int64_t other_users;    /* with ready jobs in its group */
+
+    int64_t blocker; /* the dependency or the holder of its key that it waits for, or 0 */
 
     /* Only in a detailed view. */
     struct context context;
@@ -44,6 +47,5 @@ void attempt_describe_loss(const struct result *result, struct bytes *text);
 void hook_describe(const struct attempt_record *hook, const struct context *context,
                    struct bytes *text);
 
-/* Appends why the job waits or how it ended. `obstacle`, if set, says why its group is starting
- * nothing. */
-void job_describe(const struct job_view *view, const char *obstacle, struct bytes *text);
+/* Appends why the job waits or how it ended. */
+void job_describe(const struct job_view *view, struct bytes *text);

@@ -1,11 +1,16 @@
 #include "schedule/admin.h"
 
+#include "schedule/children.h"
+#include "schedule/dispatch.h"
+#include "schedule/former_groups.h"
+#include "schedule/group.h"
+#include "schedule/next_round.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/limits.h"
 #include "log/log.h"
-#include "schedule/dispatch.h"
 
 void configuration_init(struct configuration *configuration)
 {
@@ -39,14 +44,14 @@ static struct group *add(struct scheduler *scheduler, const char *name, const st
     struct group *group = group_new(scheduler, choose_id(scheduler, name), name, given);
 
     if (scheduler->drain.closing)
-        group_close(group);
+        children_close(group);
     group_note_change(group, "added");
     return group;
 }
 
 static bool check_daemon_runs(const struct scheduler *scheduler, struct problem *problem)
 {
-    return scheduler->drain.record.life < LIFE_SHUTDOWN ||
+    return scheduler->drain_record.life < LIFE_SHUTDOWN ||
            problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is shutting down");
 }
 
@@ -65,9 +70,10 @@ bool admin_add(struct scheduler *scheduler, const char *name, const struct bytes
     return true;
 }
 
-void admin_set(struct group *group, const struct bytes *given)
+void admin_set(struct scheduler *scheduler, int64_t id, const struct bytes *given)
 {
-    if (bytes_equal(given, &group->settings.given))
+    struct group *group = group_by_id(scheduler, id);
+    if (bytes_equal(given, &group->state.settings.given))
         return;
     dispatch_withdraw(group);
     group_configure(group, given);
@@ -78,76 +84,80 @@ void admin_set(struct group *group, const struct bytes *given)
 static const char *work_left(const struct group *group)
 {
     int64_t counts[JOB_STATE_COUNT];
-    bool owes_hooks = group->settings.on_finish.size && phases_sum(group->jobs, PHASES_UNFINISHED);
+    bool owes_hooks =
+        group->state.settings.on_finish.size && phases_sum(group->counts.jobs, PHASES_UNFINISHED);
 
     group_count_jobs(group, counts);
     if (counts[JOB_QUEUED] + counts[JOB_RUNNING] > 0)
         return "has unfinished jobs; wait for them or cancel them first";
-    if ((group->hooks > 0 || owes_hooks) && !group->terminated)
+    if ((group->counts.hooks > 0 || owes_hooks) && !group->children.terminated)
         return "has on_finish commands to run; try again when they are done";
-    if (group->admits || group->scheduler->unmade.first)
+    if (group->may_get_jobs || group->scheduler->unmade.first)
         return "may be getting jobs from a submission under way; try again when that is done";
     return NULL;
 }
 
 static void discard(struct group *group)
 {
-    group->removed = true;
-    former_groups_add(&group->scheduler->former_groups, group->name, group->id);
+    group->state.removed = true;
+    former_groups_add(&group->scheduler->former_groups, group->state.name, group->state.id);
     HASH_DELETE(by_name, group->scheduler->groups_by_name, group);
     dispatch_withdraw(group);
-    group_close(group);
+    children_close(group);
     group_note_change(group, "removed");
 }
 
-bool admin_remove(struct group *group, struct problem *problem)
+bool admin_remove(struct scheduler *scheduler, int64_t id, struct problem *problem)
 {
-    if (strcmp(group->name, DEFAULT_GROUP) == 0)
+    struct group *group = group_by_id(scheduler, id);
+    if (strcmp(group->state.name, DEFAULT_GROUP) == 0)
         return problem_set(problem, PROBLEM_INVALID, "the group '%s' cannot be removed",
                            DEFAULT_GROUP);
     if (work_left(group))
-        return problem_set(problem, PROBLEM_UNAVAILABLE, "group '%s' %s", group->name,
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "group '%s' %s", group->state.name,
                            work_left(group));
-    if (group->from_file)
+    if (group->state.from_file)
         return problem_set(problem, PROBLEM_INVALID,
                            "group '%s' is in the configuration file; take it out there and reload",
-                           group->name);
+                           group->state.name);
     discard(group);
     return true;
 }
 
 static bool set_paused(struct group *group, bool paused)
 {
-    if (group->paused == paused)
+    if (group->state.paused == paused)
         return true;
-    group->paused = paused;
+    group->state.paused = paused;
     dispatch_withdraw(group);
     group_note_change(group, paused ? "paused" : "resumed");
     return true;
 }
 
-bool admin_pause(struct group *group, struct problem *problem)
+bool admin_pause(struct scheduler *scheduler, int64_t id, struct problem *problem)
 {
     (void)problem;
-    return set_paused(group, true);
+    return set_paused(group_by_id(scheduler, id), true);
 }
 
-bool admin_resume(struct group *group, struct problem *problem)
+bool admin_resume(struct scheduler *scheduler, int64_t id, struct problem *problem)
 {
     (void)problem;
-    return set_paused(group, false);
+    return set_paused(group_by_id(scheduler, id), false);
 }
 
-bool admin_start(struct group *group, struct problem *problem)
+bool admin_start(struct scheduler *scheduler, int64_t id, struct problem *problem)
 {
-    if (!check_daemon_runs(group->scheduler, problem))
+    struct group *group = group_by_id(scheduler, id);
+
+    if (!check_daemon_runs(scheduler, problem))
         return false;
-    if (group->drain.record.life == LIFE_RUNNING)
+    if (group->state.drain.life == LIFE_RUNNING)
         return true;
-    if (group->drain.record.life != LIFE_TERMINATED)
+    if (group->state.drain.life != LIFE_TERMINATED)
         return problem_set(problem, PROBLEM_UNAVAILABLE,
                            "group '%s' is still shutting down; 'execctl await %s' first",
-                           group->name, group->name);
+                           group->state.name, group->state.name);
     group_renew(group);
     group_note_change(group, life_name(LIFE_RUNNING));
     return true;
@@ -156,21 +166,21 @@ bool admin_start(struct group *group, struct problem *problem)
 static bool is_configured(const struct configuration *configuration, const struct group *group)
 {
     ARRAY_FOREACH(entry, configuration->groups)
-        if (strcmp(entry->name, group->name) == 0)
+        if (strcmp(entry->name, group->state.name) == 0)
             return true;
     return false;
 }
 
 static void leave_file(struct group *group)
 {
-    group->from_file = false;
+    group->state.from_file = false;
     group_note_change(group, NULL);
-    if (strcmp(group->name, DEFAULT_GROUP) == 0)
-        admin_set(group, &(struct bytes){0});
+    if (strcmp(group->state.name, DEFAULT_GROUP) == 0)
+        admin_set(group->scheduler, group->state.id, &(struct bytes){0});
     else if (!work_left(group))
         discard(group);
     else
-        log_about(LOG_NOTICE, (struct log_subject){.group = group->name},
+        log_about(LOG_NOTICE, (struct log_subject){.group = group->state.name},
                   "has left the configuration file, but stays for its unfinished jobs");
 }
 
@@ -182,10 +192,12 @@ void admin_apply(struct scheduler *scheduler, const struct configuration *config
     settings_init(daemon_setting_table, &scheduler->settings);
     settings_load(daemon_setting_table, &scheduler->settings, &configuration->daemon.given,
                   &unused);
+    ledger_set_limit(&scheduler->ledger, CAPACITY_RUNNING, 0,
+                     scheduler->settings.max_running ? scheduler->settings.max_running : NEVER);
     if (!group_by_name(scheduler, DEFAULT_GROUP, NULL))
         add(scheduler, DEFAULT_GROUP, &(struct bytes){0});
     GROUPS_FOREACH(group, scheduler) {
-        if (group->from_file && !is_configured(configuration, group))
+        if (group->state.from_file && !is_configured(configuration, group))
             leave_file(group);
         dispatch_withdraw(group);
         group->retention.stale = true;
@@ -196,10 +208,10 @@ void admin_apply(struct scheduler *scheduler, const struct configuration *config
 
         if (!group)
             group = add(scheduler, entry->name, &entry->settings.given);
-        admin_set(group, &entry->settings.given);
-        if (!group->from_file)
+        admin_set(scheduler, group->state.id, &entry->settings.given);
+        if (!group->state.from_file)
             group_note_change(group, NULL);
-        group->from_file = true;
+        group->state.from_file = true;
     }
-    scheduler_want_round(scheduler);
+    next_round_want(scheduler);
 }

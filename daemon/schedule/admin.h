@@ -2,7 +2,7 @@
  * when it returns and stored with the next round. */
 #pragma once
 
-#include "schedule/group.h"
+#include "schedule/scheduler.h"
 
 struct configured_group {
     char *name;
@@ -24,8 +24,9 @@ void admin_apply(struct scheduler *scheduler, const struct configuration *config
 /* `given` must be valid settings. */
 bool admin_add(struct scheduler *scheduler, const char *name, const struct bytes *given,
                struct problem *problem);
-void admin_set(struct group *group, const struct bytes *given);
-bool admin_remove(struct group *group, struct problem *problem);
-bool admin_pause(struct group *group, struct problem *problem);
-bool admin_resume(struct group *group, struct problem *problem);
-bool admin_start(struct group *group, struct problem *problem);
+/* These take the id of a group that exists. */
+void admin_set(struct scheduler *scheduler, int64_t id, const struct bytes *given);
+bool admin_remove(struct scheduler *scheduler, int64_t id, struct problem *problem);
+bool admin_pause(struct scheduler *scheduler, int64_t id, struct problem *problem);
+bool admin_resume(struct scheduler *scheduler, int64_t id, struct problem *problem);
+bool admin_start(struct scheduler *scheduler, int64_t id, struct problem *problem);

@@ -1,282 +1,216 @@
 #include "schedule/dispatch.h"
 
-#include "schedule/child.h"
+#include <errno.h>
+
+#include "schedule/attempts.h"
+#include "schedule/children.h"
+#include "schedule/group.h"
 #include "schedule/inputs.h"
 #include "schedule/launch_spec.h"
+#include "schedule/next_round.h"
+#include "schedule/prefetch.h"
 #include "schedule/report.h"
 #include "schedule/shortage.h"
 
-/* A window is refilled when it is down to one part in so many, which lasts for a commit. */
-#define REFILL_PARTS 6
-
-static const struct board_port *boards_of(const struct group *group)
+static void describe_queue(struct group *group, int32_t number, struct plan *plan)
 {
-    return &group->scheduler->ports.runners.boards;
+    const struct turns *turns = children_turns(group, number);
+    struct planned_queue *queue = ARRAY_ADD(plan->queues);
+
+    *queue = (struct planned_queue){plan->groups.count - 1, number, turns->previous_uid,
+                                    .served = turns->served};
+    if (number != QUEUE_HOOKS)
+        prefetch_describe(group, queue);
 }
 
-static bool shares_queue(const struct group *group)
-{
-    return group->settings.chooser == CHOOSER_NEXT_IDLE;
-}
-
-static size_t lane_count(const struct group *group)
-{
-    size_t children = group_child_count(group);
-
-    return shares_queue(group)              ? 1
-           : children < (size_t)group->size ? children
-                                            : (size_t)group->size;
-}
-
-static int32_t lane_number(const struct group *group, size_t index)
-{
-    return shares_queue(group) ? QUEUE_SHARED : (int32_t)index;
-}
-
-static struct queue *lane_of(struct group *group, int32_t number)
-{
-    return number == QUEUE_SHARED ? &group->queue : &group_child(group, (size_t)number)->queue;
-}
-
-static bool is_halted(const struct group *group)
+static void describe_group(struct group *group, struct plan *plan)
 {
     const struct scheduler *scheduler = group->scheduler;
+    const struct group_state *state = &group->state;
 
-    return scheduler->frozen || group->awaited_input || group_is_closing(group) ||
-           (scheduler->starts_resume_at_ms &&
-            scheduler_now(scheduler) < scheduler->starts_resume_at_ms);
-}
-
-static int64_t free_slots(const struct group *group, int32_t queue)
-{
-    if (group->occupied >= group->size)
-        return 0;
-    if (queue == QUEUE_SHARED)
-        return group->size - group->occupied;
-    return child_is_idle(group_child(group, (size_t)queue));
-}
-
-/* Leaves out children whose runners are on their way out, as a claim could only wait for those. */
-static int64_t usable_slots(const struct group *group, int32_t queue)
-{
-    int64_t most = free_slots(group, queue), idle = 0;
-
-    if (queue != QUEUE_SHARED)
-        return most;
-    for (size_t i = 0; idle < most && i < group_child_count(group); i++)
-        idle += child_is_idle(group_child(group, i));
-    return idle;
-}
-
-static int64_t window_wanted(const struct group *group, const struct queue *queue)
-{
-    int64_t most = shortage_running_max(group->scheduler) ? 0 : WINDOW_MAX;
-
-    return lane_window_wanted(queue, most / (int64_t)lane_count(group),
-                              scheduler_now(group->scheduler));
-}
-
-static bool runs_low(const struct group *group, const struct queue *queue)
-{
-    return REFILL_PARTS * queue->window_slots <= window_wanted(group, queue);
-}
-
-static void add_demand(struct group *group, int32_t number, struct round *round)
-{
-    const struct queue *queue = lane_of(group, number);
-    const struct claim *last = TAILQ_LAST(&queue->window, claim_queue);
-    int64_t slots = usable_slots(group, number) + window_wanted(group, queue) - queue->window_slots;
-
-    if (slots > 0)
-        *ARRAY_ADD(round->demands) = (struct demand){
-            .group = group->id,
-            .queue = number,
-            .slots = slots,
-            .previous_uid = last ? last->context.uid : queue->previous_uid,
-            .group_running = group->running,
-            .group_served = group->served,
-            .lane_served = queue->served,
-        };
-}
-
-void dispatch_add_demands(struct group *group, struct round *round)
-{
-    group->recalled = false;
-    if (group->awaited_input && scheduler_now(group->scheduler) >= group->scheduler->inputs_due_ms)
+    group->plan_is_outdated = false;
+    if (group->awaited_input && scheduler_now(scheduler) >= scheduler->inputs_due_ms)
         group->awaited_input = 0;
-    if (is_halted(group))
-        return;
-    if ((group->hooks || group->settings.on_finish.size) && child_is_idle(group_hook_child(group)))
-        *ARRAY_ADD(round->demands) =
-            (struct demand){.group = group->id, .queue = QUEUE_HOOKS, .slots = 1};
-    if (group_obstacle(group))
-        return;
-    for (size_t i = 0; i < lane_count(group); i++)
-        add_demand(group, lane_number(group, i), round);
+    children_update_chooser(group);
+    *ARRAY_ADD(plan->groups) = (struct planned_group){
+        .id = state->id,
+        .obstacle = group_obstacle(group),
+        .halt = group_is_closing(group) ? group_obstacle(group)
+                : group->awaited_input
+                    ? "the next job's client has yet to reconnect with its standard input"
+                    : NULL,
+        .chooser = group_state_shares_queue(state) ? NULL : group->children.chooser,
+        .chooses_by_key = state->settings.chooser == CHOOSER_KEY_HASH,
+        .size = state->size,
+        .running = group->children.running,
+        .served = group->children.served,
+    };
+    if (group->counts.hooks || state->settings.on_finish.size)
+        describe_queue(group, QUEUE_HOOKS, plan);
+    for (size_t i = 0; i < children_queue_count(group); i++)
+        describe_queue(group, children_queue_number(group, i), plan);
 }
 
-static struct claim *serve(struct group *group, struct queue *queue)
+void dispatch_describe(struct scheduler *scheduler, struct plan *plan)
 {
-    struct claim *claim = lane_take(queue);
-
-    queue->previous_uid = claim->context.uid;
-    queue->served = group->served = ++group->scheduler->starts;
-    return claim;
+    plan->groups.count = plan->queues.count = 0;
+    plan->halt = scheduler->is_stopping ? "the daemon is stopping" : shortage_halt(scheduler);
+    ledger_copy(&plan->ledger, &scheduler->ledger);
+    GROUPS_FOREACH(group, scheduler)
+        describe_group(group, plan);
 }
 
-void dispatch_catch_up(struct group *group)
+static void accept(struct group *group, struct claim *claim)
 {
-    struct queue *queue = &group->queue;
-    int64_t offered = queue->offered;
+    struct child *child;
 
-    for (struct turn turn; queue->offered > 0 && boards_of(group)->collect(group->board, &turn);) {
-        lane_note_end(queue, &turn.result, turn.steady_ms);
-        child_move_on(group_child(group, (size_t)turn.child), &turn.result, serve(group, queue));
-    }
-    if (queue->offered < offered && runs_low(group, queue))
-        scheduler_note_free_child(group->scheduler);
-}
-
-/* Whether any job of one slot may follow any other on its child, with no need to count. */
-static bool may_offer(const struct group *group)
-{
-    return shares_queue(group) && group->running == group->occupied &&
-           group_child_count(group) == (size_t)group->size && !launch_spec_needs_child(group);
-}
-
-/* A job that one failure may cancel must wait for the daemon to hear of each end, and a board
- * carries no descriptor. */
-static bool offer(struct group *group, const struct claim *claim)
-{
-    AUTO_LAUNCH_SPEC struct launch_spec spec = {0};
-
-    if (claim->slots > 1 || claim->flags & (JOB_COUNTS_FAILS | JOB_TAKES_INPUT) ||
-        !may_offer(group) || (!group->board && !(group->board = boards_of(group)->open())))
-        return false;
-    launch_spec_write(&spec, group, claim);
-    return boards_of(group)->offer(group->board, &spec.launch);
-}
-
-static void offer_window(struct group *group)
-{
-    const struct claim *claim;
-    int64_t place = 0;
-
-    TAILQ_FOREACH(claim, &group->queue.window, link) {
-        if (place++ < group->queue.offered)
-            continue;
-        if (!offer(group, claim))
-            return;
-        group->queue.offered++;
-    }
-}
-
-/* Has the chooser pick a child for each slot of the claim. NULL if too few are idle. */
-static struct child *choose(struct group *group, struct claim *claim)
-{
-    struct eg_executor *executor = eg_group_next(group->children, NULL);
-
-    if (!executor)
-        return NULL;
-    struct child *leader = CONTAINER_OF(executor, struct child, executor);
-    if (child_find_partners(leader, claim))
-        return leader;
-    ranges_free(&claim->partners);
-    return NULL;
-}
-
-static void fill_children(struct group *group, int32_t number)
-{
-    struct queue *queue = lane_of(group, number);
-
-    for (struct claim *claim;
-         (claim = TAILQ_FIRST(&queue->window)) && claim->slots <= free_slots(group, number);) {
-        struct child *child =
-            number == QUEUE_SHARED ? choose(group, claim) : group_child(group, (size_t)number);
-
-        if (!child)
-            break;
-        /* A runner may have been quicker, and then the window has a new front. */
-        if (queue->offered > 0 && !boards_of(group)->reclaim(group->board)) {
-            dispatch_catch_up(group);
-            continue;
-        }
-        lane_note_start(queue, scheduler_now(group->scheduler));
-        child_start(child, serve(group, queue));
-    }
-    offer_window(group);
-}
-
-static void withdraw(struct group *group, struct claim *claim)
-{
-    report_withdrawn(group, claim);
-    claim_free(claim);
-}
-
-void dispatch_accept(struct group *group, struct claim *claim)
-{
-    if (!group->recalled && inputs_are_expected(group->scheduler, claim)) {
+    if (!group->plan_is_outdated && inputs_are_expected(group->scheduler, claim)) {
         group->awaited_input = claim->job;
-        group->recalled = true;
+        group->plan_is_outdated = true;
     }
-    if (group->recalled ||
-        (claim->queue == QUEUE_HOOKS && !child_is_idle(group_hook_child(group)))) {
-        withdraw(group, claim);
-    } else if (claim->queue == QUEUE_HOOKS) {
-        child_start(group_hook_child(group), claim);
-    } else {
-        lane_add(lane_of(group, claim->queue), claim);
-        fill_children(group, claim->queue);
-    }
+    if (!group->plan_is_outdated && claim->kind == CLAIM_JOB)
+        prefetch_add(group, claim);
+    else if (!group->plan_is_outdated && (child = children_choose(group, claim)))
+        attempt_start_on(child, claim, NULL);
+    else
+        report_unused(group, claim);
 }
 
-void dispatch_after_end(struct child *child, const struct result *result)
+void dispatch_accept(struct scheduler *scheduler, struct round *round)
 {
-    struct group *group = child->group;
+    const struct plan *plan = &round->plan;
 
-    if (child->index == QUEUE_HOOKS || child->index >= group->size) {
-        scheduler_want_round(group->scheduler);
-        return;
+    for (struct claim *claim; (claim = TAILQ_FIRST(&round->claims));) {
+        TAILQ_REMOVE(&round->claims, claim, link);
+        accept(group_by_id(scheduler, claim->group), claim);
     }
-    int32_t number = lane_number(group, (size_t)child->index);
-    struct queue *queue = lane_of(group, number);
-
-    lane_note_end(queue, result, scheduler_now(group->scheduler));
-    fill_children(group, number);
-    if (runs_low(group, queue) || !child->claim)
-        scheduler_note_free_child(group->scheduler);
-}
-
-static void withdraw_window(struct group *group, struct queue *queue)
-{
-    while (!TAILQ_EMPTY(&queue->window))
-        withdraw(group, lane_take(queue));
+    ARRAY_FOREACH(queue, plan->queues)
+        if (queue->must_withdraw && queue->prefetched > 0)
+            dispatch_withdraw(group_by_id(scheduler, plan->groups.items[queue->group].id));
 }
 
 void dispatch_withdraw(struct group *group)
 {
-    group->recalled = true;
-    if (group->queue.offered > 0)
-        boards_of(group)->retract(group->board);
-    dispatch_catch_up(group);
-    for (size_t i = 0; i < lane_count(group); i++)
-        withdraw_window(group, lane_of(group, lane_number(group, i)));
+    group->plan_is_outdated = true;
+    prefetch_withdraw(group);
+}
+
+void dispatch_withdraw_all(struct scheduler *scheduler)
+{
+    GROUPS_FOREACH(group, scheduler)
+        dispatch_withdraw(group);
 }
 
 void dispatch_review(struct group *group, int64_t top_priority)
 {
     if (group->awaited_input)
-        scheduler_check_at(group->scheduler, group->scheduler->inputs_due_ms);
-    dispatch_catch_up(group);
-    for (size_t i = 0; group->jobs[PHASE_CLAIMED] && i < lane_count(group); i++) {
-        struct queue *queue = lane_of(group, lane_number(group, i));
-
-        if (TAILQ_EMPTY(&queue->window))
-            continue;
-        if ((top_priority != INT64_MIN && lane_is_overtaken(queue, top_priority)) ||
-            lane_has_stalled(queue, scheduler_now(group->scheduler)))
-            dispatch_withdraw(group);
-        else
-            scheduler_review_at(group->scheduler, queue->active_at_ms + WINDOW_STALL_MS);
-    }
+        next_round_by(group->scheduler, group->scheduler->inputs_due_ms);
+    if (prefetch_is_outdated(group, top_priority))
+        dispatch_withdraw(group);
 }
+
+static void on_catch_up(void *child)
+{
+    prefetch_catch_up(((struct child *)child)->group);
+}
+
+static void on_ended(void *argument, const struct result *reported)
+{
+    struct child *child = argument;
+    struct scheduler *scheduler = child->group->scheduler;
+    struct result result = *reported;
+    bool may_stop_batch =
+        child->claim->flags & JOB_COUNTS_FAILS && result_state(&result) != JOB_SUCCEEDED;
+
+    if (!result.started_at_ms)
+        result.started_at_ms = child->claim->started_at_ms;
+    child->runner_leaves |= result.stop == STOP_RUNNER_LOST;
+    attempt_note_end(child, &result);
+    if (may_stop_batch)
+        dispatch_withdraw_all(scheduler);
+    if (child->index == QUEUE_HOOKS || child->index >= child->group->state.size)
+        next_round_want(scheduler);
+    else if (prefetch_after_end(child, &result) || !child->claim)
+        next_round_for_free_child(scheduler);
+}
+
+static void on_leaves(void *argument)
+{
+    struct child *child = argument;
+
+    child->runner_leaves = true;
+    children_book(child);
+}
+
+static void on_refused(void *argument, int error)
+{
+    struct child *child = argument;
+
+    on_leaves(child);
+    report_withdrawn(child->group, child->claim);
+    attempt_release(child);
+    if (error != ESRCH) /* which says that this runner died, not that the next will */
+        shortage_note(child->group->scheduler, error);
+    dispatch_withdraw(child->group);
+}
+
+static void on_lingers(void *argument, const struct holders *holders)
+{
+    struct child *child = argument;
+
+    if (child->claim)
+        child->claim->holders = *holders;
+}
+
+static void on_output_grew(void *child)
+{
+    attempt_note_output(child);
+}
+
+static void on_output_lost(void *argument, int error)
+{
+    struct child *child = argument;
+
+    if (child->claim)
+        report_output_loss(child->group, child->claim, error);
+}
+
+static struct time_limits tell_time_limits(void *argument)
+{
+    const struct child *child = argument;
+    int64_t ran_ms = child->group->scheduler->ports.wall_ms() - child->claim->started_at_ms;
+    AUTO_LAUNCH_SPEC struct launch_spec spec = {0};
+
+    launch_spec_write(&spec, child->group, child->claim);
+    return (struct time_limits){spec.launch.timeout_ms && ran_ms > spec.launch.timeout_ms,
+                                spec.launch.kill_grace_ms};
+}
+
+static void on_gone(void *argument)
+{
+    struct child *child = argument;
+    struct scheduler *scheduler = child->group->scheduler;
+
+    *ARRAY_ADD(scheduler->next->spent_runners) = child->runner;
+    next_round_want(scheduler);
+    /* The other runners would use up the window by themselves, and leave this child idle. */
+    if (child->runner_leaves)
+        dispatch_withdraw(child->group);
+    child->runner = NULL;
+    child->runner_leaves = false;
+    children_book(child);
+    if (child->shut_down)
+        eg_promise_succeed(child->executor.termination, NULL);
+}
+
+const struct runner_events dispatch_runner_events = {
+    .catch_up = on_catch_up,
+    .ended = on_ended,
+    .refused = on_refused,
+    .lingers = on_lingers,
+    .output_grew = on_output_grew,
+    .output_lost = on_output_lost,
+    .time_limits = tell_time_limits,
+    .leaves = on_leaves,
+    .gone = on_gone,
+};

@@ -1,17 +1,15 @@
-/* Asks the store for claims and puts them on children. */
+/* Describes the groups to the planner, puts its claims on children, and hears from runners. */
 #pragma once
 
-#include "schedule/group.h"
+#include "schedule/state.h"
 
-void dispatch_add_demands(struct group *group, struct round *round);
-/* Takes a claim that the store has granted. */
-void dispatch_accept(struct group *group, struct claim *claim);
-void dispatch_after_end(struct child *child, const struct result *result);
-/* Takes in the turns on the group's board. */
-void dispatch_catch_up(struct group *group);
+extern const struct runner_events dispatch_runner_events;
 
-/* Withdraws the group's windows, and the claims of the round under way when they come. */
+void dispatch_describe(struct scheduler *scheduler, struct plan *plan);
+/* Takes the claims of a stored round. */
+void dispatch_accept(struct scheduler *scheduler, struct round *round);
+/* Withdraws the claims that have not started, and those of the round under way when they come. */
 void dispatch_withdraw(struct group *group);
-/* Withdraws windows that have stalled, or that a job of this priority should overtake. It has the
- * others reviewed again in time, which bounds how long a result stays on the board unseen. */
+void dispatch_withdraw_all(struct scheduler *scheduler);
+/* Withdraws them if they have stalled, or if a job of this priority should go first. */
 void dispatch_review(struct group *group, int64_t top_priority);

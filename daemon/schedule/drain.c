@@ -1,8 +1,12 @@
 #include "schedule/drain.h"
 
-#include "log/log.h"
-#include "schedule/child.h"
+#include "schedule/attempts.h"
+#include "schedule/children.h"
 #include "schedule/dispatch.h"
+#include "schedule/group.h"
+#include "schedule/next_round.h"
+
+#include "log/log.h"
 
 #define PROBE_INTERVAL_MS 100
 
@@ -39,23 +43,23 @@ static void note_change(struct scope scope)
         group_note_change(scope.group, NULL);
     else
         scope.scheduler->drain_changed = true;
-    scheduler_want_round(scope.scheduler);
+    next_round_want(scope.scheduler);
 }
 
 static void move_to(struct scope scope, enum life life)
 {
-    enum life before = scope.drain->record.life;
+    enum life before = scope.drain->record->life;
 
     if (life <= before)
         return;
-    scope.drain->record.life = life;
+    scope.drain->record->life = life;
     note_change(scope);
-    log_about(LOG_INFO, (struct log_subject){.group = scope.group ? scope.group->name : NULL}, "%s",
-              life_name(life));
+    log_about(LOG_INFO, (struct log_subject){.group = scope.group ? scope.group->state.name : NULL},
+              "%s", life_name(life));
     SCOPE_FOREACH(group, scope) {
         const struct drain *other = scope.group ? &scope.scheduler->drain : &group->drain;
 
-        if (life > other->record.life && !group->removed)
+        if (life > other->record->life && !group->state.removed)
             group_note_change(group, life_name(life));
     }
 }
@@ -64,20 +68,20 @@ static void enforce_deadline(struct scope scope)
 {
     struct drain *drain = scope.drain;
 
-    if (drain->record.life == LIFE_RUNNING || drain->expired || drain->closing)
+    if (drain->record->life == LIFE_RUNNING || drain->expired || drain->closing)
         return;
-    if (scheduler_now(scope.scheduler) < drain->record.deadline_ms) {
-        scheduler_check_at(scope.scheduler, drain->record.deadline_ms);
+    if (scheduler_now(scope.scheduler) < drain->record->deadline_ms) {
+        next_round_by(scope.scheduler, drain->record->deadline_ms);
         return;
     }
     drain->expired = true;
     move_to(scope, LIFE_SHUTDOWN);
-    scheduler_want_round(scope.scheduler);
+    next_round_want(scope.scheduler);
     SCOPE_FOREACH(group, scope) {
         dispatch_withdraw(group);
-        child_stop(group_hook_child(group), STOP_DEADLINE);
-        for (size_t i = 0; i < group_child_count(group); i++)
-            child_stop(group_child(group, i), STOP_DEADLINE);
+        attempt_stop_on(children_for_hooks(group), STOP_DEADLINE);
+        for (size_t i = 0; i < children_count(group); i++)
+            attempt_stop_on(children_at(group, i), STOP_DEADLINE);
     }
 }
 
@@ -88,11 +92,11 @@ void drain_enforce_deadlines(struct scheduler *scheduler)
         enforce_deadline(scope_of(scheduler, group));
 }
 
-void drain_request(struct scheduler *scheduler, struct group *group,
-                   const struct shutdown_order *order)
+void drain_request(struct scheduler *scheduler, int64_t id, const struct shutdown_order *order)
 {
+    struct group *group = group_by_id(scheduler, id);
     struct scope scope = scope_of(scheduler, group);
-    struct drain_record *record = &scope.drain->record;
+    struct drain_record *record = scope.drain->record;
 
     if (record->life == LIFE_TERMINATED)
         return;
@@ -120,19 +124,19 @@ void drain_request(struct scheduler *scheduler, struct group *group,
 
 static int64_t runnable_jobs(const struct group *group)
 {
-    return group->jobs[PHASE_READY] + group->jobs[PHASE_BACKOFF];
+    return group->counts.jobs[PHASE_READY] + group->counts.jobs[PHASE_BACKOFF];
 }
 
 static bool is_busy(const struct group *group, const struct round *round)
 {
-    if (group->running > 0 || group_hook_child(group)->claim)
+    if (group->children.running > 0 || children_for_hooks(group)->claim)
         return true;
     /* Results that cannot be stored stay in their runners' books for the next daemon. */
-    if (round->stored && group->jobs[PHASE_CLAIMED] + group->jobs[PHASE_RUNNING] > 0)
+    if (round->stored && group->counts.jobs[PHASE_CLAIMED] + group->counts.jobs[PHASE_RUNNING] > 0)
         return true;
     if (group_is_closing(group))
         return false;
-    if (round->has_deferred_work || (group->hooks > 0 && round->stored && !round->starved))
+    if (round->has_deferred_work || (group->counts.hooks > 0 && round->stored && !round->starved))
         return true;
     return !group_obstacle(group) && runnable_jobs(group) > 0;
 }
@@ -140,18 +144,18 @@ static bool is_busy(const struct group *group, const struct round *round)
 /* Whether an otherwise idle group has jobs that others, in other groups, are going to release. */
 static enum activity probe_activity(struct group *group)
 {
-    const struct probe *probe = group->probe;
+    const struct probe *probe = group->drain.probe;
 
-    group->waits_elsewhere &= group->jobs[PHASE_DEPENDENCY] > 0;
-    if (group_obstacle(group) || group->jobs[PHASE_DEPENDENCY] == 0)
+    group->drain.waits_elsewhere &= group->counts.jobs[PHASE_DEPENDENCY] > 0;
+    if (group_obstacle(group) || group->counts.jobs[PHASE_DEPENDENCY] == 0)
         return IDLE;
-    if (probe && probe->request.finished && !(group->waits_elsewhere = probe->found))
+    if (probe && probe->request.finished && !(group->drain.waits_elsewhere = probe->found))
         return IDLE;
-    if (!group->waits_elsewhere || !group->probe_is_current) {
-        group->wants_probe = true;
-        scheduler_check_at(group->scheduler, group->probe_at_ms);
+    if (!group->drain.waits_elsewhere || !group->drain.probe_is_current) {
+        group->drain.wants_probe = true;
+        next_round_by(group->scheduler, group->drain.probe_at_ms);
     }
-    return group->waits_elsewhere ? BUSY : UNKNOWN;
+    return group->drain.waits_elsewhere ? BUSY : UNKNOWN;
 }
 
 static void on_probed(struct request *request)
@@ -159,47 +163,48 @@ static void on_probed(struct request *request)
     struct scheduler *scheduler =
         CONTAINER_OF(request, struct group_probe, probe.request)->scheduler;
 
-    if (!request_is_over(request) && scheduler->frozen)
+    if (!request_is_over(request) && scheduler->is_stopping)
         problem_set(&request->problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
     if (!request_is_over(request))
-        scheduler_send(scheduler, request);
+        next_round_add(scheduler, request);
 }
 
 void drain_send_probe(struct group *group)
 {
     struct scheduler *scheduler = group->scheduler;
 
-    if (!group->wants_probe || group->probe || scheduler_now(scheduler) < group->probe_at_ms)
+    if (!group->drain.wants_probe || group->drain.probe ||
+        scheduler_now(scheduler) < group->drain.probe_at_ms)
         return;
     struct group_probe *own = xalloc(sizeof(*own));
-    struct probe *probe = group->probe = &own->probe;
+    struct probe *probe = group->drain.probe = &own->probe;
 
     own->scheduler = scheduler;
-    group->probe_is_current = true;
+    group->drain.probe_is_current = true;
     probe->request =
         (struct request){.kind = REQUEST_PROBE, .uid = EVERY_USER, .stepped = on_probed};
     probe->selector = selector_of_user(EVERY_USER);
-    probe->selector.group = group->id;
+    probe->selector.group = group->state.id;
     probe->selector.phases = PHASE_BIT(PHASE_DEPENDENCY);
     probe->stuck_phases = PHASE_BIT(PHASE_HELD) | PHASE_BIT(PHASE_LATER);
     GROUPS_FOREACH(each, scheduler)
         if (group_obstacle(each))
-            *ARRAY_ADD(probe->rooms) = (struct room){each->id, QUEUE_SHARED, 0};
-    scheduler_send(scheduler, &probe->request);
+            ledger_set_limit(&probe->ledger, CAPACITY_CHILDREN, each->state.id, 0);
+    next_round_add(scheduler, &probe->request);
 }
 
 /* That nothing is left to wait for holds only in the round that found it. */
 static void drop_answered_probe(struct group *group)
 {
-    if (!group->probe || !request_is_over(&group->probe->request))
+    if (!group->drain.probe || !request_is_over(&group->drain.probe->request))
         return;
-    probe_free(group->probe);
-    free(group->probe);
-    group->probe = NULL;
-    group->wants_probe = false;
+    probe_free(group->drain.probe);
+    free(group->drain.probe);
+    group->drain.probe = NULL;
+    group->drain.wants_probe = false;
     /* A probe takes time in proportion to the jobs that wait. */
-    group->probe_at_ms =
-        scheduler_now(group->scheduler) + PROBE_INTERVAL_MS + group->jobs[PHASE_DEPENDENCY] / 20;
+    group->drain.probe_at_ms = scheduler_now(group->scheduler) + PROBE_INTERVAL_MS +
+                               group->counts.jobs[PHASE_DEPENDENCY] / 20;
 }
 
 static enum activity activity_of(struct scope scope, const struct round *round)
@@ -217,9 +222,10 @@ static bool has_been_quiet(struct scope scope)
 
     if (drain->idle_since_ms == NEVER)
         drain->idle_since_ms = now + 1;
-    if (drain->record.life == LIFE_SHUTDOWN || now >= drain->idle_since_ms + drain->record.quiet_ms)
+    if (drain->record->life == LIFE_SHUTDOWN ||
+        now >= drain->idle_since_ms + drain->record->quiet_ms)
         return true;
-    scheduler_check_at(scope.scheduler, drain->idle_since_ms + drain->record.quiet_ms);
+    next_round_by(scope.scheduler, drain->idle_since_ms + drain->record->quiet_ms);
     return false;
 }
 
@@ -227,9 +233,9 @@ static bool has_been_quiet(struct scope scope)
 static bool was_cut_off(const struct group *group)
 {
     return (group->drain.expired || group->scheduler->drain.expired) && !group->drain.closing &&
-           !group->paused && !group->drain.record.keep_queued &&
-           !group->scheduler->drain.record.keep_queued &&
-           (runnable_jobs(group) > 0 || group->waits_elsewhere);
+           !group->state.paused && !group->state.drain.keep_queued &&
+           !group->scheduler->drain_record.keep_queued &&
+           (runnable_jobs(group) > 0 || group->drain.waits_elsewhere);
 }
 
 static void close_groups(struct scope scope)
@@ -237,11 +243,11 @@ static void close_groups(struct scope scope)
     move_to(scope, LIFE_SHUTDOWN);
     SCOPE_FOREACH(group, scope) {
         if (was_cut_off(group)) {
-            group->drain.record.cut_short = true;
-            scope.scheduler->drain.record.cut_short |= scope.scheduler->drain.expired;
+            group->state.drain.cut_short = true;
+            scope.scheduler->drain_record.cut_short |= scope.scheduler->drain.expired;
         }
         dispatch_withdraw(group);
-        group_close(group);
+        children_close(group);
     }
     scope.drain->closing = true;
     note_change(scope);
@@ -250,7 +256,7 @@ static void close_groups(struct scope scope)
 static bool has_terminated(struct scope scope)
 {
     SCOPE_FOREACH(group, scope)
-        if (!group->terminated)
+        if (!group->children.terminated)
             return false;
     return true;
 }
@@ -259,7 +265,7 @@ static void advance(struct scope scope, const struct round *round)
 {
     struct drain *drain = scope.drain;
 
-    if (drain->record.life == LIFE_RUNNING || drain->record.life == LIFE_TERMINATED)
+    if (drain->record->life == LIFE_RUNNING || drain->record->life == LIFE_TERMINATED)
         return;
     enforce_deadline(scope);
     if (drain->closing) {
@@ -277,28 +283,13 @@ static void advance(struct scope scope, const struct round *round)
 void drain_advance(struct scheduler *scheduler, const struct round *round)
 {
     GROUPS_FOREACH(group, scheduler) {
-        group->probe_is_current &= round->tallies.count + round->groups.count == 0 &&
-                                   !(group->probe && group->probe->request.problem.kind);
+        group->drain.probe_is_current &=
+            round->tallies.count + round->groups.count == 0 &&
+            !(group->drain.probe && group->drain.probe->request.problem.kind);
         advance(scope_of(scheduler, group), round);
         drop_answered_probe(group);
     }
     advance(scope_of(scheduler, NULL), round);
-    if (scheduler->drain.record.life == LIFE_TERMINATED)
+    if (scheduler->drain_record.life == LIFE_TERMINATED)
         eg_promise_succeed(scheduler->termination, NULL);
-}
-
-struct outcome drain_outcome(const struct scheduler *scheduler, const struct group *group)
-{
-    const struct drain_record *record = group ? &group->drain.record : &scheduler->drain.record;
-    struct outcome outcome = {.clean = !record->cut_short, .interrupted = record->interrupted};
-
-    GROUPS_FOREACH(each, scheduler) {
-        int64_t counts[JOB_STATE_COUNT];
-
-        if (group && each != group)
-            continue;
-        group_count_jobs(each, counts);
-        outcome.remaining += counts[JOB_QUEUED];
-    }
-    return outcome;
 }

@@ -1,7 +1,9 @@
 /* Graceful shutdown, of one group or of them all. */
 #pragma once
 
-#include "schedule/group.h"
+#include "schedule/scheduler.h"
+
+struct group;
 
 struct shutdown_order {
     bool keep_queued;
@@ -10,20 +12,11 @@ struct shutdown_order {
     int64_t timeout_ms; /* or NEVER */
 };
 
-struct outcome {
-    bool clean;
-    int64_t interrupted, remaining;
-};
-
-/* Without a group, the daemon's. A second order can only hasten the first. */
-void drain_request(struct scheduler *scheduler, struct group *group,
-                   const struct shutdown_order *order);
+/* With group 0, the daemon's. A second order can only hasten the first. */
+void drain_request(struct scheduler *scheduler, int64_t id, const struct shutdown_order *order);
 /* Ends what is running past a deadline. */
 void drain_enforce_deadlines(struct scheduler *scheduler);
 /* Moves every shutdown on, when a round has just made the counts exact. */
 void drain_advance(struct scheduler *scheduler, const struct round *round);
 /* Asks the store, if it is time, whether a draining group's jobs wait for any that will run. */
 void drain_send_probe(struct group *group);
-
-/* Without a group, the daemon's. */
-struct outcome drain_outcome(const struct scheduler *scheduler, const struct group *group);

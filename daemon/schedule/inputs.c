@@ -1,6 +1,6 @@
 #include "schedule/inputs.h"
 
-#include "schedule/group.h"
+#include "schedule/next_round.h"
 
 #define RECONNECTION_MS 5000
 
@@ -28,7 +28,7 @@ void inputs_add(struct scheduler *scheduler, int64_t job, struct input *input)
     GROUPS_FOREACH(group, scheduler)
         if (group->awaited_input == job) {
             group->awaited_input = 0;
-            scheduler_want_round(scheduler);
+            next_round_want(scheduler);
         }
 }
 

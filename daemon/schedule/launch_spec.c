@@ -17,7 +17,8 @@ static bool has_placeholder(const struct bytes *list)
 
 bool launch_spec_needs_child(const struct group *group)
 {
-    return has_placeholder(&group->settings.launcher) || has_placeholder(&group->settings.env);
+    return has_placeholder(&group->state.settings.launcher) ||
+           has_placeholder(&group->state.settings.env);
 }
 
 /* Appends a string list with {child} replaced by the indexes of the claim's children. */
@@ -40,9 +41,9 @@ static void add_expanded(struct bytes *output, const struct bytes *list, const s
 static void describe_job(const struct group *group, const struct claim *claim, struct bytes *argv,
                          struct bytes *env)
 {
-    add_expanded(argv, &group->settings.launcher, claim);
+    add_expanded(argv, &group->state.settings.launcher, claim);
     bytes_add(argv, claim->argv.data, claim->argv.size);
-    add_expanded(env, &group->settings.env, claim);
+    add_expanded(env, &group->state.settings.env, claim);
 }
 
 static void describe_hook(const struct group_settings *settings, struct bytes *argv)
@@ -55,7 +56,7 @@ static bool awaits_session(const struct group *group, const struct claim *claim)
 {
     if (claim->flags & (JOB_ENDS_LEFTOVERS | JOB_FORMAT_1))
         return false;
-    return claim->flags & JOB_AWAITS_LEFTOVERS || !group->settings.ends_leftovers;
+    return claim->flags & JOB_AWAITS_LEFTOVERS || !group->state.settings.ends_leftovers;
 }
 
 static struct input_source input_of(const struct group *group, const struct claim *claim)
@@ -69,8 +70,8 @@ static struct input_source input_of(const struct group *group, const struct clai
 void launch_spec_write(struct launch_spec *spec, const struct group *group,
                        const struct claim *claim)
 {
-    const struct group_settings *settings = &group->settings;
-    bool is_hook = claim->queue == QUEUE_HOOKS;
+    const struct group_settings *settings = &group->state.settings;
+    bool is_hook = claim->kind == CLAIM_HOOK;
     struct bytes *argv = &spec->argv, *env = &spec->env;
 
     *spec = (struct launch_spec){0};
@@ -83,7 +84,8 @@ void launch_spec_write(struct launch_spec *spec, const struct group *group,
     if (!is_hook)
         bytes_format(env, "EXECGROUP_ATTEMPT=%" PRId32 "%c", claim->ticket.attempt, '\0');
     bytes_format(env, "EXECGROUP_JOB_ID=%" PRId64 "%cEXECGROUP_GROUP=%s%cEXECGROUP_SOCKET=%s%c",
-                 claim->job, '\0', group->name, '\0', group->scheduler->ports.socket_path, '\0');
+                 claim->job, '\0', group->state.name, '\0', group->scheduler->ports.socket_path,
+                 '\0');
     spec->launch = (struct launch){
         .ticket = claim->ticket,
         .submitted_at_ms = claim->submitted_at_ms,
@@ -91,8 +93,10 @@ void launch_spec_write(struct launch_spec *spec, const struct group *group,
         .argv = argv,
         .extra_env = env,
         .cpus = &settings->cpus,
-        .timeout_ms = is_hook ? HOOK_TIMEOUT_MS
-                              : job_limits_resolve(claim->limits, group_limits(group)).timeout_ms,
+        .timeout_ms =
+            is_hook
+                ? HOOK_TIMEOUT_MS
+                : job_limits_resolve(claim->limits, group_state_limits(&group->state)).timeout_ms,
         .kill_grace_ms = settings->kill_grace_ms >= 0 ? settings->kill_grace_ms
                                                       : group->scheduler->settings.kill_grace_ms,
         .max_output_bytes = settings->max_log_size,

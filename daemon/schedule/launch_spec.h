@@ -1,7 +1,7 @@
 /* What a runner is told of a job: its claim, completed from the settings of its group. */
 #pragma once
 
-#include "schedule/group.h"
+#include "schedule/state.h"
 
 /* The launch points into the spec, the claim and the group. */
 struct launch_spec {

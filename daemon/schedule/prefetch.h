@@ -1,36 +1,27 @@
-/* A queue: the claimed jobs that wait for a child, and how fast their kind has been turning over.
+/* Claims that a group holds ahead of need, so that no commit stands between two quick jobs.
  *
- * A claim costs a commit. While a queue's jobs end within milliseconds of each other, it is given a
- * window of claims ahead of need, as many as it uses in WINDOW_STALL_MS. As soon as they stop, the
- * unused ones are withdrawn, because after a power cut a claimed job can only be called
- * interrupted. */
+ * While the jobs of a run queue end within milliseconds of each other, it gets a window of as many
+ * claims as it uses in PREFETCH_STALL_MS. Those of a shared queue are also offered on a board, from
+ * which runners take them by themselves. As soon as the jobs slow down the window is withdrawn,
+ * because after a power cut a claimed job can only be called interrupted. */
 #pragma once
 
-#include "model/round.h"
+#include "schedule/state.h"
 
-#define WINDOW_MAX 64 /* for a group */
-#define WINDOW_STALL_MS 50
+#define PREFETCH_MAX 64 /* for a group */
+#define PREFETCH_STALL_MS 50
 
-/* Times are of the steady clock. */
-struct queue {
-    struct claim_queue window;
-    int64_t window_slots;
-    int64_t offered;       /* so many at the window's front are on the group's board */
-    double pace;           /* about how many attempts end in WINDOW_STALL_MS */
-    int64_t active_at_ms;  /* its last start or end */
-    uint32_t previous_uid; /* of the last job started */
-    uint64_t served;
-};
-
-void lane_init(struct queue *queue);
-void lane_add(struct queue *queue, struct claim *claim);
-/* Gives the first claim to the caller. */
-struct claim *lane_take(struct queue *queue);
-
-void lane_note_start(struct queue *queue, int64_t at_ms);
-void lane_note_end(struct queue *queue, const struct result *result, int64_t at_ms);
-bool lane_has_stalled(const struct queue *queue, int64_t now_ms);
-/* How many claims it should hold ahead of need, up to `most`. */
-int64_t lane_window_wanted(const struct queue *queue, int64_t most, int64_t now_ms);
-/* Whether a job of this priority should go before one in the window. */
-bool lane_is_overtaken(const struct queue *queue, int64_t priority);
+/* Fills in what the planner must know of a run queue's window. */
+void prefetch_describe(struct group *group, struct planned_queue *queue);
+/* Takes a job's claim, which starts as soon as it is first in its queue and fits. */
+void prefetch_add(struct group *group, struct claim *claim);
+/* After a job of the child has ended: starts the next. Returns whether the window runs low. */
+bool prefetch_after_end(const struct child *child, const struct result *result);
+/* Takes in what runners have started from the board. */
+void prefetch_catch_up(struct group *group);
+/* Whether a window has stalled, or a job of this priority should go before one in it. If not, it
+ * has them looked at again in time, which bounds how long a result stays on the board unseen. */
+bool prefetch_is_outdated(struct group *group, int64_t top_priority);
+void prefetch_withdraw(struct group *group);
+/* After that. */
+void prefetch_free(struct group *group);

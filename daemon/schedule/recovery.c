@@ -1,34 +1,39 @@
 #include "schedule/recovery.h"
 
+#include "schedule/attempts.h"
+#include "schedule/children.h"
+#include "schedule/former_groups.h"
+#include "schedule/group.h"
+#include "schedule/next_round.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "log/log.h"
-#include "schedule/child.h"
 #include "schedule/drain.h"
 #include "schedule/report.h"
 
-static void restore_group(struct scheduler *scheduler, const struct group_record *record,
+static void restore_group(struct scheduler *scheduler, const struct group_state *record,
                           bool same_boot)
 {
     if (record->id > scheduler->last_group_id)
         scheduler->last_group_id = record->id;
     if (record->removed) {
-        former_groups_add(&scheduler->former_groups, record->name.data, record->id);
+        former_groups_add(&scheduler->former_groups, record->name, record->id);
         return;
     }
-    struct group *group = group_new(scheduler, record->id, record->name.data, &record->given);
-    group->from_file = record->from_file;
-    group->paused = record->paused;
-    group->changed = group->size != record->size;
+    struct group *group = group_new(scheduler, record->id, record->name, &record->settings.given);
+    group->state.from_file = record->from_file;
+    group->state.paused = record->paused;
+    group->state_changed = group->state.size != record->size;
     if (record->drain.life == LIFE_RUNNING)
         return;
-    group->drain.record = record->drain;
+    group->state.drain = record->drain;
     if (record->drain.life == LIFE_TERMINATED) {
-        group_close(group);
+        children_close(group);
     } else if (!same_boot) {
-        group->drain.record.deadline_ms = 0;
-        group->changed = true;
+        group->state.drain.deadline_ms = 0;
+        group->state_changed = true;
     }
 }
 
@@ -59,19 +64,19 @@ find_recovered(const struct past *past, const struct claim *claim, bool *may_hav
 
 static void adopt(struct group *group, struct claim *claim, struct runner *runner)
 {
-    size_t needed = group_child_count(group);
+    size_t needed = children_count(group);
 
-    if (claim->queue == QUEUE_HOOKS) {
-        child_adopt(group_hook_child(group), claim, runner);
+    if (claim->kind == CLAIM_HOOK) {
+        attempt_adopt(children_for_hooks(group), claim, runner);
         return;
     }
     ARRAY_FOREACH(range, claim->partners.list)
         needed = (size_t)range->last > needed ? (size_t)range->last : needed;
-    group_fit_children(
-        group, (size_t)claim->ticket.child < needed ? needed : (size_t)claim->ticket.child + 1);
-    log_about(LOG_INFO, (struct log_subject){group->name, claim->job}, "adopted on child %" PRId32,
-              claim->ticket.child);
-    child_adopt(group_child(group, (size_t)claim->ticket.child), claim, runner);
+    children_fit(group,
+                 (size_t)claim->ticket.child < needed ? needed : (size_t)claim->ticket.child + 1);
+    log_about(LOG_INFO, (struct log_subject){group->state.name, claim->job},
+              "adopted on child %" PRId32, claim->ticket.child);
+    attempt_adopt(children_at(group, (size_t)claim->ticket.child), claim, runner);
 }
 
 static void settle(struct group *group, struct claim *claim, const struct past *past)
@@ -82,8 +87,7 @@ static void settle(struct group *group, struct claim *claim, const struct past *
     bool start_is_stored = claim->started_at_ms != 0;
 
     if (!recovered && !may_have_started) {
-        report_withdrawn(group, claim);
-        claim_free(claim);
+        report_unused(group, claim);
         return;
     }
     if (recovered)
@@ -109,11 +113,11 @@ static void settle(struct group *group, struct claim *claim, const struct past *
 /* A job whose start was not stored has lost the names of its partners, and takes idle children. */
 static void replace_partners(struct group *group)
 {
-    for (size_t i = 0; i < group_child_count(group); i++) {
-        struct child *child = group_child(group, i);
+    for (size_t i = 0; i < children_count(group); i++) {
+        struct child *child = children_at(group, i);
 
         if (child->claim && child->claim->partners.list.count == 0)
-            child_replace_partners(child);
+            attempt_replace_partners(child);
     }
 }
 
@@ -125,7 +129,7 @@ void recovery_restore(struct scheduler *scheduler, const struct past *past)
         restore_group(scheduler, record, past->snapshot->same_boot);
     scheduler_take_counts(scheduler, stored);
     if (stored->has_drain && past->snapshot->same_boot) {
-        scheduler->drain.record = stored->drain;
+        scheduler->drain_record = stored->drain;
         scheduler->drain_is_durable = true;
         scheduler->drain.deadline_is_final = stored->drain.deadline_ms != NEVER;
         log_message(LOG_NOTICE, "carrying on with the shutdown that was under way");
@@ -138,5 +142,5 @@ void recovery_restore(struct scheduler *scheduler, const struct past *past)
     GROUPS_FOREACH(group, scheduler)
         replace_partners(group);
     drain_enforce_deadlines(scheduler);
-    scheduler_want_round(scheduler);
+    next_round_want(scheduler);
 }

@@ -1,5 +1,7 @@
 #include "schedule/retention.h"
 
+#include "schedule/next_round.h"
+
 #include <stdlib.h>
 
 #define PRUNE_INTERVAL_MS 250
@@ -11,7 +13,7 @@ struct pruning {
 
 static struct retention rule_of(const struct group *group)
 {
-    struct retention own = group->settings.keep_finished;
+    struct retention own = group->state.settings.keep_finished;
 
     return own.count >= 0 || own.age_ms >= 0 ? own : group->scheduler->settings.keep_finished;
 }
@@ -23,8 +25,8 @@ static void on_stepped(struct request *request)
     struct scheduler *scheduler = group->scheduler;
     int64_t now = scheduler_now(scheduler), next_end = pruning->amendment.next_end_ms;
 
-    if (!request_is_over(request) && !scheduler->frozen) {
-        scheduler_send(scheduler, request);
+    if (!request_is_over(request) && !scheduler->is_stopping) {
+        next_round_add(scheduler, request);
         return;
     }
     /* Jobs that stay cost time in every pass. */
@@ -52,10 +54,10 @@ static void begin(struct group *group, int64_t keeps, int64_t ended_before_ms)
         .ended_before_ms = ended_before_ms,
         .next_end_ms = NEVER,
     };
-    pruning->amendment.selector.group = group->id;
+    pruning->amendment.selector.group = group->state.id;
     group->retention.pruning = &pruning->amendment;
     group->retention.stale = false;
-    scheduler_send(group->scheduler, &pruning->amendment.request);
+    next_round_add(group->scheduler, &pruning->amendment.request);
 }
 
 void retention_review(struct group *group)
@@ -63,15 +65,15 @@ void retention_review(struct group *group)
     struct scheduler *scheduler = group->scheduler;
     struct retention rule = rule_of(group);
     bool by_age = rule.age_ms >= 0;
-    int64_t excess = phases_sum(group->jobs, PHASES_FINAL) - (by_age ? 0 : rule.count);
+    int64_t excess = phases_sum(group->counts.jobs, PHASES_FINAL) - (by_age ? 0 : rule.count);
 
     if ((!by_age && rule.count < 0) || excess <= 0 || group->retention.pruning ||
-        scheduler->drain.closing || scheduler->frozen)
+        scheduler->drain.closing || scheduler->is_stopping)
         return;
     int64_t at = group->retention.stale ? 0 : by_age ? group->retention.due_at_ms : NEVER;
     at = at > group->retention.not_before_ms ? at : group->retention.not_before_ms;
     if (scheduler_now(scheduler) < at)
-        scheduler_check_at(scheduler, at);
+        next_round_by(scheduler, at);
     else if (by_age)
         begin(group, NEVER, scheduler->ports.wall_ms() - rule.age_ms);
     else

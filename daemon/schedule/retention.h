@@ -1,7 +1,9 @@
 /* keep_finished, and what clients keep from being pruned. */
 #pragma once
 
-#include "schedule/group.h"
+#include "schedule/scheduler.h"
+
+struct group;
 
 /* Keeps the selected jobs from being pruned. */
 struct pin {

@@ -1,13 +1,18 @@
 #include "schedule/scheduler.h"
 
+#include "schedule/attempts.h"
+#include "schedule/children.h"
+#include "schedule/dispatch.h"
+#include "schedule/former_groups.h"
+#include "schedule/group.h"
+#include "schedule/next_round.h"
+#include "schedule/prefetch.h"
+
 #include <stdlib.h>
 
 #include "log/log.h"
-#include "schedule/child.h"
-#include "schedule/dispatch.h"
 #include "schedule/drain.h"
 #include "schedule/inputs.h"
-#include "schedule/preparation.h"
 #include "schedule/report.h"
 #include "schedule/retention.h"
 #include "schedule/shortage.h"
@@ -18,11 +23,13 @@ void scheduler_init(struct scheduler *scheduler, const struct scheduler_ports *p
 {
     *scheduler = (struct scheduler){
         .ports = *ports,
+        .runner_events = &dispatch_runner_events,
         .next = &scheduler->rounds[0],
         .check_at_ms = NEVER,
         .round_at_ms = NEVER,
         .due_at_ms = NEVER,
-        .drain = {.record.deadline_ms = NEVER, .idle_since_ms = NEVER},
+        .drain = {&scheduler->drain_record, .idle_since_ms = NEVER},
+        .drain_record.deadline_ms = NEVER,
         .termination = eg_promise_new(NULL),
     };
     if (!scheduler->termination)
@@ -32,14 +39,32 @@ void scheduler_init(struct scheduler *scheduler, const struct scheduler_ports *p
     round_init(&scheduler->rounds[1]);
 }
 
+/* Lets go of every runner, so that the groups can be freed without waiting for them. */
+static void abandon_runners(struct scheduler *scheduler)
+{
+    for (struct child *child = LIST_FIRST(&scheduler->children), *next; child; child = next) {
+        next = LIST_NEXT(child, link);
+        attempt_release(child);
+        child->runner = NULL;
+        if (child->shut_down)
+            eg_promise_succeed(child->executor.termination, NULL);
+    }
+}
+
+static void free_group(struct group *group)
+{
+    prefetch_free(group);
+    group_free(group);
+}
+
 void scheduler_free(struct scheduler *scheduler)
 {
     scheduler->freeing = true;
-    GROUPS_FOREACH(group, scheduler)
-        dispatch_withdraw(group);
-    children_abandon(scheduler);
+    dispatch_withdraw_all(scheduler);
+    abandon_runners(scheduler);
     while (scheduler->groups)
-        group_free(scheduler->groups);
+        free_group(scheduler->groups);
+    ledger_free(&scheduler->ledger);
     former_groups_free(&scheduler->former_groups);
     round_free(&scheduler->rounds[0]);
     round_free(&scheduler->rounds[1]);
@@ -47,56 +72,22 @@ void scheduler_free(struct scheduler *scheduler)
     eg_promise_unref(scheduler->termination);
 }
 
-void scheduler_want_round(struct scheduler *scheduler)
+void scheduler_observe(struct scheduler *scheduler, const struct observer *observer)
 {
-    if (scheduler->wants_round || scheduler->freeing)
-        return;
-    scheduler->wants_round = true;
-    scheduler->ports.wake(scheduler->ports.driver);
-}
-
-static bool is_anything_waiting(const struct scheduler *scheduler)
-{
-    const struct pin *pin;
-
-    GROUPS_FOREACH(group, scheduler)
-        if (phases_sum(group->jobs, PHASES_WAITING) > 0 || group->settings.on_finish.size > 0 ||
-            group_life(group) == LIFE_SHUTTING_DOWN || group_life(group) == LIFE_SHUTDOWN)
-            return true;
-    LIST_FOREACH(pin, &scheduler->pins, link)
-        if (!pin->is_soft)
-            return true;
-    return false;
-}
-
-/* A script that submits one job after another then pays for one commit a job, and not two. */
-void scheduler_note_free_child(struct scheduler *scheduler)
-{
-    scheduler->has_news = true;
-    if (!scheduler->wants_round && is_anything_waiting(scheduler))
-        scheduler_want_round(scheduler);
-}
-
-void scheduler_review_at(struct scheduler *scheduler, int64_t steady_ms)
-{
-    if (steady_ms >= scheduler->check_at_ms || scheduler->freeing)
-        return;
-    scheduler->check_at_ms = steady_ms;
-    scheduler->ports.wake(scheduler->ports.driver);
-}
-
-void scheduler_check_at(struct scheduler *scheduler, int64_t steady_ms)
-{
-    if (steady_ms < scheduler->round_at_ms)
-        scheduler->round_at_ms = steady_ms;
-    scheduler_review_at(scheduler, steady_ms);
+    scheduler->observer = observer;
 }
 
 void scheduler_send(struct scheduler *scheduler, struct request *request)
 {
-    TAILQ_INSERT_TAIL(&scheduler->next->requests, request, link);
-    if (!request->waits || scheduler->frozen)
-        scheduler_want_round(scheduler);
+    next_round_add(scheduler, request);
+}
+
+void scheduler_watch_output(struct scheduler *scheduler, const struct claim *claim, int64_t bytes)
+{
+    const struct child *child =
+        children_at(group_by_id(scheduler, claim->group), (size_t)claim->ticket.child);
+
+    scheduler->ports.runners.watch_output(child->runner, bytes);
 }
 
 void scheduler_check(struct scheduler *scheduler)
@@ -104,9 +95,9 @@ void scheduler_check(struct scheduler *scheduler)
     scheduler->check_at_ms = NEVER;
     if (scheduler_now(scheduler) >= scheduler->round_at_ms) {
         scheduler->round_at_ms = NEVER;
-        scheduler_want_round(scheduler);
+        next_round_want(scheduler);
     }
-    scheduler_review_at(scheduler, scheduler->round_at_ms);
+    next_round_check_at(scheduler, scheduler->round_at_ms);
     drain_enforce_deadlines(scheduler);
     GROUPS_FOREACH(group, scheduler)
         dispatch_review(group, INT64_MIN);
@@ -115,23 +106,22 @@ void scheduler_check(struct scheduler *scheduler)
 void scheduler_catch_up(struct scheduler *scheduler)
 {
     GROUPS_FOREACH(group, scheduler)
-        dispatch_catch_up(group);
+        prefetch_catch_up(group);
 }
 
-void scheduler_freeze(struct scheduler *scheduler)
+void scheduler_stop(struct scheduler *scheduler)
 {
-    scheduler->frozen = true;
-    GROUPS_FOREACH(group, scheduler)
-        dispatch_withdraw(group);
-    scheduler_want_round(scheduler);
+    scheduler->is_stopping = true;
+    dispatch_withdraw_all(scheduler);
+    next_round_want(scheduler);
 }
 
 static void add_drain(struct scheduler *scheduler, struct round *round)
 {
-    bool resumes = scheduler->drain_is_durable && scheduler->drain.record.life != LIFE_TERMINATED;
+    bool resumes = scheduler->drain_is_durable && scheduler->drain_record.life != LIFE_TERMINATED;
 
     round->has_drain = scheduler->drain_changed;
-    round->drain = resumes ? scheduler->drain.record : (struct drain_record){0};
+    round->drain = resumes ? scheduler->drain_record : (struct drain_record){0};
     scheduler->drain_changed = false;
 }
 
@@ -143,38 +133,67 @@ static void check_runners(struct scheduler *scheduler)
         port->is_intact(port->host, &scheduler->runner_trouble))
         return;
     log_message(LOG_ERR, "%s", scheduler->runner_trouble.message);
+    dispatch_withdraw_all(scheduler);
+}
+
+static void note_arrival(struct scheduler *scheduler, int64_t id)
+{
+    struct group *group = group_by_id(scheduler, id);
+
+    if (group)
+        group->may_get_jobs = true;
+}
+
+/* Withdraws claims on jobs that may be changed, marks the groups that may get jobs, and tells
+ * pruning what clients hold. */
+static void prepare_requests(struct scheduler *scheduler, struct round *round)
+{
+    bool changes_jobs = false, retries = false;
+    struct request *request;
+
+    TAILQ_FOREACH(request, &round->requests, link) {
+        changes_jobs |= request_changes_jobs(request) && !request->durable;
+        retries |= request->kind == REQUEST_RETRY;
+        if (request->kind == REQUEST_SUBMIT)
+            ARRAY_FOREACH(share, submission_of(request)->outline.shares)
+                note_arrival(scheduler, share->group);
+        if (request->kind == REQUEST_EDIT)
+            note_arrival(scheduler, amendment_of(request)->target_group);
+        if (request->kind == REQUEST_PRUNE)
+            retention_collect_pins(scheduler, amendment_of(request));
+    }
     GROUPS_FOREACH(group, scheduler)
-        dispatch_withdraw(group);
+        group->may_get_jobs |= retries;
+    if (changes_jobs)
+        dispatch_withdraw_all(scheduler);
 }
 
 struct round *scheduler_begin_round(struct scheduler *scheduler)
 {
     struct round *round = scheduler->next;
-    int64_t cap = shortage_running_max(scheduler);
     struct round *following = &scheduler->rounds[round == &scheduler->rounds[0]];
 
     check_runners(scheduler);
     scheduler_catch_up(scheduler);
     GROUPS_FOREACH(group, scheduler)
         drain_send_probe(group);
-    preparation_run(scheduler, round);
+    prepare_requests(scheduler, round);
     GROUPS_FOREACH(group, scheduler) {
-        if (group->changed)
-            *ARRAY_ADD(round->groups) = group_record(group);
-        group->changed = false;
-        dispatch_add_demands(group, round);
+        if (group->state_changed)
+            *ARRAY_ADD(round->groups) = group_state_copy(&group->state);
+        group->state_changed = false;
     }
+    dispatch_describe(scheduler, &round->plan);
     add_drain(scheduler, round);
     round->now_ms = scheduler->ports.wall_ms();
     round->began_at_ms = scheduler_now(scheduler);
     round->max_queued_per_user = scheduler->settings.max_queued_per_user;
-    round->life = scheduler->drain.record.life;
-    round->is_last = scheduler->frozen;
+    round->life = scheduler->drain_record.life;
+    round->is_last = scheduler->is_stopping;
     round->runner_trouble = scheduler->runner_trouble.kind ? &scheduler->runner_trouble : NULL;
-    round->start_budget = cap ? cap - scheduler->running : NEVER;
     scheduler->current = round;
     scheduler->next = following;
-    scheduler->has_news = scheduler->wants_round = false;
+    scheduler->has_free_child = scheduler->wants_round = false;
     return round;
 }
 
@@ -186,10 +205,9 @@ void scheduler_take_counts(struct scheduler *scheduler, const struct round *roun
         if (!group)
             continue;
         group->retention.stale |=
-            phases_sum(tally->jobs, PHASES_FINAL) > phases_sum(group->jobs, PHASES_FINAL) ||
-            tally->hooks < group->hooks;
-        memcpy(group->jobs, tally->jobs, sizeof(group->jobs));
-        group->hooks = tally->hooks;
+            phases_sum(tally->jobs, PHASES_FINAL) > phases_sum(group->counts.jobs, PHASES_FINAL) ||
+            tally->hooks < group->counts.hooks;
+        group->counts = *tally;
         dispatch_review(group, tally->top_priority);
     }
     scheduler->unmade = round->unmade;
@@ -209,7 +227,7 @@ static void count_results(struct scheduler *scheduler, const struct round *round
                                   : NULL;
 
         if (group)
-            group->results[phase_state(change->after.phase)]++;
+            group->metrics.results[phase_state(change->after.phase)]++;
     }
 }
 
@@ -217,16 +235,12 @@ static void take_answer(struct scheduler *scheduler, struct round *round)
 {
     inputs_follow_round(scheduler, round);
     scheduler_take_counts(scheduler, round);
-    for (struct claim *claim; (claim = TAILQ_FIRST(&round->claims));) {
-        TAILQ_REMOVE(&round->claims, claim, link);
-        dispatch_accept(group_by_id(scheduler, claim->group), claim);
-    }
+    dispatch_accept(scheduler, round);
     ARRAY_FOREACH(cancel, round->cancels) {
-        struct child *child =
-            group_child_of_job(group_by_id(scheduler, cancel->group), cancel->job);
+        struct child *child = children_find_job(group_by_id(scheduler, cancel->group), cancel->job);
 
         if (child)
-            child_stop(child, STOP_CANCEL);
+            attempt_stop_on(child, STOP_CANCEL);
     }
     ARRAY_FOREACH(runner, round->spent_runners)
         scheduler->ports.runners.forget(*runner);
@@ -234,8 +248,8 @@ static void take_answer(struct scheduler *scheduler, struct round *round)
         former_groups_forget(&scheduler->former_groups, *id);
     count_results(scheduler, round);
     scheduler->due_at_ms = round->next_due_ms;
-    if (round->has_deferred_work && !scheduler->frozen && !scheduler->drain.closing)
-        scheduler_want_round(scheduler);
+    if (round->has_deferred_work && !scheduler->is_stopping && !scheduler->drain.closing)
+        next_round_want(scheduler);
 }
 
 /* Puts what a failed round carried ahead of what has come since. */
@@ -252,7 +266,7 @@ static void take_back(struct scheduler *scheduler, struct round *round)
     ARRAY_FOREACH(runner, round->spent_runners)
         *ARRAY_ADD(next->spent_runners) = *runner;
     ARRAY_FOREACH(record, round->groups)
-        group_by_id(scheduler, record->id)->changed = true;
+        group_by_id(scheduler, record->id)->state_changed = true;
     scheduler->drain_changed |= round->has_drain;
     scheduler->due_at_ms = NEVER;
 }
@@ -267,39 +281,35 @@ static void note_storage(struct scheduler *scheduler, const struct round *round)
         log_message(LOG_NOTICE, "the store is in order again");
     scheduler->storage = round->trouble;
     scheduler->store_fails = !round->stored;
-    scheduler->is_starved = !round->stored || round->starved;
 }
 
 static void review_group(struct group *group)
 {
-    group->admits = false;
-    if (group->removed) {
-        if (group->terminated && !group->changed && !group->retention.pruning && !group->probe)
-            group_free(group);
+    group->may_get_jobs = false;
+    if (group->state.removed) {
+        if (group->children.terminated && !group->state_changed && !group->retention.pruning &&
+            !group->drain.probe)
+            free_group(group);
         return;
     }
-    group_fit_children(group, (size_t)group->size);
+    children_fit(group, (size_t)group->state.size);
     dispatch_review(group, INT64_MIN);
     retention_review(group);
 }
 
 /* Every timer is set anew after a round, so that none outlives its reason. */
-static void plan_checks(struct scheduler *scheduler, const struct round *round)
+static void set_timers(struct scheduler *scheduler, const struct round *round)
 {
     int64_t now = scheduler_now(scheduler);
 
     scheduler->check_at_ms = scheduler->round_at_ms = NEVER;
-    if (scheduler->is_starved)
-        scheduler_check_at(scheduler, now + STORE_RETRY_MS);
+    if (!round->stored || round->starved)
+        next_round_by(scheduler, now + STORE_RETRY_MS);
     if (round->stored && scheduler->next->reports.count > 0)
-        scheduler_check_at(scheduler, now + REPORT_DELAY_MS);
-    if (scheduler->has_news)
-        scheduler_note_free_child(scheduler);
-    shortage_review(scheduler);
-    if (scheduler->starts_resume_at_ms > round->began_at_ms)
-        scheduler_check_at(scheduler, scheduler->starts_resume_at_ms);
-    else
-        scheduler->starts_resume_at_ms = 0;
+        next_round_by(scheduler, now + REPORT_DELAY_MS);
+    if (scheduler->has_free_child)
+        next_round_for_free_child(scheduler);
+    shortage_review(scheduler, round->began_at_ms);
     for (struct group *group = scheduler->groups, *next; group; group = next) {
         next = group->hh.next;
         review_group(group);
@@ -322,7 +332,7 @@ static void hand_back_requests(struct scheduler *scheduler, struct round *round)
         return;
     TAILQ_CONCAT(&postponed, &scheduler->next->requests, link);
     TAILQ_CONCAT(&scheduler->next->requests, &postponed, link);
-    scheduler_want_round(scheduler);
+    next_round_want(scheduler);
 }
 
 void scheduler_end_round(struct scheduler *scheduler)
@@ -338,7 +348,7 @@ void scheduler_end_round(struct scheduler *scheduler)
     if (scheduler->observer)
         scheduler->observer->jobs_changed(scheduler->observer->self, round);
     hand_back_requests(scheduler, round);
-    plan_checks(scheduler, round);
+    set_timers(scheduler, round);
     drain_advance(scheduler, round);
     round_clear(round);
 }

@@ -51,8 +51,8 @@ struct account *accounts_of(struct store *store, struct stored_group *group, uin
     while (accounts_find(store, id))
         id++;
     struct account *account = add(store, id, group, uid);
-    sql_run(&store->sql, "INSERT INTO accounts VALUES (?, ?, ?)", INT(account->id), INT(group->id),
-            INT(uid));
+    sql_run(&store->sql, "INSERT INTO accounts VALUES (?, ?, ?)", INT(account->id),
+            INT(group->state.id), INT(uid));
     return account;
 }
 
@@ -152,7 +152,7 @@ void accounts_save(struct store *store, struct round *round)
             continue;
         struct tally *tally = ARRAY_ADD(round->tallies);
         *tally = (struct tally){
-            .group = group->id,
+            .group = group->state.id,
             .hooks = group->hooks,
             .top_priority = group->top_priority,
         };
@@ -184,7 +184,7 @@ void accounts_count_unmade(struct account *account, int64_t change)
 
 bool accounts_selected(const struct account *account, const struct selector *selector)
 {
-    return (!selector->group || selector->group == account->group->id) &&
+    return (!selector->group || selector->group == account->group->state.id) &&
            selector_covers_user(selector, account->uid);
 }
 
@@ -206,11 +206,11 @@ bool accounts_admit(struct store *store, const struct arrival *arrival, struct p
         return problem_set(problem, PROBLEM_NO_GROUP, "the group has been removed");
     return admission_check(arrival,
                            &(struct queue_state){
-                               .name = group->name.data,
-                               .settings = &group->settings,
-                               .size = group->size,
-                               .removed = group->removed,
-                               .life = group->life,
+                               .name = group->state.name,
+                               .settings = &group->state.settings,
+                               .size = group->state.size,
+                               .removed = group->state.removed,
+                               .life = group->state.drain.life,
                                .daemon_life = store->round->life,
                                .runner_trouble = store->round->runner_trouble,
                                .queued = group->queued,

@@ -1,7 +1,7 @@
 #include "store/attempts.h"
 
-#include "store/batches.h"
 #include "store/groups.h"
+#include "store/job_rows.h"
 #include "store/moves.h"
 
 static void save(struct store *store, const struct report *report,
@@ -96,7 +96,7 @@ static void end(struct store *store, struct job *job, const struct report *repor
 {
     const struct job before = *job;
     const struct attempt_record attempt = attempt_of(report, result_state(&report->result));
-    bool retries = report->retry_delay_ms != NO_RETRY && !batches_has_failed(store, job);
+    bool retries = report->retry_delay_ms != NO_RETRY && !job_rows_batch_has_failed(store, job);
 
     if (retries && report->retry_delay_ms > 0) {
         job->due_at_ms = report->result.finished_at_ms + 1 + report->retry_delay_ms;
@@ -117,7 +117,7 @@ static void withdraw(struct store *store, struct job *job)
         job->attempts--;
         job->tries--;
     }
-    if (!(job->flags & JOB_CANCEL_ASKED) && batches_has_failed(store, job))
+    if (!(job->flags & JOB_CANCEL_ASKED) && job_rows_batch_has_failed(store, job))
         job->flags |= JOB_CANCEL_ASKED | JOB_BATCH_STOPPED;
     moves_apply(store, &before, job, PHASE_AS_FITS, NULL);
 }
@@ -184,7 +184,7 @@ void attempts_apply_reports(struct store *store)
     AUTO_FREE struct job *jobs = xalloc(count * sizeof(*jobs));
 
     for (size_t index = 0; index < count; index++) {
-        if (store->round->reports.items[index].ticket.attempt == 0)
+        if (store->round->reports.items[index].claim_kind == CLAIM_HOOK)
             apply_to_hook(store, &store->round->reports.items[index]);
         else
             apply_to_job(store, index, jobs);

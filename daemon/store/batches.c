@@ -19,7 +19,7 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
     }
     AUTO_JOB struct job job = {
         .id = id,
-        .group = group->id,
+        .group = group->state.id,
         .uid = origin->scope.uid,
         .flags = origin->flags,
         .slots = 1,
@@ -111,7 +111,8 @@ static bool are_alike(const struct store *store, const struct options *shared)
 {
     const struct stored_group *group = groups_find_name(store, shared->group);
 
-    return group && !group->chooser && !shared->key && !options_have_dependencies(shared);
+    return group && group_state_shares_queue(&group->state) && !shared->key &&
+           !options_have_dependencies(shared);
 }
 
 /* This and the next make one job or more, and return the entry that follows. */
@@ -212,13 +213,6 @@ void batches_stop_failing(struct store *store)
 {
     while (store->has_stopping_batches && stop_one(store))
         ;
-}
-
-bool batches_has_failed(struct store *store, const struct job *job)
-{
-    return job->flags & JOB_COUNTS_FAILS &&
-           sql_integer(&store->sql, "SELECT fails >= max_fails FROM batches WHERE id = ?",
-                       INT(job->batch));
 }
 
 bool batches_is_stopping(struct store *store, const struct job *job)

@@ -24,7 +24,5 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
 void batches_expand(struct store *store);
 void batches_stop_failing(struct store *store);
 
-/* Whether the job's batch has reached max_fails. */
-bool batches_has_failed(struct store *store, const struct job *job);
 /* Whether the job's batch has reached max_fails and is being cancelled. */
 bool batches_is_stopping(struct store *store, const struct job *job);

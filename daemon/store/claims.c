@@ -1,18 +1,11 @@
 #include "store/claims.h"
 
+#include "schedule/planner.h"
 #include "store/attempts.h"
 #include "store/batches.h"
 #include "store/groups.h"
 #include "store/moves.h"
 #include "store/outputs.h"
-
-/* A job that a resize or a new chooser has left too big takes what there is. */
-static int32_t slots_of(const struct stored_group *group, const struct job *job)
-{
-    int64_t most = group->chooser ? 1 : group->size;
-
-    return job->slots < most ? job->slots : (int32_t)most;
-}
 
 static struct claim *add_claim(struct store *store, const struct job *job, struct round *round)
 {
@@ -24,7 +17,7 @@ static struct claim *add_claim(struct store *store, const struct job *job, struc
         .job = job->id,
         .group = job->group,
         .queue = job->queue,
-        .slots = slots_of(groups_find(store, job->group), job),
+        .needs = needs_of_job(&round->plan.ledger, job),
         .priority = job->priority,
         .tries = job->tries + !has_started,
         .flags = job->flags,
@@ -39,50 +32,51 @@ static struct claim *add_claim(struct store *store, const struct job *job, struc
 
 #define HOOK_COLUMNS "id, grp, job, env"
 
-/* The hook's id, or 0 if there is no further row. */
-static int64_t add_hook_claim(struct store *store, struct rows *rows, struct round *round)
+/* False if there is no further row. */
+static bool add_hook_claim(struct store *store, struct rows *rows, struct round *round)
 {
     AUTO_JOB struct job job = {0};
 
     if (!rows_next(rows))
-        return 0;
+        return false;
     struct claim *claim = xalloc(sizeof(*claim));
     TAILQ_INSERT_TAIL(&round->claims, claim, link);
     claim->ticket.id = rows_integer(rows);
     claim->group = rows_integer(rows);
     claim->job = rows_integer(rows);
     claim->queue = QUEUE_HOOKS;
-    claim->slots = 1;
+    claim->kind = CLAIM_HOOK;
+    claim->needs = needs_of_hook(claim->group);
     rows_bytes(rows, &claim->env);
     if (!job_rows_load(store, claim->job, &job) || !groups_find(store, claim->group))
         sql_fail_damaged(&store->sql, "the job of an on_finish command is missing");
     claim->submitted_at_ms = job.submitted_at_ms;
     job_rows_load_details(store, &job, (struct job_details){.context = &claim->context});
-    return claim->ticket.id;
+    return true;
 }
 
-/* The oldest of the first user, from that uid on, who has any. */
-static int64_t claim_first_hook(struct store *store, const struct stored_group *group, int64_t uid)
+static bool first_hook(struct store *store, int64_t group, int64_t uid, struct candidate *candidate)
 {
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql,
-                  "SELECT " HOOK_COLUMNS " FROM hooks INDEXED BY hooks_by_group "
+                  "SELECT id, uid FROM hooks INDEXED BY hooks_by_group "
                   "WHERE grp = ? AND claimed = 0 AND uid >= ? ORDER BY uid, id",
-                  INT(group->id), INT(uid));
+                  INT(group), INT(uid));
 
-    return add_hook_claim(store, &rows, store->round);
+    if (!rows_next(&rows))
+        return false;
+    *candidate = (struct candidate){rows_integer(&rows), .needs = needs_of_hook(group)};
+    candidate->uid = (uint32_t)rows_integer(&rows);
+    return true;
 }
 
-static bool take_hook(struct store *store, struct stored_group *group, struct demand *demand)
+static void take_hook(struct store *store, int64_t id)
 {
-    int64_t id = claim_first_hook(store, group, group->next_hook_uid);
-
-    demand->slots = 0;
-    if (!id && !(id = claim_first_hook(store, group, 0)))
-        return false;
     sql_run(&store->sql, "UPDATE hooks SET claimed = 1 WHERE id = ?", INT(id));
-    group->next_hook_uid = (int64_t)TAILQ_LAST(&store->round->claims, claim_queue)->context.uid + 1;
-    return true;
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql, "SELECT " HOOK_COLUMNS " FROM hooks WHERE id = ?", INT(id));
+
+    add_hook_claim(store, &rows, store->round);
 }
 
 static bool first_ready(struct store *store, const struct account *account, int32_t queue,
@@ -102,58 +96,55 @@ static bool first_ready(struct store *store, const struct account *account, int3
                                  REQUEST_BIT(REQUEST_EDIT));
 }
 
-/* The first ready job of the next user, after the previous one, who has any. */
-static bool next_in_turn(struct store *store, const struct stored_group *group,
-                         const struct demand *demand, struct job *job)
-{
-    size_t count = group->accounts.count, start = 0;
+struct source {
+    struct store *store;
+    struct job job; /* the latest that was read, as it is most often the next to be taken */
+};
 
-    while (start < count && group->accounts.items[start]->uid <= demand->previous_uid)
-        start++;
-    for (size_t i = 0; i < count; i++)
-        if (first_ready(store, group->accounts.items[(start + i) % count], demand->queue, job))
-            return true;
+static bool first(void *argument, int64_t id, int32_t queue, int64_t uid,
+                  struct candidate *candidate)
+{
+    struct source *source = argument;
+    const struct stored_group *group = groups_find(source->store, id);
+    struct job *job = &source->job;
+
+    if (group && queue == QUEUE_HOOKS)
+        return group->hooks > 0 && first_hook(source->store, id, uid, candidate);
+    for (size_t i = 0; group && group->queued > 0 && i < group->accounts.count; i++) {
+        const struct account *account = group->accounts.items[i];
+
+        if (account->uid < uid || !first_ready(source->store, account, queue, job))
+            continue;
+        *candidate = (struct candidate){job->id, job->uid,
+                                        needs_of_job(&source->store->round->plan.ledger, job)};
+        return true;
+    }
     return false;
 }
 
-static bool take(struct demand *demand, void *source)
+static void take(void *argument, const struct candidate *candidate)
 {
-    struct store *store = source;
-    struct stored_group *group = groups_find(store, demand->group);
-    AUTO_JOB struct job job = {0};
+    struct source *source = argument;
+    struct store *store = source->store;
+    struct job *job = &source->job;
 
-    if (!group)
-        return false;
-    if (demand->queue == QUEUE_HOOKS)
-        return group->hooks > 0 && take_hook(store, group, demand);
-    /* Nothing passes a job that waits for several children, so it cannot starve. */
-    if (!next_in_turn(store, group, demand, &job) || slots_of(group, &job) > demand->slots)
-        return false;
-    const struct job before = job;
-    outputs_clear_next(store, &job);
-    moves_apply(store, &before, &job, PHASE_CLAIMED, NULL);
-    demand->slots -= add_claim(store, &job, store->round)->slots;
-    demand->previous_uid = job.uid;
-    return true;
+    if (candidate->needs.child == QUEUE_HOOKS) {
+        take_hook(store, candidate->id);
+    } else if (job->id == candidate->id || job_rows_load(store, candidate->id, job)) {
+        const struct job before = *job;
+
+        outputs_clear_next(store, job);
+        moves_apply(store, &before, job, PHASE_CLAIMED, NULL);
+        add_claim(store, job, store->round);
+    }
 }
 
 void claims_grant(struct store *store)
 {
-    round_share(store->round, take, store);
-}
+    struct source source = {.store = store};
 
-bool claims_are_wanted(const struct store *store)
-{
-    ARRAY_FOREACH(demand, store->round->demands) {
-        const struct stored_group *group = groups_find(store, demand->group);
-
-        if (group && demand->queue == QUEUE_HOOKS && group->hooks > 0)
-            return true;
-        for (size_t i = 0; group && i < group->accounts.count; i++)
-            if (group->accounts.items[i]->jobs[PHASE_READY] > 0)
-                return true;
-    }
-    return false;
+    planner_run(&store->round->plan, &(struct candidates){first, take, &source});
+    job_free(&source.job);
 }
 
 static void load_start(struct store *store, struct claim *claim)

@@ -8,12 +8,13 @@
 
 #define IDS_PER_COUNT 4096
 
-static void add(struct job_count *count_request, const struct stored_group *group, enum phase phase,
+static void add(struct job_count *counting, const struct stored_group *group, enum phase phase,
                 int64_t count)
 {
-    count_request->found[phase_state(phase)] += count;
-    if (count > 0 && group->life == LIFE_TERMINATED && phase_in(phase, PHASES_UNFINISHED))
-        count_request->stranded_in = group->id;
+    counting->found[phase_state(phase)] += count;
+    if (count > 0 && group->state.drain.life == LIFE_TERMINATED &&
+        phase_in(phase, PHASES_UNFINISHED))
+        counting->stranded_in = group->state.id;
 }
 
 static int64_t count_cell(struct store *store, const struct account *account, enum phase phase,
@@ -28,70 +29,66 @@ static int64_t count_cell(struct store *store, const struct account *account, en
 }
 
 /* Without `ids`, every job. */
-static void count_cells(struct store *store, struct job_count *count_request,
-                        const struct range *ids)
+static void count_cells(struct store *store, struct job_count *counting, const struct range *ids)
 {
     ARRAY_FOREACH(account, store->accounts) {
-        if (!accounts_selected(*account, &count_request->selector))
+        if (!accounts_selected(*account, &counting->selector))
             continue;
         for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
-            if (phase_in(phase, count_request->selector.phases))
-                add(count_request, (*account)->group, phase,
-                    count_cell(store, *account, phase, ids));
+            if (phase_in(phase, counting->selector.phases))
+                add(counting, (*account)->group, phase, count_cell(store, *account, phase, ids));
     }
 }
 
-static bool count_ranges(struct store *store, struct job_count *count_request)
+static bool count_ranges(struct store *store, struct job_count *counting)
 {
     for (const struct range *range;
-         count_request->cursor < store->last_id &&
-         (range = ranges_seek(&count_request->selector.ids, count_request->cursor + 1));) {
-        struct range ids = {range->first > count_request->cursor ? range->first
-                                                                 : count_request->cursor + 1,
+         counting->cursor < store->last_id &&
+         (range = ranges_seek(&counting->selector.ids, counting->cursor + 1));) {
+        struct range ids = {range->first > counting->cursor ? range->first : counting->cursor + 1,
                             range->last};
 
         if (slice_is_over(store))
             return false;
         if (ids.last - ids.first > IDS_PER_COUNT)
             ids.last = ids.first + IDS_PER_COUNT;
-        if (count_request->selector.phases == PHASES_ALL &&
-            !walk_check_unpruned(store, ids, &count_request->request.problem))
+        if (counting->selector.phases == PHASES_ALL &&
+            !walk_check_unpruned(store, ids, &counting->request.problem))
             return false;
-        count_cells(store, count_request, &ids);
+        count_cells(store, counting, &ids);
         slice_count(store, (ids.last - ids.first) / 128);
-        count_request->cursor = ids.last;
+        counting->cursor = ids.last;
     }
     return true;
 }
 
-static bool count_one_by_one(struct store *store, struct job_count *count_request)
+static bool count_one_by_one(struct store *store, struct job_count *counting)
 {
-    AUTO_WALK struct walk walk = {store, &count_request->selector, PHASES_ALL,
-                                  .at = count_request->cursor};
+    AUTO_WALK struct walk walk = {store, &counting->selector, PHASES_ALL, .at = counting->cursor};
     AUTO_JOB struct job job = {0};
 
     while (walk_next(&walk, &job))
-        add(count_request, groups_find(store, job.group), job.phase, 1);
-    count_request->cursor = walk.at;
+        add(counting, groups_find(store, job.group), job.phase, 1);
+    counting->cursor = walk.at;
     return walk.is_complete;
 }
 
 void counts_take(struct store *store, struct request *request)
 {
-    struct job_count *count_request = CONTAINER_OF(request, struct job_count, request);
-    struct selector *selector = &count_request->selector;
+    struct job_count *counting = CONTAINER_OF(request, struct job_count, request);
+    struct selector *selector = &counting->selector;
 
     if (!walk_check_selector(store, selector, &request->problem))
         return;
     int64_t single = selector_single_id(selector);
     if (single || selector->label.size || selector->since_at_ms || selector->late_phases) {
-        request->finished = count_one_by_one(store, count_request);
+        request->finished = count_one_by_one(store, counting);
     } else if (selector->ids.list.count > 0) {
-        request->finished = count_ranges(store, count_request);
+        request->finished = count_ranges(store, counting);
     } else {
-        count_cells(store, count_request, NULL);
+        count_cells(store, counting, NULL);
         request->finished = true;
     }
-    if (single && request->finished && job_rows_load(store, single, &count_request->view.job))
-        views_fill(store, &count_request->view, NULL);
+    if (single && request->finished && job_rows_load(store, single, &counting->view.job))
+        views_fill(store, &counting->view, NULL);
 }

@@ -60,7 +60,7 @@ static bool reassign(struct store *store, struct stored_group *group)
                                   .at = group->reassign_from - 1};
     AUTO_JOB struct job job = {0};
 
-    selector.group = group->id;
+    selector.group = group->state.id;
     while (walk_next(&walk, &job)) {
         const struct job before = job;
 

@@ -1,7 +1,6 @@
 #include "store/dependents.h"
 
 #include "store/accounts.h"
-#include "store/batches.h"
 #include "store/moves.h"
 
 struct edge {
@@ -23,7 +22,7 @@ static void revive(struct store *store, const struct job *before, struct job *jo
 {
     struct problem refusal = {0};
 
-    if (batches_has_failed(store, job))
+    if (job_rows_batch_has_failed(store, job))
         problem_set(&refusal, PROBLEM_UNAVAILABLE, "its batch has reached max_fails");
     if (!refusal.kind && !job_rows_name_is_taken(store, job) &&
         accounts_admit(store, &(struct arrival){job->group, job->uid, 1, 1, 0, closed_groups},

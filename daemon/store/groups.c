@@ -16,55 +16,27 @@ struct stored_group *groups_find(const struct store *store, int64_t id)
 struct stored_group *groups_find_name(const struct store *store, const char *name)
 {
     STORED_GROUPS_FOREACH(group, store)
-        if (!group->removed && strcmp(bytes_text(&group->name), name) == 0)
+        if (!group->state.removed && strcmp(group->state.name, name) == 0)
             return group;
     return NULL;
 }
 
-static void replace_chooser(struct stored_group *group)
+/* Returns whether its ready jobs are now in the wrong run queues. */
+static bool mirror(struct store *store, const struct group_state *state)
 {
-    eg_chooser_free(group->chooser);
-    group->chooser = NULL;
-    if (group->settings.chooser == CHOOSER_NEXT_IDLE)
-        return;
-    group->chooser = group->settings.chooser == CHOOSER_KEY_HASH ? eg_chooser_key_hash(NULL)
-                                                                 : eg_chooser_round_robin(NULL);
-    if (!group->chooser)
-        abort();
-}
+    struct stored_group *group = groups_find(store, state->id);
 
-static struct stored_group *find_or_add(struct store *store, const struct group_record *record)
-{
-    struct stored_group *group = groups_find(store, record->id);
+    if (!group) {
+        group = xalloc(sizeof(*group));
+        group->state.id = state->id;
+        group->top_priority = INT64_MIN;
+        HASH_ADD(hh, store->groups, state.id, sizeof(state->id), group);
+    }
+    bool reassigns = state->settings.chooser != group->state.settings.chooser ||
+                     (!group_state_shares_queue(state) && state->size != group->state.size);
 
-    if (group)
-        return group;
-    group = xalloc(sizeof(*group));
-    group->id = record->id;
-    group->name = bytes_copy(&record->name);
-    group->top_priority = INT64_MIN;
-    HASH_ADD(hh, store->groups, id, sizeof(group->id), group);
-    return group;
-}
-
-/* Returns whether the queues of its ready jobs are out of date. */
-static bool mirror(struct store *store, struct stored_group *group,
-                   const struct group_record *record)
-{
-    enum chooser_kind chooser = group->settings.chooser;
-    struct problem problem;
-
-    settings_free(group_setting_table, &group->settings);
-    settings_init(group_setting_table, &group->settings);
-    if (!settings_load(group_setting_table, &group->settings, &record->given, &problem))
-        sql_fail_damaged(&store->sql, problem.message);
-    bool reassigns = chooser != group->settings.chooser ||
-                     (chooser != CHOOSER_NEXT_IDLE && group->size != record->size);
-    if (reassigns)
-        replace_chooser(group);
-    group->size = record->size;
-    group->removed = record->removed;
-    group->life = record->drain.life;
+    group_state_free(&group->state);
+    group->state = group_state_copy(state);
     return reassigns;
 }
 
@@ -104,32 +76,35 @@ void groups_load(struct store *store, struct round *snapshot)
                                "reassign_from FROM groups ORDER BY id");
 
     while (rows_next(&rows)) {
-        struct group_record *record = ARRAY_ADD(snapshot->groups);
+        struct group_state *record = ARRAY_ADD(snapshot->groups);
+        AUTO_BYTES struct bytes text = {0};
+        struct problem problem;
 
-        *record = (struct group_record){.id = rows_integer(&rows)};
-        rows_bytes(&rows, &record->name);
-        rows_bytes(&rows, &record->given);
+        *record = (struct group_state){.id = rows_integer(&rows)};
+        rows_bytes(&rows, &text);
+        record->name = xstrdup(bytes_text(&text));
+        rows_bytes(&rows, &text);
+        if (!group_state_configure(record, &text, &problem))
+            sql_fail_damaged(&store->sql, problem.message);
         record->size = rows_integer(&rows);
         record->from_file = rows_integer(&rows);
         record->paused = rows_integer(&rows);
         record->removed = rows_integer(&rows);
         load_drain(store, record->id, &record->drain);
-        if (record->name.size == 0 || record->size < 1)
+        if (!*record->name || record->size < 1)
             sql_fail_damaged(&store->sql, "a group has no name or no children");
-        struct stored_group *group = find_or_add(store, record);
-        mirror(store, group, record);
+        mirror(store, record);
+        struct stored_group *group = groups_find(store, record->id);
         group->reassign_from = rows_integer(&rows);
-        group->hooks =
-            sql_integer(&store->sql, "SELECT count(*) FROM hooks WHERE grp = ?", INT(group->id));
+        group->hooks = sql_integer(&store->sql, "SELECT count(*) FROM hooks WHERE grp = ?",
+                                   INT(group->state.id));
     }
     snapshot->has_drain = load_drain(store, DAEMON_ROW, &snapshot->drain);
 }
 
 static void free_group(struct stored_group *group)
 {
-    bytes_free(&group->name);
-    settings_free(group_setting_table, &group->settings);
-    eg_chooser_free(group->chooser);
+    group_state_free(&group->state);
     free(group->accounts.items);
     free(group);
 }
@@ -145,11 +120,12 @@ void groups_unload(struct store *store)
     }
 }
 
-static void save_group(struct store *store, const struct group_record *record)
+static void save_group(struct store *store, const struct group_state *record)
 {
-    struct stored_group *group = find_or_add(store, record);
+    bool reassigns = mirror(store, record);
+    struct stored_group *group = groups_find(store, record->id);
 
-    if (mirror(store, group, record))
+    if (reassigns)
         group->reassign_from = 1;
     save_drain(store, record->id, record->removed ? &(struct drain_record){0} : &record->drain);
     /* The record may be of a new group, which has taken over the jobs of a removed one. */
@@ -160,7 +136,7 @@ static void save_group(struct store *store, const struct group_record *record)
         store->has_empty_groups = true;
     }
     sql_run(&store->sql, "REPLACE INTO groups VALUES (?, CAST(? AS TEXT), ?, ?, ?, ?, ?, ?)",
-            INT(record->id), BLOB(&record->name), BLOB(&record->given), INT(record->size),
+            INT(record->id), STRING(record->name), BLOB(&record->settings.given), INT(record->size),
             INT(record->from_file), INT(record->paused), INT(record->removed),
             INT(group->reassign_from));
 }
@@ -173,30 +149,29 @@ void groups_save(struct store *store)
         save_drain(store, DAEMON_ROW, &store->round->drain);
 }
 
-int32_t groups_choose_queue(struct stored_group *group, const struct job *job)
+void groups_attach_plan(struct store *store)
 {
-    const struct eg_hint hint = {.key = job->key.data, .key_size = job->key.size};
-    bool by_key = group->settings.chooser == CHOOSER_KEY_HASH && job->key.size > 0;
+    STORED_GROUPS_FOREACH(group, store)
+        group->planned = NULL;
+    ARRAY_FOREACH(planned, store->round->plan.groups) {
+        struct stored_group *group = groups_find(store, planned->id);
 
-    if (!group->chooser)
-        return QUEUE_SHARED;
-    if (!by_key && job->queue >= 0 && job->queue < group->size)
-        return job->queue;
-    return (int32_t)eg_chooser_choose(group->chooser, NULL, (size_t)group->size,
-                                      by_key ? &hint : NULL);
+        if (group)
+            group->planned = planned;
+    }
 }
 
 void groups_set_reassign(struct store *store, struct stored_group *group, int64_t from)
 {
     group->reassign_from = from;
     sql_run(&store->sql, "UPDATE groups SET reassign_from = ? WHERE id = ?", INT(from),
-            INT(group->id));
+            INT(group->state.id));
 }
 
 void groups_delete(struct store *store, struct stored_group *group)
 {
-    sql_run(&store->sql, "DELETE FROM groups WHERE id = ?", INT(group->id));
-    *ARRAY_ADD(store->round->deleted_groups) = group->id;
+    sql_run(&store->sql, "DELETE FROM groups WHERE id = ?", INT(group->state.id));
+    *ARRAY_ADD(store->round->deleted_groups) = group->state.id;
     HASH_DEL(store->groups, group);
     free_group(group);
 }

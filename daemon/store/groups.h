@@ -9,13 +9,13 @@
 /* Reads the mirror, and adds the records to a round. */
 void groups_load(struct store *store, struct round *snapshot);
 void groups_unload(struct store *store);
-/* Writes the round's group records and the daemon's shutdown. */
+/* Writes the round's groups and the daemon's shutdown. */
 void groups_save(struct store *store);
+/* Points each group at its part of the round's plan. */
+void groups_attach_plan(struct store *store);
 
 struct stored_group *groups_find(const struct store *store, int64_t id);
 struct stored_group *groups_find_name(const struct store *store, const char *name);
-/* The queue for a job that is becoming ready. One that it had is kept if it is still right. */
-int32_t groups_choose_queue(struct stored_group *group, const struct job *job);
 void groups_set_reassign(struct store *store, struct stored_group *group, int64_t from);
 /* A removed group that has no accounts left. */
 void groups_delete(struct store *store, struct stored_group *group);

@@ -24,7 +24,7 @@ bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
         sql_fail_damaged(&store->sql, "a job has no group or no state");
         return false;
     }
-    job->group = account->group->id;
+    job->group = account->group->state.id;
     job->uid = account->uid;
     job->phase = (enum phase)phase;
     job->flags = (uint32_t)rows_integer(rows);
@@ -247,4 +247,11 @@ bool job_rows_name_is_taken(struct store *store, const struct job *job)
                        " WHERE own.id = ? AND own.unique_name IS NOT NULL AND uid = ? "
                        "AND (own.batch = 0 OR other.batch != own.batch)",
                        INT(job->id), INT(job->uid));
+}
+
+bool job_rows_batch_has_failed(struct store *store, const struct job *job)
+{
+    return job->flags & JOB_COUNTS_FAILS &&
+           sql_integer(&store->sql, "SELECT fails >= max_fails FROM batches WHERE id = ?",
+                       INT(job->batch));
 }

@@ -42,3 +42,5 @@ struct account *job_rows_account(struct store *store, const struct job *job);
 int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool holds_key);
 /* Whether an unfinished job of another submission has the job's unique name. */
 bool job_rows_name_is_taken(struct store *store, const struct job *job);
+/* Whether the job's batch has reached max_fails. */
+bool job_rows_batch_has_failed(struct store *store, const struct job *job);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "schedule/planner.h"
 #include "store/accounts.h"
 #include "store/activity.h"
 #include "store/groups.h"
@@ -52,7 +53,7 @@ static void enter(struct store *store, struct job *job, enum phase phase,
 
     job->phase = phase == PHASE_AS_FITS ? job_waiting_phase(job) : phase;
     if (job->phase == PHASE_READY) {
-        job->queue = groups_choose_queue(group, job);
+        job->queue = group->planned ? planner_choose_queue(group->planned, job) : QUEUE_SHARED;
         group->top_priority =
             job->priority > group->top_priority ? job->priority : group->top_priority;
     } else if (job->phase != PHASE_CLAIMED) {
@@ -124,7 +125,7 @@ static void queue_hook(struct store *store, const struct job *job,
     const struct attempt_record none = {.child = -1, .result.exit_code = -1};
     AUTO_BYTES struct bytes env = {0};
 
-    if (group->settings.on_finish.size == 0)
+    if (group->state.settings.on_finish.size == 0)
         return;
     attempt = attempt ? attempt : &none;
     bytes_format(&env, "EXECGROUP_STATE=%s%cEXECGROUP_LABEL=%s%c",
@@ -133,7 +134,7 @@ static void queue_hook(struct store *store, const struct job *job,
     add_variable(&env, "SIGNAL", attempt->result.signal, attempt->result.signal != 0);
     add_variable(&env, "CHILD", attempt->child, attempt->child >= 0);
     add_variable(&env, "ATTEMPT", job->attempts, true);
-    sql_run(&store->sql, "INSERT INTO hooks VALUES (NULL, ?, ?, 0, ?, ?)", INT(group->id),
+    sql_run(&store->sql, "INSERT INTO hooks VALUES (NULL, ?, ?, 0, ?, ?)", INT(group->state.id),
             INT(job->id), BLOB(&env), INT(job->uid));
     group->hooks++;
 }

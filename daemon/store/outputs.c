@@ -33,7 +33,7 @@ static int explain_loss(struct store *store, const struct job *job,
                         const struct attempt_record *attempt, const struct kept_stream *kept)
 {
     const struct stored_group *group = groups_find(store, job->group);
-    bool has_cap = group && group->settings.max_log_size;
+    bool has_cap = group && group->state.settings.max_log_size;
 
     if (attempt->state == JOB_RUNNING || attempt->result.stop >= STOP_RUNNER_LOST)
         return has_cap ? OUTPUT_LOST_TO_EITHER : ENOSPC;

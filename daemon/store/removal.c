@@ -58,7 +58,7 @@ void removal_delete_job(struct store *store, const struct job *job)
                 INT(store->round->now_ms), INT(job->id));
     accounts_count(job_rows_account(store, job), job->phase, -1);
     contexts_count_uses(store, job->context, -1);
-    store->has_empty_groups |= groups_find(store, job->group)->removed;
+    store->has_empty_groups |= groups_find(store, job->group)->state.removed;
     store->has_free_pages = true;
 }
 
@@ -81,7 +81,7 @@ static void delete_empty_groups(struct store *store)
     struct stored_group *group, *next;
 
     HASH_ITER(hh, store->groups, group, next)
-        if (group->removed && accounts_delete(store, group))
+        if (group->state.removed && accounts_delete(store, group))
             groups_delete(store, group);
     store->has_empty_groups = false;
 }

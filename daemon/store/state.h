@@ -39,18 +39,12 @@ struct account {
 
 struct stored_group {
     UT_hash_handle hh;
-    int64_t id;
-    struct bytes name;
-    struct group_settings settings;
-    int64_t size;
-    bool removed;
-    enum life life;
-    struct eg_chooser *chooser; /* NULL if its children share one queue */
+    struct group_state state;
+    const struct planned_group *planned; /* in this round; NULL for a removed group */
     int64_t reassign_from;
     ARRAY(struct account *) accounts; /* by uid */
     int64_t queued;
     int64_t hooks;
-    int64_t next_hook_uid; /* users take turns, and the search for the next begins here */
 
     bool counts_changed; /* in this round, as is the next */
     int64_t top_priority;

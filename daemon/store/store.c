@@ -17,6 +17,7 @@
 #include "store/walk.h"
 #include "upgrade/migrations.h"
 
+#define DISK_HALT "the state folder's disk is full or failing"
 /* A user's turn also ends with a query that loads this much. */
 #define HEAVY_BYTES (256 << 10)
 
@@ -249,13 +250,14 @@ static void write_round(struct store *store)
         return;
     deferred_work_follow_clock(store);
     groups_save(store);
+    groups_attach_plan(store);
     attempts_apply_reports(store);
     run_requests(store, true);
     deferred_work_do(store);
-    if (space_allows_starts(store->space))
-        claims_grant(store);
-    else
-        round->starved |= claims_are_wanted(store);
+    if (!space_allows_starts(store->space))
+        round->plan.halt = DISK_HALT;
+    claims_grant(store);
+    round->starved |= round->plan.is_held_up && !space_allows_starts(store->space);
     contexts_save_uses(store);
     accounts_save(store, round);
     sql_run(&store->sql, "COMMIT");
@@ -312,6 +314,8 @@ void store_run(struct store *store, struct round *round)
         store->must_sync = false;
     } else {
         fail_requests(store);
+        round->plan.halt = DISK_HALT;
+        groups_attach_plan(store);
     }
     if (may_write)
         file_check_note_writes(&store->files);

@@ -1,5 +1,6 @@
 #include "store/views.h"
 
+#include "schedule/planner.h"
 #include "store/attempts.h"
 #include "store/dependencies.h"
 #include "store/groups.h"
@@ -82,10 +83,12 @@ void views_fill(struct store *store, struct job_view *view, struct place *places
         store, job,
         (struct job_details){&view->argv, &view->name, never_ran ? &view->context : NULL});
     if (never_ran)
-        view->launcher = bytes_copy(&group->settings.launcher);
-    view->group_name = bytes_copy(&group->name);
+        view->launcher = bytes_copy(&group->state.settings.launcher);
+    bytes_add_text(&view->group_name, group->state.name);
     view->blocker = find_blocker(store, job);
-    if (job->phase == PHASE_READY)
+    view->has_place = group->planned && phase_in(job->phase, PHASES_QUEUED) &&
+                      planner_explain(&store->round->plan, group->planned, job, &view->hindrance);
+    if (view->has_place)
         find_place(store, view, places);
 }
 

@@ -148,7 +148,7 @@ static void check_no_child_idles(int group)
 
 static void check_counts(int group)
 {
-    struct group_status status = client_group(group_names[group]);
+    struct seen_group status = client_group(group_names[group]);
 
     for (int64_t id = 1; id <= model.count; id++)
         status.jobs[model.jobs[id].state] -=

@@ -198,7 +198,7 @@ static void on_jobs_changed(void *self, const struct round *round)
     check_starts();
 }
 
-static void on_group_changed(void *self, const struct group *group, const char *what)
+static void on_group_changed(void *self, const struct group_state *group, const char *what)
 {
     (void)self, (void)group, (void)what;
 }

@@ -30,7 +30,7 @@ static void add_words(struct bytes *words, const char *text)
 static void close_group(struct ranges *closed_groups, const char *name)
 {
     if (name)
-        ranges_add(closed_groups, group_named(name)->id, group_named(name)->id);
+        ranges_add(closed_groups, group_named(name)->state.id, group_named(name)->state.id);
 }
 
 static void carry_on(struct request *request)
@@ -42,8 +42,8 @@ static void carry_on(struct request *request)
 static void outline_jobs(struct submission *submission, const struct options *options,
                          int64_t count)
 {
-    assert_true(outline_add(&submission->outline, options, group_named(options->group)->id, count,
-                            &submission->request.problem));
+    assert_true(outline_add(&submission->outline, options, group_named(options->group)->state.id,
+                            count, &submission->request.problem));
 }
 
 static void add_job(struct submission *submission, const struct options *shared, const char *words)
@@ -103,7 +103,7 @@ static struct selector selector_of(const struct amend_call *call)
     }
     if (call->label)
         bytes_add_text(&selector.label, call->label);
-    selector.group = call->group ? group_named(call->group)->id : 0;
+    selector.group = call->group ? group_named(call->group)->state.id : 0;
     selector.phases = call->only_queued ? PHASES_QUEUED : PHASES_ALL;
     return selector;
 }
@@ -123,7 +123,7 @@ struct simulated_call *client_amend(const struct amend_call *call)
     add_words(&amendment->options, call->options);
     options_read(&options, amendment->options.data);
     outline_add_outside(&amendment->outline, &options, 0);
-    amendment->target_group = options.group ? group_named(options.group)->id : 0;
+    amendment->target_group = options.group ? group_named(options.group)->state.id : 0;
     close_group(&amendment->closed_groups, call->closed_group);
     carry_on(sent->request = &amendment->request);
     return sent;
@@ -157,35 +157,36 @@ void client_configure(const char *group, const char *settings)
 
     add_words(&given, settings);
     if (group_named(group))
-        admin_set(group_named(group), &given);
+        admin_set(&simulation.scheduler, group_named(group)->state.id, &given);
     else
         assert_true(admin_add(&simulation.scheduler, group, &given, &(struct problem){0}));
 }
 
 void client_pause(const char *group, bool pauses)
 {
-    (pauses ? admin_pause : admin_resume)(group_named(group), NULL);
+    (pauses ? admin_pause : admin_resume)(&simulation.scheduler, group_named(group)->state.id,
+                                          NULL);
 }
 
 void client_shut_down(const char *group, bool keep_queued, int64_t timeout_ms)
 {
-    drain_request(&simulation.scheduler, group_named(group),
+    drain_request(&simulation.scheduler, group_named(group)->state.id,
                   &(struct shutdown_order){
                       .keep_queued = keep_queued, .quiet_ms = NEVER, .timeout_ms = timeout_ms});
 }
 
 bool client_start(const char *group)
 {
-    return admin_start(group_named(group), &(struct problem){0});
+    return admin_start(&simulation.scheduler, group_named(group)->state.id, &(struct problem){0});
 }
 
-struct group_status client_group(const char *name)
+struct seen_group client_group(const char *name)
 {
     const struct group *group = group_named(name);
-    const struct claim *hook = group_hook_child(group)->claim;
-    struct group_status status = {
-        .id = group->id,
-        .claimed = group->jobs[PHASE_CLAIMED],
+    const struct claim *hook = children_for_hooks(group)->claim;
+    struct seen_group status = {
+        .id = group->state.id,
+        .claimed = group->counts.jobs[PHASE_CLAIMED],
         .has_drained = group->drain.closing,
         .has_terminated = group_life(group) == LIFE_TERMINATED,
         .job_of_hook = hook ? hook->job : 0,
@@ -206,9 +207,9 @@ struct job_status client_job(int64_t id)
 /* The scheduler may not know yet that a runner has taken an offer, which is of one slot. */
 int client_slots_taken(const char *group, int64_t id)
 {
-    const struct child *child = group_child_of_job(group_named(group), id);
+    const struct child *child = children_find_job(group_named(group), id);
 
-    return child ? child->claim->slots : 1;
+    return child ? child->claim->needs.amounts[CAPACITY_CHILDREN] : 1;
 }
 
 bool client_round_is_under_way(void)

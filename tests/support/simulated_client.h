@@ -44,7 +44,7 @@ void client_pause(const char *group, bool pauses);
 void client_shut_down(const char *group, bool keep_queued, int64_t timeout_ms);
 bool client_start(const char *group);
 
-struct group_status {
+struct seen_group {
     int64_t id;
     int64_t jobs[JOB_STATE_COUNT], claimed;
     bool has_drained, has_terminated;
@@ -55,7 +55,7 @@ struct job_status {
     bool exists, is_held;
 };
 
-struct group_status client_group(const char *name);
+struct seen_group client_group(const char *name);
 struct job_status client_job(int64_t id);
 /* Of a running job. */
 int client_slots_taken(const char *group, int64_t id);

@@ -245,7 +245,7 @@ void simulation_pass_time(int64_t ms)
     if (scheduler->check_at_ms <= simulation.steady_ms)
         scheduler_check(scheduler);
     if (scheduler->due_at_ms <= simulation.wall_ms)
-        scheduler_want_round(scheduler);
+        next_round_want(scheduler);
 }
 
 static bool take_offer(struct runner *runner, const struct result *result)
@@ -313,7 +313,7 @@ struct group *simulation_group(const char *name, const char *settings)
     struct group *group = group_by_name(&simulation.scheduler, name, NULL);
 
     if (group)
-        admin_set(group, &given);
+        admin_set(&simulation.scheduler, group->state.id, &given);
     else
         assert_true(admin_add(&simulation.scheduler, name, &given, &(struct problem){0}));
     simulation_run(&(struct request){.kind = REQUEST_BARRIER});
@@ -333,7 +333,7 @@ int64_t simulation_submit(uint32_t uid, const char *options)
     options_read(&read, submission.options.data);
     outline_add_outside(&submission.outline, &read, 0);
     assert_true(outline_add(&submission.outline, &read,
-                            group_by_name(&simulation.scheduler, read.group, NULL)->id, 1,
+                            group_by_name(&simulation.scheduler, read.group, NULL)->state.id, 1,
                             &submission.request.problem));
     return simulation_run(&submission.request) ? submission.ids.first : 0;
 }
@@ -350,7 +350,7 @@ bool simulation_amend(enum request_kind kind, int64_t id, const char *options)
     options_read(&read, amendment.options.data);
     outline_add_outside(&amendment.outline, &read, 0);
     if (read.group)
-        amendment.target_group = group_by_name(&simulation.scheduler, read.group, NULL)->id;
+        amendment.target_group = group_by_name(&simulation.scheduler, read.group, NULL)->state.id;
     ranges_add(&amendment.selector.ids, id, id);
     return simulation_run(&amendment.request) && amendment.changed == 1;
 }

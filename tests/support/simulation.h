@@ -2,7 +2,10 @@
  * test decides when a round comes back, when time passes and how each attempt ends. */
 #pragma once
 
+#include "schedule/children.h"
 #include "schedule/group.h"
+#include "schedule/next_round.h"
+#include "schedule/prefetch.h"
 
 struct runner {
     const struct runner_events *events;

@@ -6,6 +6,14 @@
 #include "tests/support/simulation.h"
 #include "tests/support/test.h"
 
+static int64_t prefetched(struct group *group)
+{
+    struct planned_queue queue = {.number = QUEUE_SHARED};
+
+    prefetch_describe(group, &queue);
+    return queue.prefetched;
+}
+
 static struct group *group;
 
 static int start(void **state)
@@ -39,7 +47,7 @@ static int64_t last_started(void)
 static void end_after(int64_t ms, int32_t exit_code)
 {
     pass(ms);
-    simulation_end_attempt(group_child(group, 0)->runner, exit_code);
+    simulation_end_attempt(children_at(group, 0)->runner, exit_code);
     simulation_settle();
 }
 
@@ -53,8 +61,8 @@ SIMULATED(slow_jobs_are_never_marked_ahead)
 {
     submit_many(30, 0);
     for (int i = 0; i < 20; i++) {
-        end_after(WINDOW_STALL_MS / 2, 0);
-        assert_int_equal(group->queue.window_slots, 0);
+        end_after(PREFETCH_STALL_MS / 2, 0);
+        assert_int_equal(prefetched(group), 0);
     }
 }
 
@@ -65,7 +73,7 @@ SIMULATED(a_burst_long_ago_has_no_job_marked_ahead)
         end_after(0, 0);
     pass(60000);
     submit_many(5, 0);
-    assert_int_equal(group->queue.window_slots, 0);
+    assert_int_equal(prefetched(group), 0);
 }
 
 SIMULATED(a_group_can_come_back_before_its_removal_is_stored)
@@ -73,10 +81,10 @@ SIMULATED(a_group_can_come_back_before_its_removal_is_stored)
     struct group *spare = simulation_group("spare", "children=1");
 
     assert_true(simulation_submit(0, "group=spare"));
-    simulation_end_attempt(group_child(spare, 0)->runner, 1);
+    simulation_end_attempt(children_at(spare, 0)->runner, 1);
     pass(REPORT_DELAY_MS);
-    assert_true(admin_remove(spare, &(struct problem){0}));
-    assert_int_equal(simulation_group("spare", "children=1")->jobs[PHASE_FAILED], 1);
+    assert_true(admin_remove(&simulation.scheduler, spare->state.id, &(struct problem){0}));
+    assert_int_equal(simulation_group("spare", "children=1")->counts.jobs[PHASE_FAILED], 1);
     simulation_settle();
     simulation_crash(false);
     assert_true(simulation_amend(REQUEST_RETRY, 1, NULL));
@@ -86,8 +94,8 @@ SIMULATED(a_window_holds_no_more_than_is_used_before_it_would_stall)
 {
     submit_many(200, 0);
     for (int i = 0; i < 100; i++) {
-        end_after(WINDOW_STALL_MS / 10, 0);
-        assert_in_range(group->queue.window_slots, i > 50, 10);
+        end_after(PREFETCH_STALL_MS / 10, 0);
+        assert_in_range(prefetched(group), i > 50, 10);
     }
 }
 
@@ -98,12 +106,12 @@ SIMULATED(a_window_is_bounded_and_withdrawn_when_jobs_slow_down)
     submit_many(300, 0);
     for (int i = 0; i < 200; i++) {
         end_after(0, 0);
-        widest = group->queue.window_slots > widest ? group->queue.window_slots : widest;
+        widest = prefetched(group) > widest ? prefetched(group) : widest;
     }
-    assert_int_equal(widest, WINDOW_MAX);
-    pass(WINDOW_STALL_MS);
-    assert_int_equal(group->jobs[PHASE_CLAIMED], 0);
-    assert_int_equal(group->jobs[PHASE_READY], 99);
+    assert_int_equal(widest, PREFETCH_MAX);
+    pass(PREFETCH_STALL_MS);
+    assert_int_equal(group->counts.jobs[PHASE_CLAIMED], 0);
+    assert_int_equal(group->counts.jobs[PHASE_READY], 99);
     assert_int_equal(simulation.scheduler.check_at_ms, NEVER);
 }
 
@@ -112,7 +120,7 @@ SIMULATED(an_urgent_job_overtakes_a_window)
     submit_many(100, 0);
     for (int i = 0; i < 20; i++)
         end_after(0, 0);
-    assert_true(group->queue.window_slots > 0);
+    assert_true(prefetched(group) > 0);
     int64_t urgent = simulation_submit(0, "priority=1");
     end_after(0, 0);
     assert_int_equal(last_started(), urgent);
@@ -122,22 +130,22 @@ SIMULATED(a_child_that_lost_its_runner_does_not_idle_beside_a_window)
 {
     simulation_group("default", "children=2");
     submit_many(300, 0);
-    for (int i = 0; i < 100 || group->queue.window_slots < WINDOW_MAX; i++)
+    for (int i = 0; i < 100 || prefetched(group) < PREFETCH_MAX; i++)
         end_after(0, 0);
     /* The pace drops, so the window is not refilled. */
-    end_after(WINDOW_STALL_MS - 1, 0);
-    simulation_lose_runner(group_child(group, 1)->runner, true);
+    end_after(PREFETCH_STALL_MS - 1, 0);
+    simulation_lose_runner(children_at(group, 1)->runner, true);
     simulation_settle();
-    assert_int_equal(group->running, 2);
+    assert_int_equal(group->children.running, 2);
 }
 
 SIMULATED(nothing_is_marked_for_a_child_whose_runner_is_slow_to_leave)
 {
     submit_many(2, 0);
-    simulation_lose_runner(group_child(group, 0)->runner, false);
+    simulation_lose_runner(children_at(group, 0)->runner, false);
     simulation_settle();
-    pass(WINDOW_STALL_MS);
-    assert_int_equal(group->jobs[PHASE_READY], 1);
+    pass(PREFETCH_STALL_MS);
+    assert_int_equal(group->counts.jobs[PHASE_READY], 1);
     assert_int_equal(simulation.scheduler.check_at_ms, NEVER);
 }
 
@@ -157,7 +165,7 @@ static void set_clock(int64_t by_ms)
 {
     simulation.wall_ms += by_ms;
     simulation.clock_step_ms = by_ms;
-    scheduler_want_round(&simulation.scheduler);
+    next_round_want(&simulation.scheduler);
     simulation_settle();
 }
 
@@ -191,12 +199,12 @@ SIMULATED(the_retry_delay_doubles)
     }
     end_after(0, 1);
     pass(REPORT_DELAY_MS);
-    assert_int_equal(group->jobs[PHASE_FAILED], 1);
+    assert_int_equal(group->counts.jobs[PHASE_FAILED], 1);
 }
 
 SIMULATED(a_trickle_extends_the_quiet_period_but_not_the_deadline)
 {
-    drain_request(&simulation.scheduler, NULL,
+    drain_request(&simulation.scheduler, 0,
                   &(struct shutdown_order){.quiet_ms = 1000, .timeout_ms = 4500});
     for (int i = 0; i < 4; i++) {
         pass(900);
@@ -204,10 +212,10 @@ SIMULATED(a_trickle_extends_the_quiet_period_but_not_the_deadline)
         end_after(50, 0);
     }
     pass(699);
-    assert_int_equal(simulation.scheduler.drain.record.life, LIFE_SHUTTING_DOWN);
+    assert_int_equal(simulation.scheduler.drain_record.life, LIFE_SHUTTING_DOWN);
     pass(2);
     assert_true(eg_promise_is_done(simulation.scheduler.termination));
-    assert_true(drain_outcome(&simulation.scheduler, NULL).clean);
+    assert_true(status_outcome(&simulation.scheduler, 0).clean);
 }
 
 SIMULATED(a_group_waits_for_a_dependency_elsewhere_only_while_that_will_run)
@@ -217,17 +225,17 @@ SIMULATED(a_group_waits_for_a_dependency_elsewhere_only_while_that_will_run)
     simulation_submit(0, "");
     simulation_submit(0, "");
     simulation_submit(0, "group=other after=2");
-    drain_request(&simulation.scheduler, other,
+    drain_request(&simulation.scheduler, other->state.id,
                   &(struct shutdown_order){.quiet_ms = NEVER, .timeout_ms = NEVER});
     for (int i = 0; i < 5; i++)
         pass(1000);
-    assert_int_equal(other->drain.record.life, LIFE_SHUTDOWN);
+    assert_int_equal(other->state.drain.life, LIFE_SHUTDOWN);
     assert_int_equal(simulation.scheduler.check_at_ms, NEVER);
-    assert_true(other->waits_elsewhere);
+    assert_true(other->drain.waits_elsewhere);
     assert_true(simulation_amend(REQUEST_HOLD, 2, NULL));
     pass(1000);
-    assert_int_equal(other->drain.record.life, LIFE_TERMINATED);
-    assert_int_equal(drain_outcome(&simulation.scheduler, other).remaining, 1);
+    assert_int_equal(other->state.drain.life, LIFE_TERMINATED);
+    assert_int_equal(status_outcome(&simulation.scheduler, other->state.id).remaining, 1);
 }
 
 SIMULATED(a_stall_during_a_commit_keeps_the_order)
@@ -236,13 +244,13 @@ SIMULATED(a_stall_during_a_commit_keeps_the_order)
     for (int i = 0; i < 20; i++)
         end_after(0, 0);
     while (!simulation.scheduler.wants_round) {
-        simulation_end_attempt(group_child(group, 0)->runner, 0);
+        simulation_end_attempt(children_at(group, 0)->runner, 0);
         scheduler_catch_up(&simulation.scheduler);
     }
     simulation_step();
-    simulation_pass_time(WINDOW_STALL_MS);
+    simulation_pass_time(PREFETCH_STALL_MS);
     int64_t running = last_started();
-    simulation_end_attempt(group_child(group, 0)->runner, 0);
+    simulation_end_attempt(children_at(group, 0)->runner, 0);
     simulation_settle();
     assert_int_equal(last_started(), running + 1);
 }
@@ -250,27 +258,27 @@ SIMULATED(a_stall_during_a_commit_keeps_the_order)
 SIMULATED(slow_commits_do_not_keep_the_window_shut)
 {
     submit_many(30, 0);
-    for (int i = 0; i < 10 && group->queue.window_slots == 0; i++) {
-        simulation_end_attempt(group_child(group, 0)->runner, 0);
+    for (int i = 0; i < 10 && prefetched(group) == 0; i++) {
+        simulation_end_attempt(children_at(group, 0)->runner, 0);
         while (simulation_step() && simulation.scheduler.current)
-            simulation_pass_time(5 * (int64_t)WINDOW_STALL_MS);
+            simulation_pass_time(5 * (int64_t)PREFETCH_STALL_MS);
     }
-    assert_true(group->queue.window_slots > 0);
+    assert_true(prefetched(group) > 0);
 }
 
 SIMULATED(a_deadline_that_passed_during_a_crash_starts_nothing)
 {
     submit_many(3, 0);
-    drain_request(&simulation.scheduler, group,
+    drain_request(&simulation.scheduler, group->state.id,
                   &(struct shutdown_order){.quiet_ms = NEVER, .timeout_ms = 1000});
     simulation_settle();
-    simulation_end_attempt(group_child(group, 0)->runner, 0);
+    simulation_end_attempt(children_at(group, 0)->runner, 0);
     simulation.steady_ms += 2000;
     simulation_crash(false);
     simulation_settle();
     assert_int_equal(last_started(), 1);
     group = group_by_name(&simulation.scheduler, "default", NULL);
-    assert_int_equal(drain_outcome(&simulation.scheduler, group).remaining, 2);
+    assert_int_equal(status_outcome(&simulation.scheduler, group->state.id).remaining, 2);
 }
 
 SIMULATED(groups_that_drain_behind_another_set_no_timer)
@@ -282,7 +290,7 @@ SIMULATED(groups_that_drain_behind_another_set_no_timer)
     simulation_submit(0, "group=one after=1");
     simulation_submit(0, "group=two after=1");
     for (size_t i = 0; i < LENGTH(draining); i++) {
-        drain_request(&simulation.scheduler, draining[i], &order);
+        drain_request(&simulation.scheduler, draining[i]->state.id, &order);
         pass(0);
         pass(30);
     }

@@ -1,0 +1,115 @@
+#include "schedule/status.h"
+
+#include "schedule/children.h"
+#include "schedule/group.h"
+
+struct daemon_status status_of_daemon(const struct scheduler *scheduler)
+{
+    return (struct daemon_status){
+        .settings = &scheduler->settings,
+        .drain = scheduler->drain_record,
+        .storage = &scheduler->storage,
+        .store_fails = scheduler->store_fails,
+        .is_stopping = scheduler->is_stopping,
+        .unmade = scheduler->unmade,
+    };
+}
+
+struct group_status status_of_group(const struct scheduler *scheduler, int64_t id)
+{
+    const struct group *group = group_by_id(scheduler, id);
+    struct group_status status = {
+        .life = group_life(group),
+        .hooks = group->counts.hooks,
+        .children = children_count(group),
+        .metrics = &group->metrics,
+    };
+
+    group_count_jobs(group, status.jobs);
+    return status;
+}
+
+struct child_status status_of_child(const struct scheduler *scheduler, int64_t group, size_t index)
+{
+    const struct child *child = children_at(group_by_id(scheduler, group), index);
+
+    return (struct child_status){child->claim, child->started};
+}
+
+struct outcome status_outcome(const struct scheduler *scheduler, int64_t id)
+{
+    const struct drain_record *record =
+        id ? &group_by_id(scheduler, id)->state.drain : &scheduler->drain_record;
+    struct outcome outcome = {.clean = !record->cut_short, .interrupted = record->interrupted};
+
+    GROUPS_FOREACH(group, scheduler)
+        if (!id || group->state.id == id)
+            outcome.remaining += status_of_group(scheduler, group->state.id).jobs[JOB_QUEUED];
+    return outcome;
+}
+
+static const struct group_state *state_of(const struct group *group)
+{
+    return group ? &group->state : NULL;
+}
+
+const struct group_state *status_group_by_id(const struct scheduler *scheduler, int64_t id)
+{
+    return state_of(group_by_id(scheduler, id));
+}
+
+const struct group_state *status_group_by_name(const struct scheduler *scheduler, const char *name,
+                                               struct problem *problem)
+{
+    return state_of(group_by_name(scheduler, name, problem));
+}
+
+const struct group_state *status_next_group(const struct scheduler *scheduler,
+                                            const struct group_state *previous)
+{
+    return state_of(previous ? CONTAINER_OF(previous, struct group, state)->by_name.next
+                             : scheduler->groups_by_name);
+}
+
+const struct claim *status_running_job(const struct scheduler *scheduler, int64_t id, int64_t job)
+{
+    const struct child *child = NULL;
+
+    for (const struct group *group = id ? group_by_id(scheduler, id) : scheduler->groups;
+         group && !child; group = id ? NULL : group->hh.next)
+        child = children_find_job(group, job);
+    return child ? child->claim : NULL;
+}
+
+int64_t status_job_of_runner(const struct scheduler *scheduler, int32_t pid)
+{
+    const struct child *child;
+
+    LIST_FOREACH(child, &scheduler->children, link)
+        if (child->claim && child->claim->kind == CLAIM_JOB && child->runner &&
+            scheduler->ports.runners.pid(child->runner) == pid)
+            return child->claim->job;
+    return 0;
+}
+
+void status_ledger_of(const struct scheduler *scheduler, const struct ranges *jobs,
+                      struct ledger *ledger)
+{
+    const struct child *child;
+
+    ledger_copy(ledger, &scheduler->ledger);
+    ledger_set_limit(ledger, CAPACITY_PROCESSES, 0, NEVER);
+    ARRAY_FOREACH(row, ledger->rows)
+        row->used = 0;
+    LIST_FOREACH(child, &scheduler->children, link) {
+        const struct claim *claim = child->claim;
+
+        if (!claim || claim->kind != CLAIM_JOB || !ranges_contain(jobs, claim->job))
+            continue;
+        const struct needs own = needs_of_child(claim->group, child->index);
+        const struct needs rest = needs_besides_children(claim->needs);
+
+        ledger_book(ledger, &own, 1);
+        ledger_book(ledger, &rest, claim->ticket.child == child->index);
+    }
+}
