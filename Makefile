@@ -43,7 +43,8 @@ $(COMMON): $(call objects,$(call sources,lib/common))
 	$(ARCHIVE)
 
 $(DAEMON): $(call objects,$(filter-out daemon/main.c,$(call sources,daemon \
-		$(addprefix daemon/,api log model schedule output runner store upgrade))))
+		$(addprefix daemon/,api log model schedule output runner store upgrade) \
+		$(addprefix daemon/runner/,client protocol recovery))))
 	$(ARCHIVE)
 
 # These embed a text file, which the compiler's dependency lists leave out.

@@ -1,3 +1,4 @@
+/* execctl: finds the command that was named, and runs it. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -56,11 +56,10 @@ static void set_path(char **target, const char *path)
 static int fill_defaults(struct arguments *arguments)
 {
     const char *socket = getenv("EXECGROUP_SOCKET");
-    struct sockaddr_un address;
     struct problem problem;
 
-    /* Which is how 0.1.0 asks its successor. */
-    arguments->check_takeover =
+    /* Version 0.1.0 asks for the restart check in this way. */
+    arguments->check_restart =
         arguments->check_configuration && arguments->socket && arguments->state;
     if (!arguments->socket && socket && *socket)
         set_path(&arguments->socket, socket);
@@ -75,7 +74,7 @@ static int fill_defaults(struct arguments *arguments)
         arguments->state = path_default_state();
     if (!arguments->socket || !arguments->state)
         return refuse("HOME is not set, so give", arguments->state ? "--socket" : "--state-dir");
-    if (path_socket_address(arguments->socket, &address, &problem))
+    if (path_check_socket(arguments->socket, &problem))
         return ARGUMENTS_CONTINUE;
     log_message(LOG_ERR, "%s", problem.message);
     return EX_USAGE;
@@ -101,7 +100,7 @@ int arguments_parse(int count, char **words, struct arguments *arguments)
         arguments->daemonize |= option == 'D';
         arguments->check_configuration |= option == 'C' || option == 'T';
         if (option == 'T')
-            arguments->takeover_format = strtol(optarg, NULL, 10);
+            arguments->running_format = strtol(optarg, NULL, 10);
     }
     return optind < count ? refuse("unexpected argument", words[optind]) : fill_defaults(arguments);
 }

@@ -9,8 +9,8 @@ struct arguments {
     char *configuration, *socket, *state;
     bool configuration_is_optional; /* it is the default one */
     bool daemonize, check_configuration;
-    bool check_takeover;     /* with the configuration */
-    int64_t takeover_format; /* of the running daemon's database, or 0 */
+    bool check_restart;     /* with the configuration */
+    int64_t running_format; /* of the running daemon's database, or 0 */
 };
 
 #define ARGUMENTS_CONTINUE (-1)

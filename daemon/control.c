@@ -7,8 +7,8 @@
 #include "api/names.h"
 #include "config_file.h"
 #include "log/log.h"
+#include "restart_check.h"
 #include "schedule/drain.h"
-#include "successor.h"
 
 /* A new reading of the configuration, for a reload or a restart. It takes as long as the file
  * system and the name service like, so it is done in the background, on copies. */
@@ -60,7 +60,7 @@ static void read_for_restart(struct background_task *task)
 {
     struct reading *reading = CONTAINER_OF(task, struct reading, task);
 
-    successor_ask(reading->program, &reading->arguments, &reading->problem);
+    restart_check_ask(reading->program, &reading->arguments, &reading->problem);
 }
 
 static bool apply(struct daemon *daemon, struct reading *reading)
@@ -69,8 +69,8 @@ static bool apply(struct daemon *daemon, struct reading *reading)
 
     if (reading->number < daemon->applied_reading)
         return true;
-    if (!premises_admit(&daemon->premises, &reading->configuration.daemon, &reading->names,
-                        &reading->problem))
+    if (!instance_lock_set_socket_access(&daemon->lock, &reading->configuration.daemon,
+                                         &reading->names, &reading->problem))
         return false;
     daemon->applied_reading = reading->number;
     names_merge(&daemon->server->names, reading->names);
@@ -107,7 +107,7 @@ static bool may_restart(const struct daemon *daemon, struct problem *problem)
 
     if (daemon->was_signalled || daemon->scheduler.drain.closing)
         return problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
-    /* A successor could not reach them. */
+    /* A new daemon could not reach them. */
     return scheduler_running(&daemon->scheduler) == 0 || runners->is_intact(runners->host, problem);
 }
 
@@ -115,7 +115,7 @@ static void restart(struct daemon *daemon)
 {
     log_message(LOG_INFO, "restarting");
     notifier_reloading();
-    /* From here on signals stay pending, for the successor. */
+    /* From here on signals stay pending, for the new daemon. */
     event_del(daemon->signals);
     daemon->restarts = true;
     wind_down(daemon);
@@ -226,7 +226,7 @@ void control_on_terminated(struct eg_promise *promise, void *argument)
 
     (void)promise;
     daemon->restarts = false;
-    premises_record_outcome(&daemon->premises, &daemon->scheduler);
+    instance_lock_write_outcome(&daemon->lock, &daemon->scheduler);
     notifier_stopping(daemon->notifier);
     wind_down(daemon);
 }

@@ -3,17 +3,17 @@
 
 #include "api/server.h"
 #include "driver.h"
+#include "instance_lock.h"
 #include "notifier.h"
-#include "premises.h"
 #include "process.h"
-#include "reachability.h"
-#include "runner/host.h"
+#include "runner/recovery/earlier_runners.h"
 #include "schedule/state.h"
+#include "socket_watch.h"
 
 struct daemon {
     struct arguments arguments;
     struct process process;
-    struct premises premises;
+    struct instance_lock lock;
     struct event_base *base;
     struct store *store;
     struct runner_host *runners;
@@ -21,14 +21,14 @@ struct daemon {
     struct scheduler scheduler;
     struct background *background;
     struct server *server;
-    struct reachability *reachability;
+    struct socket_watch *socket_watches[LISTENERS_MAX];
     struct notifier *notifier;
     struct event *signals;
 
     uint64_t last_reading, applied_reading; /* of the configuration */
     struct ranges due_restarts;             /* the numbers of those that wait to be answered */
     bool has_scheduler;
-    bool inquest_is_open;
+    bool is_recovering;
     bool was_signalled;
     bool restarts;
 };

@@ -1,11 +1,11 @@
 #include "folders.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/files.h"
 #include "common/memory.h"
 
 /* Each is synced into the one above, so that a power cut cannot lose it. */
@@ -21,7 +21,7 @@ bool folders_make(const char *path, mode_t mode, struct bytes *made)
     if (mkdir(path, 0700) < 0)
         return errno == EEXIST;
     strings_add(made, path);
-    AUTO_CLOSE int above = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int above = folder_open(AT_FDCWD, parent);
     return chmod(path, mode) == 0 && (above < 0 || fsync(above) == 0);
 }
 

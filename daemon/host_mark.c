@@ -1,15 +1,13 @@
 #include "host_mark.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/files.h"
 #include "common/memory.h"
 #include "log/log.h"
 
@@ -92,11 +90,11 @@ bool host_mark_check(const char *folder, struct problem *problem)
 
 static bool write_mark(int file, const char *folder)
 {
-    AUTO_CLOSE int above = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct host own = this_host(folder);
 
     return dprintf(file, "%s\n%s\n%s\n%s\n", own.name, own.machine, own.boot, own.device) > 0 &&
-           ftruncate(file, lseek(file, 0, SEEK_CUR)) == 0 && fsync(file) == 0 && fsync(above) == 0;
+           ftruncate(file, lseek(file, 0, SEEK_CUR)) == 0 && fsync(file) == 0 &&
+           folder_sync(AT_FDCWD, folder);
 }
 
 bool host_mark_take(const char *folder, bool *is_new, struct problem *problem)

@@ -2,26 +2,21 @@
 
 #include <errno.h>
 #include <libgen.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/memory.h"
 #include "common/paths.h"
+#include "common/socket.h"
 #include "folders.h"
 #include "host_mark.h"
 
 enum listener_file listener_probe(const char *path)
 {
-    AUTO_CLOSE int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    struct sockaddr_un address;
-    struct problem unused;
+    AUTO_CLOSE int probe = socket_connect(path, SOCK_NONBLOCK);
     struct ucred peer;
 
-    if (probe < 0 || !path_socket_address(path, &address, &unused))
-        return LISTENER_UNKNOWN;
-    if (connect(probe, (const void *)&address, sizeof(address)) == 0 &&
-        getsockopt(probe, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) == 0)
+    if (probe >= 0 && socket_peer(probe, &peer))
         return peer.pid == getpid() ? LISTENER_OURS : LISTENER_TAKEN;
     if (errno == ENOENT || errno == ENOTDIR)
         return LISTENER_MISSING;
@@ -51,7 +46,7 @@ static bool clear_stale(const char *path, const char *folder, struct problem *pr
     return unlink(path) == 0 || errno == ENOENT || folders_refuse(problem, "replace", path);
 }
 
-static bool make_room(const char *path, struct bytes *made_folders, struct problem *problem)
+static bool prepare_path(const char *path, struct bytes *made_folders, struct problem *problem)
 {
     AUTO_FREE char *copy = xstrdup(path);
     const char *folder = dirname(copy);
@@ -63,16 +58,12 @@ static bool make_room(const char *path, struct bytes *made_folders, struct probl
 
 int listener_bind(const char *path, struct bytes *made_folders, struct problem *problem)
 {
-    struct sockaddr_un address;
-
-    if (!path_socket_address(path, &address, problem) || !make_room(path, made_folders, problem))
+    if (!path_check_socket(path, problem) || !prepare_path(path, made_folders, problem))
         return -1;
-    AUTO_CLOSE int listening = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (listening >= 0 && bind(listening, (const void *)&address, sizeof(address)) == 0 &&
-        listen(listening, SOMAXCONN) == 0)
-        return descriptor_take(&listening);
-    folders_refuse(problem, "create the socket", path);
-    return -1;
+    int socket = socket_listen(path);
+    if (socket < 0)
+        folders_refuse(problem, "create the socket", path);
+    return socket;
 }
 
 void listener_close(struct listener *listener)

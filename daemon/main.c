@@ -1,4 +1,4 @@
-/* The life of the daemon: start, serve, and then leave an outcome or become its successor. */
+/* The life of the daemon: start, serve, and then leave an outcome or re-execute. */
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
@@ -9,10 +9,10 @@
 #include "kernel.h"
 #include "log/log.h"
 #include "log/log_file.h"
-#include "runner/compatibility.h"
+#include "restart_check.h"
+#include "runner/recovery/compatibility.h"
 #include "schedule/recovery.h"
 #include "store/owners.h"
-#include "takeover.h"
 
 static int fail(const struct problem *problem)
 {
@@ -31,9 +31,9 @@ static void after_round(void *argument)
 {
     struct daemon *daemon = argument;
 
-    if (daemon->inquest_is_open && !daemon->scheduler.store_fails) {
-        runner_host_close_inquest(daemon->runners);
-        daemon->inquest_is_open = false;
+    if (daemon->is_recovering && !daemon->scheduler.store_fails) {
+        earlier_runners_forget(daemon->runners);
+        daemon->is_recovering = false;
     }
     notifier_note_change(daemon->notifier);
     control_restart_if_due(daemon);
@@ -66,22 +66,21 @@ static bool open_loop(struct daemon *daemon, struct problem *problem)
     daemon->signals =
         event_new(daemon->base, signals, EV_READ | EV_PERSIST, control_on_signal, daemon);
     event_add(daemon->signals, NULL);
-    daemon->runners =
-        runner_host_new(&(struct runner_host_options){daemon->base, daemon->premises.state,
-                                                      daemon->process.job_files},
-                        problem);
+    daemon->runners = runner_host_new(
+        &(struct runner_host_options){daemon->base, daemon->lock.state, daemon->process.job_files},
+        problem);
     return daemon->runners != NULL;
 }
 
 static bool open_scheduler(struct daemon *daemon, struct snapshot *snapshot,
                            struct problem *problem)
 {
-    struct inquest inquest = {0};
+    struct recovery_report recovered = {0};
 
     daemon->driver = driver_new(&(struct driver_options){daemon->base, &daemon->scheduler,
                                                          daemon->store, after_round, daemon},
                                 problem);
-    if (!daemon->driver || !runner_host_inquire(daemon->runners, &inquest, problem))
+    if (!daemon->driver || !earlier_runners_examine(daemon->runners, &recovered, problem))
         return false;
     scheduler_init(&daemon->scheduler,
                    &(struct scheduler_ports){
@@ -90,14 +89,14 @@ static bool open_scheduler(struct daemon *daemon, struct snapshot *snapshot,
                        .steady_ms = clock_steady_ms,
                        .wake = driver_wake,
                        .driver = daemon->driver,
-                       .socket_path = premises_socket_for_jobs(&daemon->premises),
+                       .socket_path = instance_lock_socket_for_jobs(&daemon->lock),
                    });
-    daemon->has_scheduler = daemon->inquest_is_open = true;
+    daemon->has_scheduler = daemon->is_recovering = true;
     recovery_restore(&daemon->scheduler,
-                     &(struct past){snapshot, inquest.recovered.items, inquest.recovered.count,
-                                    inquest.complete, inquest.has_no_runners});
-    runner_host_end_strays(daemon->runners);
-    free(inquest.recovered.items);
+                     &(struct past){snapshot, recovered.attempts.items, recovered.attempts.count,
+                                    recovered.complete, recovered.has_no_runners});
+    earlier_runners_end_unknown_jobs(daemon->runners);
+    free(recovered.attempts.items);
     return true;
 }
 
@@ -121,11 +120,12 @@ static void open_server(struct daemon *daemon, struct names *names)
     lookups_name_users(&daemon->server->lookups, &users);
 }
 
-static void open_doors(struct daemon *daemon)
+static void start_serving(struct daemon *daemon)
 {
-    premises_withdraw_outcome(&daemon->premises);
+    instance_lock_remove_outcome(&daemon->lock);
     daemon->notifier = notifier_new(daemon->base, &daemon->scheduler);
-    daemon->reachability = reachability_new(&daemon->premises, daemon->server);
+    for (size_t i = 0; i < LISTENERS_MAX; i++)
+        daemon->socket_watches[i] = socket_watch_new(&daemon->lock, daemon->server, i);
     if (eg_promise_listen(daemon->scheduler.termination, control_on_terminated, daemon) != 0)
         abort();
     process_report_ready(&daemon->process);
@@ -133,10 +133,10 @@ static void open_doors(struct daemon *daemon)
     log_message(LOG_INFO, "listening on %s", daemon->arguments.socket);
 }
 
-static bool take_premises(struct daemon *daemon, struct problem *problem)
+static bool take_lock(struct daemon *daemon, struct problem *problem)
 {
     if ((daemon->arguments.daemonize && !process_daemonize(&daemon->process, problem)) ||
-        !premises_take(&daemon->premises, problem))
+        !instance_lock_take(&daemon->lock, problem))
         return false;
     if (daemon->arguments.daemonize || daemon->process.is_detached)
         log_file_open(daemon->arguments.state);
@@ -150,18 +150,19 @@ static bool start(struct daemon *daemon, const struct configuration *configurati
     struct snapshot snapshot;
     struct names *names = NULL;
 
-    premises_init(&daemon->premises, arguments, daemon->process.handover);
+    instance_lock_init(&daemon->lock, arguments, daemon->process.kept);
     round_init(&snapshot.round);
-    bool has_started = take_premises(daemon, problem) &&
-                       premises_admit(&daemon->premises, &configuration->daemon, &names, problem) &&
-                       (daemon->store = store_open(daemon->premises.state, arguments->state,
-                                                   notifier_still_starting, &snapshot, problem)) &&
-                       open_loop(daemon, problem) && open_scheduler(daemon, &snapshot, problem);
+    bool has_started =
+        take_lock(daemon, problem) &&
+        instance_lock_set_socket_access(&daemon->lock, &configuration->daemon, &names, problem) &&
+        (daemon->store = store_open(daemon->lock.state, arguments->state, notifier_still_starting,
+                                    &snapshot, problem)) &&
+        open_loop(daemon, problem) && open_scheduler(daemon, &snapshot, problem);
     round_free(&snapshot.round);
     if (has_started) {
         admin_apply(&daemon->scheduler, configuration);
         open_server(daemon, names);
-        open_doors(daemon);
+        start_serving(daemon);
     } else {
         names_forget(&names);
         /* Whoever started it hears why on stderr, and a refused state folder stays as it is. */
@@ -179,7 +180,8 @@ static void close_store(struct daemon *daemon)
 
 static void tear_down(struct daemon *daemon)
 {
-    reachability_free(daemon->reachability);
+    for (size_t i = 0; i < LISTENERS_MAX; i++)
+        socket_watch_free(daemon->socket_watches[i]);
     server_free(daemon->server);
     background_free(daemon->background);
     notifier_free(daemon->notifier);
@@ -204,12 +206,13 @@ static int serve(struct daemon *daemon)
     event_base_dispatch(daemon->base);
     if (daemon->restarts) {
         tear_down(daemon);
-        process_replace(&daemon->process, &daemon->arguments, premises_handover(&daemon->premises));
+        process_replace(&daemon->process, &daemon->arguments,
+                        instance_lock_descriptors(&daemon->lock));
         return EX_OSERR;
     }
-    /* Nobody hears of the end before a successor can start. */
+    /* Nobody hears of the end before a new daemon can start. */
     close_store(daemon);
-    premises_leave(&daemon->premises);
+    instance_lock_release(&daemon->lock);
     server_answer_waiters(daemon->server);
     tear_down(daemon);
     return EXIT_SUCCESS;
@@ -223,12 +226,12 @@ static bool prepare(struct daemon *daemon, struct problem *problem)
     if (!control_read_configuration(&daemon->arguments, &configuration, problem))
         return false;
     if (daemon->arguments.check_configuration)
-        return !daemon->arguments.check_takeover ||
-               takeover_check(&daemon->arguments, &configuration.daemon, problem);
+        return !daemon->arguments.check_restart ||
+               restart_check_answer(&daemon->arguments, &configuration.daemon, problem);
     if (compatibility_check_program(problem) && start(daemon, &configuration, problem))
         return true;
     tear_down(daemon);
-    premises_give_back(&daemon->premises);
+    instance_lock_undo(&daemon->lock);
     return false;
 }
 

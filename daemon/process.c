@@ -13,36 +13,36 @@
 #include "log/log.h"
 
 /* Its value is "PID" or "PID detached". Later versions must go on reading it. */
-#define HANDOVER_VARIABLE "EXECGROUPD_HANDOVER"
+#define KEPT_VARIABLE "EXECGROUPD_HANDOVER"
 
 enum {
-    HANDOVER_STATE = 3,
-    HANDOVER_LISTENER,
-    HANDOVER_LASTING_LISTENER, /* closed if there is none */
-    HANDOVER_END,
+    KEPT_STATE = 3,
+    KEPT_LISTENER,
+    KEPT_LASTING_LISTENER, /* closed if there is none */
+    KEPT_END,
 };
 
-static void take_handover(struct process *process)
+static void take_kept_descriptors(struct process *process)
 {
-    const char *handover = getenv(HANDOVER_VARIABLE);
+    const char *variable = getenv(KEPT_VARIABLE);
     char *rest = NULL;
-    bool is_ours = handover && strtol(handover, &rest, 10) == getpid();
+    bool is_ours = variable && strtol(variable, &rest, 10) == getpid();
 
-    close_range(is_ours ? HANDOVER_END : HANDOVER_STATE, ~0U, 0);
+    close_range(is_ours ? KEPT_END : KEPT_STATE, ~0U, 0);
     if (is_ours) {
-        close_range(HANDOVER_STATE, HANDOVER_END - 1, CLOSE_RANGE_CLOEXEC);
-        process->handover = (struct handover){HANDOVER_STATE, HANDOVER_LISTENER, -1};
-        if (fcntl(HANDOVER_LASTING_LISTENER, F_GETFD) >= 0)
-            process->handover.lasting_listener = HANDOVER_LASTING_LISTENER;
+        close_range(KEPT_STATE, KEPT_END - 1, CLOSE_RANGE_CLOEXEC);
+        process->kept = (struct kept_descriptors){KEPT_STATE, KEPT_LISTENER, -1};
+        if (fcntl(KEPT_LASTING_LISTENER, F_GETFD) >= 0)
+            process->kept.lasting_listener = KEPT_LASTING_LISTENER;
         process->is_detached = *rest != '\0';
     }
-    unsetenv(HANDOVER_VARIABLE);
+    unsetenv(KEPT_VARIABLE);
 }
 
 void process_prepare(struct process *process)
 {
-    *process = (struct process){.parent = -1, .handover = {-1, -1, -1}};
-    take_handover(process);
+    *process = (struct process){.parent = -1, .kept = {-1, -1, -1}};
+    take_kept_descriptors(process);
     for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
         if (fcntl(standard, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             abort();
@@ -122,22 +122,22 @@ struct command_line process_command_line(char *program, const struct arguments *
 }
 
 void process_replace(const struct process *process, const struct arguments *arguments,
-                     struct handover handover)
+                     struct kept_descriptors kept)
 {
     AUTO_FREE char *variable = xformat("%d%s", getpid(), process->is_detached ? " detached" : "");
     struct command_line line = process_command_line(process->program, arguments, NULL);
 
     /* First out of the way, as any may have another's number. */
-    int state = fcntl(handover.state, F_DUPFD_CLOEXEC, HANDOVER_END);
-    int listener = fcntl(handover.listener, F_DUPFD_CLOEXEC, HANDOVER_END);
-    int lasting_listener = fcntl(handover.lasting_listener, F_DUPFD_CLOEXEC, HANDOVER_END);
-    dup2(state, HANDOVER_STATE);
-    dup2(listener, HANDOVER_LISTENER);
+    int state = fcntl(kept.state, F_DUPFD_CLOEXEC, KEPT_END);
+    int listener = fcntl(kept.listener, F_DUPFD_CLOEXEC, KEPT_END);
+    int lasting_listener = fcntl(kept.lasting_listener, F_DUPFD_CLOEXEC, KEPT_END);
+    dup2(state, KEPT_STATE);
+    dup2(listener, KEPT_LISTENER);
     if (lasting_listener >= 0)
-        dup2(lasting_listener, HANDOVER_LASTING_LISTENER);
+        dup2(lasting_listener, KEPT_LASTING_LISTENER);
     else
-        close(HANDOVER_LASTING_LISTENER);
-    setenv(HANDOVER_VARIABLE, variable, 1);
+        close(KEPT_LASTING_LISTENER);
+    setenv(KEPT_VARIABLE, variable, 1);
     setrlimit(RLIMIT_NOFILE, &process->job_files);
     execv(line.words[0], line.words);
     log_message(LOG_ERR, "cannot execute %s: %s", line.words[0], strerror(errno));

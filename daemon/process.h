@@ -8,7 +8,7 @@
 #include "common/problem.h"
 
 /* The descriptors that a daemon keeps open when it re-executes. -1 for each that it lacks. */
-struct handover {
+struct kept_descriptors {
     int state, listener, lasting_listener;
 };
 
@@ -18,7 +18,7 @@ struct process {
     sigset_t signals;        /* blocked, to be read from a signalfd */
     int parent;              /* waits to hear how the start went, or -1 */
     bool is_detached;
-    struct handover handover; /* from the daemon that this one replaces */
+    struct kept_descriptors kept; /* from the daemon that this one replaces */
 };
 
 /* Before any thread or file: sets umask, signals and limits, and closes stray descriptors. */
@@ -36,4 +36,4 @@ struct command_line process_command_line(char *program, const struct arguments *
                                          char *option);
 /* Returns only if it fails. */
 void process_replace(const struct process *process, const struct arguments *arguments,
-                     struct handover handover);
+                     struct kept_descriptors kept);

@@ -19,12 +19,47 @@
 
 struct socket_watch {
     const char *path;
-    bool (*restore)(void *argument);
-    void *argument;
+    struct instance_lock *lock;
+    struct server *server;
+    size_t index; /* of the listener */
+    bool is_lost;
     int inotify, mounts;
     ARRAY(int) marks; /* inotify's watch descriptors */
     struct event *changed, *mounted, *settled;
 };
+
+static void note_loss(struct socket_watch *watch, const struct problem *problem)
+{
+    const char *lasting = watch->lock->listeners[LISTENER_LASTING].path;
+
+    if (!watch->is_lost)
+        log_message(LOG_WARNING, "the socket is gone until it can be made again: %s",
+                    problem->message);
+    if (!watch->is_lost && lasting && watch->index == LISTENER_MAIN)
+        log_message(LOG_NOTICE, "still listening on %s", lasting);
+    watch->is_lost = true;
+}
+
+/* Makes the socket again if need be, and says whether it is in place. */
+static bool restore(struct socket_watch *watch)
+{
+    struct listener *listener = &watch->lock->listeners[watch->index];
+    struct problem problem = {0};
+
+    if (listener_probe(listener->path) == LISTENER_OURS)
+        return true;
+    int socket = instance_lock_bind_again(watch->lock, listener->path, &problem);
+    if (socket < 0) {
+        note_loss(watch, &problem);
+        return false;
+    }
+    server_listen(watch->server, watch->index, socket);
+    close(listener->socket);
+    listener->socket = socket;
+    watch->is_lost = false;
+    log_message(LOG_NOTICE, "the socket was gone; listening on %s again", listener->path);
+    return true;
+}
 
 static bool add_mark(struct socket_watch *watch, const char *path, uint32_t events)
 {
@@ -43,7 +78,7 @@ static void drain(int inotify)
         ;
 }
 
-/* Any folder on the way can be moved. What ends the absence happens in the nearest that exists. */
+/* Any folder on the way can be moved. A missing path shows changes in the nearest that exists. */
 static void set_marks(struct socket_watch *watch, bool is_in_place)
 {
     AUTO_FREE char *copy = xstrdup(watch->path);
@@ -62,12 +97,12 @@ static void set_marks(struct socket_watch *watch, bool is_in_place)
 /* Looks again once the marks are set, so that no change falls in between. */
 static void review(struct socket_watch *watch)
 {
-    bool was_in_place, is_in_place = watch->restore(watch->argument);
+    bool was_in_place, is_in_place = restore(watch);
 
     do {
         was_in_place = is_in_place;
         set_marks(watch, is_in_place);
-        is_in_place = watch->restore(watch->argument);
+        is_in_place = restore(watch);
     } while (is_in_place != was_in_place);
 }
 
@@ -87,12 +122,17 @@ static void on_change(evutil_socket_t unused, short what, void *argument)
         evtimer_add(watch->settled, &(struct timeval){.tv_usec = SETTLE_US});
 }
 
-struct socket_watch *socket_watch_new(struct event_base *base, const char *path,
-                                      bool (*restore)(void *argument), void *argument)
+struct socket_watch *socket_watch_new(struct instance_lock *lock, struct server *server,
+                                      size_t index)
 {
-    struct socket_watch *watch = xalloc(sizeof(*watch));
+    struct event_base *base = server->options.base;
+    const char *path = lock->listeners[index].path;
 
-    *watch = (struct socket_watch){path, restore, argument, .mounts = -1};
+    if (!path)
+        return NULL;
+    struct socket_watch *watch = xalloc(sizeof(*watch));
+    *watch = (struct socket_watch){path, lock, server, index, .mounts = -1};
+    server_listen(server, index, lock->listeners[index].socket);
     watch->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (watch->inotify < 0)
         log_message(LOG_WARNING, "cannot watch %s for its removal: %s", path, strerror(errno));

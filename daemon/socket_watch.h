@@ -1,13 +1,10 @@
-/* Tells when the file of a socket may have been removed, moved or mounted over and, while it is
- * missing, when its place may be free again. It never wakes by itself. */
+/* Has the server listen on a socket, and makes the socket again when its file is removed, moved or
+ * mounted over. It never polls. */
 #pragma once
 
-#include <event2/event.h>
-#include <stdbool.h>
+#include "instance_lock.h"
 
-struct socket_watch;
-
-/* `restore` makes the socket again if need be, and says whether it is in place. */
-struct socket_watch *socket_watch_new(struct event_base *base, const char *path,
-                                      bool (*restore)(void *argument), void *argument);
+/* For the lock's listener with that index. NULL if there is none. */
+struct socket_watch *socket_watch_new(struct instance_lock *lock, struct server *server,
+                                      size_t index);
 void socket_watch_free(struct socket_watch *watch);

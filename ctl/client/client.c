@@ -10,7 +10,7 @@
 #include "common/problem.h"
 #include "ctl/client/field.h"
 #include "ctl/client/locate.h"
-#include "ctl/client/record.h"
+#include "ctl/client/outcome_file.h"
 #include "ctl/view/message.h"
 
 enum {
@@ -30,7 +30,7 @@ void client_fail_absent(const struct client *client)
     AUTO_FREE char *advice = locate_advice(path);
 
     fail(EX_UNAVAILABLE, "no daemon at %s%s; %s", path,
-         record_exists(path) ? " (it has shut down)" : "", advice);
+         outcome_file_exists(path) ? " (it has shut down)" : "", advice);
 }
 
 void client_fail_refused(const struct reply *reply)
@@ -96,7 +96,7 @@ static enum call_result reconnect(struct client *client, int64_t deadline_ms)
                  client->socket_path, PATIENCE_MS / 1000);
         if (try_to_connect(client))
             return CALL_DONE;
-        if (record_exists(client->socket_path))
+        if (outcome_file_exists(client->socket_path))
             return CALL_TERMINATED;
         poll(NULL, 0, pause);
     }
@@ -109,7 +109,7 @@ static bool await_restart(struct client *client)
     int64_t patience_ms =
         access(client->socket_path, F_OK) == 0 ? RESTART_PATIENCE_MS : REMOVAL_PATIENCE_MS;
 
-    for (; patience_ms > 0 && !record_exists(client->socket_path);
+    for (; patience_ms > 0 && !outcome_file_exists(client->socket_path);
          patience_ms -= RESTART_PAUSE_MS) {
         poll(NULL, 0, RESTART_PAUSE_MS);
         if (try_to_connect(client))
@@ -126,7 +126,7 @@ enum call_result client_connect(struct client *client, int64_t deadline_ms)
         return reconnect(client, deadline_ms);
     if (try_to_connect(client) || await_restart(client))
         return CALL_DONE;
-    if (!record_exists(client->socket_path))
+    if (!outcome_file_exists(client->socket_path))
         client_fail_absent(client);
     return CALL_TERMINATED;
 }
@@ -157,8 +157,8 @@ void client_close(struct client *client)
     connection_close(&client->connection);
 }
 
-/* client_receive, with the call's hooks. */
-static enum receipt attend(struct client *client, const struct call *call, struct reply *reply)
+static enum receipt receive_with_hooks(struct client *client, const struct call *call,
+                                       struct reply *reply)
 {
     int64_t slow_ms = call->on_slow ? clock_steady_ms() + SLOW_ANSWER_MS : 0;
 
@@ -180,7 +180,7 @@ static enum receipt exchange(struct client *client, const struct call *call, str
 {
     connection_send(&client->connection, call->method, call->parameters, call->on_page != NULL);
     for (;;) {
-        enum receipt receipt = attend(client, call, reply);
+        enum receipt receipt = receive_with_hooks(client, call, reply);
 
         if (receipt != RECEIPT_REPLY)
             return receipt;

@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "common/paths.h"
 #include "common/wire.h"
 #include "ctl/client/field.h"
 
@@ -16,33 +14,18 @@ enum {
     READ_BYTES = 64 << 10
 };
 
-static int connect_to_trusted(struct connection *connection, const struct sockaddr_un *address)
-{
-    struct ucred peer;
-    socklen_t size = sizeof(peer);
-
-    if (TEMP_FAILURE_RETRY(
-            connect(connection->socket, (const struct sockaddr *)address, sizeof(*address))) < 0 ||
-        getsockopt(connection->socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
-        return errno;
-    connection->daemon = peer.pid;
-    return peer.uid == 0 || peer.uid == geteuid() ? 0 : EPERM;
-}
-
 int connection_open(struct connection *connection, const char *path)
 {
-    struct sockaddr_un address;
-    struct problem problem;
+    AUTO_CLOSE int socket = socket_connect(path, 0);
+    struct ucred peer;
 
-    if (!path_socket_address(path, &address, &problem))
-        return ENAMETOOLONG;
-    *connection = (struct connection){
-        .socket = descriptor_past_standard(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0))};
-    int error = connection->socket < 0 ? errno : connect_to_trusted(connection, &address);
-    if (error)
-        cleanup_close(&connection->socket);
-    connection->open = error == 0;
-    return error;
+    *connection = (struct connection){.socket = -1};
+    if (socket < 0 || !socket_peer(socket, &peer))
+        return errno;
+    if (peer.uid != 0 && peer.uid != geteuid())
+        return EPERM;
+    *connection = (struct connection){true, descriptor_take(&socket), .daemon = peer.pid};
+    return 0;
 }
 
 void connection_close(struct connection *connection)
@@ -57,16 +40,8 @@ void connection_close(struct connection *connection)
 
 void connection_write(struct connection *connection, const struct bytes *message)
 {
-    for (size_t done = 0; done < message->size;) {
-        ssize_t sent = TEMP_FAILURE_RETRY(
-            send(connection->socket, message->data + done, message->size - done, MSG_NOSIGNAL));
-
-        if (sent < 0) {
-            shutdown(connection->socket, SHUT_RDWR);
-            return;
-        }
-        done += (size_t)sent;
-    }
+    if (!socket_send_all(connection->socket, message->data, message->size))
+        shutdown(connection->socket, SHUT_RDWR);
 }
 
 /* A descriptor that the kernel refuses stays behind, and the daemon says that it is missing. */

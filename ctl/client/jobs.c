@@ -81,7 +81,7 @@ static void show_progress(const json_t *answer, void *progress)
     message_progress(line.data);
 }
 
-static int judge_one(const json_t *job)
+static int report_one(const json_t *job)
 {
     int code = jobs_exit_code(job);
 
@@ -105,7 +105,7 @@ static void add_list_hint(const json_t *selector, const json_t *counts, struct b
     bytes_add_text(summary, "'");
 }
 
-static int judge_many(const json_t *selector, const json_t *counts, bool watched)
+static int report_many(const json_t *selector, const json_t *counts, bool watched)
 {
     AUTO_BYTES struct bytes summary = {0};
     struct tally tally = tally_of(counts);
@@ -126,6 +126,13 @@ static void add_ids(const json_t *page, void *ids)
         ranges_add(ids, field_number(job, "id"), field_number(job, "id"));
 }
 
+static void list_ids(struct client *client, json_t *parameters, struct ranges *ids)
+{
+    const struct call call = {"ListBrief", parameters, .on_page = add_ids, .context = ids};
+
+    json_decref(client_demand(client, &call));
+}
+
 /* A label that no job has is most likely mistyped, and must not pass for success. */
 static void require_label(struct client *client, const json_t *selector)
 {
@@ -135,15 +142,12 @@ static void require_label(struct client *client, const json_t *selector)
     AUTO_RANGES struct ranges ids = {0};
 
     if (json_object_size(selector) > 1)
-        json_decref(client_demand(client, &(struct call){.method = "ListBrief",
-                                                         .parameters = parameters,
-                                                         .on_page = add_ids,
-                                                         .context = &ids}));
+        list_ids(client, parameters, &ids);
     if (ids.list.count == 0)
         fail(EX_NOINPUT, "no job has the label '%s'", field_text(selector, "label"));
 }
 
-/* "The running jobs" are those that run now, and not all that ever will. */
+/* Replaces --state running with the ids of the jobs that run now. */
 static void pin_running(struct client *client, json_t *selector)
 {
     json_auto_t *only_running = json_pack("[s]", "running");
@@ -153,10 +157,7 @@ static void pin_running(struct client *client, json_t *selector)
 
     if (!json_equal(json_object_get(selector, "states"), only_running))
         return;
-    json_decref(client_demand(client, &(struct call){.method = "ListBrief",
-                                                     .parameters = parameters,
-                                                     .on_page = add_ids,
-                                                     .context = &ids}));
+    list_ids(client, parameters, &ids);
     ranges_merge(&ids);
     ranges_format(&ids, &text);
     if (text.size == 0) {
@@ -209,6 +210,6 @@ int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool
     if (json)
         results_print_json(reply.parameters);
     if (field_given(reply.parameters, "job") && !filters_by_state)
-        return judge_one(json_object_get(reply.parameters, "job"));
-    return judge_many(selector, json_object_get(reply.parameters, "jobs"), watched);
+        return report_one(json_object_get(reply.parameters, "job"));
+    return report_many(selector, json_object_get(reply.parameters, "jobs"), watched);
 }

@@ -133,8 +133,8 @@ static void print_reply(const json_t *answer, void *context)
     update_parameters(reader);
 }
 
-/* A command that exited by itself has had its say. Any other end needs explaining. */
-static int judge(int64_t id, const json_t *job)
+/* Gives the exit code, and explains any end but an exit of the command itself. */
+static int report_end(int64_t id, const json_t *job)
 {
     int code = jobs_exit_code(job);
     bool not_started = code == EXIT_CANNOT_RUN || code == EXIT_NOT_FOUND;
@@ -145,7 +145,7 @@ static int judge(int64_t id, const json_t *job)
     return code;
 }
 
-static int judge_attempt(const struct reader *reader)
+static int report_attempt_end(const struct reader *reader)
 {
     int64_t id = reader->request->id;
     json_auto_t *answer =
@@ -154,8 +154,8 @@ static int judge_attempt(const struct reader *reader)
 
     ELEMENTS_FOREACH(attempt, json_object_get(job, "history"))
         if (field_number(attempt, "attempt") == reader->attempt)
-            return judge(id, attempt);
-    return judge(id, job);
+            return report_end(id, attempt);
+    return report_end(id, job);
 }
 
 static int without_attempt(const struct output_request *request, const json_t *job)
@@ -164,7 +164,7 @@ static int without_attempt(const struct output_request *request, const json_t *j
         fail(EX_NOINPUT, "job %" PRId64 " has no attempt %" PRId64 "; it has made %" PRId64,
              request->id, request->attempt, field_number(job, "attempts"));
     if (request->follow)
-        return judge(request->id, job);
+        return report_end(request->id, job);
     jobs_explain_wait(job);
     return EXIT_SUCCESS;
 }
@@ -191,17 +191,17 @@ static int conclude(const struct reader *reader)
         return without_attempt(request, job);
     if (!request->follow)
         return EXIT_SUCCESS;
-    return is_last ? judge(request->id, job) : judge_attempt(reader);
+    return is_last ? report_end(request->id, job) : report_attempt_end(reader);
 }
 
-static int attend_request(void *context)
+static int forward_meanwhile(void *context)
 {
     const struct output_request *request = ((struct reader *)context)->request;
 
     return request->meanwhile ? request->meanwhile(request->context) : -1;
 }
 
-static void note_slowness(void *context)
+static void forward_on_slow(void *context)
 {
     const struct output_request *request = ((struct reader *)context)->request;
 
@@ -216,8 +216,8 @@ int output_print(struct client *client, const struct output_request *request)
     const struct call call = {.method = "Logs",
                               .parameters = parameters,
                               .on_page = request->follow ? print_reply : NULL,
-                              .meanwhile = attend_request,
-                              .on_slow = request->on_slow ? note_slowness : NULL,
+                              .meanwhile = forward_meanwhile,
+                              .on_slow = request->on_slow ? forward_on_slow : NULL,
                               .context = &reader};
 
     update_parameters(&reader);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "ctl/client/field.h"
-#include "ctl/client/record.h"
+#include "ctl/client/outcome_file.h"
 #include "ctl/client/watch.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/message.h"
@@ -72,7 +72,7 @@ static int redraw(void *context)
 
 static json_t *recorded_outcome(const struct client *client, const char *group)
 {
-    json_auto_t *record = record_read(client->socket_path);
+    json_auto_t *record = outcome_file_read(client->socket_path);
     json_t *outcome = group ? json_object_get(json_object_get(record, "groups"), group)
                             : json_object_get(record, "outcome");
 
@@ -102,6 +102,6 @@ json_t *termination_await(struct client *client, struct call call)
         return recorded_outcome(client, group);
     /* Reading the record is what waits until a new daemon can start. */
     if (!group)
-        json_decref(record_read(client->socket_path));
+        json_decref(outcome_file_read(client->socket_path));
     return json_incref(json_object_get(reply.parameters, "outcome"));
 }

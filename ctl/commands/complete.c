@@ -1,7 +1,7 @@
 #include "ctl/commands/complete.h"
 
 #include "ctl/commands/commands.h"
-#include "ctl/commands/offer.h"
+#include "ctl/commands/completion_words.h"
 
 /* What the words before the one being typed have established. */
 struct context {
@@ -9,7 +9,7 @@ struct context {
     const struct option_row *awaiting; /* the option whose value comes next */
     int operands;
     bool options_ended;
-    struct offer offer;
+    struct completion completion;
 };
 
 static const struct option_row *find_option(const struct command *command, const char *word)
@@ -28,27 +28,27 @@ static const struct option_row *find_option(const struct command *command, const
     return NULL;
 }
 
-static void offer_options(const struct command *command, struct offer offer)
+static void print_options(const struct command *command, struct completion completion)
 {
     struct option_list list = command_options(command);
-    const struct option_row *row = find_option(command, offer.typed);
+    const struct option_row *row = find_option(command, completion.typed);
 
-    if (row && strchr(offer.typed, '=')) {
+    if (row && strchr(completion.typed, '=')) {
         AUTO_FREE char *prefix = xformat("--%s=", row->name);
 
-        offer.prefix = prefix;
-        offer_candidates(&offer, row->candidates);
+        completion.prefix = prefix;
+        completion_print_candidates(&completion, row->candidates);
         return;
     }
-    offer.prefix = "--";
+    completion.prefix = "--";
     for (size_t i = 0; i < list.count; i++)
-        offer_word(&offer, list.rows[i]->name);
+        completion_print_word(&completion, list.rows[i]->name);
 }
 
 static void pass_value(struct context *context, const char *value)
 {
     if (strcmp(context->awaiting->name, "socket") == 0)
-        context->offer.socket = value;
+        context->completion.socket = value;
     context->awaiting = NULL;
 }
 
@@ -66,15 +66,15 @@ static void pass_option(struct context *context, const char *word)
 /* A command's name counts as one operand, though it may have two words. */
 static void pass_operand(struct context *context, char *const *word)
 {
-    bool is_second_word = context->offer.family != NULL;
+    bool is_second_word = context->completion.family != NULL;
     const struct command *named = NULL;
 
     if (context->command->operands == CANDIDATES_COMMANDS && !is_second_word &&
         commands_is_family(*word)) {
-        context->offer.family = *word;
+        context->completion.family = *word;
         return;
     }
-    context->offer.family = NULL;
+    context->completion.family = NULL;
     if (context->command == &program_command && context->operands == 0)
         named = is_second_word ? commands_find(word - 1, 2) : commands_find(word, 1);
     if (named) {
@@ -98,7 +98,8 @@ static bool takes_another_operand(const struct context *context)
 void complete_print(char *const *words, size_t count)
 {
     const char *typed = count ? words[count - 1] : "";
-    struct context context = {.command = &program_command, .offer = {.typed = typed, .prefix = ""}};
+    struct context context = {.command = &program_command,
+                              .completion = {.typed = typed, .prefix = ""}};
 
     for (size_t i = 0; i + 1 < count; i++) {
         if (context.awaiting)
@@ -109,9 +110,9 @@ void complete_print(char *const *words, size_t count)
             pass_operand(&context, &words[i]);
     }
     if (context.awaiting)
-        offer_candidates(&context.offer, context.awaiting->candidates);
+        completion_print_candidates(&context.completion, context.awaiting->candidates);
     else if (typed[0] == '-' && !context.options_ended)
-        offer_options(context.command, context.offer);
+        print_options(context.command, context.completion);
     else if (takes_another_operand(&context))
-        offer_candidates(&context.offer, context.command->operands);
+        completion_print_candidates(&context.completion, context.command->operands);
 }

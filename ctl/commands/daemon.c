@@ -23,7 +23,7 @@ static int64_t started_at(struct client *client)
 }
 
 /* The socket stays open from one program to the next, so it closes only if the new one fails. */
-static int64_t await_successor(const char *socket_path)
+static int64_t await_new_daemon(const char *socket_path)
 {
     for (;;) {
         AUTO_CONNECTION struct connection connection = {0};
@@ -53,7 +53,7 @@ static int restart(struct invocation *invocation)
 
     json_decref(client_demand(client, &(struct call){.method = "Restart", .once = true}));
     client_receive(client, &reply, clock_steady_ms() + RESTART_PATIENCE_MS, -1);
-    if (await_successor(client->socket_path) == before)
+    if (await_new_daemon(client->socket_path) == before)
         fail(EX_TEMPFAIL, "the daemon has not restarted; its log says why");
     return EXIT_SUCCESS;
 }

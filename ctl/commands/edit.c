@@ -1,3 +1,4 @@
+/* `edit`: changes the options of queued jobs. */
 #include "ctl/cli/job_rows.h"
 #include "ctl/commands/change.h"
 #include "ctl/commands/commands.h"

@@ -1,8 +1,9 @@
+/* `events`: prints state changes as they happen. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "ctl/client/record.h"
+#include "ctl/client/outcome_file.h"
 #include "ctl/commands/commands.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/results.h"
@@ -60,7 +61,7 @@ static int run(struct invocation *invocation)
             print(event);
         results_flush();
     }
-    if (!record_exists(client->socket_path))
+    if (!outcome_file_exists(client->socket_path))
         fail(EX_UNAVAILABLE, "the daemon at %s went away, so later events are missed",
              client->socket_path);
     message("the daemon has shut down");

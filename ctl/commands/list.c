@@ -1,3 +1,4 @@
+/* `list`: a table of jobs. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>

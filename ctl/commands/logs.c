@@ -1,3 +1,4 @@
+/* `logs`: prints or follows a job's output. */
 #include <unistd.h>
 
 #include "ctl/cli/selector.h"

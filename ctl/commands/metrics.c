@@ -1,4 +1,4 @@
-/* Prometheus text. Group and state names hold nothing that a label would need escaped. */
+/* `metrics`: Prometheus text. Names of groups and states need no escaping in a label. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* `run`: submits one job, follows its output and exits with its code. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -126,10 +127,11 @@ static int run(struct invocation *invocation)
         .on_broken_pipe = cancel,
         .context = &job,
     };
-    json_auto_t *handover = json_pack("{s:I,s:O*}", "id", (json_int_t)job.id, "input", input);
+    json_auto_t *input_parameters =
+        json_pack("{s:I,s:O*}", "id", (json_int_t)job.id, "input", input);
 
     if (input && !joined)
-        keep_giving_input(&invocation->client, handover, field_flag(answer, "existing"));
+        keep_giving_input(&invocation->client, input_parameters, field_flag(answer, "existing"));
     invocation->client.on_deadlock = joined ? NULL : cancel;
     invocation->client.context = &job;
     return output_print(&invocation->client, &request);

@@ -1,3 +1,4 @@
+/* `show`: the details of one job. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

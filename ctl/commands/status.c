@@ -1,3 +1,4 @@
+/* `status`: the daemon and its groups at a glance. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

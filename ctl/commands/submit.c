@@ -1,4 +1,4 @@
-#include <inttypes.h>
+/* `submit`: queues one job or many. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

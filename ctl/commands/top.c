@@ -1,4 +1,4 @@
-/* The dashboard is a program of its own, so that no other command pays for loading ncurses. */
+/* `top`: executes the dashboard, a program of its own so that no other command loads ncurses. */
 #include <errno.h>
 #include <unistd.h>
 

@@ -1,3 +1,4 @@
+/* `wait`: waits until jobs have ended. */
 #include "ctl/cli/selector.h"
 #include "ctl/client/jobs.h"
 #include "ctl/commands/commands.h"

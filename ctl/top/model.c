@@ -93,7 +93,7 @@ static void build_rows(struct model *model)
     ELEMENTS_FOREACH(child, children)
         if (field_flag(child, "busy") || json_array_size(children) <= FEW_CHILDREN)
             *ARRAY_ADD(model->rows) = (struct row){child, field_number(child, "job")};
-    model->lanes = model->rows.count;
+    model->child_rows = model->rows.count;
     ELEMENTS_FOREACH(job, jobs)
         if (field_is(job, "state", "queued"))
             add_job(model, job);

@@ -21,7 +21,7 @@ struct model {
     struct throughput throughput;
     char group[LIMIT_GROUP_NAME_BYTES + 1];
     ARRAY(struct row) rows; /* the group's children, then its queued and finished jobs */
-    size_t lanes;           /* how many of the rows are children */
+    size_t child_rows;      /* how many of the rows are children */
     size_t cursor;
     int64_t followed; /* the job that the cursor stays on once the user has chosen one */
     struct tail output;

@@ -2,7 +2,6 @@
 
 #include <curses.h>
 #include <locale.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 

@@ -76,7 +76,7 @@ static void draw_groups(const struct model *model, struct pane pane)
     }
 }
 
-static void draw_lane(struct pane *pane, struct row row, int id_width)
+static void draw_child(struct pane *pane, struct row row, int id_width)
 {
     AUTO_BYTES struct bytes text = {0};
     const json_t *holders = json_object_get(row.object, "holders");
@@ -136,18 +136,18 @@ static void draw_rows(const struct model *model, struct pane *pane, size_t start
     for (size_t i = first; i < end && pane_line(pane, i == model->cursor ? SELECTED : NORMAL);
          i++) {
         pane_print(pane, PLAIN, "%s", i == model->cursor ? "> " : "  ");
-        (i < model->lanes ? draw_lane : draw_job)(pane, model->rows.items[i], id_width);
+        (i < model->child_rows ? draw_child : draw_job)(pane, model->rows.items[i], id_width);
     }
 }
 
-static void draw_lanes(const struct model *model, struct pane pane)
+static void draw_children(const struct model *model, struct pane pane)
 {
     const json_t *group = model_group(model);
 
     pane_line(&pane, TITLE);
     pane_print(&pane, PLAIN, "Children of %s: %" PRId64 " of %" PRId64 " busy, %s", model->group,
                tally_busy(group), field_number(group, "size"), field_text(group, "chooser"));
-    draw_rows(model, &pane, 0, model->lanes);
+    draw_rows(model, &pane, 0, model->child_rows);
 }
 
 static void draw_queue(const struct model *model, struct pane pane)
@@ -155,7 +155,7 @@ static void draw_queue(const struct model *model, struct pane pane)
     pane_line(&pane, TITLE);
     pane_print(&pane, PLAIN, "Queue: %" PRId64 " waiting, then the latest to finish",
                tally_of(json_object_get(model_group(model), "jobs")).queued);
-    draw_rows(model, &pane, model->lanes, model->rows.count);
+    draw_rows(model, &pane, model->child_rows, model->rows.count);
 }
 
 static void draw_last_lines(struct pane *pane, const struct bytes *lines, int most,
@@ -213,8 +213,9 @@ void screen_draw(const struct model *model)
     draw_output(model, rest.width >= SIDE_BY_SIDE_COLUMNS
                            ? pane_take_right(&rest, rest.width * 2 / 5)
                            : pane_take_bottom(&rest, rest.height / 3));
-    int queue_height = MIN(1 + (int)(model->rows.count - model->lanes), (rest.height + 1) / 2);
-    draw_lanes(model, pane_take_top(&rest, MIN(1 + (int)model->lanes, rest.height - queue_height)));
+    int queue_height = MIN(1 + (int)(model->rows.count - model->child_rows), (rest.height + 1) / 2);
+    draw_children(
+        model, pane_take_top(&rest, MIN(1 + (int)model->child_rows, rest.height - queue_height)));
     draw_queue(model, rest);
     panes_show();
 }

@@ -108,7 +108,7 @@ struct input *input_take(struct call *call, json_t *description)
 }
 
 /* A GiveInput that waits for a look at its job. */
-struct handover {
+struct input_request {
     struct inspection inspection;
     struct call *call;
     struct input *input;
@@ -125,37 +125,37 @@ static bool check_job(const struct job *job, const struct input *input, struct p
 
 static void on_shown(struct request *request)
 {
-    struct handover *handover = CONTAINER_OF(request, struct handover, inspection.request);
-    const struct job *job = &handover->inspection.view.job;
-    struct call *call = handover->call;
+    struct input_request *giving = CONTAINER_OF(request, struct input_request, inspection.request);
+    const struct job *job = &giving->inspection.view.job;
+    struct call *call = giving->call;
 
     if (!request_is_over(request)) {
         scheduler_send(call->server->scheduler, request);
         return;
     }
-    if (!request->problem.kind && check_job(job, handover->input, &request->problem)) {
-        inputs_add(call->server->scheduler, job->id, handover->input);
+    if (!request->problem.kind && check_job(job, giving->input, &request->problem)) {
+        inputs_add(call->server->scheduler, job->id, giving->input);
         call_reply(call, NULL);
     } else {
-        input_free(handover->input);
+        input_free(giving->input);
         call_fail(call, &request->problem);
     }
-    job_view_free(&handover->inspection.view);
-    selector_free(&handover->inspection.selector);
-    free(handover);
+    job_view_free(&giving->inspection.view);
+    selector_free(&giving->inspection.selector);
+    free(giving);
 }
 
 static void look_at_job(struct call *call, int64_t id, struct input *input)
 {
-    struct handover *handover = xalloc(sizeof(*handover));
+    struct input_request *giving = xalloc(sizeof(*giving));
 
-    *handover = (struct handover){
+    *giving = (struct input_request){
         .inspection = {.request = {.kind = REQUEST_SHOW, .uid = input->uid, .stepped = on_shown},
                        .selector = parameters_one_job(call, id)},
         .call = call,
         .input = input,
     };
-    scheduler_send(call->server->scheduler, &handover->inspection.request);
+    scheduler_send(call->server->scheduler, &giving->inspection.request);
 }
 
 void input_give(struct call *call, json_t *parameters)

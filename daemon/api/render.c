@@ -31,11 +31,11 @@ json_t *render_output_loss(const struct result *result)
     return optional_text(&text);
 }
 
-json_t *render_holders(const struct holders *holders)
+json_t *render_holders(const struct lingering_processes *holders)
 {
     json_t *list = json_array();
 
-    for (int32_t i = 0; i < holders->count && i < HOLDERS_MAX; i++) {
+    for (int32_t i = 0; i < holders->count && i < LINGERING_MAX; i++) {
         const char *name = holders->list[i].name;
 
         json_array_append_new(
@@ -45,7 +45,8 @@ json_t *render_holders(const struct holders *holders)
     return list;
 }
 
-static const struct holders *holders_of(const struct server *server, const struct job *job)
+static const struct lingering_processes *holders_of(const struct server *server,
+                                                    const struct job *job)
 {
     const struct claim *claim = job->phase == PHASE_RUNNING
                                     ? status_running_job(server->scheduler, job->group, job->id)
@@ -57,7 +58,7 @@ static const struct holders *holders_of(const struct server *server, const struc
 static void add_reason(json_t *object, const struct server *server, const struct job_view *view)
 {
     const struct job *job = &view->job;
-    const struct holders *holders = holders_of(server, job);
+    const struct lingering_processes *holders = holders_of(server, job);
     AUTO_BYTES struct bytes text = {0};
 
     job_describe(view, &text);
@@ -188,7 +189,7 @@ static json_t *render_environment(const struct context *context)
 json_t *render_job_in_detail(struct server *server, const struct job_view *view, bool with_env)
 {
     const struct group_state *group = status_group_by_id(server->scheduler, view->job.group);
-    const struct holders *holders = holders_of(server, &view->job);
+    const struct lingering_processes *holders = holders_of(server, &view->job);
     struct job_limits limits = job_limits_resolve(
         view->job.limits, group ? group_state_limits(group) : (struct job_limits){0});
     json_t *object = render_job(server, view), *history = json_array();

@@ -12,7 +12,7 @@ json_t *render_optional(int64_t number, bool is_set);
 json_t *render_job(struct server *server, const struct job_view *view);
 json_t *render_brief_job(const struct call *call, const struct job_view *view);
 json_t *render_job_in_detail(struct server *server, const struct job_view *view, bool with_env);
-json_t *render_holders(const struct holders *holders);
+json_t *render_holders(const struct lingering_processes *holders);
 /* null if no output was lost. */
 json_t *render_output_loss(const struct result *result);
 json_t *render_counts(const int64_t counts[JOB_STATE_COUNT]);

@@ -37,7 +37,7 @@ const char *log_file_path(void)
 }
 
 /* Someone may have deleted the file or moved it away. */
-static void make_room(void)
+static void reopen_or_rotate(void)
 {
     struct stat named, held;
 
@@ -58,7 +58,7 @@ void log_file_add(const char *line)
 
     if (!*path)
         return;
-    make_room();
+    reopen_or_rotate();
     if (localtime_r(&(time_t){time(NULL)}, &local))
         strftime(now, sizeof(now), "%FT%T%z", &local);
     dprintf(file, "%s %s\n", now, line);

@@ -9,7 +9,7 @@
 #include "common/problem.h"
 
 /* Names one attempt for ever. A member of the structs down to `struct launch` reaches or leaves a
- * runner through its row in runner/protocol.c. */
+ * runner through its row in runner/protocol/messages.c. */
 struct ticket {
     int64_t id;      /* a job, or an on_finish command when `attempt` is 0 */
     int32_t attempt; /* from 1 */
@@ -65,15 +65,15 @@ struct result {
     char leftovers[128];  /* names the processes that it left behind, which were ended */
 };
 
-#define HOLDERS_MAX 8
+#define LINGERING_MAX 8
 
 /* The processes for which an attempt lasts after the main one has exited. */
-struct holders {
+struct lingering_processes {
     int32_t count;
     struct {
         int32_t pid;
         char name[16];
-    } list[HOLDERS_MAX];
+    } list[LINGERING_MAX];
 };
 
 /* Whom a job runs as, and where. */
@@ -118,7 +118,7 @@ struct launch {
 #define RUNNER_MEMORY 128
 
 /* A runner has ended one attempt with success, and begun the first that was on offer. */
-struct turn {
+struct taken_offer {
     struct result result;
     int64_t steady_ms;
     int32_t child;
@@ -136,8 +136,8 @@ struct board_port {
     bool (*reclaim)(struct board *board);
     /* Takes back every offer that no runner has. */
     void (*retract)(struct board *board);
-    /* Gives the turns in the order of their offers, each once. */
-    bool (*collect)(struct board *board, struct turn *turn);
+    /* Gives the taken offers in order, each once. */
+    bool (*collect)(struct board *board, struct taken_offer *taken);
     void (*close)(struct board *board);
 };
 
@@ -148,8 +148,8 @@ struct time_limits {
 
 /* Calls from a runner to the child that it serves. None is made from inside a port call. */
 struct runner_events {
-    /* There may be turns to collect. The events that follow are about the runner's latest attempt,
-     * which the child must have named through `follow`. */
+    /* There may be taken offers to collect. The events that follow are about the runner's latest
+     * attempt, which the child must have named through `follow`. */
     void (*catch_up)(void *child);
     /* No process of the attempt is left, and the runner has taken no offer. If the runner died,
      * the result says STOP_RUNNER_LOST, and may lack the time of the start. */
@@ -157,7 +157,7 @@ struct runner_events {
     /* No process could be made for the runner or the attempt, which never started. `gone` follows.
      */
     void (*refused)(void *child, int error);
-    void (*lingers)(void *child, const struct holders *holders);
+    void (*lingers)(void *child, const struct lingering_processes *holders);
     void (*output_grew)(void *child);
     /* The attempt has begun to lose output, or now does for another reason: an errno. */
     void (*output_lost)(void *child, int error);
@@ -184,7 +184,7 @@ struct runner_port {
     /* One attempt at a time. After it the runner goes on with the board's offers, if it is given
      * a board, which must always be the same. */
     void (*start)(struct runner *runner, const struct launch *launch, struct board *board);
-    /* Names the attempt that the runner began in a turn. */
+    /* Names the attempt that the runner began from an offer. */
     void (*follow)(struct runner *runner, struct ticket ticket);
     /* Ends the attempt that was last started or followed, if it runs. The first cause counts. */
     void (*stop)(struct runner *runner, enum stop_cause cause);
@@ -195,7 +195,7 @@ struct runner_port {
     int32_t (*pid)(const struct runner *runner);
     /* Asks an idle runner to exit; `gone` follows. */
     void (*close)(struct runner *runner);
-    /* After `gone`, once all of its results are stored: removes its traces and frees it. */
+    /* After `gone`, once all of its results are stored: removes its files and frees it. */
     void (*forget)(struct runner *runner);
     struct board_port boards;
 };

@@ -34,7 +34,7 @@ struct claim {
     /* Once it has started. */
     int64_t started_at_ms;
     struct ranges partners; /* the further children that it takes, as index + 1 */
-    struct holders holders;
+    struct lingering_processes holders;
     int output_error; /* the last that was logged */
 };
 

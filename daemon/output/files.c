@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,6 +9,8 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "common/files.h"
 
 #define LISTING_TRIES 4
 
@@ -105,23 +106,16 @@ int64_t output_files_bytes(const struct kept_stream *kept)
     return bytes;
 }
 
-static int is_member(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
 /* NOLINTNEXTLINE(misc-no-recursion): the folders are three deep at most. */
 void output_files_remove(int folder, const char *name)
 {
     if (unlinkat(folder, name, 0) == 0 || errno != EISDIR)
         return;
     AUTO_CLOSE int inner = openat(folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
-    AUTO_FREE struct dirent **entries = NULL;
+    AUTO_BYTES struct bytes members = {0};
 
-    for (int count = scandirat(inner, ".", &entries, is_member, NULL); count > 0;) {
-        AUTO_FREE struct dirent *entry = entries[--count];
-
-        output_files_remove(inner, entry->d_name);
-    }
+    folder_list(inner, ".", &members);
+    STRINGS_FOREACH(member, &members)
+        output_files_remove(inner, member);
     unlinkat(folder, name, AT_REMOVEDIR);
 }

@@ -1,6 +1,6 @@
 /* An attempt's output on disk. Paths are relative to the state folder.
  *
- * A stream is one file, its head. One that has outgrown its room also has a folder, its tail, with
+ * A stream is one file, its head. One that has outgrown its limit also has a folder, its tail, with
  * its latest bytes in files that are named by their offsets. No byte of a file ever changes, so a
  * reader needs no lock: files only grow, lose their end, or go. */
 #pragma once

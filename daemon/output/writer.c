@@ -90,7 +90,7 @@ static void trim_earlier(struct output_writer *writer, int64_t most)
 
 /* An attempt leaves an eighth of its own size spare, so the biggest is the first to run short.
  * Other runners write too, so each takes only a part of the space before it looks again. */
-static int64_t measure_room(const struct output_writer *writer)
+static int64_t measure_allowance(const struct output_writer *writer)
 {
     struct space space = space_measure(writer->state);
     int64_t kept = attempt_bytes(writer), spare = space_for_big_output(space);
@@ -104,10 +104,10 @@ static int64_t measure_room(const struct output_writer *writer)
 /* Output that cannot be whole gives half of its space back, for the output that still can. */
 static bool review_space(struct output_writer *writer)
 {
-    int64_t kept = attempt_bytes(writer), room = measure_room(writer);
+    int64_t kept = attempt_bytes(writer), allowance = measure_allowance(writer);
 
-    writer->measure_at = kept + MAX(room, 0);
-    if (room > 0)
+    writer->measure_at = kept + MAX(allowance, 0);
+    if (allowance > 0)
         return true;
     writer->error = ENOSPC;
     if (kept >= SMALL_OUTPUT_BYTES) {
@@ -187,7 +187,7 @@ static bool copy_from_head(const struct output_writer *writer, enum stream strea
 }
 
 /* A copy takes its space before the original gives any back. */
-static int64_t room_for_copy(const struct output_writer *writer)
+static int64_t space_for_copy(const struct output_writer *writer)
 {
     int64_t spare = space_for_big_output(space_measure(writer->state));
 
@@ -198,7 +198,7 @@ static int64_t room_for_copy(const struct output_writer *writer)
 static bool begin_tail(struct output_writer *writer, enum stream stream)
 {
     int64_t head = writer->streams[stream].kept.pieces[0].size;
-    int64_t size = MIN(MIN(head, writer->limit) / 4, room_for_copy(writer));
+    int64_t size = MIN(MIN(head, writer->limit) / 4, space_for_copy(writer));
 
     if (mkdirat(writer->state, output_tail(writer->key, stream).text, 0700) < 0)
         return false;
@@ -232,7 +232,7 @@ static bool cut_head(struct output_writer *writer, enum stream stream, int64_t s
 {
     bool is_small = size < FOLIO_BYTES;
 
-    size = is_small ? MIN(size, room_for_copy(writer)) : size - size % FOLIO_BYTES;
+    size = is_small ? MIN(size, space_for_copy(writer)) : size - size % FOLIO_BYTES;
     if (!(is_small ? replace_head : truncate_head)(writer, stream, size))
         return false;
     writer->streams[stream].kept.pieces[0].size = size;
@@ -291,7 +291,7 @@ static int64_t append(struct output_writer *writer, enum stream stream, const ch
     return count;
 }
 
-/* As append. It may only make room, and then gives 0. */
+/* As append. It may only free space, and then gives 0. */
 static int64_t step(struct output_writer *writer, enum stream stream, const char *data,
                     int64_t size)
 {

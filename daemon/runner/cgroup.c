@@ -1,12 +1,14 @@
 #include "runner/cgroup.h"
 
-#include <fcntl.h>
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#include "common/files.h"
+#include "common/memory.h"
 
 static bool is_service_process(void)
 {
@@ -34,13 +36,13 @@ static int open_own(void)
     const char *mount = find_mount();
 
     bytes_add_text(&lines, "\n");
-    kernel_file_read(AT_FDCWD, "/proc/self/cgroup", &lines);
+    file_read_all(AT_FDCWD, "/proc/self/cgroup", &lines);
     const char *own = strstr(bytes_text(&lines), marker);
     if (!mount || !own)
         return -1;
     own += strlen(marker);
     AUTO_FREE char *path = xformat("%s%.*s", mount, (int)strcspn(own, "\n"), own);
-    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return folder_open(AT_FDCWD, path);
 }
 
 static bool has_mark(int cgroup, const char *attribute)
@@ -69,34 +71,14 @@ int cgroup_open_delegated(void)
     return cgroup;
 }
 
-static bool write_digit(int cgroup, const char *name, char digit)
-{
-    AUTO_CLOSE int file = openat(cgroup, name, O_WRONLY | O_CLOEXEC);
-
-    return file >= 0 && write(file, &digit, 1) == 1;
-}
-
 bool cgroup_join(int cgroup)
 {
-    return write_digit(cgroup, "cgroup.procs", '0');
+    return file_write_text(cgroup, "cgroup.procs", "0");
 }
 
 void cgroup_kill(int cgroup)
 {
-    write_digit(cgroup, "cgroup.kill", '1');
-}
-
-void cgroup_choose_members(int cgroup, struct process_table *table)
-{
-    AUTO_BYTES struct bytes pids = {0};
-
-    kernel_file_read(cgroup, "cgroup.procs", &pids);
-    for (char *rest = pids.data, *line; (line = strsep(&rest, "\n"));) {
-        struct process_entry *member = process_table_find(table, (pid_t)strtol(line, NULL, 10));
-
-        if (member)
-            member->is_chosen = true;
-    }
+    file_write_text(cgroup, "cgroup.kill", "1");
 }
 
 int cgroup_open_cpu(int cgroup)

@@ -2,14 +2,14 @@
  * for none, every call fails or does nothing. */
 #pragma once
 
-#include "common/processes.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 /* This process's own cgroup if systemd has delegated it, else -1. */
 int cgroup_open_delegated(void);
 
 bool cgroup_join(int cgroup);
 void cgroup_kill(int cgroup);
-void cgroup_choose_members(int cgroup, struct process_table *table);
 
 /* A descriptor for cgroup_cpu_us, or -1. */
 int cgroup_open_cpu(int cgroup);

@@ -154,7 +154,7 @@ static void on_refused(void *argument, int error)
     dispatch_withdraw(child->group);
 }
 
-static void on_lingers(void *argument, const struct holders *holders)
+static void on_lingers(void *argument, const struct lingering_processes *holders)
 {
     struct child *child = argument;
 

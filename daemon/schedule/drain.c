@@ -131,7 +131,7 @@ static bool is_busy(const struct group *group, const struct round *round)
 {
     if (group->children.running > 0 || children_for_hooks(group)->claim)
         return true;
-    /* Results that cannot be stored stay in their runners' books for the next daemon. */
+    /* Results that cannot be stored stay in their runners' journals for the next daemon. */
     if (round->stored && group->counts.jobs[PHASE_CLAIMED] + group->counts.jobs[PHASE_RUNNING] > 0)
         return true;
     if (group_is_closing(group))

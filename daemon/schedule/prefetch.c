@@ -112,7 +112,7 @@ void prefetch_catch_up(struct group *group)
 {
     struct window *window = window_of(group, QUEUE_SHARED);
     int64_t offered = window->offered;
-    struct turn start;
+    struct taken_offer start;
 
     while (window->offered > 0 && boards_of(group)->collect(group->prefetch->board, &start)) {
         note_end(window, &start.result, start.steady_ms);

@@ -7,7 +7,7 @@ struct past {
     struct snapshot *snapshot;
     const struct recovered_attempt *recovered; /* of the earlier daemons' runners */
     size_t recovered_count;
-    bool complete;       /* an attempt without testimony never started */
+    bool complete;       /* an attempt that is not listed never started */
     bool has_no_runners; /* not even one that started nothing */
 };
 

@@ -14,7 +14,7 @@
 #define USER_VERSION_OFFSET 60 /* https://sqlite.org/fileformat.html#the_database_header */
 
 /* A migration rebuilds a few indexes, which go through the log. */
-static bool check_room(int file, const char *folder_path, struct problem *problem)
+static bool check_free_space(int file, const char *folder_path, struct problem *problem)
 {
     struct space space = space_measure(file);
     struct stat status = {0};
@@ -46,5 +46,5 @@ bool readiness_check(int folder, const char *folder_path, int64_t format, struct
                            "%s/" DATABASE_NAME " has format version %" PRId64 ", from a newer "
                            "execgroupd; this one reads up to %d",
                            folder_path, format, DATABASE_FORMAT);
-    return format == DATABASE_FORMAT || check_room(file, folder_path, problem);
+    return format == DATABASE_FORMAT || check_free_space(file, folder_path, problem);
 }

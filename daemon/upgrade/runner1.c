@@ -2,7 +2,7 @@
 
 #include "common/hash.h"
 
-#define HOLDERS_1 8
+#define LINGERING_1 8
 #define ENTRIES_1 128
 
 struct ticket1 {
@@ -20,15 +20,15 @@ struct result1 {
     int32_t exit_code, signal, stop, failed_step, launch_error, output_error;
 };
 
-struct holders1 {
+struct lingering1 {
     int32_t count;
     struct {
         int32_t pid;
         char name[16];
-    } list[HOLDERS_1];
+    } list[LINGERING_1];
 };
 
-struct book1 {
+struct journal1 {
     uint32_t magic, version;
     uint64_t checksum; /* of what follows */
     uint64_t start_ticks;
@@ -42,8 +42,8 @@ struct book1 {
     } entries[ENTRIES_1];
 };
 
-_Static_assert(sizeof(struct book1) == 11344 && sizeof(struct holders1) == 164, "as released");
-_Static_assert(ENTRIES_1 <= RUNNER_MEMORY && HOLDERS_1 <= HOLDERS_MAX, "all of it must fit");
+_Static_assert(sizeof(struct journal1) == 11344 && sizeof(struct lingering1) == 164, "as released");
+_Static_assert(ENTRIES_1 <= RUNNER_MEMORY && LINGERING_1 <= LINGERING_MAX, "all of it must fit");
 
 static void add_frame(struct bytes *output, enum message message, const void *body, uint32_t size)
 {
@@ -106,15 +106,15 @@ static bool decode_result(const struct frame *frame, struct result *result)
     return result_is_valid(result);
 }
 
-static bool decode_holders(const struct frame *frame, struct holders *holders)
+static bool decode_lingering(const struct frame *frame, struct lingering_processes *lingering)
 {
-    struct holders1 old;
+    struct lingering1 old;
 
-    if (!copy_body(frame, &old, sizeof(old)) || old.count < 0 || old.count > HOLDERS_1)
+    if (!copy_body(frame, &old, sizeof(old)) || old.count < 0 || old.count > LINGERING_1)
         return false;
-    for (; holders->count < old.count; holders->count++) {
-        holders->list[holders->count].pid = old.list[holders->count].pid;
-        memcpy(holders->list[holders->count].name, old.list[holders->count].name,
+    for (; lingering->count < old.count; lingering->count++) {
+        lingering->list[lingering->count].pid = old.list[lingering->count].pid;
+        memcpy(lingering->list[lingering->count].name, old.list[lingering->count].name,
                sizeof(old.list[0].name) - 1);
     }
     return true;
@@ -132,39 +132,39 @@ bool runner1_decode(const struct frame *frame, union message_body *body)
     case MESSAGE_ENDED:
         return decode_result(frame, &body->result);
     case MESSAGE_REFUSED:
-        return copy_body(frame, &body->refusal, sizeof(body->refusal));
+        return copy_body(frame, &body->error, sizeof(body->error));
     case MESSAGE_LINGERS:
-        return decode_holders(frame, &body->holders);
+        return decode_lingering(frame, &body->lingering);
     default:
         return frame->header.message == MESSAGE_OUTPUT_GREW;
     }
 }
 
-static void convert_entries(const struct book1 *old, struct book *book)
+static void convert_entries(const struct journal1 *old, struct journal *journal)
 {
-    book->count = old->attempts < ENTRIES_1 ? (int32_t)old->attempts : ENTRIES_1;
-    book->latest = old->attempts ? (int32_t)((old->attempts - 1) % ENTRIES_1) : 0;
-    for (int32_t i = 0; i < book->count; i++) {
+    journal->count = old->attempts < ENTRIES_1 ? (int32_t)old->attempts : ENTRIES_1;
+    journal->latest = old->attempts ? (int32_t)((old->attempts - 1) % ENTRIES_1) : 0;
+    for (int32_t i = 0; i < journal->count; i++) {
         const struct ticket1 *ticket = &old->entries[i].ticket;
 
-        book->entries[i].ticket =
+        journal->entries[i].ticket =
             (struct ticket){.id = ticket->id, .attempt = ticket->attempt, .child = ticket->child};
-        book->entries[i].result = convert_result(&old->entries[i].result);
+        journal->entries[i].result = convert_result(&old->entries[i].result);
     }
 }
 
-bool runner1_decode_book(const void *data, size_t size, struct book *book)
+bool runner1_decode_journal(const void *data, size_t size, struct journal *journal)
 {
-    const size_t skipped = offsetof(struct book1, start_ticks);
-    struct book1 old;
+    const size_t skipped = offsetof(struct journal1, start_ticks);
+    struct journal1 old;
 
     if (size != sizeof(old))
         return false;
     memcpy(&old, data, size);
-    book->state = old.state;
-    book->start_ticks = old.start_ticks;
-    book->pid = old.pid;
-    memcpy(book->boot_id, old.boot_id, BOOT_ID_SIZE - 1);
-    convert_entries(&old, book);
+    journal->state = old.state;
+    journal->start_ticks = old.start_ticks;
+    journal->pid = old.pid;
+    memcpy(journal->boot_id, old.boot_id, BOOT_ID_SIZE - 1);
+    convert_entries(&old, journal);
     return old.checksum == hash_bytes((const char *)data + skipped, size - skipped);
 }

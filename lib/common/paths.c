@@ -3,7 +3,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "common/memory.h"
@@ -86,15 +86,12 @@ char *path_helper(const char *name)
     return NULL;
 }
 
-bool path_socket_address(const char *path, struct sockaddr_un *address, struct problem *problem)
+bool path_check_socket(const char *path, struct problem *problem)
 {
-    size_t length = strlen(path);
+    size_t length = strlen(path), longest = sizeof((struct sockaddr_un){0}.sun_path) - 1;
 
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    if (length == 0 || length >= sizeof(address->sun_path))
-        return problem_set(problem, PROBLEM_INVALID,
-                           "the socket path '%s' has %zu bytes; it must have 1 to %zu", path,
-                           length, sizeof(address->sun_path) - 1);
-    memcpy(address->sun_path, path, length);
-    return true;
+    return (length > 0 && length <= longest) ||
+           problem_set(problem, PROBLEM_INVALID,
+                       "the socket path '%s' has %zu bytes; it must have 1 to %zu", path, length,
+                       longest);
 }

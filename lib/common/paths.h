@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <sys/un.h>
 
 #include "common/problem.h"
 
@@ -19,7 +18,7 @@ char *path_other_socket(void);
 
 /* The record that a daemon leaves beside its socket when it has terminated:
  * {"outcome": Outcome, "groups": {NAME: Outcome}}. The daemon holds an exclusive flock on it
- * until a successor can start. */
+ * until a new daemon can start. */
 char *path_outcome(const char *socket_path);
 
 /* A helper program: beside the running one, or in ../libexec/execgroupd from there. NULL if
@@ -27,4 +26,4 @@ char *path_outcome(const char *socket_path);
 char *path_helper(const char *name);
 
 /* Fails if the path is too long for a Unix socket. */
-bool path_socket_address(const char *path, struct sockaddr_un *address, struct problem *problem);
+bool path_check_socket(const char *path, struct problem *problem);

@@ -1,12 +1,12 @@
 #include "common/processes.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "common/files.h"
 
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
@@ -16,25 +16,12 @@ enum {
     STAT_START = 22,
 };
 
-bool kernel_file_read(int folder, const char *path, struct bytes *contents)
-{
-    AUTO_CLOSE int file = openat(folder, path, O_RDONLY | O_CLOEXEC);
-    char block[4096];
-    ssize_t count;
-
-    if (file < 0)
-        return false;
-    while ((count = read(file, block, sizeof(block))) > 0)
-        bytes_add(contents, block, (size_t)count);
-    return count == 0;
-}
-
 static bool read_about(pid_t pid, const char *file, struct bytes *contents)
 {
     char path[48];
 
     snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
-    return kernel_file_read(AT_FDCWD, path, contents);
+    return file_read_all(AT_FDCWD, path, contents);
 }
 
 /* The name may hold any byte, so it reaches to the last parenthesis. */
@@ -117,13 +104,11 @@ static int compare_pids(const void *first, const void *second)
 /* The kernel lists /proc by rising pid. */
 bool process_table_read(struct process_table *table)
 {
-    DIR *folder = opendir("/proc");
-    bool is_whole = true;
+    AUTO_BYTES struct bytes names = {0};
+    bool is_whole = folder_list(AT_FDCWD, "/proc", &names);
 
-    if (!folder)
-        return false;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+    STRINGS_FOREACH(name, &names) {
+        pid_t pid = (pid_t)strtol(name, NULL, 10);
         struct process_entry process;
 
         if (pid <= 0)
@@ -133,7 +118,6 @@ bool process_table_read(struct process_table *table)
         else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
             is_whole = false;
     }
-    closedir(folder);
     return is_whole;
 }
 
@@ -149,23 +133,4 @@ struct process_entry *process_table_find(const struct process_table *table, pid_
     if (table->all.count == 0)
         return NULL;
     return bsearch(&key, table->all.items, table->all.count, sizeof(key), compare_pids);
-}
-
-/* A "parent" younger than its child took over the pid while the table was read. */
-static bool has_chosen_parent(const struct process_table *table,
-                              const struct process_entry *process)
-{
-    const struct process_entry *parent = process_table_find(table, process->parent);
-
-    return parent && parent->is_chosen && parent->start_ticks <= process->start_ticks;
-}
-
-void process_table_choose_descendants(struct process_table *table)
-{
-    for (bool grew = true; grew;) {
-        grew = false;
-        ARRAY_FOREACH(process, table->all)
-            if (!process->is_chosen && has_chosen_parent(table, process))
-                process->is_chosen = grew = true;
-    }
 }

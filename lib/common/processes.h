@@ -23,9 +23,6 @@ struct process_table {
 
 #define AUTO_PROCESSES __attribute__((cleanup(process_table_free)))
 
-/* Appends a whole file of /proc or the cgroup file system. */
-bool kernel_file_read(int folder, const char *path, struct bytes *contents);
-
 /* Fails with ESRCH if it has exited, reaped or not. */
 bool process_read(pid_t pid, struct process_entry *process);
 /* A pidfd, or -1 with ESRCH if that very process has exited. */
@@ -38,5 +35,3 @@ bool process_has_variable(const struct process_entry *process, const char *name)
 bool process_table_read(struct process_table *table);
 void process_table_free(struct process_table *table);
 struct process_entry *process_table_find(const struct process_table *table, pid_t pid);
-/* Adds the descendants of the chosen processes to them. */
-void process_table_choose_descendants(struct process_table *table);

@@ -1,3 +1,4 @@
+/* The rows for the keys of [daemon] and [group] sections. */
 #include "common/limits.h"
 #include "common/setting_types.h"
 

@@ -1,13 +1,60 @@
 #include "common/socket.h"
 
+#include <errno.h>
 #include <string.h>
-#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
+
+#include "common/memory.h"
 
 union control {
     struct cmsghdr header;
     char space[CMSG_SPACE(SOCKET_DESCRIPTORS_MAX * sizeof(int))];
 };
+
+static int new_socket(const char *path, int flags, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    if (!*path || !memccpy(address->sun_path, path, '\0', sizeof(address->sun_path))) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    return descriptor_past_standard(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0));
+}
+
+int socket_connect(const char *path, int flags)
+{
+    struct sockaddr_un address;
+    int socket = new_socket(path, flags, &address);
+
+    if (socket >= 0 && TEMP_FAILURE_RETRY(connect(socket, (void *)&address, sizeof(address))) < 0)
+        cleanup_close(&socket);
+    return socket;
+}
+
+int socket_listen(const char *path)
+{
+    struct sockaddr_un address;
+    int socket = new_socket(path, SOCK_NONBLOCK, &address);
+
+    if (socket >= 0 &&
+        (bind(socket, (void *)&address, sizeof(address)) < 0 || listen(socket, SOMAXCONN) < 0))
+        cleanup_close(&socket);
+    return socket;
+}
+
+bool socket_peer(int socket, struct ucred *peer)
+{
+    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){sizeof(*peer)}) == 0;
+}
+
+bool socket_send_all(int socket, const char *data, size_t size)
+{
+    for (ssize_t sent; size > 0; data += sent, size -= (size_t)sent)
+        if ((sent = TEMP_FAILURE_RETRY(send(socket, data, size, MSG_NOSIGNAL))) < 0)
+            return false;
+    return true;
+}
 
 ssize_t socket_send(int socket, const void *data, size_t size, const struct descriptors *along)
 {

@@ -99,7 +99,7 @@ E2E(an_idle_runners_death_costs_no_job)
             (struct family){.runner = (pid_t)sh_number("execctl run --shell 'echo $PPID'")});
 }
 
-E2E(no_job_starts_before_its_runners_book_is_on_disk)
+E2E(no_job_starts_before_its_runners_journal_is_on_disk)
 {
     daemon_start(ONE_CHILD);
     struct process *tracer = injection_begin("fsync", "error=EIO", "-P $SANDBOX/state/runners");

@@ -32,7 +32,7 @@ static bool forgetting_runners_repeats_jobs(void)
     struct verdict verdict = ordeal_kills(
         (struct ordeal){.blows = 15,
                         .jobs_per_blow = 40,
-                        .sabotage = "cd $SANDBOX/state; rm -f books/* runners/*.book"});
+                        .sabotage = "cd $SANDBOX/state; rm -f journals/* runners/*.book"});
 
     return verdict.twice > 0;
 }

@@ -36,7 +36,7 @@ static void lose_files_and_crash(const char *files)
 E2E(lost_files_are_noticed_and_no_crash_after_it_repeats_a_job)
 {
     const char *const losses[] = {"runners", "runners/*", "runners/*.book", "runners/*.socket",
-                                  "books"};
+                                  "journals"};
 
     for (size_t i = 0; i < LENGTH(losses); i++) {
         lose_files_and_crash(losses[i]);
@@ -47,7 +47,7 @@ E2E(lost_files_are_noticed_and_no_crash_after_it_repeats_a_job)
 
 E2E(a_job_of_which_no_record_is_left_is_interrupted)
 {
-    lose_files_and_crash("runners books");
+    lose_files_and_crash("runners journals");
     expect_job(1, "{'state':'interrupted'}");
 }
 
@@ -72,8 +72,8 @@ E2E(a_deleted_state_folder_takes_no_job)
     daemon_kill();
 }
 
-/* The first job 1 leaves a sealed book, which is put back while the second job 1 runs. */
-E2E(a_book_of_another_database_gives_no_job_its_result)
+/* The first job 1 leaves a sealed journal, which is put back while the second job 1 runs. */
+E2E(a_journal_of_another_database_gives_no_job_its_result)
 {
     daemon_start(ONE_CHILD);
     pid_t runner = idle_runner();

@@ -1,7 +1,7 @@
-/* Whatever a runner or a daemon may read from the other, or from a book on disk. */
+/* Whatever a runner or a daemon may read from the other, or from a journal on disk. */
 #include "common/hash.h"
-#include "runner/book.h"
-#include "runner/protocol.h"
+#include "runner/protocol/journal.h"
+#include "runner/protocol/messages.h"
 #include "tests/fuzz/fuzz.h"
 #include "upgrade/runner1.h"
 
@@ -23,42 +23,42 @@ static void try_start(const struct frame *frame)
     require(bytes_equal(&start.argv, &again.argv) && start.launch.nice == again.launch.nice);
 }
 
-static void try_book(const void *data, size_t size)
+static void try_journal(const void *data, size_t size)
 {
-    struct book book;
+    struct journal journal;
 
-    if (book_decode(data, size, &book) != BOOK_VALID)
+    if (journal_decode(data, size, &journal) != JOURNAL_VALID)
         return;
-    require(strlen(book.boot_id) < BOOT_ID_SIZE);
-    require(book.state != BOOK_BUSY || book_count(&book) > 0);
-    for (size_t age = 0; age < book_count(&book); age++)
-        require(result_is_valid(&book_entry(&book, age)->result));
+    require(strlen(journal.boot_id) < BOOT_ID_SIZE);
+    require(journal.state != JOURNAL_BUSY || journal_count(&journal) > 0);
+    for (size_t age = 0; age < journal_count(&journal); age++)
+        require(result_is_valid(&journal_entry(&journal, age)->result));
 }
 
 /* A fuzzer would not get past the checksum by itself. */
-static void try_book_fields(const uint8_t *data, size_t size)
+static void try_journal_fields(const uint8_t *data, size_t size)
 {
     const uint64_t checksum_and_size[] = {hash_bytes((const char *)data, size), size};
-    AUTO_BYTES struct bytes book = {0};
+    AUTO_BYTES struct bytes journal = {0};
 
-    bytes_add_text(&book, "book");
-    bytes_add(&book, &(uint32_t){RUNNER_PROTOCOL}, sizeof(uint32_t));
-    bytes_add(&book, checksum_and_size, sizeof(checksum_and_size));
-    bytes_add(&book, data, size);
-    try_book(book.data, book.size);
+    bytes_add_text(&journal, "book");
+    bytes_add(&journal, &(uint32_t){RUNNER_PROTOCOL}, sizeof(uint32_t));
+    bytes_add(&journal, checksum_and_size, sizeof(checksum_and_size));
+    bytes_add(&journal, data, size);
+    try_journal(journal.data, journal.size);
 }
 
-/* The same for protocol 1, whose books have one size. */
-static void try_book_1(const uint8_t *data, size_t size)
+/* The same for protocol 1, whose journals have one size. */
+static void try_journal_1(const uint8_t *data, size_t size)
 {
-    uint64_t book[11344 / 8] = {0};
-    const size_t room = sizeof(book) - 2 * sizeof(book[0]);
+    uint64_t journal[11344 / 8] = {0};
+    const size_t room = sizeof(journal) - 2 * sizeof(journal[0]);
 
-    memcpy(book, "book", 4);
-    memcpy((char *)book + 4, &(uint32_t){RUNNER_PROTOCOL_1}, sizeof(uint32_t));
-    memcpy(&book[2], data, size < room ? size : room);
-    book[1] = hash_bytes((const char *)&book[2], room);
-    try_book(book, sizeof(book));
+    memcpy(journal, "book", 4);
+    memcpy((char *)journal + 4, &(uint32_t){RUNNER_PROTOCOL_1}, sizeof(uint32_t));
+    memcpy(&journal[2], data, size < room ? size : room);
+    journal[1] = hash_bytes((const char *)&journal[2], room);
+    try_journal(journal, sizeof(journal));
 }
 
 static void try_frame(const struct frame *frame)
@@ -70,10 +70,10 @@ static void try_frame(const struct frame *frame)
     if (frame->header.message == MESSAGE_START)
         try_start(frame);
     else if (frame->header.message == MESSAGE_HELLO)
-        try_book(body.hello.data, body.hello.size);
+        try_journal(body.hello.data, body.hello.size);
     else if (frame->header.message == MESSAGE_LINGERS)
-        for (int32_t i = 0; i < body.holders.count; i++)
-            require(strlen(body.holders.list[i].name) < sizeof(body.holders.list[i].name));
+        for (int32_t i = 0; i < body.lingering.count; i++)
+            require(strlen(body.lingering.list[i].name) < sizeof(body.lingering.list[i].name));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -86,8 +86,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(inbox.taken <= size);
     for (uint16_t message = 0; message <= (uint16_t)MESSAGE_COUNT; message++)
         try_frame(&(struct frame){{(uint32_t)size, RUNNER_PROTOCOL, message}, (const char *)data});
-    try_book(data, size);
-    try_book_fields(data, size);
-    try_book_1(data, size);
+    try_journal(data, size);
+    try_journal_fields(data, size);
+    try_journal_1(data, size);
     return 0;
 }

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 #include "common/memory.h"
-#include "common/paths.h"
 #include "tests/support/pattern.h"
 #include "tests/support/process.h"
 #include "tests/support/sandbox.h"
@@ -28,10 +28,11 @@ struct peer *peer_try_connect(void)
 {
     struct peer *peer = sandbox_own(xalloc(sizeof(*peer)), release_peer);
     struct timeval patience = {.tv_sec = PATIENCE_MS / 1000};
-    struct sockaddr_un address;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
 
     peer->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    assert_true(path_socket_address(sandbox_path("control"), &address, &(struct problem){0}));
+    assert_non_null(
+        memccpy(address.sun_path, sandbox_path("control"), 0, sizeof(address.sun_path)));
     setsockopt(peer->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
     setsockopt(peer->socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
     if (connect(peer->socket, (struct sockaddr *)&address, sizeof(address)) == 0)

@@ -15,9 +15,9 @@ static void on_catch_up(void *child)
 {
     struct probe *probe = child;
 
-    for (struct turn turn; rig.board && board_port.collect(rig.board, &turn);) {
-        if (probe->turns++ == 0)
-            probe->first_turn = turn;
+    for (struct taken_offer taken; rig.board && board_port.collect(rig.board, &taken);) {
+        if (probe->taken_count++ == 0)
+            probe->first_taken = taken;
         rig.port.follow(probe->runner, (struct ticket){.id = ++probe->job, .attempt = 1});
     }
 }
@@ -42,12 +42,12 @@ static void on_refused(void *child, int error)
     probe->error = error;
 }
 
-static void on_lingers(void *child, const struct holders *holders)
+static void on_lingers(void *child, const struct lingering_processes *lingering)
 {
     struct probe *probe = child;
 
     probe->lingers++;
-    probe->holders = *holders;
+    probe->lingering = *lingering;
 }
 
 static void on_output_grew(void *child)
@@ -107,7 +107,7 @@ void rig_restart(void)
     struct problem problem = {0};
 
     rig_make_host();
-    runner_host_inquire(rig.host, &rig.inquest, &problem);
+    earlier_runners_examine(rig.host, &rig.recovered, &problem);
     assert_string_equal(problem.message, "");
 }
 
@@ -117,7 +117,7 @@ void rig_crash(void)
     board_free(rig.board);
     if (rig.base)
         event_base_free(rig.base);
-    free(rig.inquest.recovered.items);
+    free(rig.recovered.attempts.items);
     rig = (struct rig){.state = rig.state, .last_job = rig.last_job};
 }
 
@@ -152,22 +152,22 @@ struct probe *rig_open(void)
     return probe;
 }
 
-const struct recovered_attempt *rig_testimony(int64_t job)
+const struct recovered_attempt *rig_recovered(int64_t job)
 {
-    ARRAY_FOREACH(testimony, rig.inquest.recovered)
-        if (testimony->ticket.id == job)
-            return testimony;
+    ARRAY_FOREACH(attempt, rig.recovered.attempts)
+        if (attempt->ticket.id == job)
+            return attempt;
     return NULL;
 }
 
 struct probe *rig_adopt(int64_t job)
 {
-    const struct recovered_attempt *testimony = rig_testimony(job);
+    const struct recovered_attempt *attempt = rig_recovered(job);
     struct probe *probe = new_probe();
 
-    assert_non_null(testimony);
-    assert_non_null(testimony->runner);
-    probe->runner = testimony->runner;
+    assert_non_null(attempt);
+    assert_non_null(attempt->runner);
+    probe->runner = attempt->runner;
     probe->job = job;
     rig.port.adopt(probe->runner, &events, probe);
     return probe;

@@ -1,8 +1,8 @@
 /* Plays the daemon to real runners: a host on the sandbox's state folder, and a loop. */
 #pragma once
 
-#include "runner/board.h"
-#include "runner/host.h"
+#include "runner/protocol/board.h"
+#include "runner/recovery/earlier_runners.h"
 #include "tests/support/gate.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/shell.h"
@@ -15,11 +15,11 @@
 struct probe {
     struct runner *runner;
     int64_t job; /* the latest started */
-    int ended, refused, lingers, grew, leaves, gone, turns;
-    struct turn first_turn;
+    int ended, refused, lingers, grew, leaves, gone, taken_count;
+    struct taken_offer first_taken;
     int error;
     struct result result;
-    struct holders holders;
+    struct lingering_processes lingering;
     int output_error;
     bool restarts; /* once, from inside `ended` */
 };
@@ -41,7 +41,7 @@ struct rig {
     struct runner_host *host;
     struct runner_port port;
     struct board *board; /* for one probe; NULL unless the test opens it */
-    struct inquest inquest;
+    struct recovery_report recovered;
     const char *state;
     int64_t last_job;
 };
@@ -51,10 +51,10 @@ extern struct rig rig;
 int rig_setup(void **state);
 int rig_teardown(void **state);
 
-/* The two halves of a daemon's crash and restart. The second holds the inquest. */
+/* The two halves of a daemon's crash and restart. The second examines the runners. */
 void rig_crash(void);
 void rig_restart(void);
-/* A host that is yet to hold its inquest. */
+/* A host that is yet to examine the earlier runners. */
 void rig_make_host(void);
 
 /* Probes last until teardown. */
@@ -62,7 +62,7 @@ struct probe *rig_open(void);
 /* Fails unless the job was found running. */
 struct probe *rig_adopt(int64_t job);
 /* NULL if there is none. */
-const struct recovered_attempt *rig_testimony(int64_t job);
+const struct recovered_attempt *rig_recovered(int64_t job);
 
 #define rig_start(probe, ...) rig_start_job(probe, (struct rig_job){__VA_ARGS__})
 #define rig_run(probe, ...) rig_finish(rig_start(probe, __VA_ARGS__))

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "runner/board.h"
+#include "runner/protocol/board.h"
 #include "schedule/admin.h"
 #include "schedule/recovery.h"
 #include "store/store.h"
@@ -111,8 +111,8 @@ static void boot(void)
     simulation.store =
         store_open(simulation.folder, simulation.folder_path, NULL, &snapshot, &problem);
     assert_string_equal(problem.message, "");
-    ARRAY_FOREACH(testimony, simulation.ended)
-        *ARRAY_ADD(recovered) = *testimony;
+    ARRAY_FOREACH(attempt, simulation.ended)
+        *ARRAY_ADD(recovered) = *attempt;
     ARRAY_FOREACH(runner, simulation.runners)
         if ((*runner)->is_busy)
             *ARRAY_ADD(recovered) = (struct recovered_attempt){
@@ -250,14 +250,14 @@ void simulation_pass_time(int64_t ms)
 
 static bool take_offer(struct runner *runner, const struct result *result)
 {
-    const struct turn turn = {*result, simulation.steady_ms, runner->ticket.child};
+    const struct taken_offer taken = {*result, simulation.steady_ms, runner->ticket.child};
     struct decoded_start decoded;
     struct frame frame;
 
-    if (!runner->board || result->exit_code != 0 || !board_take(runner->board, &turn, &frame))
+    if (!runner->board || result->exit_code != 0 || !board_take(runner->board, &taken, &frame))
         return false;
     assert_true(start_decode(&frame, NULL, &decoded));
-    decoded.launch.ticket.child = turn.child;
+    decoded.launch.ticket.child = taken.child;
     begin(runner, decoded.launch.ticket);
     runner->has_rung |= board_runs_low(runner->board);
     simulation.offers_taken++;

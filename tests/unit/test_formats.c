@@ -1,7 +1,7 @@
-/* Numbers and layouts that outlive a daemon: in its database, and in the runners and books that the
- * next one inherits. To change one, raise that format's version and write the migration. */
-#include "runner/book.h"
-#include "runner/protocol.h"
+/* Numbers and layouts that outlive a daemon: in its database, and in the runners and journals that
+ * the next one inherits. To change one, raise that format's version and write the migration. */
+#include "runner/protocol/journal.h"
+#include "runner/protocol/messages.h"
 #include "store/database.h"
 #include "store/dependencies.h"
 #include "tests/support/test.h"
@@ -44,11 +44,11 @@ TEST(results_keep_their_numbers)
                             LAUNCH_DIRECTORY, LAUNCH_EXEC);
 }
 
-TEST(runners_keep_their_messages_and_books)
+TEST(runners_keep_their_messages_and_journals)
 {
     assert_int_equal(RUNNER_PROTOCOL, 2);
     assert_counts_from_zero(MESSAGE_START, MESSAGE_STOP, MESSAGE_WATCH, MESSAGE_CLOSE,
                             MESSAGE_HELLO, MESSAGE_ENDED, MESSAGE_REFUSED, MESSAGE_LINGERS,
                             MESSAGE_OUTPUT_GREW, MESSAGE_BOARD_LOW);
-    assert_counts_from_zero(BOOK_OPEN, BOOK_BUSY, BOOK_SEALED);
+    assert_counts_from_zero(JOURNAL_OPEN, JOURNAL_BUSY, JOURNAL_SEALED);
 }

@@ -31,9 +31,9 @@ RIG_TEST(a_runner_takes_offers_in_order_without_the_daemon)
     sh_until("cat ran", .out = "2 on 3\n3 on 3\n4 on 3\n");
     assert_int_equal(rig_finish(probe)->exit_code, 7);
     assert_int_equal(probe->ended, 1);
-    assert_int_equal(probe->turns, 4);
-    assert_int_equal(probe->first_turn.result.output_bytes[STREAM_STDOUT], 6);
-    assert_int_equal(probe->first_turn.child, 3);
+    assert_int_equal(probe->taken_count, 4);
+    assert_int_equal(probe->first_taken.result.output_bytes[STREAM_STDOUT], 6);
+    assert_int_equal(probe->first_taken.child, 3);
 }
 
 RIG_TEST(after_a_failure_it_takes_no_offer)
@@ -54,7 +54,7 @@ RIG_TEST(an_offer_that_was_taken_back_is_not_run)
     board_port.retract(rig.board);
     gate_open("first");
     assert_int_equal(rig_finish(probe)->exit_code, 0);
-    assert_int_equal(probe->turns, 0);
+    assert_int_equal(probe->taken_count, 0);
 }
 
 RIG_TEST(a_late_stop_spares_the_next_job)
@@ -85,8 +85,8 @@ RIG_TEST(a_runner_that_dies_loses_only_the_job_that_it_runs)
     kill((pid_t)sh_number("cat runner"), SIGKILL);
     assert_int_equal(rig_finish(probe)->stop, STOP_RUNNER_LOST);
     assert_false(pid_is_alive(job));
-    assert_int_equal(probe->turns, 1);
-    assert_int_equal(probe->first_turn.result.exit_code, 0);
+    assert_int_equal(probe->taken_count, 1);
+    assert_int_equal(probe->first_taken.result.exit_code, 0);
     assert_true(board_port.reclaim(rig.board));
 }
 
@@ -99,8 +99,8 @@ RIG_TEST(the_offers_of_a_dead_daemon_lapse_and_the_next_one_has_its_own)
     gate_await("second", 1);
     rig_crash();
     rig_restart();
-    assert_int_equal(rig_testimony(1)->result.exit_code, 0);
-    assert_int_equal(rig_testimony(2)->ticket.child, 3);
+    assert_int_equal(rig_recovered(1)->result.exit_code, 0);
+    assert_int_equal(rig_recovered(2)->ticket.child, 3);
     struct probe *probe = rig_adopt(2);
     gate_open("second");
     assert_int_equal(rig_finish(probe)->exit_code, 0);
@@ -139,23 +139,23 @@ static struct race {
     } racers[RACERS];
 } race;
 
-/* Notes a torn offer as job 0. Each turn names the job that was taken before. */
+/* Notes a torn offer as job 0. Each taken offer names the job that was taken before. */
 static void *take_all(void *argument)
 {
     struct racer *racer = argument;
     struct board *board = board_join(dup(board_descriptor(race.board)));
-    struct turn turn = {.child = racer->child};
+    struct taken_offer taken = {.child = racer->child};
     struct decoded_start decoded;
     struct frame frame;
 
     while (!race.is_over) {
-        if (!board_take(board, &turn, &frame)) {
+        if (!board_take(board, &taken, &frame)) {
             sched_yield();
             continue;
         }
         bool is_whole = start_decode(&frame, NULL, &decoded) &&
                         strtoll(decoded.argv.data, NULL, 10) == decoded.launch.ticket.id;
-        *ARRAY_ADD(racer->taken) = turn.steady_ms = is_whole ? decoded.launch.ticket.id : 0;
+        *ARRAY_ADD(racer->taken) = taken.steady_ms = is_whole ? decoded.launch.ticket.id : 0;
     }
     board_free(board);
     return NULL;
@@ -171,11 +171,11 @@ static bool offer_job(int64_t id)
                                                          .argv = &argv});
 }
 
-static void collect_turns(int64_t latest[RACERS])
+static void collect_taken_offers(int64_t latest[RACERS])
 {
-    for (struct turn turn; board_port.collect(race.board, &turn);) {
-        assert_int_equal(turn.steady_ms, latest[turn.child]);
-        race.owners[latest[turn.child] = ++race.settled] = (int8_t)turn.child;
+    for (struct taken_offer taken; board_port.collect(race.board, &taken);) {
+        assert_int_equal(taken.steady_ms, latest[taken.child]);
+        race.owners[latest[taken.child] = ++race.settled] = (int8_t)taken.child;
     }
 }
 
@@ -192,7 +192,7 @@ static void play_daemon(void)
         bool retracts = test_random(4) == 0;
         if (retracts)
             board_port.retract(race.board);
-        collect_turns(latest);
+        collect_taken_offers(latest);
         if (retracts)
             race.offered = race.settled;
         else

@@ -17,7 +17,7 @@ static void kill_and_await(pid_t pid)
     wait_until(!pid_is_alive(pid));
 }
 
-/* Leaves a runner's sealed book with one job in it. */
+/* Leaves a runner's sealed journal with one job in it. */
 static void crash_after_one_job(void)
 {
     pid_t runner = rig_runner_pid(rig_open());
@@ -99,12 +99,12 @@ RIG_TEST(a_busy_runner_outlives_two_daemons_and_retires_under_the_third)
     for (int i = 0; i < 2; i++) {
         rig_crash();
         rig_restart();
-        assert_true(rig.inquest.complete);
-        assert_true(rig_testimony(job)->result.started_at_ms > 0);
-        runner_host_close_inquest(rig.host);
+        assert_true(rig.recovered.complete);
+        assert_true(rig_recovered(job)->result.started_at_ms > 0);
+        earlier_runners_forget(rig.host);
     }
     struct probe *probe = rig_adopt(job);
-    rig_until(probe->holders.count > 0);
+    rig_until(probe->lingering.count > 0);
     gate_open("a");
     assert_int_equal(rig_finish(probe)->exit_code, 4);
     assert_string_equal(rig_output(job, STREAM_STDOUT), "late\n");
@@ -112,7 +112,7 @@ RIG_TEST(a_busy_runner_outlives_two_daemons_and_retires_under_the_third)
     rig_until(probe->gone);
 }
 
-RIG_TEST(the_latest_results_stay_until_the_inquest_is_closed)
+RIG_TEST(the_latest_results_stay_until_recovery_is_finished)
 {
     struct probe *probe = rig_open();
     pid_t runner = rig_runner_pid(probe);
@@ -126,12 +126,12 @@ RIG_TEST(the_latest_results_stay_until_the_inquest_is_closed)
     for (int i = 0; i < 2; i++) {
         rig_crash();
         rig_restart();
-        assert_true(rig.inquest.complete);
-        assert_int_equal(rig.inquest.recovered.count, RUNNER_MEMORY);
-        assert_int_equal(rig_testimony(probe->job)->result.exit_code, 9);
-        assert_null(rig_testimony(probe->job)->runner);
+        assert_true(rig.recovered.complete);
+        assert_int_equal(rig.recovered.attempts.count, RUNNER_MEMORY);
+        assert_int_equal(rig_recovered(probe->job)->result.exit_code, 9);
+        assert_null(rig_recovered(probe->job)->runner);
     }
-    runner_host_close_inquest(rig.host);
+    earlier_runners_forget(rig.host);
     sh("ls $STATE/runners", .out = "");
 }
 
@@ -144,14 +144,14 @@ RIG_TEST(a_runner_that_cannot_seal_waits_to_be_asked)
     for (int i = 0; i < 2; i++) {
         rig_crash();
         rig_restart();
-        assert_true(rig.inquest.complete);
-        assert_null(rig_testimony(probe->job)->runner);
+        assert_true(rig.recovered.complete);
+        assert_null(rig_recovered(probe->job)->runner);
     }
-    runner_host_close_inquest(rig.host);
+    earlier_runners_forget(rig.host);
     assert_false(pid_is_alive(runner));
 }
 
-RIG_TEST(when_both_died_the_job_is_ended_and_the_inquest_incomplete)
+RIG_TEST(when_both_died_the_job_is_ended_and_the_report_incomplete)
 {
     struct probe *probe = rig_open();
     pid_t runner = rig_runner_pid(probe);
@@ -163,7 +163,7 @@ RIG_TEST(when_both_died_the_job_is_ended_and_the_inquest_incomplete)
     rig_crash();
     kill_and_await(runner);
     rig_restart();
-    assert_false(rig.inquest.complete);
+    assert_false(rig.recovered.complete);
     /* A killed process has no environment left to know it by, a moment before it is gone. */
     wait_until(!pid_is_alive(members[0]) && !pid_is_alive(members[1]));
     assert_true(pid_is_alive(bystander));
@@ -183,7 +183,7 @@ RIG_TEST(a_silent_runner_is_killed_with_its_job)
     waitpid(runner, NULL, 0);
     rig_crash();
     rig_restart();
-    assert_false(rig.inquest.complete);
+    assert_false(rig.recovered.complete);
     wait_until(!pid_is_alive(runner) && !pid_is_alive(job));
 }
 
@@ -197,8 +197,8 @@ RIG_TEST(half_a_launch_never_starts)
     rig_crash();
     kill(runner, SIGCONT);
     rig_restart();
-    assert_true(rig.inquest.complete);
-    assert_int_equal(rig.inquest.recovered.count, 1);
+    assert_true(rig.recovered.complete);
+    assert_int_equal(rig.recovered.attempts.count, 1);
 }
 
 RIG_TEST(a_copy_of_the_state_folder_leaves_the_originals_job_alone)
@@ -209,18 +209,18 @@ RIG_TEST(a_copy_of_the_state_folder_leaves_the_originals_job_alone)
     sh("cp -a $STATE copy");
     rig.state = sandbox_path("work/copy");
     rig_restart();
-    runner_host_close_inquest(rig.host);
-    assert_false(rig.inquest.complete);
+    earlier_runners_forget(rig.host);
+    assert_false(rig.recovered.complete);
     assert_true(pid_is_alive(job));
 }
 
-RIG_TEST(a_damaged_book_proves_nothing)
+RIG_TEST(a_damaged_journal_proves_nothing)
 {
     crash_after_one_job();
     sh("printf x | dd of=$(echo $STATE/runners/*.book) bs=1 seek=50 conv=notrunc");
     rig_restart();
-    assert_false(rig.inquest.complete);
-    assert_int_equal(rig.inquest.recovered.count, 0);
+    assert_false(rig.recovered.complete);
+    assert_int_equal(rig.recovered.attempts.count, 0);
 }
 
 RIG_TEST(another_protocol_is_an_error_that_changes_nothing)
@@ -230,7 +230,7 @@ RIG_TEST(another_protocol_is_an_error_that_changes_nothing)
     crash_after_one_job();
     sh("printf cccc | dd of=$(echo $STATE/runners/*.book) bs=1 seek=4 conv=notrunc");
     rig_make_host();
-    assert_false(runner_host_inquire(rig.host, &rig.inquest, &problem));
+    assert_false(earlier_runners_examine(rig.host, &rig.recovered, &problem));
     assert_non_null(strstr(problem.message, "uses protocol"));
     rig_crash();
     sh("ls $STATE/runners | wc -l", .out = "2\n");
@@ -248,9 +248,9 @@ static _Noreturn void run_jobs_until_killed(void)
 
 static void finish_adopted(void)
 {
-    ARRAY_FOREACH(testimony, rig.inquest.recovered)
-        if (testimony->runner) {
-            struct probe *probe = rig_adopt(testimony->ticket.id);
+    ARRAY_FOREACH(attempt, rig.recovered.attempts)
+        if (attempt->runner) {
+            struct probe *probe = rig_adopt(attempt->ticket.id);
 
             assert_int_equal(rig_finish(probe)->exit_code, 0);
             rig.port.close(probe->runner);
@@ -259,10 +259,10 @@ static void finish_adopted(void)
         }
 }
 
-RIG_TEST(testimony_is_exact_whenever_the_daemon_is_killed)
+RIG_TEST(recovery_is_exact_whenever_the_daemon_is_killed)
 {
     for (int round = 0; round < 60; round++) {
-        AUTO_BYTES struct bytes testified = {0};
+        AUTO_BYTES struct bytes listed = {0};
 
         rig_crash();
         file_write("starts", "");
@@ -273,12 +273,12 @@ RIG_TEST(testimony_is_exact_whenever_the_daemon_is_killed)
         kill(daemon, SIGKILL);
         waitpid(daemon, NULL, 0);
         rig_restart();
-        assert_true(rig.inquest.complete);
-        runner_host_close_inquest(rig.host);
+        assert_true(rig.recovered.complete);
+        earlier_runners_forget(rig.host);
         finish_adopted();
-        ARRAY_FOREACH(testimony, rig.inquest.recovered)
-            bytes_format(&testified, "%d\n", (int)testimony->ticket.id);
-        assert_string_equal(file_read("starts"), bytes_text(&testified));
+        ARRAY_FOREACH(attempt, rig.recovered.attempts)
+            bytes_format(&listed, "%d\n", (int)attempt->ticket.id);
+        assert_string_equal(file_read("starts"), bytes_text(&listed));
     }
 }
 
@@ -329,6 +329,6 @@ RIG_TEST(a_delegated_cgroup_finds_what_nothing_else_can)
     kill_and_await(runner);
     rig_restart();
     assert_false(pid_is_alive(hidden));
-    runner_host_close_inquest(rig.host);
+    earlier_runners_forget(rig.host);
     sh(textf("ls %s", cgroup), .out_lacks = "runner-");
 }

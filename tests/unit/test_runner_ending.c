@@ -10,10 +10,10 @@ RIG_TEST(a_job_lasts_while_its_output_is_held)
     struct probe *probe = rig_start(rig_open(), .script = "(gate a; echo late) & gate b & exit 3");
     pid_t second = gate_await("b", 1);
 
-    rig_until(probe->holders.count >= 2);
+    rig_until(probe->lingering.count >= 2);
     gate_open("a");
-    rig_until(probe->holders.count == 1);
-    assert_int_equal(probe->holders.list[0].pid, second);
+    rig_until(probe->lingering.count == 1);
+    assert_int_equal(probe->lingering.list[0].pid, second);
     assert_int_equal(probe->ended, 0);
     gate_open("b");
     assert_int_equal(rig_finish(probe)->exit_code, 3);
@@ -95,7 +95,7 @@ RIG_TEST(a_stop_ends_a_job_whose_pipe_an_outsider_holds)
     assert_true(held >= 0);
     gate_open("a");
     rig_until(probe->lingers);
-    assert_int_equal(probe->holders.count, 0);
+    assert_int_equal(probe->lingering.count, 0);
     rig.port.stop(probe->runner, STOP_CANCEL);
     assert_int_equal(rig_finish(probe)->stop, STOP_CANCEL);
 }

@@ -156,7 +156,7 @@ RIG_TEST(output_is_kept_apart_privately_and_only_if_there_is_any)
 
     rig_run(probe, .script = "true");
     rig_run(probe, .script = "echo dropped", .launch.discards_output = true);
-    sh("ls $STATE", .out = "books\nrunners\n");
+    sh("ls $STATE", .out = "journals\nrunners\n");
     rig_run(probe, .script = "echo out; echo error >&2");
     assert_string_equal(rig_output(probe->job, STREAM_STDERR), "error\n");
     assert_int_equal(probe->result.output_bytes[STREAM_STDOUT], 4);
@@ -207,8 +207,8 @@ RIG_TEST(output_leaves_the_reserve_and_a_full_disk_starts_nothing)
     assert_int_equal(access("ran", F_OK), -1);
     rig_crash();
     rig_restart();
-    assert_true(rig.inquest.complete);
-    assert_non_null(rig_testimony(probe->job));
+    assert_true(rig.recovered.complete);
+    assert_non_null(rig_recovered(probe->job));
 }
 
 RIG_TEST(a_watch_fires_once)

@@ -1,8 +1,8 @@
-/* Frames, fields and books: what comes through, what is passed over, and what is refused. */
+/* Frames, fields and journals: what comes through, what is passed over, and what is refused. */
 #include "common/hash.h"
 #include "common/memory.h"
-#include "runner/book.h"
-#include "runner/protocol.h"
+#include "runner/protocol/journal.h"
+#include "runner/protocol/messages.h"
 #include "tests/support/test.h"
 #include "upgrade/runner1.h"
 
@@ -101,7 +101,7 @@ static bool decodes(enum message message, struct bytes fields)
 
 TEST(what_is_cut_short_or_does_not_fit_is_refused)
 {
-    AUTO_BYTES struct bytes holders = {0};
+    AUTO_BYTES struct bytes lingering = {0};
 
     assert_false(decodes(MESSAGE_ENDED, TEXT_BYTES("\7")));
     assert_false(decodes(MESSAGE_ENDED, TEXT_BYTES("\7\2\6")));
@@ -111,34 +111,34 @@ TEST(what_is_cut_short_or_does_not_fit_is_refused)
     assert_false(decodes(MESSAGE_ENDED, TEXT_BYTES("\7\2\0\2")));
     assert_false(decodes(MESSAGE_HELLO, TEXT_BYTES("\1\2ab")));
     assert_false(decodes(MESSAGE_LINGERS, TEXT_BYTES("\1\22\2\20sixteen letters.")));
-    for (int count = 1; count <= HOLDERS_MAX + 1; count++) {
-        bytes_add(&holders, "\1", 2);
-        assert_int_equal(decodes(MESSAGE_LINGERS, holders), count <= HOLDERS_MAX);
+    for (int count = 1; count <= LINGERING_MAX + 1; count++) {
+        bytes_add(&lingering, "\1", 2);
+        assert_int_equal(decodes(MESSAGE_LINGERS, lingering), count <= LINGERING_MAX);
     }
 }
 
-TEST(a_full_book_fits_its_room_and_keeps_its_order)
+TEST(a_full_journal_fits_its_room_and_keeps_its_order)
 {
-    static struct book book = {.pid = INT32_MAX, .start_ticks = UINT64_MAX}, read;
+    static struct journal journal = {.pid = INT32_MAX, .start_ticks = UINT64_MAX}, read;
     AUTO_BYTES struct bytes encoded = {0};
 
     for (int64_t i = RUNNER_MEMORY + 2; i >= 0; i--)
-        book_add(&book, (struct ticket){.id = INT64_MAX - i, .attempt = INT32_MAX})->result =
+        journal_add(&journal, (struct ticket){.id = INT64_MAX - i, .attempt = INT32_MAX})->result =
             (struct result){.started_at_ms = INT64_MIN, .cpu_ms = INT64_MAX, .exit_code = 255};
-    book_encode(&book, &encoded);
-    assert_true(encoded.size <= book_max_size());
-    assert_int_equal(book_decode(encoded.data, encoded.size + 1, &read), BOOK_VALID);
-    assert_int_equal(book_count(&read), RUNNER_MEMORY);
+    journal_encode(&journal, &encoded);
+    assert_true(encoded.size <= journal_max_size());
+    assert_int_equal(journal_decode(encoded.data, encoded.size + 1, &read), JOURNAL_VALID);
+    assert_int_equal(journal_count(&read), RUNNER_MEMORY);
     for (size_t age = 0; age < RUNNER_MEMORY; age++)
-        assert_int_equal(book_entry(&read, age)->ticket.id, INT64_MAX - age);
-    assert_int_equal(book_decode(encoded.data, encoded.size - 1, &read), BOOK_DAMAGED);
+        assert_int_equal(journal_entry(&read, age)->ticket.id, INT64_MAX - age);
+    assert_int_equal(journal_decode(encoded.data, encoded.size - 1, &read), JOURNAL_DAMAGED);
 }
 
 /* In words of 4 bytes: a header of 20, and then entries of 22. */
-TEST(a_book_of_protocol_1_is_read)
+TEST(a_journal_of_protocol_1_is_read)
 {
-    static uint32_t words[11344 / 4] = {0x6b6f6f62, 1, [6] = 77, BOOK_SEALED, [18] = 130};
-    static struct book book;
+    static uint32_t words[11344 / 4] = {0x6b6f6f62, 1, [6] = 77, JOURNAL_SEALED, [18] = 130};
+    static struct journal journal;
 
     for (uint32_t attempt = 1; attempt <= 130; attempt++) {
         uint32_t *entry = &words[20 + (attempt - 1) % 128 * 22];
@@ -146,14 +146,15 @@ TEST(a_book_of_protocol_1_is_read)
         entry[0] = entry[16] = attempt;
     }
     memcpy(&words[2], &(uint64_t){hash_bytes((char *)&words[4], sizeof(words) - 16)}, 8);
-    assert_int_equal(book_decode(words, sizeof(words), &book), BOOK_VALID);
-    assert_true(book.pid == 77 && book.state == BOOK_SEALED && book_count(&book) == 128);
+    assert_int_equal(journal_decode(words, sizeof(words), &journal), JOURNAL_VALID);
+    assert_true(journal.pid == 77 && journal.state == JOURNAL_SEALED &&
+                journal_count(&journal) == 128);
     for (size_t age = 0; age < 128; age++) {
-        assert_int_equal(book_entry(&book, age)->ticket.id, 130 - age);
-        assert_int_equal(book_entry(&book, age)->result.exit_code, 130 - age);
+        assert_int_equal(journal_entry(&journal, age)->ticket.id, 130 - age);
+        assert_int_equal(journal_entry(&journal, age)->result.exit_code, 130 - age);
     }
     words[30]++;
-    assert_int_equal(book_decode(words, sizeof(words), &book), BOOK_DAMAGED);
+    assert_int_equal(journal_decode(words, sizeof(words), &journal), JOURNAL_DAMAGED);
 }
 
 TEST(a_runner_of_protocol_1_is_spoken_to_in_its_own_words)

@@ -9,9 +9,9 @@
 
 #include "common/clock.h"
 #include "runner/program/command.h"
-#include "runner/program/family.h"
+#include "runner/program/current_job.h"
 
-#define HOLDERS_PAUSE_MS 50
+#define LINGERING_PAUSE_MS 50
 #define SIGNAL_PAUSE_MS 5
 #define LONGEST_PAUSE_MS 5000
 
@@ -39,7 +39,7 @@ static void enter(struct attempt *attempt, enum attempt_phase phase, int64_t dea
 
 static void finish(struct attempt *attempt)
 {
-    int64_t cgroup_us = family_take_cpu_us();
+    int64_t cgroup_us = current_job_take_cpu_us();
 
     output_close(&attempt->output);
     attempt->result->cpu_ms = MAX(attempt->cpu_us, cgroup_us) / 1000;
@@ -64,7 +64,7 @@ void attempt_start(struct attempt *attempt, const struct launch *launch, struct 
         .takes_input = launch->takes_input,
         .awaits_session = launch->awaits_session,
         .kill_grace_ms = launch->kill_grace_ms,
-        .holders.count = -1,
+        .lingering.count = -1,
     };
     enter(attempt, PHASE_RUNNING, launch->timeout_ms ? time_after(launch->timeout_ms) : NEVER);
     attempt->main = spawn(&attempt->output, launch, result);
@@ -115,17 +115,17 @@ void attempt_reap(struct attempt *attempt)
     attempt->has_processes = pid == 0;
     if (attempt->phase != PHASE_RUNNING)
         look_within(attempt,
-                    attempt->phase == PHASE_LINGERING ? HOLDERS_PAUSE_MS : SIGNAL_PAUSE_MS);
+                    attempt->phase == PHASE_LINGERING ? LINGERING_PAUSE_MS : SIGNAL_PAUSE_MS);
 }
 
-static void refresh_holders(struct attempt *attempt)
+static void refresh_lingering(struct attempt *attempt)
 {
-    struct holders holders;
+    struct lingering_processes lingering;
 
     attempt->awaits_session =
-        family_find_holders(&attempt->output, attempt->awaits_session, &holders);
-    attempt->has_new_holders |= memcmp(&holders, &attempt->holders, sizeof(holders)) != 0;
-    attempt->holders = holders;
+        current_job_find_lingering(&attempt->output, attempt->awaits_session, &lingering);
+    attempt->has_new_lingering |= memcmp(&lingering, &attempt->lingering, sizeof(lingering)) != 0;
+    attempt->lingering = lingering;
 }
 
 static void begin_ending(struct attempt *attempt)
@@ -135,9 +135,9 @@ static void begin_ending(struct attempt *attempt)
         return;
     }
     if (attempt->result->stop == STOP_NONE)
-        family_name_leftovers(attempt->result);
-    family_warn();
-    enter(attempt, PHASE_WARNED, time_after(attempt->kill_grace_ms));
+        current_job_name_leftovers(attempt->result);
+    current_job_terminate(false);
+    enter(attempt, PHASE_TERMINATING, time_after(attempt->kill_grace_ms));
     look_within(attempt, SIGNAL_PAUSE_MS);
 }
 
@@ -154,7 +154,7 @@ void attempt_stop(struct attempt *attempt, enum stop_cause cause)
         return;
     attempt_reap(attempt);
     if (attempt->phase == PHASE_LINGERING && attempt->has_processes)
-        refresh_holders(attempt);
+        refresh_lingering(attempt);
     if (!has_ended_by_itself(attempt))
         attempt->result->stop = cause;
     begin_ending(attempt);
@@ -165,16 +165,16 @@ static void kill_all(struct attempt *attempt)
 {
     if (attempt->main > 0)
         kill(-attempt->main, SIGKILL);
-    family_kill();
+    current_job_kill();
 }
 
 /* Nothing announces that a grandchild has forked, exited, detached itself or closed a pipe. */
 static void look(struct attempt *attempt)
 {
     if (attempt->phase == PHASE_LINGERING)
-        refresh_holders(attempt);
-    else if (attempt->phase == PHASE_WARNED)
-        family_warn_orphans();
+        refresh_lingering(attempt);
+    else if (attempt->phase == PHASE_TERMINATING)
+        current_job_terminate(true);
     else
         kill_all(attempt);
     attempt->look_at_ms = NEVER;
@@ -185,7 +185,7 @@ static void look(struct attempt *attempt)
 
 static void pass_deadline(struct attempt *attempt)
 {
-    if (attempt->phase != PHASE_WARNED) {
+    if (attempt->phase != PHASE_TERMINATING) {
         attempt_stop(attempt, STOP_TIME_LIMIT);
         return;
     }
@@ -201,7 +201,7 @@ void attempt_advance(struct attempt *attempt)
     int64_t now_ms = clock_steady_ms();
     if (has_ended_by_itself(attempt))
         begin_ending(attempt);
-    else if (attempt->phase >= PHASE_WARNED && !attempt->has_processes)
+    else if (attempt->phase >= PHASE_TERMINATING && !attempt->has_processes)
         finish(attempt);
     else if (now_ms >= attempt->deadline_ms)
         pass_deadline(attempt);

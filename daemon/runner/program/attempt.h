@@ -8,8 +8,8 @@
 enum attempt_phase {
     PHASE_NONE,
     PHASE_RUNNING,
-    PHASE_LINGERING, /* the main process has exited, but others hold the output or the session */
-    PHASE_WARNED,    /* TERM has gone out */
+    PHASE_LINGERING,   /* the main process has exited, but others hold the output or the session */
+    PHASE_TERMINATING, /* TERM has gone out */
     PHASE_KILLING,
     PHASE_OVER, /* the result is complete */
 };
@@ -28,8 +28,8 @@ struct attempt {
     int64_t deadline_ms; /* the time limit, then the end of the grace */
     int64_t look_at_ms;  /* of the next look at /proc, for what no event announces */
     int64_t look_pause_ms;
-    struct holders holders;
-    bool has_new_holders; /* for the caller to clear */
+    struct lingering_processes lingering;
+    bool has_new_lingering; /* for the caller to clear */
 };
 
 void attempt_start(struct attempt *attempt, const struct launch *launch, struct result *result);

@@ -52,7 +52,7 @@ bool command_prepare(void)
 }
 
 /* LAUNCH_OK tells of a lack of input, with which the command still runs. */
-static void tell(const struct command *command, enum launch_step step, int error)
+static void report_failure(const struct command *command, enum launch_step step, int error)
 {
     struct failure failure = {.pid = getpid(), .step = step, .error = error};
     ssize_t written = write(command->failures, &failure, sizeof(failure));
@@ -63,7 +63,7 @@ static void tell(const struct command *command, enum launch_step step, int error
 static _Noreturn void fail(const struct command *command, enum launch_step step, int error,
                            bool is_missing)
 {
-    tell(command, step, error);
+    report_failure(command, step, error);
     _exit(is_missing ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
@@ -89,7 +89,7 @@ static void set_up(const struct command *command)
 }
 
 /* The user can stop this process as soon as it is theirs, so it must hold nothing of root's. */
-static bool shed_descriptors(struct command *command)
+static bool close_other_descriptors(struct command *command)
 {
     const int kept = STDERR_FILENO + 1;
 
@@ -107,7 +107,8 @@ static bool change_identity(struct command *command)
 
     /* To the calls below, -1 means "as it is". */
     errno = EINVAL;
-    return context->uid != (uid_t)-1 && context->gid != (gid_t)-1 && shed_descriptors(command) &&
+    return context->uid != (uid_t)-1 && context->gid != (gid_t)-1 &&
+           close_other_descriptors(command) &&
            fchown(STDOUT_FILENO, context->uid, context->gid) == 0 &&
            fchown(STDERR_FILENO, context->uid, context->gid) == 0 &&
            setgroups(context->groups.size / sizeof(gid_t), (const void *)context->groups.data) ==
@@ -168,7 +169,7 @@ static void prepare_input(const struct command *command)
         return;
     if (!input_break())
         fail(command, LAUNCH_SETUP, errno, false);
-    tell(command, LAUNCH_OK, 0);
+    report_failure(command, LAUNCH_OK, 0);
 }
 
 static _Noreturn void become_command(struct command *command)

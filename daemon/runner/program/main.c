@@ -13,23 +13,23 @@
 
 #include "common/memory.h"
 #include "runner/program/attempt.h"
-#include "runner/program/book_file.h"
 #include "runner/program/command.h"
-#include "runner/program/family.h"
-#include "runner/program/link.h"
+#include "runner/program/current_job.h"
+#include "runner/program/daemon_connection.h"
+#include "runner/program/journal_file.h"
 
 #define NOT_WATCHED INT64_MAX
 
 struct service {
     const char *name;
     int signals;
-    struct link link;
-    struct book book;
-    int book_file; /* -1 until the first job */
+    struct daemon_connection daemon;
+    struct journal journal;
+    int journal_file; /* -1 until the first job */
     struct attempt attempt;
     int64_t watched_bytes;
     int32_t told_output_error;
-    bool is_dismissed; /* exits once idle, sealed or not */
+    bool must_exit; /* exits once idle, sealed or not */
 };
 
 static bool is_idle(const struct service *service)
@@ -39,34 +39,34 @@ static bool is_idle(const struct service *service)
 
 static struct ticket latest_ticket(const struct service *service)
 {
-    return book_entry(&service->book, 0)->ticket;
+    return journal_entry(&service->journal, 0)->ticket;
 }
 
 static void refuse(struct service *service, int32_t error)
 {
-    link_send(&service->link, MESSAGE_REFUSED, &error);
-    service->is_dismissed = true;
+    daemon_connection_send(&service->daemon, MESSAGE_REFUSED, &error);
+    service->must_exit = true;
 }
 
 static void start(struct service *service, const struct frame *frame)
 {
     struct decoded_start decoded;
 
-    if (service->is_dismissed) {
+    if (service->must_exit) {
         refuse(service, ESRCH);
-    } else if (!start_decode(frame, &service->link.along, &decoded)) {
+    } else if (!start_decode(frame, &service->daemon.along, &decoded)) {
         refuse(service, EINVAL);
-    } else if (service->book_file < 0 &&
-               (service->book_file = book_file_create(service->name, &service->book)) < 0) {
+    } else if (service->journal_file < 0 && (service->journal_file = journal_file_create(
+                                                 service->name, &service->journal)) < 0) {
         refuse(service, errno);
     } else {
         if (decoded.board > 0)
-            link_join_board(&service->link, decoded.board);
+            daemon_connection_join_board(&service->daemon, decoded.board);
         if (decoded.launch.ticket.child == ANY_CHILD)
             decoded.launch.ticket.child = latest_ticket(service).child;
         service->watched_bytes = NOT_WATCHED;
         service->told_output_error = 0;
-        struct book_entry *entry = book_add(&service->book, decoded.launch.ticket);
+        struct journal_entry *entry = journal_add(&service->journal, decoded.launch.ticket);
         entry->submitted_at_ms = decoded.launch.submitted_at_ms;
         attempt_start(&service->attempt, &decoded.launch, &entry->result);
     }
@@ -77,7 +77,7 @@ static bool handle_start(struct service *service, const struct frame *frame)
     if (!is_idle(service))
         return false;
     start(service, frame);
-    descriptors_close(&service->link.along);
+    descriptors_close(&service->daemon.along);
     return true;
 }
 
@@ -112,39 +112,39 @@ static bool handle(struct service *service, const struct frame *frame)
     case MESSAGE_WATCH:
         return handle_watch(service, body.watched_bytes);
     case MESSAGE_CLOSE:
-        service->is_dismissed = true;
+        service->must_exit = true;
         return true;
     default:
         return frame->header.message >= MESSAGE_COUNT;
     }
 }
 
-static void hear_daemon(struct service *service)
+static void read_messages(struct service *service)
 {
-    struct link *link = &service->link;
+    struct daemon_connection *daemon = &service->daemon;
     enum frame_status status;
     struct frame frame;
 
-    link_receive(link);
-    while ((status = inbox_take(&link->inbox, &frame)) == FRAME_READY && handle(service, &frame))
+    daemon_connection_receive(daemon);
+    while ((status = inbox_take(&daemon->inbox, &frame)) == FRAME_READY && handle(service, &frame))
         continue;
     if (status != FRAME_PARTIAL)
-        link_drop(link);
-    link_trim(link);
+        daemon_connection_drop(daemon);
+    daemon_connection_trim(daemon);
 }
 
-static void greet_daemon(struct service *service)
+static void accept_daemon(struct service *service)
 {
-    AUTO_BYTES struct bytes book = {0};
+    AUTO_BYTES struct bytes journal = {0};
 
-    if (!link_accept(&service->link))
+    if (!daemon_connection_accept(&service->daemon))
         return;
-    service->book.state = is_idle(service) ? BOOK_OPEN : BOOK_BUSY;
-    book_encode(&service->book, &book);
-    link_send(&service->link, MESSAGE_HELLO, &book);
+    service->journal.state = is_idle(service) ? JOURNAL_OPEN : JOURNAL_BUSY;
+    journal_encode(&service->journal, &journal);
+    daemon_connection_send(&service->daemon, MESSAGE_HELLO, &journal);
     service->watched_bytes = NOT_WATCHED;
     service->told_output_error = 0;
-    service->attempt.has_new_holders = service->attempt.holders.count >= 0;
+    service->attempt.has_new_lingering = service->attempt.lingering.count >= 0;
 }
 
 static void take_signals(struct service *service)
@@ -156,41 +156,41 @@ static void take_signals(struct service *service)
         if (signals[i].ssi_signo == SIGCHLD) {
             attempt_reap(&service->attempt);
         } else {
-            service->is_dismissed = true;
+            service->must_exit = true;
             attempt_stop(&service->attempt, STOP_RUNNER_LOST);
         }
     }
 }
 
-/* Only after a plain success: any other end may change what should run next, and word of one that
- * lingered or lost output may still be on its way. */
+/* Only after a plain success: any other end may change what should run next, and messages about
+ * lingering processes or lost output may still be on their way. */
 static bool take_offer(struct service *service)
 {
     const struct attempt *attempt = &service->attempt;
-    struct board *board = service->link.board;
-    const struct turn turn = {*attempt->result, clock_steady_ms(), latest_ticket(service).child};
+    struct board *board = service->daemon.board;
+    const struct taken_offer taken = {*attempt->result, clock_steady_ms(),
+                                      latest_ticket(service).child};
     struct frame frame;
 
-    if (!board || service->is_dismissed || turn.result.exit_code != 0 || turn.result.stop ||
-        attempt->holders.count >= 0 || service->told_output_error ||
-        !board_take(board, &turn, &frame))
+    if (!board || service->must_exit || taken.result.exit_code != 0 || taken.result.stop ||
+        attempt->lingering.count >= 0 || service->told_output_error ||
+        !board_take(board, &taken, &frame))
         return false;
     if (board_runs_low(board))
-        link_send(&service->link, MESSAGE_BOARD_LOW, NULL);
+        daemon_connection_send(&service->daemon, MESSAGE_BOARD_LOW, NULL);
     start(service, &frame);
     return true;
 }
 
-/* An attempt that got no process for lack of resources is struck from the book, to be tried again.
- */
-static bool give_back(struct service *service)
+/* An attempt that got no process for lack of resources leaves the journal, to be tried again. */
+static bool refuse_if_short(struct service *service)
 {
     const struct result *result = service->attempt.result;
     int error = result->failed_step == LAUNCH_SETUP ? result->launch_error : 0;
 
     if (error != EAGAIN && error != ENOMEM && error != EMFILE && error != ENFILE)
         return false;
-    service->book.entries[service->book.latest].ticket.id = 0;
+    service->journal.entries[service->journal.latest].ticket.id = 0;
     refuse(service, error);
     return true;
 }
@@ -201,11 +201,11 @@ static void report_output(struct service *service)
 
     if (output->result->output_error != service->told_output_error) {
         service->told_output_error = output->result->output_error;
-        link_send(&service->link, MESSAGE_OUTPUT_LOST, &service->told_output_error);
+        daemon_connection_send(&service->daemon, MESSAGE_OUTPUT_LOST, &service->told_output_error);
     }
     if (output_kept_ends(output) > service->watched_bytes) {
         service->watched_bytes = NOT_WATCHED;
-        link_send(&service->link, MESSAGE_OUTPUT_GREW, NULL);
+        daemon_connection_send(&service->daemon, MESSAGE_OUTPUT_GREW, NULL);
     }
 }
 
@@ -216,14 +216,15 @@ static void report(struct service *service)
     if (is_idle(service))
         return;
     report_output(service);
-    if (attempt->phase != PHASE_OVER && attempt->has_new_holders && link_has_room(&service->link)) {
-        attempt->has_new_holders = false;
-        link_send(&service->link, MESSAGE_LINGERS, &attempt->holders);
+    if (attempt->phase != PHASE_OVER && attempt->has_new_lingering &&
+        daemon_connection_is_writable(&service->daemon)) {
+        attempt->has_new_lingering = false;
+        daemon_connection_send(&service->daemon, MESSAGE_LINGERS, &attempt->lingering);
     }
     while (attempt->phase == PHASE_OVER) {
         attempt->phase = PHASE_NONE;
-        if (!give_back(service) && !take_offer(service))
-            link_send(&service->link, MESSAGE_ENDED, attempt->result);
+        if (!refuse_if_short(service) && !take_offer(service))
+            daemon_connection_send(&service->daemon, MESSAGE_ENDED, attempt->result);
     }
 }
 
@@ -231,13 +232,13 @@ static void serve_once(struct service *service)
 {
     enum {
         SIGNALS,
-        LINK,
+        DAEMON,
         PIPES
     };
     struct output *output = &service->attempt.output;
     struct pollfd watched[PIPES + STREAM_COUNT] = {
         [SIGNALS] = {.fd = service->signals, .events = POLLIN},
-        [LINK] = {.fd = link_descriptor(&service->link), .events = POLLIN},
+        [DAEMON] = {.fd = daemon_connection_descriptor(&service->daemon), .events = POLLIN},
     };
 
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
@@ -248,21 +249,21 @@ static void serve_once(struct service *service)
         output_pump(output, stream, watched[PIPES + stream].revents);
     if (watched[SIGNALS].revents)
         take_signals(service);
-    if (watched[LINK].revents && service->link.socket >= 0)
-        hear_daemon(service);
-    else if (watched[LINK].revents)
-        greet_daemon(service);
+    if (watched[DAEMON].revents && service->daemon.socket >= 0)
+        read_messages(service);
+    else if (watched[DAEMON].revents)
+        accept_daemon(service);
     attempt_advance(&service->attempt);
     report(service);
 }
 
 /* With results that it could not seal, a runner stays for the next daemon to ask. */
-static bool wind_up(struct service *service)
+static bool may_exit(struct service *service)
 {
-    if (!is_idle(service) || (service->link.socket >= 0 && !service->is_dismissed))
+    if (!is_idle(service) || (service->daemon.socket >= 0 && !service->must_exit))
         return false;
-    return service->book_file < 0 || book_file_seal(service->book_file, &service->book) ||
-           service->is_dismissed;
+    return service->journal_file < 0 ||
+           journal_file_seal(service->journal_file, &service->journal) || service->must_exit;
 }
 
 /* The daemon started it with every signal blocked. */
@@ -283,8 +284,8 @@ static bool prepare(struct service *service)
     close(RUNNER_FD_PROGRAM);
     for (int descriptor = RUNNER_FD_DAEMON; descriptor < RUNNER_FD_END; descriptor++)
         fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-    return chdir("/") == 0 && family_prepare() && command_prepare() && book_begin(&service->book) &&
-           (service->signals = open_signals()) >= 0;
+    return chdir("/") == 0 && current_job_prepare() && command_prepare() &&
+           journal_begin(&service->journal) && (service->signals = open_signals()) >= 0;
 }
 
 int main(int argc, char **argv)
@@ -298,14 +299,14 @@ int main(int argc, char **argv)
         return EX_USAGE;
     }
     service.name = argv[1];
-    service.link.socket = RUNNER_FD_DAEMON;
-    service.book_file = -1;
+    service.daemon.socket = RUNNER_FD_DAEMON;
+    service.journal_file = -1;
     if (!prepare(&service)) {
         refuse(&service, errno);
         return EX_OSERR;
     }
     do
         serve_once(&service);
-    while (!wind_up(&service));
+    while (!may_exit(&service));
     return EXIT_SUCCESS;
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "runner/protocol.h"
+#include "runner/protocol/messages.h"
 
 #define BLOCK_BYTES (128 << 10)
 /* A pipe that has carried this much is widened to it. */

@@ -1,0 +1,491 @@
+/* One runner as the daemon sees it: the port's calls going out, and its events coming in. */
+#include "runner/client/runner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "log/log.h"
+#include "upgrade/runner1.h"
+
+#define READ_BYTES 2048
+#define IDLE_MS 10000
+/* The pause before SIGCONT, so that repeated stops cannot keep the daemon busy. */
+#define STOPPED_CHECK_MS 10
+/* Only its parent hears when a process is stopped. */
+#define ADOPTED_CHECK_MS 500
+#define KEPT_OUTBOX_BYTES (32 << 10)
+
+static void set_timer(struct event *timer, int64_t delay_ms)
+{
+    event_add(timer, &(struct timeval){delay_ms / 1000, delay_ms % 1000 * 1000});
+}
+
+static void kill_runner(struct runner *runner)
+{
+    event_del(runner->readable);
+    pidfd_signal(runner->pidfd, SIGKILL);
+}
+
+/* A failed send needs no handling: the runner's exit follows. */
+static void flush(struct runner *runner)
+{
+    struct bytes *outbox = &runner->outbox;
+
+    if (runner->socket < 0)
+        return;
+    while (runner->sent < outbox->size) {
+        ssize_t count = socket_send(runner->socket, outbox->data + runner->sent,
+                                    outbox->size - runner->sent, &runner->along);
+        int error = count < 0 ? errno : 0;
+
+        /* Descriptors that the kernel refuses stay behind, and the runner finds them missing. */
+        if (error != EAGAIN)
+            descriptors_close(&runner->along);
+        if (error == EPIPE || error == ECONNRESET || (error && !runner->writable))
+            break;
+        if (count < 0) {
+            event_add(runner->writable, NULL);
+            return;
+        }
+        runner->sent += (size_t)count;
+    }
+    runner->sent = 0;
+    if (outbox->capacity > KEPT_OUTBOX_BYTES)
+        bytes_free(outbox);
+    bytes_clear(outbox);
+}
+
+void runner_send(struct runner *runner, enum message message, const void *body)
+{
+    (runner->version == RUNNER_PROTOCOL_1 ? runner1_encode : frame_encode)(&runner->outbox, message,
+                                                                           body);
+    flush(runner);
+}
+
+bool runner_decode(const struct runner *runner, const struct frame *frame, union message_body *body)
+{
+    return (runner->version == RUNNER_PROTOCOL_1 ? runner1_decode : frame_decode)(frame, body);
+}
+
+ssize_t runner_receive(struct runner *runner)
+{
+    return inbox_fill(&runner->inbox, runner->socket, READ_BYTES, NULL);
+}
+
+static void ask_to_exit(struct runner *runner)
+{
+    runner->is_leaving = true;
+    runner->asked_at_ms = clock_steady_ms();
+    runner_send(runner, MESSAGE_CLOSE, NULL);
+}
+
+void runner_retire(struct runner *runner)
+{
+    ask_to_exit(runner);
+    runner->events->leaves(runner->child);
+}
+
+bool runner_is_idle(const struct runner *runner)
+{
+    return runner->state == RUNNER_LIVE && !runner->is_busy && !runner->is_leaving;
+}
+
+static void retire_idle_runners(struct runner_host *host)
+{
+    struct runner *runner;
+
+    LIST_FOREACH(runner, &host->runners, siblings)
+        if (runner_is_idle(runner))
+            runner_retire(runner);
+}
+
+/* The timer is not set anew for every job. */
+static void on_idle_timer(evutil_socket_t none, short what, void *argument)
+{
+    struct runner *runner = argument;
+    int64_t left_ms = runner->idle_since_ms + IDLE_MS - clock_steady_ms();
+
+    (void)none, (void)what;
+    if (runner_is_idle(runner) && left_ms > 0)
+        set_timer(runner->idle_timer, left_ms);
+    else if (runner_is_idle(runner))
+        runner_retire(runner);
+}
+
+/* __WNOTHREAD leaves alone the children that another thread waits for. */
+void runner_host_reap(struct runner_host *host)
+{
+    struct runner *runner;
+    int status;
+
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WNOTHREAD)) > 0;)
+        LIST_FOREACH(runner, &host->runners, siblings)
+            if (WIFSTOPPED(status) && runner->state == RUNNER_LIVE && runner->process.pid == pid)
+                set_timer(runner->stop_check, STOPPED_CHECK_MS);
+}
+
+static void on_stop_check(evutil_socket_t none, short what, void *argument)
+{
+    struct runner *runner = argument;
+
+    (void)none, (void)what;
+    if (runner->state != RUNNER_LIVE)
+        return;
+    bool was_stopped = runner_continue(runner);
+    if (was_stopped && runner_is_idle(runner))
+        runner_retire(runner);
+    if (runner->is_adopted)
+        set_timer(runner->stop_check, was_stopped ? STOPPED_CHECK_MS : ADOPTED_CHECK_MS);
+}
+
+/* An adopted runner may be of an older program, which would pass over parts of a launch. */
+static void report_end(struct runner *runner, const struct result *result)
+{
+    runner->is_busy = false;
+    runner->idle_since_ms = clock_steady_ms();
+    if (runner->is_adopted || runner->overdue_stop)
+        runner_retire(runner);
+    else if (!evtimer_pending(runner->idle_timer, NULL))
+        set_timer(runner->idle_timer, IDLE_MS);
+    runner->events->ended(runner->child, result);
+}
+
+/* After a refusal the runner exits, and the child is told then. MESSAGE_BOARD_LOW only wakes the
+ * daemon. */
+static bool handle(struct runner *runner, const struct frame *frame)
+{
+    union message_body body;
+
+    if (!runner_decode(runner, frame, &body))
+        return false;
+    if (frame->header.message >= MESSAGE_COUNT)
+        return true;
+    if (!runner->is_busy || runner->refusal)
+        return false;
+    switch (frame->header.message) {
+    case MESSAGE_ENDED:
+        report_end(runner, &body.result);
+        return true;
+    case MESSAGE_REFUSED:
+        runner->refusal = body.error > 0 ? body.error : 0;
+        return body.error > 0;
+    case MESSAGE_LINGERS:
+        runner->events->lingers(runner->child, &body.lingering);
+        return true;
+    case MESSAGE_OUTPUT_LOST:
+        runner->events->output_lost(runner->child, body.error);
+        return true;
+    case MESSAGE_OUTPUT_GREW:
+        runner->events->output_grew(runner->child);
+        return true;
+    default:
+        return frame->header.message == MESSAGE_BOARD_LOW;
+    }
+}
+
+/* False from the first message that makes no sense. */
+static bool handle_inbox(struct runner *runner)
+{
+    enum frame_status status;
+    struct frame frame;
+
+    while ((status = inbox_take(&runner->inbox, &frame)) == FRAME_READY && handle(runner, &frame))
+        continue;
+    if (status == FRAME_PARTIAL)
+        return true;
+    log_message(LOG_ERR, "runner %d sent an invalid message; killing it", runner->process.pid);
+    bytes_free(&runner->inbox.bytes);
+    runner->inbox.taken = 0;
+    kill_runner(runner);
+    return false;
+}
+
+static void on_readable(evutil_socket_t socket, short what, void *argument)
+{
+    struct runner *runner = argument;
+    ssize_t count = runner_receive(runner);
+    bool is_broken = count == 0 || (count < 0 && errno != EAGAIN);
+
+    (void)socket, (void)what;
+    runner->events->catch_up(runner->child);
+    /* A runner closes its end only by exiting, so this kills none that still works. */
+    if (handle_inbox(runner) && is_broken)
+        kill_runner(runner);
+}
+
+static void on_writable(evutil_socket_t socket, short what, void *runner)
+{
+    (void)socket, (void)what;
+    flush(runner);
+}
+
+void runner_clean_up_after(struct runner *runner, int delay_ms)
+{
+    runner->state = RUNNER_DEAD;
+    set_timer(runner->cleanup, delay_ms);
+}
+
+/* A runner that exited in order may not have read the last start. */
+static bool missed_start(const struct runner *runner)
+{
+    struct journal journal;
+    enum journal_status status = journal_read(runner->host->state_folder, runner->name, &journal);
+
+    return status == JOURNAL_VALID && journal.state == JOURNAL_SEALED &&
+           journal_count(&journal) > 0 &&
+           !ticket_equals(journal_entry(&journal, 0)->ticket, runner->ticket);
+}
+
+static void on_exited(evutil_socket_t pidfd, short what, void *argument)
+{
+    struct runner *runner = argument;
+    bool is_trusted = event_pending(runner->readable, EV_READ, NULL);
+
+    (void)pidfd, (void)what;
+    event_del(runner->readable);
+    event_del(runner->writable);
+    runner_clean_up_after(runner, 0);
+    runner->events->catch_up(runner->child);
+    while (is_trusted && handle_inbox(runner) && runner_receive(runner) > 0)
+        continue;
+    if (runner->is_busy && !runner->refusal && missed_start(runner))
+        runner->refusal = ESRCH;
+}
+
+static void report_loss(struct runner *runner)
+{
+    struct result result = {
+        .finished_at_ms = clock_wall_ms(),
+        .exit_code = -1,
+        .signal = runner->overdue_stop ? SIGKILL : 0,
+        .stop = (int32_t)(runner->overdue_stop ? runner->overdue_stop : STOP_RUNNER_LOST),
+    };
+
+    log_message(LOG_WARNING, "runner %d died; the processes of its job were ended",
+                runner->process.pid);
+    report_end(runner, &result);
+}
+
+static void release_capacity(struct runner *runner)
+{
+    struct runner_host *host = runner->host;
+
+    cleanup_close(&runner->socket);
+    cleanup_close(&runner->pidfd);
+    if (runner->exited && host->processes-- >= host->capacity)
+        event_active(host->start_waiting, 0, 0);
+    if (runner->refusal && runner->refusal != ESRCH)
+        retire_idle_runners(host);
+}
+
+static void on_cleanup(evutil_socket_t none, short what, void *argument)
+{
+    struct runner *runner = argument;
+
+    (void)none, (void)what;
+    if (runner->is_busy && !runner->refusal) {
+        int pause_ms = runner_kill_lost_job(runner);
+
+        if (pause_ms > 0) {
+            runner_clean_up_after(runner, pause_ms);
+            return;
+        }
+        runner_host_reap(runner->host);
+        report_loss(runner);
+    }
+    if (runner->is_busy) {
+        runner->is_busy = false;
+        runner->events->refused(runner->child, runner->refusal);
+    }
+    runner->state = RUNNER_GONE;
+    release_capacity(runner);
+    runner_host_reap(runner->host);
+    runner->events->gone(runner->child);
+}
+
+static struct event *new_event(struct runner *runner, int descriptor, short what,
+                               event_callback_fn callback)
+{
+    struct event *event = event_new(runner->host->base, descriptor, what, callback, runner);
+
+    if (!event)
+        abort();
+    return event;
+}
+
+static void watch_process(struct runner *runner)
+{
+    runner->state = RUNNER_LIVE;
+    runner->host->processes++;
+    runner->readable = new_event(runner, runner->socket, EV_READ | EV_PERSIST, on_readable);
+    runner->writable = new_event(runner, runner->socket, EV_WRITE, on_writable);
+    runner->exited = new_event(runner, runner->pidfd, runner->pidfd < 0 ? 0 : EV_READ, on_exited);
+    event_add(runner->readable, NULL);
+    if (runner->pidfd < 0)
+        event_active(runner->exited, EV_READ, 0);
+    else
+        event_add(runner->exited, NULL);
+}
+
+struct runner *runner_new(struct runner_host *host, const char *name)
+{
+    struct runner *runner = xalloc(sizeof(*runner));
+
+    *runner = (struct runner){.host = host, .version = RUNNER_PROTOCOL, .pidfd = -1, .socket = -1};
+    snprintf(runner->name, sizeof(runner->name), "%.*s", RUNNER_NAME_LENGTH, name);
+    runner->cleanup = new_event(runner, -1, 0, on_cleanup);
+    runner->idle_timer = new_event(runner, -1, 0, on_idle_timer);
+    runner->stop_check = new_event(runner, -1, 0, on_stop_check);
+    LIST_INSERT_HEAD(&host->runners, runner, siblings);
+    return runner;
+}
+
+void runner_free(struct runner *runner)
+{
+    struct event *events[] = {runner->readable, runner->writable,   runner->exited,
+                              runner->cleanup,  runner->idle_timer, runner->stop_check};
+
+    for (size_t i = 0; i < LENGTH(events); i++)
+        if (events[i])
+            event_free(events[i]);
+    cleanup_close(&runner->socket);
+    cleanup_close(&runner->pidfd);
+    bytes_free(&runner->inbox.bytes);
+    bytes_free(&runner->outbox);
+    descriptors_close(&runner->along);
+    LIST_REMOVE(runner, siblings);
+    free(runner);
+}
+
+static struct runner *port_open(void *argument, const struct runner_events *events, void *child)
+{
+    struct runner_host *host = argument;
+    AUTO_FREE char *name = xformat("%0*" PRIx64, RUNNER_NAME_LENGTH, host->next_name++);
+    struct runner *runner = runner_new(host, name);
+
+    runner->events = events;
+    runner->child = child;
+    return runner;
+}
+
+static void port_adopt(struct runner *runner, const struct runner_events *events, void *child)
+{
+    runner->events = events;
+    runner->child = child;
+    runner->is_adopted = true;
+    watch_process(runner);
+    set_timer(runner->stop_check, ADOPTED_CHECK_MS);
+    /* More may have been read along with the hello. */
+    event_active(runner->readable, EV_READ, 0);
+}
+
+void runner_start_process(struct runner *runner)
+{
+    runner->refusal = runner_spawn(runner);
+    if (runner->refusal) {
+        runner_clean_up_after(runner, 0);
+        return;
+    }
+    watch_process(runner);
+    flush(runner);
+}
+
+static void port_follow(struct runner *runner, struct ticket ticket)
+{
+    runner->ticket = ticket;
+    runner->stop = STOP_NONE;
+}
+
+/* What is sent to one that waits for capacity stays in its outbox until then. */
+static bool accepts_messages(const struct runner *runner)
+{
+    return runner->is_busy && (runner->state == RUNNER_LIVE || runner->state == RUNNER_UNSTARTED);
+}
+
+/* The descriptors are copied, as the frame may have to wait. */
+static void send_start(struct runner *runner, const struct launch *launch, struct board *board)
+{
+    struct descriptors along = {0};
+    bool sends_board = board && !runner->knows_board && runner->state == RUNNER_LIVE;
+
+    start_encode(&runner->outbox, launch, sends_board ? board_descriptor(board) : 0, &along);
+    runner->knows_board |= sends_board;
+    descriptors_close(&runner->along);
+    for (size_t i = 0; i < along.count; i++)
+        runner->along.items[runner->along.count++] = fcntl(along.items[i], F_DUPFD_CLOEXEC, 0);
+    flush(runner);
+}
+
+static void port_start(struct runner *runner, const struct launch *launch, struct board *board)
+{
+    runner->is_busy = true;
+    port_follow(runner, launch->ticket);
+    if (runner->state == RUNNER_UNSTARTED && runner->host->processes < runner->host->capacity)
+        runner_start_process(runner);
+    if (runner->state == RUNNER_UNSTARTED)
+        event_active(runner->host->start_waiting, 0, 0);
+    if (accepts_messages(runner))
+        send_start(runner, launch, board);
+    else if (!runner->refusal)
+        runner->refusal = ESRCH;
+}
+
+static void port_stop(struct runner *runner, enum stop_cause cause)
+{
+    if (!accepts_messages(runner))
+        return;
+    if (!runner->stop) {
+        runner->stop = cause;
+        runner->asked_at_ms = clock_steady_ms();
+    }
+    runner_send(runner, MESSAGE_STOP, &(struct stop_order){runner->ticket, cause});
+}
+
+static void port_watch_output(struct runner *runner, int64_t bytes)
+{
+    if (accepts_messages(runner))
+        runner_send(runner, MESSAGE_WATCH, &bytes);
+}
+
+static int32_t port_pid(const struct runner *runner)
+{
+    return runner->process.pid;
+}
+
+static void port_close(struct runner *runner)
+{
+    if (runner->state == RUNNER_UNSTARTED)
+        runner_clean_up_after(runner, 0);
+    else if (runner->state == RUNNER_LIVE)
+        ask_to_exit(runner);
+}
+
+void runner_forget(struct runner *runner)
+{
+    runner_remove_files(runner);
+    runner_free(runner);
+}
+
+struct runner_port runner_host_port(struct runner_host *host)
+{
+    return (struct runner_port){
+        .host = host,
+        .capacity = host->capacity,
+        .is_intact = runner_files_are_intact,
+        .open = port_open,
+        .adopt = port_adopt,
+        .start = port_start,
+        .follow = port_follow,
+        .stop = port_stop,
+        .watch_output = port_watch_output,
+        .pid = port_pid,
+        .close = port_close,
+        .forget = runner_forget,
+        .boards = board_port,
+    };
+}

@@ -1,0 +1,175 @@
+#include "runner/program/current_job.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "runner/cgroup.h"
+#include "runner/job_processes.h"
+#include "runner/protocol/messages.h"
+
+static int cgroup = -1, cpu_file = -1;
+static int64_t counted_cpu_us;
+static ARRAY(struct process_entry) sent_term;
+
+bool current_job_prepare(void)
+{
+    if (fcntl(RUNNER_FD_CGROUP, F_GETFD) >= 0 && cgroup_join(RUNNER_FD_CGROUP)) {
+        cgroup = RUNNER_FD_CGROUP;
+        cpu_file = cgroup_open_cpu(cgroup);
+        current_job_take_cpu_us();
+    }
+    return prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
+}
+
+static bool is_child_or_in_session(const struct process_entry *process,
+                                   const struct process_table *all, const void *self)
+{
+    (void)all;
+    return process->parent == *(const pid_t *)self || process->session == *(const pid_t *)self;
+}
+
+static bool find_members(struct process_table *members)
+{
+    return job_processes_find(members, cgroup, is_child_or_in_session, &(pid_t){getpid()});
+}
+
+static bool was_sent_term(const struct process_entry *process)
+{
+    ARRAY_FOREACH(known, sent_term)
+        if (known->pid == process->pid && known->start_ticks == process->start_ticks)
+            return true;
+    return false;
+}
+
+void current_job_terminate(bool only_new_orphans)
+{
+    AUTO_PROCESSES struct process_table members = {0};
+
+    if (!only_new_orphans)
+        sent_term.count = 0;
+    find_members(&members);
+    ARRAY_FOREACH(process, members.all) {
+        if (only_new_orphans && (process->parent != getpid() || was_sent_term(process)))
+            continue;
+        AUTO_CLOSE int pidfd = process_open(process);
+        pidfd_signal(pidfd, SIGTERM);
+        pidfd_signal(pidfd, SIGCONT);
+        *ARRAY_ADD(sent_term) = *process;
+    }
+}
+
+void current_job_kill(void)
+{
+    AUTO_PROCESSES struct process_table members = {0};
+
+    find_members(&members);
+    ARRAY_FOREACH(process, members.all)
+        process_send_signal(process, SIGKILL);
+}
+
+/* What a descriptor of the pipe links to in /proc; "" for none. */
+struct pipe_name {
+    char text[32];
+};
+
+static struct pipe_name name_pipe(int pipe)
+{
+    struct pipe_name name = {""};
+    struct stat status;
+
+    if (fstat(pipe, &status) == 0)
+        snprintf(name.text, sizeof(name.text), "pipe:[%ju]", (uintmax_t)status.st_ino);
+    return name;
+}
+
+/* By the links' text: following them would touch, as root, files that a user chose. */
+static bool holds_pipe(pid_t pid, const struct pipe_name pipes[STREAM_COUNT])
+{
+    AUTO_FREE char *path = xformat("/proc/%d/fd", pid);
+    DIR *folder = opendir(path);
+    bool holds = false;
+
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; !holds && (entry = readdir(folder));) {
+        struct pipe_name link = {""};
+
+        if (readlinkat(dirfd(folder), entry->d_name, link.text, sizeof(link.text) - 1) > 0)
+            for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
+                holds |= strcmp(link.text, pipes[stream].text) == 0;
+    }
+    closedir(folder);
+    return holds;
+}
+
+/* A pass over /proc can miss both a process that forks and exits meanwhile, and its child. */
+static bool has_unreaped_child(void)
+{
+    siginfo_t child = {0};
+
+    return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 && child.si_pid;
+}
+
+/* A job's session is the one that its runner leads. */
+bool current_job_find_lingering(const struct output *output, bool with_session,
+                                struct lingering_processes *lingering)
+{
+    AUTO_PROCESSES struct process_table members = {0};
+    struct pipe_name pipes[STREAM_COUNT];
+    bool has_session = (!find_members(&members) || has_unreaped_child()) && with_session;
+
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
+        pipes[stream] = name_pipe(output->streams[stream].pipe);
+    *lingering = (struct lingering_processes){0};
+    ARRAY_FOREACH(process, members.all) {
+        bool stays = with_session && process->session == getpid();
+
+        has_session |= stays;
+        if (lingering->count < LINGERING_MAX && (stays || holds_pipe(process->pid, pipes))) {
+            lingering->list[lingering->count].pid = process->pid;
+            memcpy(lingering->list[lingering->count++].name, process->name, sizeof(process->name));
+        }
+    }
+    return has_session;
+}
+
+void current_job_name_leftovers(struct result *result)
+{
+    AUTO_PROCESSES struct process_table members = {0};
+    AUTO_BYTES struct bytes text = {0};
+    const size_t longest_end = sizeof(", 123456789012345 (pid 4194304) and 4194304 more");
+    size_t named = 0;
+
+    find_members(&members);
+    for (; named < members.all.count && text.size + longest_end <= sizeof(result->leftovers);
+         named++)
+        bytes_format(&text, "%s%s (pid %d)", named ? ", " : "", members.all.items[named].name,
+                     members.all.items[named].pid);
+    if (named < members.all.count)
+        bytes_format(&text, " and %zu more", members.all.count - named);
+    snprintf(result->leftovers, sizeof(result->leftovers), "%s", bytes_text(&text));
+}
+
+int64_t usage_cpu_us(const struct rusage *usage)
+{
+    return ((int64_t)usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000000 +
+           usage->ru_utime.tv_usec + usage->ru_stime.tv_usec;
+}
+
+int64_t current_job_take_cpu_us(void)
+{
+    int64_t total_us = cgroup_cpu_us(cpu_file), before_us = counted_cpu_us;
+    struct rusage own;
+
+    if (total_us < 0 || getrusage(RUSAGE_SELF, &own) < 0)
+        return 0;
+    counted_cpu_us = total_us - usage_cpu_us(&own);
+    return counted_cpu_us - before_us;
+}

@@ -1,0 +1,233 @@
+#include "runner/protocol/board.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "common/limits.h"
+#include "common/memory.h"
+
+/* A word is an offer's number and a mark: one of these, or the index of the child that has it. */
+#define MARK_BITS 16
+#define MARK_OPEN 0xffff
+#define MARK_VOID 0xfffe
+
+_Static_assert(LIMIT_CHILDREN <= MARK_VOID, "a mark must hold a child's index");
+
+/* A taken offer as fields. A runner whose result does not fit reports it on the socket instead. */
+struct taken_slot {
+    uint8_t size;
+    char fields[127];
+};
+
+static const struct field taken_fields[] = {
+    {1, FIELD_RECORD, MEMBER(struct taken_offer, result), .table = result_fields},
+    {2, FIELD_SIGNED, MEMBER(struct taken_offer, steady_ms)},
+    {0},
+};
+
+/* Rings, by an offer's number. Pages that nobody touches take no memory. */
+struct shared {
+    _Atomic uint64_t first; /* the daemon is done with all offers before this one */
+    _Atomic uint64_t words[BOARD_OFFERS];
+    _Atomic uint32_t sizes[BOARD_OFFERS];
+    char frames[BOARD_OFFERS][BOARD_OFFER_BYTES];
+    /* A row for each child, since it writes before it knows whether the offer will be its own. */
+    struct taken_slot taken[LIMIT_CHILDREN][BOARD_OFFERS];
+};
+
+struct board {
+    struct shared *shared;
+    int descriptor;
+    uint64_t next;      /* the number after the latest offer that this process made or took */
+    struct inbox frame; /* that offer */
+    struct bytes taken; /* the latest that this process wrote */
+};
+
+static uint64_t word_of(uint64_t number, uint64_t mark)
+{
+    return number << MARK_BITS | mark;
+}
+
+static uint64_t read_word(const struct board *board, uint64_t number)
+{
+    return board->shared->words[number % BOARD_OFFERS];
+}
+
+static bool was_offered(const struct board *board, uint64_t number)
+{
+    return read_word(board, number) >> MARK_BITS >= number;
+}
+
+static bool is_open(const struct board *board, uint64_t number)
+{
+    return read_word(board, number) == word_of(number, MARK_OPEN);
+}
+
+static bool leave_mark(struct board *board, uint64_t number, uint64_t mark)
+{
+    uint64_t expected = word_of(number, MARK_OPEN);
+
+    return atomic_compare_exchange_strong(&board->shared->words[number % BOARD_OFFERS], &expected,
+                                          word_of(number, mark));
+}
+
+struct board *board_join(int descriptor)
+{
+    struct shared *shared =
+        mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+
+    if (shared == MAP_FAILED) {
+        close(descriptor);
+        return NULL;
+    }
+    /* A process that is forked to become another user must not have it. */
+    madvise(shared, sizeof(*shared), MADV_DONTFORK);
+    struct board *board = xalloc(sizeof(*board));
+    *board = (struct board){.shared = shared, .descriptor = descriptor};
+    return board;
+}
+
+static struct board *open_board(void)
+{
+    int descriptor = memfd_create("execgroup-board", MFD_CLOEXEC);
+
+    if (ftruncate(descriptor, sizeof(struct shared)) < 0) {
+        cleanup_close(&descriptor);
+        return NULL;
+    }
+    struct board *board = board_join(descriptor);
+    /* A word that was never written then belongs to no offer. */
+    if (board)
+        board->shared->first = board->next = 1;
+    return board;
+}
+
+void board_free(struct board *board)
+{
+    if (!board)
+        return;
+    munmap(board->shared, sizeof(*board->shared));
+    cleanup_close(&board->descriptor);
+    bytes_free(&board->frame.bytes);
+    bytes_free(&board->taken);
+    free(board);
+}
+
+int board_descriptor(const struct board *board)
+{
+    return board->descriptor;
+}
+
+static bool offer(struct board *board, const struct launch *launch)
+{
+    struct shared *shared = board->shared;
+    struct bytes *frame = &board->frame.bytes;
+    size_t place = board->next % BOARD_OFFERS;
+    struct descriptors along = {0};
+
+    if (board->next - shared->first == BOARD_OFFERS)
+        return false;
+    bytes_clear(frame);
+    start_encode(frame, launch, 0, &along);
+    if (frame->size > BOARD_OFFER_BYTES || along.count > 0)
+        return false;
+    memcpy(shared->frames[place], frame->data, frame->size);
+    shared->sizes[place] = (uint32_t)frame->size;
+    shared->words[place] = word_of(board->next++, MARK_OPEN);
+    return true;
+}
+
+static bool reclaim(struct board *board)
+{
+    if (!leave_mark(board, board->shared->first, MARK_VOID))
+        return false;
+    board->shared->first++;
+    return true;
+}
+
+/* From the back, so that no runner takes an offer past one that was taken back. */
+static void retract(struct board *board)
+{
+    for (uint64_t number = board->next - 1; leave_mark(board, number, MARK_VOID); number--)
+        continue;
+}
+
+static void read_taken(const struct taken_slot *slot, int32_t child, struct taken_offer *taken)
+{
+    *taken = (struct taken_offer){.child = child};
+    fields_read(taken_fields, taken, slot->fields, MIN(slot->size, sizeof(slot->fields)), NULL);
+}
+
+static bool collect(struct board *board, struct taken_offer *taken)
+{
+    struct shared *shared = board->shared;
+
+    while (shared->first < board->next && !is_open(board, shared->first)) {
+        uint64_t number = shared->first++, mark = read_word(board, number) % (1 << MARK_BITS);
+
+        if (mark < LIMIT_CHILDREN) {
+            read_taken(&shared->taken[mark][number % BOARD_OFFERS], (int32_t)mark, taken);
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct board_port board_port = {
+    .open = open_board,
+    .offer = offer,
+    .reclaim = reclaim,
+    .retract = retract,
+    .collect = collect,
+    .close = board_free,
+};
+
+/* The copy may be torn, but only if the offer is gone, and then the mark fails. It is read from the
+ * file, as mapped pages would count towards the peak memory of every later job. */
+static bool copy_offer(struct board *board, uint64_t number)
+{
+    size_t place = number % BOARD_OFFERS, size = board->shared->sizes[place];
+    off_t offset = (off_t)(offsetof(struct shared, frames) + place * BOARD_OFFER_BYTES);
+
+    bytes_clear(&board->frame.bytes);
+    board->frame.taken = 0;
+    return pread(board->descriptor, bytes_extend(&board->frame.bytes, size), size, offset) ==
+           (ssize_t)size;
+}
+
+static bool write_taken(struct board *board, uint64_t number, const struct taken_offer *taken)
+{
+    struct taken_slot *slot = &board->shared->taken[taken->child][number % BOARD_OFFERS];
+
+    bytes_clear(&board->taken);
+    fields_write(taken_fields, taken, &board->taken, NULL);
+    if (board->taken.size > sizeof(slot->fields))
+        return false;
+    slot->size = (uint8_t)board->taken.size;
+    memcpy(slot->fields, board->taken.data, slot->size);
+    return true;
+}
+
+/* It passes no open offer, so those that are taken always come before those that are not. */
+bool board_take(struct board *board, const struct taken_offer *taken, struct frame *frame)
+{
+    for (uint64_t number = board->shared->first; was_offered(board, number); number++) {
+        if (!is_open(board, number))
+            continue;
+        if (!copy_offer(board, number) || !write_taken(board, number, taken))
+            return false;
+        if (leave_mark(board, number, (uint64_t)taken->child)) {
+            board->next = number + 1;
+            return inbox_take(&board->frame, frame) == FRAME_READY;
+        }
+    }
+    return false;
+}
+
+bool board_runs_low(const struct board *board)
+{
+    return !is_open(board, board->next + BOARD_LOW_WATER - 1);
+}

@@ -1,0 +1,28 @@
+/* A board: memory that the daemon shares with a group's runners, on which it offers the jobs that
+ * are next in line. A runner whose job has succeeded takes the first offer by itself, and so does
+ * not wait for the daemon between two jobs.
+ *
+ * Offers are numbered, and no number comes twice. Each has one atomic word, in which the runner
+ * that takes it or the daemon that takes it back leaves its mark. Only the first mark counts.
+ *
+ * A runner lets go of the board with the connection, so no board outlives its daemon. */
+#pragma once
+
+#include "runner/protocol/messages.h"
+
+#define BOARD_OFFERS 64
+#define BOARD_OFFER_BYTES (32 << 10)
+/* A runner tells the daemon of an offer that it took only when fewer than this many are left. */
+#define BOARD_LOW_WATER 10
+
+/* The daemon's side. Opening fails if there is no memory or descriptor to spare. */
+extern const struct board_port board_port;
+int board_descriptor(const struct board *board);
+
+/* A runner's side. Takes the descriptor; NULL if it cannot be mapped. */
+struct board *board_join(int descriptor);
+/* Takes the first offer, if there is one. The frame is a start, valid until the next call. */
+bool board_take(struct board *board, const struct taken_offer *taken, struct frame *frame);
+/* After a take. */
+bool board_runs_low(const struct board *board);
+void board_free(struct board *board);
