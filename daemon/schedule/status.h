@@ -46,10 +46,10 @@ struct outcome {
 };
 
 struct daemon_status status_of_daemon(const struct scheduler *scheduler);
-struct group_status status_of_group(const struct scheduler *scheduler, int64_t group);
+struct group_status status_of_group(const struct scheduler *scheduler, int64_t id);
 struct child_status status_of_child(const struct scheduler *scheduler, int64_t group, size_t index);
-/* With group 0, the daemon's. */
-struct outcome status_outcome(const struct scheduler *scheduler, int64_t group);
+/* With id 0, the daemon's. */
+struct outcome status_outcome(const struct scheduler *scheduler, int64_t id);
 
 /* NULL if there is none; by name, that also sets the problem. */
 const struct group_state *status_group_by_id(const struct scheduler *scheduler, int64_t id);
@@ -62,9 +62,8 @@ const struct group_state *status_next_group(const struct scheduler *scheduler,
 #define GROUP_STATES_FOREACH(each, scheduler)                                                      \
     for (const struct group_state *(each) = NULL; ((each) = status_next_group(scheduler, each));)
 
-/* The claim of a running job, or NULL. With group 0 it looks in all. */
-const struct claim *status_running_job(const struct scheduler *scheduler, int64_t group,
-                                       int64_t job);
+/* The claim of a job that runs in the group, or NULL. With id 0 it looks in all. */
+const struct claim *status_running_job(const struct scheduler *scheduler, int64_t id, int64_t job);
 /* The job that the runner with this process id runs, or 0. */
 int64_t status_job_of_runner(const struct scheduler *scheduler, int32_t pid);
 /* Replaces `ledger` by what it would be if only these jobs were running. */

@@ -16,9 +16,9 @@ $(BUILD)/bench/bench: $(call objects,$(call sources,tests/bench)) $(CTL) $(COMMO
 	$(LINK) -ljansson -lsqlite3 -lm -pthread
 
 # It times installed copies, as it does of the peers: a file fresh from the linker starts more slowly.
-bench: $(PROGRAMS) $(BUILD)/bench/bench $(BENCH_LIBRARY) ## Measure against xargs, tsp and others; ROWS=help lists the rows
+bench: $(PROGRAMS) $(BUILD)/slow_syncs.so $(BUILD)/bench/bench $(BENCH_LIBRARY) ## Measure against xargs, tsp and others; ROWS=help lists the rows
 	@install -t $(BUILD)/bench $(PROGRAMS)
-	@BENCH_CASE='$(CASE)' BENCH_LIBRARY='$(abspath tests/bench/library/compare $(LIBRARY_BENCH)) $(NETTY_JARS)' \
+	@SLOW_SYNCS='$(abspath $(BUILD))/slow_syncs.so' BENCH_CASE='$(CASE)' BENCH_LIBRARY='$(abspath tests/bench/library/compare $(LIBRARY_BENCH)) $(NETTY_JARS)' \
 		$(BUILD)/bench/bench $(BUILD)/bench $(BENCH_FOLDER) $(or $(SCALE),1) $(or $(REPEATS),0) $(ROWS)
 
 bench-deps: ## Install the Debian packages that `make bench` compares with

@@ -1,4 +1,6 @@
 /* How fast short jobs get through. */
+#include <stdlib.h>
+
 #include "tests/bench/rows.h"
 
 #define EACH "--each items "
@@ -158,4 +160,35 @@ const struct row mixed_row = {
     .method = "200 of `/bin/sleep`, every 13th for 200 ms and the others for 5 to 45 ms, by "
               "`--each` on 4 children and by `xargs -P4 -n1`.",
     .measure = measure_mixed,
+};
+
+static double slow_disk_rate(int max_running, long jobs)
+{
+    daemon_create(DAEMON_FRESH, 2);
+    daemon_stop();
+    run_script("printf '[daemon]\\nmax_running = %d\\n' >>fresh.conf", max_running);
+    setenv("LD_PRELOAD", getenv("SLOW_SYNCS"), true);
+    daemon_start();
+    unsetenv("LD_PRELOAD");
+    double seconds = run_program("execctl submit --wait " EACH "/bin/true");
+
+    daemon_expect("succeeded", jobs);
+    daemon_stop();
+    return (double)jobs / seconds;
+}
+
+static void measure_cap(void)
+{
+    long jobs = write_items(scaled(SMALL_JOBS));
+    double capped = slow_disk_rate(100, jobs);
+
+    record((struct figure){"max_running on a slow disk", "jobs/s", "no cap", .must = 0.8}, capped,
+           slow_disk_rate(0, jobs));
+}
+
+const struct row cap_row = {
+    .name = "cap",
+    .method = "As each, with 5,000 jobs and 15 ms added to each of the daemon's syncs, with "
+              "`max_running = 100` and without.",
+    .measure = measure_cap,
 };

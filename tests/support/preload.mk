@@ -1,5 +1,5 @@
-# A library that tests preload into the daemon. It is never instrumented.
-$(BUILD)/slow_names.so: tests/support/preload/slow_names.c
+# Libraries that tests preload into the daemon. They are never instrumented.
+$(BUILD)/slow_%.so: tests/support/preload/slow_%.c
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $<
 

@@ -209,7 +209,7 @@ int client_slots_taken(const char *group, int64_t id)
 {
     const struct child *child = children_find_job(group_named(group), id);
 
-    return child ? child->claim->needs.amounts[CAPACITY_CHILDREN] : 1;
+    return child ? (int)child->claim->needs.amounts[CAPACITY_CHILDREN] : 1;
 }
 
 bool client_round_is_under_way(void)
