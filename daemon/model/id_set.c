@@ -1,9 +1,7 @@
 #include "model/id_set.h"
 
-#include <stdlib.h>
-#include <uthash.h>
-
 #include "common/memory.h"
+#include "model/hash_table.h"
 
 #define PAGE_IDS 2048
 
@@ -43,11 +41,5 @@ bool id_set_contains(const struct id_set *set, int64_t id)
 
 void id_set_free(struct id_set *set)
 {
-    struct id_page *page = set->pages;
-
-    HASH_CLEAR(hh, set->pages);
-    for (struct id_page *next; page; page = next) {
-        next = page->hh.next;
-        free(page);
-    }
+    HASH_FREE_ALL(set->pages, free);
 }

@@ -1,10 +1,9 @@
 #include "model/outline.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <uthash.h>
 
 #include "common/limits.h"
+#include "model/hash_table.h"
 
 struct outline_key {
     UT_hash_handle hh;
@@ -53,9 +52,8 @@ static void add_key_order(struct outline *outline, const char *key, int64_t grou
 static void add_edges(struct outline *outline, const char *ordinals, uint32_t ordinal)
 {
     AUTO_RANGES struct ranges ranges = {0};
-    struct problem unused;
 
-    ranges_parse(&ranges, ordinals ? ordinals : "", &unused);
+    ranges_add_text(&ranges, ordinals);
     ARRAY_FOREACH(range, ranges.list) {
         for (int64_t to = range->first; to <= range->last; to++)
             *ARRAY_ADD(outline->edges) = (struct outline_edge){ordinal, (uint32_t)to};
@@ -91,10 +89,9 @@ bool outline_add(struct outline *outline, const struct options *options, int64_t
 void outline_add_outside(struct outline *outline, const struct options *options, int64_t ordinal)
 {
     AUTO_RANGES struct ranges ids = {0};
-    struct problem unused;
 
     for (enum dependency_kind kind = 0; kind < DEPENDENCY_KINDS; kind++)
-        ranges_parse(&ids, options->after[kind] ? options->after[kind] : "", &unused);
+        ranges_add_text(&ids, options->after[kind]);
     ARRAY_FOREACH(range, ids.list)
         *ARRAY_ADD(outline->outside) = (struct outside_dependency){*range, ordinal};
     outline->wants_last |= ids.wants_last;
@@ -159,13 +156,7 @@ size_t outline_bytes(const struct outline *outline)
 
 void outline_free(struct outline *outline)
 {
-    struct outline_key *key = outline->keys;
-
-    HASH_CLEAR(hh, outline->keys);
-    for (struct outline_key *next; key; key = next) {
-        next = key->hh.next;
-        free(key);
-    }
+    HASH_FREE_ALL(outline->keys, free);
     cycle_search_free(&outline->check.search);
     free(outline->shares.items);
     free(outline->outside.items);

@@ -1,8 +1,5 @@
 #include "store/accounts.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
 #include "store/groups.h"
 
 #define UNMADE_ROW (-1) /* in place of a phase */
@@ -60,16 +57,15 @@ static void load_tallies(struct store *store)
 {
     AUTO_ROWS struct rows rows = sql_query(&store->sql, "SELECT account, phase, jobs FROM tallies");
 
-    while (rows_next(&rows)) {
-        struct account *account = accounts_find(store, rows_integer(&rows));
-        int64_t phase = rows_integer(&rows);
+    for (int64_t id, phase, jobs; rows_read(&rows, TO(id), TO(phase), TO(jobs));) {
+        struct account *account = accounts_find(store, id);
 
         if (!account || phase < UNMADE_ROW || phase >= PHASE_COUNT)
             sql_fail_damaged(&store->sql, "a count belongs to nothing");
         else if (phase == UNMADE_ROW)
-            accounts_count_unmade(account, account->saved_unmade = rows_integer(&rows));
+            accounts_count_unmade(account, account->saved_unmade = jobs);
         else
-            accounts_count(account, phase, account->saved[phase] = rows_integer(&rows));
+            accounts_count(account, phase, account->saved[phase] = jobs);
     }
 }
 
@@ -78,14 +74,13 @@ void accounts_load(struct store *store)
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql, "SELECT id, grp, uid FROM accounts ORDER BY id");
 
-    while (rows_next(&rows)) {
-        int64_t id = rows_integer(&rows);
-        struct stored_group *group = groups_find(store, rows_integer(&rows));
+    for (int64_t id, group_id, uid; rows_read(&rows, TO(id), TO(group_id), TO(uid));) {
+        struct stored_group *group = groups_find(store, group_id);
 
         if (!group || id < 0 || id > INT32_MAX / 64)
             sql_fail_damaged(&store->sql, "a group or an account is missing");
         else
-            add(store, id, group, (uint32_t)rows_integer(&rows));
+            add(store, id, group, (uint32_t)uid);
     }
     load_tallies(store);
     STORED_GROUPS_FOREACH(group, store)
@@ -94,13 +89,7 @@ void accounts_load(struct store *store)
 
 void accounts_unload(struct store *store)
 {
-    struct owner *owner = store->owners;
-
-    HASH_CLEAR(hh, store->owners);
-    for (struct owner *next; owner; owner = next) {
-        next = owner->hh.next;
-        free(owner);
-    }
+    HASH_FREE_ALL(store->owners, free);
     ARRAY_FOREACH(account, store->accounts)
         free(*account);
     store->accounts.count = store->accounts_by_id.count = 0;

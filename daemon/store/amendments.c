@@ -25,13 +25,10 @@ static enum effect cancel(struct store *store, struct amendment *amendment, stru
 
 static enum effect set_held(struct store *store, struct amendment *amendment, struct job *job)
 {
-    const struct job before = *job;
-
-    job->flags &= ~(uint32_t)JOB_HELD;
-    job->flags |= amendment->request.kind == REQUEST_HOLD ? JOB_HELD : 0;
-    if (job->flags == before.flags)
+    if ((amendment->request.kind == REQUEST_HOLD) == ((job->flags & JOB_HELD) != 0))
         return AS_ASKED;
-    moves_apply(store, &before, job, PHASE_AS_FITS, NULL);
+    job->flags ^= JOB_HELD;
+    moves_update(store, job);
     return CHANGED;
 }
 
@@ -71,7 +68,6 @@ static bool awaits_named_jobs(struct store *store, const struct ranges *ids, con
 /* It keeps its hold and its time, but not the wait before an automatic retry. */
 static enum effect retry(struct store *store, struct amendment *amendment, struct job *job)
 {
-    const struct job before = *job;
     const struct ranges *ids = &amendment->selector.ids;
     bool stays_skipped = job->broken > 0 && !awaits_named_jobs(store, ids, job);
 
@@ -86,7 +82,7 @@ static enum effect retry(struct store *store, struct amendment *amendment, struc
     if (job->flags & JOB_COUNTS_FAILS)
         sql_run(&store->sql, "UPDATE batches SET fails = 0, stopping = 0 WHERE id = ?",
                 INT(job->batch));
-    moves_revive(store, &before, job, &amendment->closed_groups);
+    moves_revive(store, job, &amendment->closed_groups);
     return stays_skipped && ids->list.count > 0 ? REFUSED : CHANGED;
 }
 
@@ -141,13 +137,10 @@ static int64_t first_unmade(struct store *store, const struct amendment *amendme
                   "SELECT next_id, last_id, uid FROM batches INDEXED BY batches_expanding "
                   "WHERE next_id IS NOT NULL AND next_id <= ? ORDER BY next_id",
                   INT(amendment->last_id));
-    while (rows_next(&rows)) {
-        int64_t first = rows_integer(&rows);
-
-        if (selector_reaches(selector, first, rows_integer(&rows)) &&
-            selector_covers_user(selector, (uint32_t)rows_integer(&rows)))
+    for (int64_t first, last, uid; rows_read(&rows, TO(first), TO(last), TO(uid));)
+        if (selector_reaches(selector, first, last) &&
+            selector_covers_user(selector, (uint32_t)uid))
             return first;
-    }
     return 0;
 }
 
@@ -160,11 +153,10 @@ static bool change_jobs(struct store *store, struct amendment *amendment)
     bool may_wait = unmade && space_allows_starts(store->space);
     AUTO_WALK struct walk walk = {store, &amendment->selector, phases, .at = amendment->cursor,
                                   .until = may_wait ? unmade - 1 : amendment->last_id};
-    AUTO_JOB struct job job = {0};
 
-    while (walk.until && !problem->kind && catch_up(store, amendment) && walk_next(&walk, &job)) {
-        amendment->latest_owner = job.uid;
-        change_job(store, amendment, &job);
+    while (walk.until && !problem->kind && catch_up(store, amendment) && walk_next(&walk)) {
+        amendment->latest_owner = walk.job.uid;
+        change_job(store, amendment, &walk.job);
     }
     amendment->cursor = walk.at;
     if (walk.is_complete && unmade && !may_wait)
@@ -182,12 +174,11 @@ static bool cancels_are_over(struct store *store, struct amendment *amendment)
     struct selector selector = amendment->selector;
     AUTO_WALK struct walk walk = {store, &selector, PHASES_OUT, .at = amendment->cursor,
                                   .until = amendment->last_id};
-    AUTO_JOB struct job job = {0};
 
     selector.phases = PHASES_ALL;
     selector.since_at_ms = amendment->request.kind == REQUEST_RETRY ? 0 : selector.since_at_ms;
-    while (!amendment->request.waits && walk_next(&walk, &job))
-        amendment->request.waits = job.flags & JOB_CANCEL_ASKED;
+    while (!amendment->request.waits && walk_next(&walk))
+        amendment->request.waits = walk.job.flags & JOB_CANCEL_ASKED;
     amendment->cursor = walk.is_complete ? 0 : walk.at - amendment->request.waits;
     return walk.is_complete;
 }

@@ -27,34 +27,21 @@ static bool load(struct store *store, int64_t job, int32_t number, struct attemp
                  struct bytes *partners)
 {
     struct result *result = &attempt->result;
+    AUTO_BYTES struct bytes unwanted = {0};
 
     *attempt = no_attempt;
-    AUTO_ROWS struct rows rows = sql_query(
-        &store->sql, "SELECT * FROM attempts WHERE job = ? AND number = ?", INT(job), INT(number));
-    if (!rows_next(&rows))
-        return false;
-    rows.column = 2;
-    attempt->number = number;
-    attempt->state = (enum job_state)((uint64_t)rows_integer(&rows) % JOB_STATE_COUNT);
-    attempt->child = (int32_t)rows_integer(&rows);
-    result->started_at_ms = rows_integer(&rows);
-    result->finished_at_ms = rows_integer(&rows);
-    result->cpu_ms = rows_integer(&rows);
-    result->peak_memory_kb = rows_integer(&rows);
-    result->output_bytes[STREAM_STDOUT] = rows_integer(&rows);
-    result->output_bytes[STREAM_STDERR] = rows_integer(&rows);
-    result->exit_code = (int32_t)rows_integer(&rows);
-    result->signal = (int32_t)rows_integer(&rows);
-    result->stop = (int32_t)rows_integer(&rows);
-    result->failed_step = (int32_t)rows_integer(&rows);
-    result->launch_error = (int32_t)rows_integer(&rows);
-    result->output_error = (int32_t)rows_integer(&rows);
-    AUTO_BYTES struct bytes text = {0};
-    rows_bytes(&rows, partners ? partners : &text);
-    rows_bytes(&rows, &text);
-    memccpy(result->leftovers, bytes_text(&text), '\0', sizeof(result->leftovers) - 1);
-    result->lacked_input = rows_integer(&rows);
-    return true;
+    partners = partners ? partners : &unwanted;
+    bool exists = rows_first(
+        sql_query(&store->sql, "SELECT * FROM attempts WHERE job = ? AND number = ?", INT(job),
+                  INT(number)),
+        TO(job), TO(attempt->number), TO(attempt->state), TO(attempt->child),
+        TO(result->started_at_ms), TO(result->finished_at_ms), TO(result->cpu_ms),
+        TO(result->peak_memory_kb), TO(result->output_bytes[STREAM_STDOUT]),
+        TO(result->output_bytes[STREAM_STDERR]), TO(result->exit_code), TO(result->signal),
+        TO(result->stop), TO(result->failed_step), TO(result->launch_error),
+        TO(result->output_error), TO(*partners), TO(result->leftovers), TO(result->lacked_input));
+    attempt->state %= JOB_STATE_COUNT;
+    return exists;
 }
 
 bool attempts_load(struct store *store, int64_t job, int32_t number, struct attempt_record *attempt,
@@ -94,7 +81,6 @@ static void start(struct store *store, struct job *job, const struct report *rep
 
 static void end(struct store *store, struct job *job, const struct report *report)
 {
-    const struct job before = *job;
     const struct attempt_record attempt = attempt_of(report, result_state(&report->result));
     bool retries = report->retry_delay_ms != NO_RETRY && !job_rows_batch_has_failed(store, job);
 
@@ -103,14 +89,12 @@ static void end(struct store *store, struct job *job, const struct report *repor
         job->flags |= JOB_BACKS_OFF | JOB_DUE_IS_DELAY;
     }
     save(store, report, &attempt);
-    moves_apply(store, &before, job, retries ? PHASE_AS_FITS : phase_of_final_state(attempt.state),
+    moves_enter(store, job, retries ? PHASE_AS_FITS : phase_of_final_state(attempt.state),
                 &attempt);
 }
 
 static void withdraw(struct store *store, struct job *job)
 {
-    const struct job before = *job;
-
     if (job->phase == PHASE_RUNNING) {
         sql_run(&store->sql, "DELETE FROM attempts WHERE job = ? AND number = ?", INT(job->id),
                 INT(job->attempts));
@@ -119,7 +103,7 @@ static void withdraw(struct store *store, struct job *job)
     }
     if (!(job->flags & JOB_CANCEL_ASKED) && job_rows_batch_has_failed(store, job))
         job->flags |= JOB_CANCEL_ASKED | JOB_BATCH_STOPPED;
-    moves_apply(store, &before, job, PHASE_AS_FITS, NULL);
+    moves_enter(store, job, PHASE_AS_FITS, NULL);
 }
 
 static void save_hook_result(struct store *store, const struct report *report)

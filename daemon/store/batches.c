@@ -30,9 +30,9 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
     };
     options_apply(options, &job, origin->submitted_at_ms);
     if (options_have_dependencies(origin->shared))
-        links_add(store, &job, origin->shared, &origin->scope);
+        links_apply(store, &job, origin->shared, &origin->scope);
     if (own && options_have_dependencies(own))
-        links_add(store, &job, own, &origin->scope);
+        links_apply(store, &job, own, &origin->scope);
     if (origin->batch && id > store->last_format_1_id)
         accounts_count_unmade(job_rows_account(store, &job), is_run ? -JOB_RUN_LENGTH : -1);
     moves_create(store, &job,
@@ -49,7 +49,7 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
 struct expansion {
     struct origin origin;
     enum submission_form form;
-    int64_t last_id, next_id;
+    int64_t next_id;
     size_t offset; /* into its first part */
     struct bytes unique, options;
 };
@@ -64,47 +64,22 @@ static void expansion_free(struct expansion *batch)
 static bool next_expanding(struct store *store, struct expansion *batch)
 {
     struct origin *origin = &batch->origin;
-    AUTO_ROWS struct rows rows = sql_query(
-        &store->sql, "SELECT id, uid, first_id, ifnull(first_before, last_before), last_before, "
-                     "context, submitted_at, max_fails, "
-                     "form, last_id, next_id, part_offset, unique_name, options FROM batches "
-                     "INDEXED BY batches_expanding WHERE next_id IS NOT NULL "
-                     "ORDER BY last_id - next_id LIMIT 1");
+    bool counts_fails = false;
 
-    store->has_expanding_batches = rows_next(&rows);
-    if (!store->has_expanding_batches)
-        return false;
-    origin->batch = rows_integer(&rows);
-    origin->scope.uid = (uint32_t)rows_integer(&rows);
-    origin->scope.first_id = rows_integer(&rows);
-    origin->scope.last.first = rows_integer(&rows);
-    origin->scope.last.last = rows_integer(&rows);
-    origin->context = rows_integer(&rows);
-    origin->submitted_at_ms = rows_integer(&rows);
-    origin->flags = rows_integer(&rows) ? JOB_COUNTS_FAILS : 0;
-    batch->form = (enum submission_form)rows_integer(&rows);
-    origin->flags |= batch->form == FORM_ITEMS ? JOB_FROM_ITEM : 0;
-    batch->last_id = rows_integer(&rows);
-    batch->next_id = rows_integer(&rows);
-    batch->offset = (size_t)rows_integer(&rows);
-    rows_bytes(&rows, &batch->unique);
-    rows_bytes(&rows, &batch->options);
+    store->has_expanding_batches = rows_first(
+        sql_query(&store->sql,
+                  "SELECT id, uid, first_id, ifnull(first_before, last_before), last_before, "
+                  "context, submitted_at, max_fails, form, next_id, part_offset, "
+                  "unique_name, options FROM batches INDEXED BY batches_expanding "
+                  "WHERE next_id IS NOT NULL ORDER BY last_id - next_id LIMIT 1"),
+        TO(origin->batch), TO(origin->scope.uid), TO(origin->scope.first_id),
+        TO(origin->scope.last.first), TO(origin->scope.last.last), TO(origin->context),
+        TO(origin->submitted_at_ms), TO(counts_fails), TO(batch->form), TO(batch->next_id),
+        TO(batch->offset), TO(batch->unique), TO(batch->options));
+    origin->flags =
+        (counts_fails ? JOB_COUNTS_FAILS : 0) | (batch->form == FORM_ITEMS ? JOB_FROM_ITEM : 0);
     origin->unique = bytes_text(&batch->unique);
-    return true;
-}
-
-static int64_t load_first_part(struct store *store, int64_t batch, struct bytes *entries)
-{
-    AUTO_ROWS struct rows rows = sql_query(
-        &store->sql, "SELECT id, entries FROM parts WHERE batch = ? ORDER BY id", INT(batch));
-
-    if (!rows_next(&rows)) {
-        sql_fail_damaged(&store->sql, "a part of a submission is missing");
-        return 0;
-    }
-    int64_t id = rows_integer(&rows);
-    rows_bytes(&rows, entries);
-    return id;
+    return store->has_expanding_batches;
 }
 
 static bool are_alike(const struct store *store, const struct options *shared)
@@ -146,8 +121,13 @@ static void expand_part(struct store *store, struct expansion *batch)
 {
     AUTO_BYTES struct bytes entries = {0};
     AUTO_OPTIONS struct options shared;
-    int64_t part = load_first_part(store, batch->origin.batch, &entries);
+    int64_t part = 0;
 
+    if (!rows_first(sql_query(&store->sql,
+                              "SELECT id, entries FROM parts WHERE batch = ? ORDER BY id",
+                              INT(batch->origin.batch)),
+                    TO(part), TO(entries)))
+        sql_fail_damaged(&store->sql, "a part of a submission is missing");
     options_read(&shared, batch->options.data);
     batch->origin.shared = &shared;
     while (batch->offset < entries.size && !slice_is_over(store)) {
@@ -171,38 +151,27 @@ void batches_expand(struct store *store)
 {
     __attribute__((cleanup(expansion_free))) struct expansion batch = {0};
 
-    while (store->has_expanding_batches && next_expanding(store, &batch) && !slice_is_over(store))
+    while (store->has_expanding_batches && space_allows_starts(store->space) &&
+           next_expanding(store, &batch) && !slice_is_over(store))
         expand_part(store, &batch);
 }
 
-/* The id of the smallest batch that is to be stopped, or 0. */
-static int64_t next_stopping(struct store *store, struct selector *jobs, bool *is_expanding)
-{
-    AUTO_ROWS struct rows rows =
-        sql_query(&store->sql, "SELECT id, first_id, last_id, next_id FROM batches "
-                               "INDEXED BY batches_stopping WHERE stopping = 1 "
-                               "ORDER BY next_id IS NOT NULL, last_id - first_id");
-
-    store->has_stopping_batches = rows_next(&rows);
-    if (!store->has_stopping_batches)
-        return 0;
-    int64_t batch = rows_integer(&rows), first = rows_integer(&rows);
-    ranges_add(&jobs->ids, first, rows_integer(&rows));
-    *is_expanding = rows_integer(&rows);
-    return batch;
-}
-
-/* Returns whether there is more that can be done now. */
+/* Works on the smallest batch that is to be stopped. True if the next can follow at once. */
 static bool stop_one(struct store *store)
 {
-    __attribute__((cleanup(selector_free))) struct selector jobs = selector_of_user(EVERY_USER);
+    struct selector jobs = selector_of_user(EVERY_USER);
+    struct range ids = {0};
     AUTO_WALK struct walk walk = {store, &jobs, .phases = PHASES_WAITING};
-    AUTO_JOB struct job job = {0};
-    bool is_expanding = false;
-    int64_t batch = next_stopping(store, &jobs, &is_expanding);
+    int64_t batch = 0, is_expanding = 0;
 
-    while (batch && walk_next(&walk, &job))
-        moves_cancel(store, &job, JOB_BATCH_STOPPED);
+    store->has_stopping_batches =
+        rows_first(sql_query(&store->sql, "SELECT id, first_id, last_id, next_id FROM batches "
+                                          "INDEXED BY batches_stopping WHERE stopping = 1 "
+                                          "ORDER BY next_id IS NOT NULL, last_id - first_id"),
+                   TO(batch), TO(ids.first), TO(ids.last), TO(is_expanding));
+    jobs.ids = (struct ranges){.list = {&ids, 1, 1}};
+    while (batch && walk_next(&walk))
+        moves_cancel(store, &walk.job, JOB_BATCH_STOPPED);
     if (!walk.is_complete || is_expanding)
         return false;
     sql_run(&store->sql, "UPDATE batches SET stopping = 0 WHERE id = ?", INT(batch));

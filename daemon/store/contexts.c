@@ -28,24 +28,16 @@ const struct context *contexts_get(struct store *store, int64_t id)
 
     if (store->context.id == id)
         return context;
-    AUTO_ROWS struct rows rows = sql_query(&store->sql,
-                                           "SELECT uid, gid, umask, groups, cwd, env, set_env, "
-                                           "limits, nice FROM contexts WHERE id = ?",
-                                           INT(id));
-    if (!rows_next(&rows)) {
+    if (rows_first(sql_query(&store->sql,
+                             "SELECT uid, gid, umask, groups, cwd, env, set_env, limits, nice "
+                             "FROM contexts WHERE id = ?",
+                             INT(id)),
+                   TO(context->uid), TO(context->gid), TO(context->umask), TO(context->groups),
+                   TO(context->cwd), TO(context->env), TO(context->set_env), TO(context->limits),
+                   TO(context->nice)))
+        store->context.id = id;
+    else
         sql_fail_damaged(&store->sql, "a job's environment is missing");
-        return context;
-    }
-    store->context.id = id;
-    context->uid = (uint32_t)rows_integer(&rows);
-    context->gid = (uint32_t)rows_integer(&rows);
-    context->umask = (uint32_t)rows_integer(&rows);
-    rows_bytes(&rows, &context->groups);
-    rows_bytes(&rows, &context->cwd);
-    rows_bytes(&rows, &context->env);
-    rows_bytes(&rows, &context->set_env);
-    rows_bytes(&rows, &context->limits);
-    context->nice = (int32_t)rows_integer(&rows);
     return context;
 }
 
@@ -56,12 +48,9 @@ int64_t contexts_intern(struct store *store, const struct context *context)
     uint64_t hash = hash_of(context);
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql, "SELECT id FROM contexts WHERE hash = ?", INT(hash));
-    while (rows_next(&rows)) {
-        int64_t id = rows_integer(&rows);
-
+    for (int64_t id; rows_read(&rows, TO(id));)
         if (is_equal(context, contexts_get(store, id)))
             return id;
-    }
     sql_run(&store->sql, "INSERT INTO contexts VALUES (NULL, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             INT(hash), INT(context->uid), INT(context->gid), INT(context->umask),
             BLOB(&context->groups), BLOB(&context->cwd), BLOB(&context->env),

@@ -65,10 +65,9 @@ static bool count_ranges(struct store *store, struct job_count *counting)
 static bool count_one_by_one(struct store *store, struct job_count *counting)
 {
     AUTO_WALK struct walk walk = {store, &counting->selector, PHASES_ALL, .at = counting->cursor};
-    AUTO_JOB struct job job = {0};
 
-    while (walk_next(&walk, &job))
-        add(counting, groups_find(store, job.group), job.phase, 1);
+    while (walk_next(&walk))
+        add(counting, groups_find(store, walk.job.group), walk.job.phase, 1);
     counting->cursor = walk.at;
     return walk.is_complete;
 }

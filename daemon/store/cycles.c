@@ -1,7 +1,6 @@
 #include "store/cycles.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "store/dependencies.h"
 #include "store/wait_graph.h"
@@ -26,13 +25,7 @@ struct cycle_check {
 
 static void check_free(struct cycle_check *check)
 {
-    struct mended *mended = check->mended;
-
-    HASH_CLEAR(hh, check->mended);
-    for (struct mended *next; mended; mended = next) {
-        next = mended->hh.next;
-        free(mended);
-    }
+    HASH_FREE_ALL(check->mended, free);
     id_set_free(&check->selected);
     wait_graph_free(&check->graph);
     cycle_search_free(&check->search);
@@ -112,14 +105,13 @@ static bool add_selected(struct store *store, struct amendment *amendment)
     struct cycle_check *check = amendment->check;
     AUTO_WALK struct walk walk = {store, &amendment->selector, amendment_phases(amendment),
                                   .at = check->cursor, .until = amendment->last_id};
-    AUTO_JOB struct job job = {0};
 
-    while (walk_next(&walk, &job)) {
-        if (!amendment_applies(amendment, &job))
+    while (walk_next(&walk)) {
+        if (!amendment_applies(amendment, &walk.job))
             continue;
-        id_set_add(&check->selected, job.id);
-        if (job.broken == 0)
-            add_change(check, &job);
+        id_set_add(&check->selected, walk.job.id);
+        if (walk.job.broken == 0)
+            add_change(check, &walk.job);
     }
     /* A job may have failed since the check began, and its dependents must know. */
     check->has_selected =

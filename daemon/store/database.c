@@ -67,12 +67,10 @@ static bool create(int folder, const char *folder_path, struct problem *problem)
 
 static void check_pages(struct sql *sql)
 {
-    AUTO_ROWS struct rows rows = sql_query(sql, "PRAGMA quick_check(1)");
     AUTO_BYTES struct bytes verdict = {0};
 
-    if (!rows_next(&rows))
+    if (!rows_first(sql_query(sql, "PRAGMA quick_check(1)"), TO(verdict)))
         return;
-    rows_bytes(&rows, &verdict);
     const char *last_line = strrchr(bytes_text(&verdict), '\n');
     if (strcmp(bytes_text(&verdict), "ok") != 0)
         sql_fail_damaged(sql, last_line ? last_line + 1 : bytes_text(&verdict));
@@ -133,9 +131,4 @@ bool database_open(struct sql *sql, int folder, const char *folder_path, struct 
         return false;
     tune(sql, folder);
     return true;
-}
-
-void database_trust(struct sql *sql)
-{
-    sqlite3_db_config(sql->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 }

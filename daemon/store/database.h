@@ -9,8 +9,7 @@
 #define DATABASE_FORMAT 2
 #define DATABASE_PAGE_BYTES 4096
 
-/* Changes nothing in a database that exists, not even on closing, until database_trust. */
+/* Changes nothing in a database that exists, and sets NO_CKPT_ON_CLOSE if it has a log. */
 bool database_open(struct sql *sql, int folder, const char *folder_path, struct problem *problem);
-void database_trust(struct sql *sql);
 /* Sets the problem from the connection's error. Returns false. */
 bool database_refuse(const struct sql *sql, const char *folder_path, struct problem *problem);

@@ -43,12 +43,9 @@ static void release_due(struct store *store)
 
     while (store->next_due_ms <= store->round->now_ms && !slice_is_over(store) &&
            first_due(store, &job)) {
-        const struct job before = job;
-
         job.due_at_ms = 0;
         job.flags &= ~(uint32_t)(JOB_BACKS_OFF | JOB_DUE_IS_DELAY);
-        moves_apply(store, &before, &job,
-                    phase_in(job.phase, PHASES_WAITING) ? PHASE_AS_FITS : job.phase, NULL);
+        moves_update(store, &job);
     }
 }
 
@@ -58,14 +55,11 @@ static bool reassign(struct store *store, struct stored_group *group)
     struct selector selector = selector_of_user(EVERY_USER);
     AUTO_WALK struct walk walk = {store, &selector, PHASE_BIT(PHASE_READY),
                                   .at = group->reassign_from - 1};
-    AUTO_JOB struct job job = {0};
 
     selector.group = group->state.id;
-    while (walk_next(&walk, &job)) {
-        const struct job before = job;
-
-        job.queue = QUEUE_SHARED;
-        moves_apply(store, &before, &job, PHASE_READY, NULL);
+    while (walk_next(&walk)) {
+        walk.job.queue = QUEUE_SHARED;
+        moves_enter(store, &walk.job, PHASE_READY, NULL);
     }
     groups_set_reassign(store, group, walk.is_complete ? 0 : walk.at + 1);
     return walk.is_complete;
@@ -78,52 +72,37 @@ static void reassign_groups(struct store *store)
             store->round->has_deferred_work = true;
 }
 
-static void expand(struct store *store)
-{
-    if (space_allows_starts(store->space))
-        batches_expand(store);
-}
-
-/* These two give the next user who is owed such work, as their uid + 1; or 0. */
-static int64_t next_with_links(struct store *store, int64_t from)
-{
-    return sql_integer(&store->sql, "SELECT min(uid) + 1 FROM links WHERE uid >= ?", INT(from));
-}
-
-static int64_t next_with_pending_dependents(struct store *store, int64_t from)
-{
-    return sql_integer(&store->sql, "SELECT min(uid) + 1 FROM pending_dependents WHERE uid >= ?",
-                       INT(from));
-}
-
-/* Gives each user a slice of their own, and says whether any work is left. */
-static bool serve_users(struct store *store, int64_t (*next_user)(struct store *, int64_t),
+/* Gives each user a slice of their own, and says whether any work is left. The query finds the
+ * first uid with work from a given one on, plus 1. */
+static bool serve_users(struct store *store, const char *query,
                         void (*work)(struct store *, uint32_t))
 {
-    for (int64_t after = 0; (after = next_user(store, after));) {
+    for (int64_t from = 0;
+         (from = rows_only_integer(sql_prepare(&store->sql, query, &INT(from), 1)));) {
         slice_begin(store, SLICE_MS);
-        work(store, (uint32_t)(after - 1));
+        work(store, (uint32_t)(from - 1));
     }
-    return next_user(store, 0);
+    return rows_only_integer(sql_prepare(&store->sql, query, &INT(0), 1));
 }
 
 static void write_links(struct store *store)
 {
     if (store->has_links && space_allows_starts(store->space))
-        store->has_links = serve_users(store, next_with_links, links_write);
+        store->has_links =
+            serve_users(store, "SELECT min(uid) + 1 FROM links WHERE uid >= ?", links_write);
 }
 
 static void update_dependents(struct store *store)
 {
     if (store->has_pending_dependents)
-        store->has_pending_dependents =
-            serve_users(store, next_with_pending_dependents, dependents_update);
+        store->has_pending_dependents = serve_users(
+            store, "SELECT min(uid) + 1 FROM pending_dependents WHERE uid >= ?", dependents_update);
 }
 
 void deferred_work_do(struct store *store)
 {
     static void (*const kinds[])(struct store *) = {
-        release_due, reassign_groups,   expand,           batches_stop_failing,
+        release_due, reassign_groups,   batches_expand,   batches_stop_failing,
         write_links, update_dependents, removal_carry_on,
     };
     struct round *round = store->round;

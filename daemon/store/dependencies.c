@@ -31,11 +31,8 @@ void dependencies_list(struct store *store, const struct job *job,
     AUTO_ROWS struct rows rows = sql_query(
         &store->sql, "SELECT parent, must_succeed FROM dependencies WHERE child = ?", INT(job->id));
 
-    while (rows_next(&rows)) {
-        int64_t parent = rows_integer(&rows);
-
-        ranges_add(&after[rows_integer(&rows) != 0], parent, parent);
-    }
+    for (int64_t parent, must_succeed; rows_read(&rows, TO(parent), TO(must_succeed));)
+        ranges_add(&after[must_succeed != 0], parent, parent);
     for (enum dependency_kind kind = 0; kind < DEPENDENCY_KINDS; kind++)
         ranges_merge(&after[kind]);
 }

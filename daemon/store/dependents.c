@@ -9,16 +9,8 @@ struct edge {
     enum verdict old, new;
 };
 
-void dependents_settle(struct store *store, const struct job *before, struct job *job)
-{
-    store->side_effects++;
-    moves_apply(store, before, job,
-                phase_in(job->phase, PHASES_WAITING) ? PHASE_AS_FITS : job->phase, NULL);
-}
-
 /* One that is not admitted stays skipped, and the retries under way hear of it. */
-static void revive(struct store *store, const struct job *before, struct job *job,
-                   const struct ranges *closed_groups)
+static void revive(struct store *store, struct job *job, const struct ranges *closed_groups)
 {
     struct problem refusal = {0};
 
@@ -27,11 +19,10 @@ static void revive(struct store *store, const struct job *before, struct job *jo
     if (!refusal.kind && !job_rows_name_is_taken(store, job) &&
         accounts_admit(store, &(struct arrival){job->group, job->uid, 1, 1, 0, closed_groups},
                        &refusal)) {
-        store->side_effects++;
-        moves_revive(store, before, job, closed_groups);
+        moves_revive(store, job, closed_groups);
         return;
     }
-    dependents_settle(store, before, job);
+    moves_update(store, job);
     ARRAY_FOREACH(each, store->amendments)
         if (refusal.kind && (*each)->request.kind == REQUEST_RETRY && (*each)->changed > 0 &&
             selector_covers_user(&(*each)->selector, job->uid))
@@ -52,7 +43,7 @@ static bool update_edge(struct store *store, const struct edge *edge,
     AUTO_JOB struct job job = {0};
     bool exists = job_rows_load(store, edge->child, &job);
     bool breaks = edge->new == VERDICT_BROKEN;
-    const struct job before = job;
+    bool was_broken = job.broken > 0;
 
     if (exists && (moves_is_pending(store, &job, REQUEST_BIT(REQUEST_CANCEL)) ||
                    (breaks && may_be_relinked(store, &job))))
@@ -63,53 +54,36 @@ static bool update_edge(struct store *store, const struct edge *edge,
             INT(edge->new), INT(edge->parent), INT(edge->child), INT(edge->must_succeed));
     job.unmet += (edge->new == VERDICT_UNMET) - (edge->old == VERDICT_UNMET);
     job.broken += breaks - (edge->old == VERDICT_BROKEN);
-    if (exists && job.phase == PHASE_SKIPPED && job.broken == 0 && before.broken > 0)
-        revive(store, &before, &job, closed_groups);
+    store->side_effects += exists;
+    if (exists && job.phase == PHASE_SKIPPED && job.broken == 0 && was_broken)
+        revive(store, &job, closed_groups);
     else if (exists)
-        dependents_settle(store, &before, &job);
+        moves_update(store, &job);
     return true;
 }
 
 /* Moves on to the parent's next dependent. */
 static bool next_edge(struct store *store, struct edge *edge)
 {
-    AUTO_ROWS struct rows rows =
+    return rows_first(
         sql_query(&store->sql,
                   "SELECT child, must_succeed, verdict, "
                   "judge((SELECT phase FROM jobs WHERE id = ?1), must_succeed) FROM dependencies "
                   "WHERE parent = ?1 AND (child, must_succeed) > (?2, ?3) "
                   "ORDER BY child, must_succeed LIMIT 1",
-                  INT(edge->parent), INT(edge->child), INT(edge->must_succeed));
-
-    if (!rows_next(&rows))
-        return false;
-    edge->child = rows_integer(&rows);
-    edge->must_succeed = rows_integer(&rows);
-    edge->old = (enum verdict)rows_integer(&rows);
-    edge->new = (enum verdict)rows_integer(&rows);
-    return true;
+                  INT(edge->parent), INT(edge->child), INT(edge->must_succeed)),
+        TO(edge->child), TO(edge->must_succeed), TO(edge->old), TO(edge->new));
 }
 
 static bool next_parent(struct store *store, uint32_t uid, struct edge *edge,
                         struct ranges *closed_groups)
 {
-    AUTO_ROWS struct rows rows =
-        sql_query(&store->sql,
-                  "SELECT parent, child, closed_groups FROM pending_dependents WHERE uid = ? ORDER "
-                  "BY parent LIMIT 1",
-                  INT(uid));
-    AUTO_BYTES struct bytes text = {0};
-    struct problem unused;
-
-    if (!rows_next(&rows))
-        return false;
-    edge->parent = rows_integer(&rows);
-    edge->child = rows_integer(&rows);
     edge->must_succeed = -1;
-    rows_bytes(&rows, &text);
-    closed_groups->list.count = 0;
-    ranges_parse(closed_groups, bytes_text(&text), &unused);
-    return true;
+    return rows_first(sql_query(&store->sql,
+                                "SELECT parent, child, closed_groups FROM pending_dependents "
+                                "WHERE uid = ? ORDER BY parent LIMIT 1",
+                                INT(uid)),
+                      TO(edge->parent), TO(edge->child), TO(*closed_groups));
 }
 
 void dependents_update(struct store *store, uint32_t uid)

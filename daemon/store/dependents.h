@@ -3,8 +3,5 @@
 
 #include "store/job_rows.h"
 
-/* Stores a job whose counts of dependencies have changed. */
-void dependents_settle(struct store *store, const struct job *before, struct job *job);
-
 /* Works through what is owed to the dependents of a user's jobs, within the current slice. */
 void dependents_update(struct store *store, uint32_t uid);

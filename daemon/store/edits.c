@@ -9,9 +9,8 @@ static bool count_selected(struct store *store, struct amendment *amendment)
 {
     AUTO_WALK struct walk walk = {store, &amendment->selector, PHASES_WAITING,
                                   .at = amendment->count.cursor, .until = amendment->last_id};
-    AUTO_JOB struct job job = {0};
 
-    while (!amendment->count.is_complete && walk_next(&walk, &job))
+    while (!amendment->count.is_complete && walk_next(&walk))
         amendment->count.jobs++;
     amendment->count.cursor = walk.at;
     return amendment->count.is_complete |= walk.is_complete;
@@ -30,7 +29,7 @@ bool edits_check(struct store *store, struct amendment *amendment)
 bool edits_apply(struct store *store, struct amendment *amendment, struct job *job)
 {
     const struct dependency_scope scope = {amendment->request.uid, amendment->outline.last,
-                                           amendment->outline.needed.last + 1};
+                                           amendment->outline.needed.last + 1, .replaces = true};
     struct problem *problem = &amendment->request.problem;
     AUTO_OPTIONS struct options options;
     AUTO_JOB struct job before = {0};
@@ -53,7 +52,7 @@ bool edits_apply(struct store *store, struct amendment *amendment, struct job *j
     if ((moves || job->slots != before.slots) && !accounts_admit(store, &arrival, problem))
         return false;
     job_rows_update_options(store, job);
-    links_replace(store, job, &options, &scope);
+    links_apply(store, job, &options, &scope);
     slice_count(store, (int64_t)amendment->options.size / 64);
     moves_apply(store, &before, job, PHASE_AS_FITS, NULL);
     return true;

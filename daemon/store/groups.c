@@ -1,8 +1,5 @@
 #include "store/groups.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
 #define DAEMON_ROW 0
 
 struct stored_group *groups_find(const struct store *store, int64_t id)
@@ -21,8 +18,8 @@ struct stored_group *groups_find_name(const struct store *store, const char *nam
     return NULL;
 }
 
-/* Returns whether its ready jobs are now in the wrong run queues. */
-static bool mirror(struct store *store, const struct group_state *state)
+/* Takes a copy of the state, and notes if the ready jobs are now in the wrong run queues. */
+static struct stored_group *copy_state(struct store *store, const struct group_state *state)
 {
     struct stored_group *group = groups_find(store, state->id);
 
@@ -32,31 +29,23 @@ static bool mirror(struct store *store, const struct group_state *state)
         group->top_priority = INT64_MIN;
         HASH_ADD(hh, store->groups, state.id, sizeof(state->id), group);
     }
-    bool reassigns = state->settings.chooser != group->state.settings.chooser ||
-                     (!group_state_shares_queue(state) && state->size != group->state.size);
-
+    if (state->settings.chooser != group->state.settings.chooser ||
+        (!group_state_shares_queue(state) && state->size != group->state.size))
+        group->reassign_from = 1;
     group_state_free(&group->state);
     group->state = group_state_copy(state);
-    return reassigns;
+    return group;
 }
 
 static bool load_drain(struct store *store, int64_t group, struct drain_record *drain)
 {
-    AUTO_ROWS struct rows rows =
+    return rows_first(
         sql_query(&store->sql,
-                  "SELECT life, keep_queued, cut_short, quiet, deadline, interrupted "
+                  "SELECT life & ?, keep_queued, cut_short, quiet, deadline, interrupted "
                   "FROM shutdowns WHERE grp = ?",
-                  INT(group));
-
-    if (!rows_next(&rows))
-        return false;
-    drain->life = (enum life)(rows_integer(&rows) & LIFE_TERMINATED);
-    drain->keep_queued = rows_integer(&rows);
-    drain->cut_short = rows_integer(&rows);
-    drain->quiet_ms = rows_integer(&rows);
-    drain->deadline_ms = rows_integer(&rows);
-    drain->interrupted = rows_integer(&rows);
-    return true;
+                  INT(LIFE_TERMINATED), INT(group)),
+        TO(drain->life), TO(drain->keep_queued), TO(drain->cut_short), TO(drain->quiet_ms),
+        TO(drain->deadline_ms), TO(drain->interrupted));
 }
 
 static void save_drain(struct store *store, int64_t group, const struct drain_record *drain)
@@ -74,30 +63,25 @@ void groups_load(struct store *store, struct round *snapshot)
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql, "SELECT id, name, settings, size, from_file, paused, removed, "
                                "reassign_from FROM groups ORDER BY id");
+    AUTO_BYTES struct bytes name = {0}, settings = {0};
+    struct group_state state = {0};
+    struct problem problem;
 
-    while (rows_next(&rows)) {
-        struct group_state *record = ARRAY_ADD(snapshot->groups);
-        AUTO_BYTES struct bytes text = {0};
-        struct problem problem;
-
-        *record = (struct group_state){.id = rows_integer(&rows)};
-        rows_bytes(&rows, &text);
-        record->name = xstrdup(bytes_text(&text));
-        rows_bytes(&rows, &text);
-        if (!group_state_configure(record, &text, &problem))
+    for (int64_t reassign_from;
+         rows_read(&rows, TO(state.id), TO(name), TO(settings), TO(state.size), TO(state.from_file),
+                   TO(state.paused), TO(state.removed), TO(reassign_from));) {
+        state.name = xstrdup(bytes_text(&name));
+        if (!group_state_configure(&state, &settings, &problem))
             sql_fail_damaged(&store->sql, problem.message);
-        record->size = rows_integer(&rows);
-        record->from_file = rows_integer(&rows);
-        record->paused = rows_integer(&rows);
-        record->removed = rows_integer(&rows);
-        load_drain(store, record->id, &record->drain);
-        if (!*record->name || record->size < 1)
+        load_drain(store, state.id, &state.drain);
+        if (!*state.name || state.size < 1)
             sql_fail_damaged(&store->sql, "a group has no name or no children");
-        mirror(store, record);
-        struct stored_group *group = groups_find(store, record->id);
-        group->reassign_from = rows_integer(&rows);
-        group->hooks = sql_integer(&store->sql, "SELECT count(*) FROM hooks WHERE grp = ?",
-                                   INT(group->state.id));
+        struct stored_group *group = copy_state(store, &state);
+        group->reassign_from = reassign_from;
+        group->hooks =
+            sql_integer(&store->sql, "SELECT count(*) FROM hooks WHERE grp = ?", INT(state.id));
+        *ARRAY_ADD(snapshot->groups) = state;
+        state = (struct group_state){0};
     }
     snapshot->has_drain = load_drain(store, DAEMON_ROW, &snapshot->drain);
 }
@@ -111,22 +95,13 @@ static void free_group(struct stored_group *group)
 
 void groups_unload(struct store *store)
 {
-    struct stored_group *group = store->groups;
-
-    HASH_CLEAR(hh, store->groups);
-    for (struct stored_group *next; group; group = next) {
-        next = group->hh.next;
-        free_group(group);
-    }
+    HASH_FREE_ALL(store->groups, free_group);
 }
 
 static void save_group(struct store *store, const struct group_state *record)
 {
-    bool reassigns = mirror(store, record);
-    struct stored_group *group = groups_find(store, record->id);
+    struct stored_group *group = copy_state(store, record);
 
-    if (reassigns)
-        group->reassign_from = 1;
     save_drain(store, record->id, record->removed ? &(struct drain_record){0} : &record->drain);
     /* The record may be of a new group, which has taken over the jobs of a removed one. */
     group->counts_changed = true;

@@ -15,11 +15,16 @@ static int64_t clock_steps_of(const struct store *store, const struct job *job)
 
 bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
 {
-    if (!rows_next(rows))
+    int64_t account_id, phase;
+
+    if (!rows_read(rows, TO(job->id), TO(account_id), TO(phase), TO(job->flags), TO(job->queue),
+                   TO(job->priority), TO(job->slots), TO(job->holds_key), TO(job->due_at_ms),
+                   TO(job->submitted_at_ms), TO(job->finished_at_ms), TO(job->attempts),
+                   TO(job->tries), TO(job->unmet), TO(job->broken), TO(job->limits.timeout_ms),
+                   TO(job->limits.retries), TO(job->limits.retry_delay_ms), TO(job->context),
+                   TO(job->batch), TO(job->key), TO(job->label)))
         return false;
-    job->id = rows_integer(rows);
-    const struct account *account = accounts_find(store, rows_integer(rows));
-    int64_t phase = rows_integer(rows);
+    const struct account *account = accounts_find(store, account_id);
     if (!account || phase < 0 || phase >= PHASE_COUNT) {
         sql_fail_damaged(&store->sql, "a job has no group or no state");
         return false;
@@ -27,27 +32,8 @@ bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
     job->group = account->group->state.id;
     job->uid = account->uid;
     job->phase = (enum phase)phase;
-    job->flags = (uint32_t)rows_integer(rows);
     job->flags |= job->id <= store->last_format_1_id ? JOB_FORMAT_1 : 0;
-    job->queue = (int32_t)rows_integer(rows);
-    job->priority = (int32_t)rows_integer(rows);
-    job->slots = (int32_t)rows_integer(rows);
-    job->holds_key = rows_integer(rows);
-    job->due_at_ms = rows_integer(rows);
     job->due_at_ms += clock_steps_of(store, job);
-    job->submitted_at_ms = rows_integer(rows);
-    job->finished_at_ms = rows_integer(rows);
-    job->attempts = (int32_t)rows_integer(rows);
-    job->tries = (int32_t)rows_integer(rows);
-    job->unmet = rows_integer(rows);
-    job->broken = rows_integer(rows);
-    job->limits.timeout_ms = rows_integer(rows);
-    job->limits.retries = rows_integer(rows);
-    job->limits.retry_delay_ms = rows_integer(rows);
-    job->context = rows_integer(rows);
-    job->batch = rows_integer(rows);
-    rows_bytes(rows, &job->key);
-    rows_bytes(rows, &job->label);
     return true;
 }
 
@@ -136,15 +122,13 @@ static void load_template(struct store *store, int64_t batch)
 
     if (store->template.batch == batch)
         return;
-    AUTO_ROWS struct rows rows =
-        sql_query(&store->sql, "SELECT first_id, options FROM batches WHERE id = ?", INT(batch));
-    if (!rows_next(&rows)) {
+    if (!rows_first(sql_query(&store->sql, "SELECT first_id, options FROM batches WHERE id = ?",
+                              INT(batch)),
+                    TO(store->template.first_id), TO(list))) {
         sql_fail_damaged(&store->sql, "a job's batch is missing");
         return;
     }
     store->template.batch = batch;
-    store->template.first_id = rows_integer(&rows);
-    rows_bytes(&rows, &list);
     options_read(&options, list.data);
     bytes_free(&store->template.argv);
     store->template.argv = bytes_copy(&options.argv);
@@ -211,16 +195,14 @@ static void build_context(struct store *store, const struct job *job, const stru
 void job_rows_load_details(struct store *store, const struct job *job, struct job_details details)
 {
     AUTO_BYTES struct bytes name = {0}, cwd = {0}, env = {0}, argv = {0};
-    AUTO_ROWS struct rows rows = sql_query(
-        &store->sql, "SELECT ifnull(name, unique_name), cwd, env, argv FROM jobs WHERE id = ?",
-        INT(job->id));
 
-    if (!rows_next(&rows))
+    details.name = details.name ? details.name : &name;
+    if (!rows_first(
+            sql_query(&store->sql,
+                      "SELECT ifnull(name, unique_name), cwd, env, argv FROM jobs WHERE id = ?",
+                      INT(job->id)),
+            TO(*details.name), TO(cwd), TO(env), TO(argv)))
         return;
-    rows_bytes(&rows, details.name ? details.name : &name);
-    rows_bytes(&rows, &cwd);
-    rows_bytes(&rows, &env);
-    rows_bytes(&rows, &argv);
     if (details.argv)
         build_argv(store, job, &argv, details.argv);
     if (details.context)

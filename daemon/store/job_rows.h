@@ -5,8 +5,8 @@
 
 #define JOB_COLUMNS                                                                                \
     "id, account, phase, flags, queue, priority, slots, holds_key, due_at, submitted_at, "         \
-    "finished_at, "                                                                                \
-    "attempts, tries, unmet, broken, timeout, retries, retry_delay, context, batch, key, label"
+    "finished_at, attempts, tries, unmet, broken, timeout, retries, retry_delay, context, "        \
+    "batch, key, label"
 
 /* Rows that one statement inserts take half the time of as many single ones. */
 #define JOB_RUN_LENGTH 32

@@ -1,10 +1,9 @@
 #include "store/links.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "common/limits.h"
-#include "store/dependents.h"
+#include "store/moves.h"
 #include "store/walk.h"
 
 #define BYTES_PER_DEPENDENCY 40
@@ -86,18 +85,17 @@ bool links_check(struct store *store, struct outline *outline, const struct requ
 
 static void count(struct store *store, struct job *job, struct range parents, int64_t sign)
 {
-    AUTO_ROWS struct rows rows =
-        sql_query(&store->sql,
-                  "SELECT sum(verdict = ?1), sum(verdict = ?2) FROM dependencies "
-                  "INDEXED BY dependencies_by_child "
-                  "WHERE child = ?3 AND verdict IN (?1, ?2) AND parent BETWEEN ?4 AND ?5",
-                  INT(VERDICT_UNMET), INT(VERDICT_BROKEN), INT(job->id), INT(parents.first),
-                  INT(parents.last));
+    int64_t unmet = 0, broken = 0;
 
-    if (!rows_next(&rows))
-        return;
-    job->unmet += sign * rows_integer(&rows);
-    job->broken += sign * rows_integer(&rows);
+    rows_first(sql_query(&store->sql,
+                         "SELECT sum(verdict = ?1), sum(verdict = ?2) FROM dependencies "
+                         "INDEXED BY dependencies_by_child "
+                         "WHERE child = ?3 AND verdict IN (?1, ?2) AND parent BETWEEN ?4 AND ?5",
+                         INT(VERDICT_UNMET), INT(VERDICT_BROKEN), INT(job->id), INT(parents.first),
+                         INT(parents.last)),
+               TO(unmet), TO(broken));
+    job->unmet += sign * unmet;
+    job->broken += sign * broken;
 }
 
 static void insert(struct store *store, const struct job *job, const struct link *link,
@@ -186,29 +184,27 @@ static struct ranges parents_of(const struct options *options, enum dependency_k
 {
     AUTO_RANGES struct ranges ordinals = {0};
     struct ranges ids = {0};
-    struct problem unused;
 
-    ranges_parse(&ids, options->after[kind] ? options->after[kind] : "", &unused);
+    ranges_add_text(&ids, options->after[kind]);
     if (ids.wants_last)
         ranges_add(&ids, scope->last.first, scope->last.last);
     ARRAY_FOREACH(range, ids.list)
         range->last = MIN(range->last, scope->first_id - 1);
-    ranges_parse(&ordinals, options->after_ordinals[kind] ? options->after_ordinals[kind] : "",
-                 &unused);
+    ranges_add_text(&ordinals, options->after_ordinals[kind]);
     ARRAY_FOREACH(range, ordinals.list)
         ranges_add(&ids, scope->first_id + range->first - 1, scope->first_id + range->last - 1);
     ranges_merge(&ids);
     return ids;
 }
 
-static void change(struct store *store, struct job *job, const struct options *options,
-                   const struct dependency_scope *scope, bool replaces)
+void links_apply(struct store *store, struct job *job, const struct options *options,
+                 const struct dependency_scope *scope)
 {
     for (enum dependency_kind kind = 0; kind < DEPENDENCY_KINDS; kind++) {
         AUTO_RANGES struct ranges ids = parents_of(options, kind, scope);
         struct range all = {1, JOB_ID_MAX};
         struct link drop = {scope->uid, kind, true, &all, &all + 1};
-        bool is_behind = replaces && options->after[kind] && !write_some(store, job, &drop);
+        bool is_behind = scope->replaces && options->after[kind] && !write_some(store, job, &drop);
 
         if (is_behind)
             defer(store, job, drop);
@@ -221,38 +217,18 @@ static void change(struct store *store, struct job *job, const struct options *o
     }
 }
 
-void links_add(struct store *store, struct job *job, const struct options *options,
-               const struct dependency_scope *scope)
-{
-    change(store, job, options, scope, false);
-}
-
-void links_replace(struct store *store, struct job *job, const struct options *options,
-                   const struct dependency_scope *scope)
-{
-    change(store, job, options, scope, true);
-}
-
 /* The id of the user's first link, or 0. The link points into `parents`. */
 static int64_t load_first(struct store *store, struct link *link, int64_t *child,
                           struct ranges *parents)
 {
-    AUTO_ROWS struct rows rows = sql_query(
-        &store->sql,
-        "SELECT id, child, must_succeed, first_id, parents FROM links WHERE uid = ? ORDER BY id",
-        INT(link->uid));
-    AUTO_BYTES struct bytes text = {0};
-    struct problem unused;
+    int64_t id, first;
 
-    if (!rows_next(&rows))
+    if (!rows_first(sql_query(&store->sql,
+                              "SELECT id, child, must_succeed != 0, first_id, parents FROM links "
+                              "WHERE uid = ? ORDER BY id",
+                              INT(link->uid)),
+                    TO(id), TO(*child), TO(link->kind), TO(first), TO(*parents)))
         return 0;
-    int64_t id = rows_integer(&rows);
-    *child = rows_integer(&rows);
-    link->kind = rows_integer(&rows) ? AFTER_SUCCESS : AFTER_ANY;
-    int64_t first = rows_integer(&rows);
-    rows_bytes(&rows, &text);
-    parents->list.count = 0;
-    ranges_parse(parents, bytes_text(&text), &unused);
     link->drops = parents->list.count == 0;
     if (link->drops)
         ranges_add(parents, first, JOB_ID_MAX);
@@ -270,7 +246,6 @@ void links_write(struct store *store, uint32_t uid)
     for (int64_t id, child;
          !slice_is_over(store) && (id = load_first(store, &link, &child, &parents));) {
         bool exists = job_rows_load(store, child, &job);
-        const struct job before = job;
 
         if (exists && !write_some(store, &job, &link)) {
             save(store, &job, &link, id);
@@ -278,7 +253,8 @@ void links_write(struct store *store, uint32_t uid)
             sql_run(&store->sql, "DELETE FROM links WHERE id = ?", INT(id));
             job.unmet--;
         }
+        store->side_effects += exists;
         if (exists)
-            dependents_settle(store, &before, &job);
+            moves_update(store, &job);
     }
 }

@@ -14,10 +14,8 @@
  * False if the slice ran out first. */
 static bool count_off(struct walk *walk, struct listing *listing, int64_t wanted, int64_t *at)
 {
-    AUTO_JOB struct job job = {0};
-
     walk->at = *at;
-    while (listing->counted < wanted && walk_next(walk, &job))
+    while (listing->counted < wanted && walk_next(walk))
         listing->counted++;
     *at = walk->is_complete ? 0 : walk->at;
     walk_free(walk);
@@ -65,19 +63,19 @@ static void fill_page(struct store *store, struct listing *listing)
                                   .finished_from = listing->finished_from,
                                   .queued_until = listing->queued_until};
     bool is_limited = listing->scope == LIST_LATEST;
-    struct job_view view = {0};
 
     for (size_t bytes = 0; listing->page.count < PAGE_JOBS && bytes < PAGE_BYTES &&
-                           (!is_limited || listing->limit > 0) && walk_next(&walk, &view.job);) {
+                           (!is_limited || listing->limit > 0) && walk_next(&walk);) {
+        struct job_view view = {.job = walk.job};
+
+        walk.job = (struct job){0};
         if (view.job.phase == PHASE_READY && !listing->places)
             listing->places = views_new_places();
         views_fill(store, &view, listing->places);
         bytes += view.argv.size;
         listing->limit--;
         *ARRAY_ADD(listing->page) = view;
-        view = (struct job_view){0};
     }
-    job_view_free(&view);
     listing->cursor = walk.at;
     listing->request.finished = walk.is_complete || (is_limited && listing->limit <= 0);
 }

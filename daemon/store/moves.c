@@ -78,10 +78,9 @@ static bool set_key_holder(struct store *store, int64_t id, bool holds_key)
 
     if (!job_rows_load(store, id, &job) || is_out(&job))
         return false;
-    const struct job before = job;
     job.holds_key = holds_key;
     store->side_effects++;
-    moves_apply(store, &before, &job, PHASE_AS_FITS, NULL);
+    moves_enter(store, &job, PHASE_AS_FITS, NULL);
     return true;
 }
 
@@ -211,10 +210,23 @@ void moves_apply(struct store *store, const struct job *before, struct job *job,
         follow_end(store, job, attempt);
 }
 
-void moves_revive(struct store *store, const struct job *before, struct job *job,
-                  const struct ranges *closed_groups)
+void moves_enter(struct store *store, struct job *job, enum phase phase,
+                 const struct attempt_record *attempt)
 {
-    moves_apply(store, before, job, PHASE_AS_FITS, NULL);
+    const struct job before = *job;
+
+    moves_apply(store, &before, job, phase, attempt);
+}
+
+void moves_update(struct store *store, struct job *job)
+{
+    moves_enter(store, job, phase_in(job->phase, PHASES_WAITING) ? PHASE_AS_FITS : job->phase,
+                NULL);
+}
+
+void moves_revive(struct store *store, struct job *job, const struct ranges *closed_groups)
+{
+    moves_enter(store, job, PHASE_AS_FITS, NULL);
     tell_dependents(store, job, closed_groups);
 }
 
@@ -228,10 +240,8 @@ bool moves_is_pending(const struct store *store, const struct job *job, uint32_t
 
 void moves_cancel(struct store *store, struct job *job, uint32_t extra_flags)
 {
-    const struct job before = *job;
-
     job->flags |= JOB_CANCEL_ASKED | extra_flags;
-    moves_apply(store, &before, job, is_out(job) ? job->phase : PHASE_AS_FITS, NULL);
+    moves_enter(store, job, is_out(job) ? job->phase : PHASE_AS_FITS, NULL);
     if (is_out(job))
         *ARRAY_ADD(store->round->cancels) = (struct job_address){job->group, job->id};
 }

@@ -15,9 +15,14 @@ void moves_create(struct store *store, struct job *job, const struct job_command
 void moves_apply(struct store *store, const struct job *before, struct job *job, enum phase phase,
                  const struct attempt_record *attempt);
 
+/* The same for a job whose group and label are as stored. */
+void moves_enter(struct store *store, struct job *job, enum phase phase,
+                 const struct attempt_record *attempt);
+/* Stores a changed job. One that waits gets the phase that now fits it. */
+void moves_update(struct store *store, struct job *job);
+
 /* Queues an ended job again. Dependents that were skipped follow, but not into `closed_groups`. */
-void moves_revive(struct store *store, const struct job *before, struct job *job,
-                  const struct ranges *closed_groups);
+void moves_revive(struct store *store, struct job *job, const struct ranges *closed_groups);
 
 /* Whether a request of one of these kinds has selected the job, and is yet to change it. */
 bool moves_is_pending(const struct store *store, const struct job *job, uint32_t kinds);

@@ -1,10 +1,7 @@
 #include "output/files.h"
-#include "store/accounts.h"
-#include "store/attempts.h"
 #include "store/contexts.h"
 #include "store/groups.h"
 #include "store/handlers.h"
-#include "store/job_rows.h"
 #include "store/outputs.h"
 #include "store/removal.h"
 #include "store/walk.h"
@@ -53,10 +50,9 @@ static bool has_unfinished_dependent(struct store *store, struct amendment *prun
                   "WHERE parent = ? AND child >= ? ORDER BY child",
                   INT(job), INT(prune->dependent));
 
-    for (prune->dependent = 0; rows_next(&rows);) {
-        int64_t child = rows_integer(&rows);
-
-        if (rows_integer(&rows))
+    prune->dependent = 0;
+    for (int64_t child, is_unfinished; rows_read(&rows, TO(child), TO(is_unfinished));) {
+        if (is_unfinished)
             return true;
         if (slice_is_over(store)) {
             prune->dependent = child;
@@ -120,39 +116,38 @@ static bool note_young(struct amendment *prune, const struct job *job)
 static int64_t end_of_first_to_stay(struct store *store, const struct amendment *prune)
 {
     AUTO_WALK struct walk walk = {store, &prune->selector, .phases = PHASES_FINAL};
-    AUTO_JOB struct job job = {0};
 
-    for (int64_t passed = 0; passed <= prune->most_matches && walk_next(&walk, &job);)
+    for (int64_t passed = 0; passed <= prune->most_matches && walk_next(&walk);)
         passed++;
     slice_begin(store, SLICE_MS);
-    return walk.is_complete ? NEVER - 1 : job.finished_at_ms;
+    return walk.is_complete ? NEVER - 1 : walk.job.finished_at_ms;
 }
 
 /* Whether it has come to the end of its selection, or has found as many as it is to prune. */
 static bool prune_selected(struct store *store, struct amendment *prune)
 {
     AUTO_WALK struct walk walk = {store, &prune->selector, PHASES_FINAL, .at = prune->cursor};
-    AUTO_JOB struct job job = {0};
     struct leftovers left = {0};
     bool is_done = false;
 
-    while (!is_done && walk_next(&walk, &job)) {
-        const struct job_facts facts = job_facts(&job);
-        bool is_young = job.finished_at_ms > prune->ended_before_ms;
-        bool stays = is_young || pins_hold(&prune->pins, &facts) || is_needed(store, &job);
+    while (!is_done && walk_next(&walk)) {
+        const struct job_facts facts = job_facts(&walk.job);
+        bool is_young = walk.job.finished_at_ms > prune->ended_before_ms;
+        bool stays = is_young || pins_hold(&prune->pins, &facts) || is_needed(store, &walk.job);
 
-        prune->dependent = stays || job.id != prune->cursor + 1 ? 0 : prune->dependent;
-        stays = stays || has_unfinished_dependent(store, prune, job.id) || store->sql.error;
+        prune->dependent = stays || walk.job.id != prune->cursor + 1 ? 0 : prune->dependent;
+        stays = stays || has_unfinished_dependent(store, prune, walk.job.id) || store->sql.error;
         if (prune->dependent) {
-            walk.at = job.id - 1;
+            walk.at = walk.job.id - 1;
             break;
         }
-        is_done = is_young ? !note_young(prune, &job) : ++prune->matched >= prune->most_matches;
+        is_done =
+            is_young ? !note_young(prune, &walk.job) : ++prune->matched >= prune->most_matches;
         prune->passed_over += stays;
         if (stays)
             continue;
-        tidy(store, &left, &job);
-        removal_delete_job(store, &job);
+        tidy(store, &left, &walk.job);
+        removal_delete_job(store, &walk.job);
         prune->changed++;
     }
     tidy(store, &left, &(struct job){0});

@@ -64,13 +64,12 @@ void removal_delete_job(struct store *store, const struct job *job)
 
 static void finish_pruned_job(struct store *store)
 {
-    struct rows rows =
-        sql_query(&store->sql, "SELECT job, attempts, output_stamp FROM pruned ORDER BY attempts");
-    int64_t job = (store->has_pruned_jobs = rows_next(&rows)) ? rows_integer(&rows) : 0;
-    int32_t attempts = job ? (int32_t)rows_integer(&rows) : 0;
-    int64_t stamp = job ? rows_integer(&rows) : 0;
+    int64_t job = 0, stamp = 0;
+    int32_t attempts = 0;
 
-    rows_close(&rows);
+    store->has_pruned_jobs = rows_first(
+        sql_query(&store->sql, "SELECT job, attempts, output_stamp FROM pruned ORDER BY attempts"),
+        TO(job), TO(attempts), TO(stamp));
     if (job && delete_parts(store, job, stamp, attempts))
         sql_run(&store->sql, "DELETE FROM pruned WHERE job = ?", INT(job));
     store->has_free_pages |= job != 0;

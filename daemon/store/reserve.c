@@ -26,11 +26,6 @@ void reserve_attach(struct store *store)
     sqlite3_wal_hook(store->sql.connection, note_log_size, store);
 }
 
-void reserve_detach(struct store *store)
-{
-    cleanup_close(&store->database_file);
-}
-
 /* Where a file system cannot do this, the reserve file is all there is. */
 static void own_blocks(struct store *store)
 {

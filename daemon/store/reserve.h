@@ -4,9 +4,8 @@
 
 #include "store/state.h"
 
-/* Once the database is open, and once it is closed. */
+/* Once the database is open. Close `database_file` only after the database. */
 void reserve_attach(struct store *store);
-void reserve_detach(struct store *store);
 
 /* Measures the free space, less the reserve's share, and takes or gives up the reserve. */
 void reserve_review(struct store *store);

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <uthash.h>
+
+#include "model/hash_table.h"
 
 struct statement {
     UT_hash_handle hh;
@@ -92,16 +92,15 @@ void sql_script(struct sql *sql, const char *script)
         sql_fail(sql);
 }
 
+static void free_statement(struct statement *statement)
+{
+    sqlite3_finalize(statement->prepared);
+    free(statement);
+}
+
 void sql_close(struct sql *sql)
 {
-    struct statement *statement = sql->statements;
-
-    HASH_CLEAR(hh, sql->statements);
-    for (struct statement *next; statement; statement = next) {
-        next = statement->hh.next;
-        sqlite3_finalize(statement->prepared);
-        free(statement);
-    }
+    HASH_FREE_ALL(sql->statements, free_statement);
     sqlite3_close(sql->connection);
     sql->connection = NULL;
 }
@@ -133,11 +132,50 @@ void rows_bytes(struct rows *rows, struct bytes *bytes)
     rows->column++;
 }
 
-int64_t rows_only_integer(struct rows rows)
+static void read_text(struct rows *rows, const struct sql_target *target)
 {
-    int64_t value = rows_next(&rows) ? rows_integer(&rows) : 0;
+    const char *text = (const char *)sqlite3_column_text(rows->statement, rows->column++);
+
+    if (target->type == TARGET_TEXT) {
+        snprintf(target->address, target->size, "%s", text ? text : "");
+    } else {
+        ranges_free(target->address);
+        ranges_add_text(target->address, text);
+    }
+}
+
+bool rows_fill(struct rows *rows, const struct sql_target *targets)
+{
+    if (!rows_next(rows))
+        return false;
+    for (const struct sql_target *to = targets; to->address; to++) {
+        if (to->type == TARGET_INTEGER && to->size == sizeof(int64_t))
+            *(int64_t *)to->address = rows_integer(rows);
+        else if (to->type == TARGET_INTEGER)
+            *(int32_t *)to->address = (int32_t)rows_integer(rows);
+        else if (to->type == TARGET_BOOL)
+            *(bool *)to->address = rows_integer(rows);
+        else if (to->type == TARGET_BYTES)
+            rows_bytes(rows, to->address);
+        else
+            read_text(rows, to);
+    }
+    return true;
+}
+
+bool rows_fill_once(struct rows rows, const struct sql_target *targets)
+{
+    bool has_row = rows_fill(&rows, targets);
 
     rows_close(&rows);
+    return has_row;
+}
+
+int64_t rows_only_integer(struct rows rows)
+{
+    int64_t value = 0;
+
+    rows_first(rows, TO(value));
     return value;
 }
 

@@ -6,8 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/bytes.h"
-#include "common/memory.h"
+#include "common/ranges.h"
 
 struct statement;
 
@@ -35,6 +34,26 @@ static inline struct sql_value sql_string(const char *text)
     return (struct sql_value){SQLITE_BLOB, 0, text, text ? strlen(text) : 0};
 }
 
+/* Where a column is read to: an integer, a bool, bytes, ranges or an array of char. */
+struct sql_target {
+    enum {
+        TARGET_INTEGER,
+        TARGET_BOOL,
+        TARGET_BYTES,
+        TARGET_RANGES,
+        TARGET_TEXT
+    } type;
+    uint32_t size;
+    void *address;
+};
+
+/* clang-format off */
+#define TARGET_TYPE(place)                                                                         \
+    _Generic((place), bool: TARGET_BOOL, struct bytes: TARGET_BYTES,                               \
+             struct ranges: TARGET_RANGES, char *: TARGET_TEXT, default: TARGET_INTEGER)
+/* clang-format on */
+#define TO(place) ((struct sql_target){TARGET_TYPE(place), sizeof(place), &(place)})
+
 struct rows {
     struct sql *sql;
     sqlite3_stmt *statement;
@@ -53,6 +72,11 @@ struct rows {
 #define sql_integer(sql, text, ...) rows_only_integer(sql_query(sql, text, __VA_ARGS__))
 #define sql_run(sql, text, ...) ((void)sql_integer(sql, text, __VA_ARGS__))
 
+/* Both step to the next row and read its columns. Without one they are false, and write nothing.
+ * rows_first also closes the query. */
+#define rows_read(rows, ...) rows_fill(rows, (const struct sql_target[]){__VA_ARGS__, {0}})
+#define rows_first(rows, ...) rows_fill_once(rows, (const struct sql_target[]){__VA_ARGS__, {0}})
+
 struct rows sql_prepare(struct sql *sql, const char *text, const struct sql_value *values,
                         size_t count);
 /* Runs any number of statements, to their end, without keeping them. */
@@ -68,5 +92,7 @@ bool rows_next(struct rows *rows);
 int64_t rows_integer(struct rows *rows);
 /* Replaces the bytes. */
 void rows_bytes(struct rows *rows, struct bytes *bytes);
+bool rows_fill(struct rows *rows, const struct sql_target *targets);
+bool rows_fill_once(struct rows rows, const struct sql_target *targets);
 int64_t rows_only_integer(struct rows rows);
 void rows_close(struct rows *rows);

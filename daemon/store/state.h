@@ -2,9 +2,7 @@
  * after a round has been rolled back. */
 #pragma once
 
-#include <execgroup/chooser.h>
-#include <uthash.h>
-
+#include "model/hash_table.h"
 #include "model/round.h"
 #include "model/space.h"
 #include "store/file_check.h"
@@ -17,8 +15,6 @@ _Static_assert(PHASE_READY == 5 && PHASE_SUCCEEDED == 8 && JOB_DUE_IS_DELAY == 3
                "schema.sql has these numbers");
 
 #define SLICE_MS 4
-
-struct stored_group;
 
 /* One user's jobs in all groups. */
 struct owner {

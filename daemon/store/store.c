@@ -4,7 +4,6 @@
 
 #include "store/accounts.h"
 #include "store/attempts.h"
-#include "store/batches.h"
 #include "store/claims.h"
 #include "store/contexts.h"
 #include "store/database.h"
@@ -69,10 +68,9 @@ static void load(struct store *store, struct round *snapshot)
 {
     groups_load(store, snapshot);
     accounts_load(store);
-    store->last_id = sql_integer(
-        &store->sql, "SELECT max(last_id, ifnull((SELECT max(id) FROM jobs), 0)) FROM meta");
-    store->last_format_1_id = sql_integer(&store->sql, "SELECT last_format_1_id FROM meta");
-    store->clock_steps_ms = sql_integer(&store->sql, "SELECT clock_steps FROM meta");
+    rows_first(sql_query(&store->sql, "SELECT max(last_id, ifnull((SELECT max(id) FROM jobs), 0)), "
+                                      "last_format_1_id, clock_steps FROM meta"),
+               TO(store->last_id), TO(store->last_format_1_id), TO(store->clock_steps_ms));
     store->has_pending_dependents = store->has_stopping_batches = store->has_expanding_batches =
         true;
     store->has_links = sql_integer(&store->sql, "SELECT 1 FROM links");
@@ -123,11 +121,11 @@ void store_close(struct store *store)
     if (!store)
         return;
     if (store->first_round_is_stored && !store->damage.kind)
-        database_trust(&store->sql);
+        sqlite3_db_config(store->sql.connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     file_check_end(&store->files, &store->sql);
     unload(store);
     sql_close(&store->sql);
-    reserve_detach(store);
+    cleanup_close(&store->database_file);
     trash_close(store->trash);
     free(store->accounts.items);
     free(store->accounts_by_id.items);

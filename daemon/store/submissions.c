@@ -3,7 +3,6 @@
 #include "store/contexts.h"
 #include "store/groups.h"
 #include "store/handlers.h"
-#include "store/walk.h"
 
 #define BYTES_PER_JOB 128 /* with its index entries, besides its own text */
 #define TERMINALS_PER_USER 256
@@ -65,34 +64,24 @@ void submissions_discard_all(struct store *store)
 
 static bool find_request(struct store *store, struct submission *submission)
 {
-    if (submission->request_id.size == 0)
-        return false;
-    AUTO_ROWS struct rows rows =
-        sql_query(&store->sql, "SELECT first_id, last_id FROM requests WHERE uid = ? AND name = ?",
-                  INT(submission->context.uid), BLOB(&submission->request_id));
-    if (!rows_next(&rows))
-        return false;
-    submission->ids.first = rows_integer(&rows);
-    submission->ids.last = rows_integer(&rows);
-    return true;
+    return submission->request_id.size > 0 &&
+           rows_first(sql_query(&store->sql,
+                                "SELECT first_id, last_id FROM requests WHERE uid = ? AND name = ?",
+                                INT(submission->context.uid), BLOB(&submission->request_id)),
+                      TO(submission->ids.first), TO(submission->ids.last));
 }
 
 static bool find_unique(struct store *store, struct submission *submission)
 {
-    if (submission->unique.size == 0)
-        return false;
-    AUTO_ROWS struct rows rows =
-        sql_query(&store->sql,
-                  "SELECT ifnull(first_id, jobs.id), ifnull(last_id, jobs.id) FROM accounts "
-                  "CROSS JOIN jobs INDEXED BY jobs_unique ON account = accounts.id "
-                  "LEFT JOIN batches ON batches.id = batch "
-                  "WHERE accounts.uid = ? AND jobs.unique_name = ? AND " SQL_UNFINISHED,
-                  INT(submission->context.uid), BLOB(&submission->unique));
-    if (!rows_next(&rows))
-        return false;
-    submission->ids.first = rows_integer(&rows);
-    submission->ids.last = rows_integer(&rows);
-    return true;
+    return submission->unique.size > 0 &&
+           rows_first(
+               sql_query(&store->sql,
+                         "SELECT ifnull(first_id, jobs.id), ifnull(last_id, jobs.id) FROM accounts "
+                         "CROSS JOIN jobs INDEXED BY jobs_unique ON account = accounts.id "
+                         "LEFT JOIN batches ON batches.id = batch "
+                         "WHERE accounts.uid = ? AND jobs.unique_name = ? AND " SQL_UNFINISHED,
+                         INT(submission->context.uid), BLOB(&submission->unique)),
+               TO(submission->ids.first), TO(submission->ids.last));
 }
 
 /* Keys, names and dependencies must see every job that their user submitted before. */

@@ -127,13 +127,14 @@ static int64_t seek_rows(struct walk *walk, int64_t from)
                         "SELECT id, account, phase FROM jobs WHERE id >= ? ORDER BY id", INT(from));
 
     for (size_t count = 0; count < store->accounts.count; count++) {
-        if (!rows_next(&rows))
+        int64_t id, account_id, phase;
+
+        if (!rows_read(&rows, TO(id), TO(account_id), TO(phase)))
             return 0;
-        int64_t id = rows_integer(&rows);
-        const struct account *account = accounts_find(store, rows_integer(&rows));
+        const struct account *account = accounts_find(store, account_id);
 
         if (!account || (accounts_selected(account, walk->selector) &&
-                         is_in_bounds(walk, id, (uint64_t)rows_integer(&rows) % PHASE_COUNT)))
+                         is_in_bounds(walk, id, (uint64_t)phase % PHASE_COUNT)))
             return id;
         slice_count(store, count % 16 == 15);
     }
@@ -167,7 +168,7 @@ static bool skip_old(struct walk *walk, int64_t id)
     return true;
 }
 
-bool walk_next(struct walk *walk, struct job *job)
+bool walk_next(struct walk *walk)
 {
     while (!slice_is_over(walk->store)) {
         int64_t id = seek(walk);
@@ -179,9 +180,9 @@ bool walk_next(struct walk *walk, struct job *job)
         if (skip_old(walk, id))
             continue;
         walk->at = id;
-        if (!job_rows_load(walk->store, id, job) || !phase_in(job->phase, walk->phases))
+        if (!job_rows_load(walk->store, id, &walk->job) || !phase_in(walk->job.phase, walk->phases))
             continue;
-        const struct job_facts facts = job_facts(job);
+        const struct job_facts facts = job_facts(&walk->job);
         if (selector_matches(walk->selector, &facts))
             return true;
     }
@@ -190,6 +191,7 @@ bool walk_next(struct walk *walk, struct job *job)
 
 void walk_free(struct walk *walk)
 {
+    job_free(&walk->job);
     free(walk->cells.items);
 }
 
@@ -203,13 +205,9 @@ int64_t walk_latest(struct store *store, uint32_t uid, int64_t id)
 
 static struct range read_range(struct rows query)
 {
-    AUTO_ROWS struct rows rows = query;
     struct range ids = {0};
 
-    if (rows_next(&rows)) {
-        ids.first = rows_integer(&rows);
-        ids.last = rows_integer(&rows);
-    }
+    rows_first(query, TO(ids.first), TO(ids.last));
     return ids;
 }
 

@@ -20,6 +20,7 @@ struct walk {
     bool backwards;
     int64_t finished_from, queued_until; /* further bounds on a forward walk; 0 for none */
 
+    struct job job;   /* the latest match */
     bool is_complete; /* set when no job is left; otherwise the slice ran out */
     bool has_cells;
     struct range active;   /* ids among which some job is recent enough */
@@ -29,8 +30,7 @@ struct walk {
 
 #define AUTO_WALK __attribute__((cleanup(walk_free)))
 
-/* Replaces `job` with the next match. */
-bool walk_next(struct walk *walk, struct job *job);
+bool walk_next(struct walk *walk);
 void walk_free(struct walk *walk);
 
 /* The user's highest id up to `id`, or 0. */

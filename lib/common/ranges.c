@@ -52,6 +52,13 @@ bool ranges_parse(struct ranges *ranges, const char *text, struct problem *probl
     return true;
 }
 
+void ranges_add_text(struct ranges *ranges, const char *text)
+{
+    struct problem unused;
+
+    ranges_parse(ranges, text ? text : "", &unused);
+}
+
 void ranges_add(struct ranges *ranges, int64_t first, int64_t last)
 {
     *ARRAY_ADD(ranges->list) = (struct range){first, last};

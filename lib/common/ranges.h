@@ -25,6 +25,8 @@ struct ranges {
 /* Adds the parts of `text`, which commas or white space divide, in the order written.
  * Ids run from 1 to JOB_ID_MAX. */
 bool ranges_parse(struct ranges *ranges, const char *text, struct problem *problem);
+/* The same for text that was checked before. NULL is empty. */
+void ranges_add_text(struct ranges *ranges, const char *text);
 void ranges_add(struct ranges *ranges, int64_t first, int64_t last);
 /* Sorts the list and joins ranges that overlap or touch. */
 void ranges_merge(struct ranges *ranges);
