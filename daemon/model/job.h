@@ -31,6 +31,7 @@ enum phase {
 #define PHASE_BIT(phase) (1U << (phase))
 #define PHASES_WAITING (PHASE_BIT(PHASE_CLAIMED) - 1)
 #define PHASES_QUEUED (PHASE_BIT(PHASE_RUNNING) - 1)
+/* Handed to the scheduler. */
 #define PHASES_OUT (PHASE_BIT(PHASE_CLAIMED) | PHASE_BIT(PHASE_RUNNING))
 #define PHASES_UNFINISHED (PHASE_BIT(PHASE_SUCCEEDED) - 1)
 #define PHASES_ALL (PHASE_BIT(PHASE_COUNT) - 1)
@@ -53,7 +54,7 @@ enum job_flag {
     JOB_TAKES_INPUT = 1 << 12, /* its submitter's standard input */
 };
 
-/* A queue is a queue within a group: a child's own, by its index, or one of these. */
+/* A run queue of a group: a child's own, by its index, or one of these. */
 enum {
     QUEUE_SHARED = -1,
     QUEUE_HOOKS = -2,

@@ -126,7 +126,7 @@ struct taken_offer {
 
 struct board;
 
-/* Calls on a group's board, where runners help themselves to the jobs that are next in line. */
+/* Calls on a group's board, from which runners take the jobs that are next in line. */
 struct board_port {
     /* May be NULL. */
     struct board *(*open)(void);

@@ -9,17 +9,17 @@ struct account *accounts_find(const struct store *store, int64_t id)
     return (uint64_t)id < store->accounts_by_id.count ? store->accounts_by_id.items[id] : NULL;
 }
 
-static struct owner *owner_of(struct store *store, uint32_t uid)
+static struct user_count *user_count_of(struct store *store, uint32_t uid)
 {
-    struct owner *owner;
+    struct user_count *user;
 
-    HASH_FIND(hh, store->owners, &uid, sizeof(uid), owner);
-    if (!owner) {
-        owner = xalloc(sizeof(*owner));
-        owner->uid = uid;
-        HASH_ADD(hh, store->owners, uid, sizeof(uid), owner);
+    HASH_FIND(hh, store->users, &uid, sizeof(uid), user);
+    if (!user) {
+        user = xalloc(sizeof(*user));
+        user->uid = uid;
+        HASH_ADD(hh, store->users, uid, sizeof(uid), user);
     }
-    return owner;
+    return user;
 }
 
 static struct account *add(struct store *store, int64_t id, struct stored_group *group,
@@ -28,7 +28,7 @@ static struct account *add(struct store *store, int64_t id, struct stored_group 
     struct account *account = xalloc(sizeof(*account));
     struct account **place = ARRAY_ADD(group->accounts);
 
-    *account = (struct account){id, group, uid, .owner = owner_of(store, uid)};
+    *account = (struct account){id, group, uid, .user = user_count_of(store, uid)};
     *ARRAY_ADD(store->accounts) = account;
     while (store->accounts_by_id.count <= (size_t)id)
         *ARRAY_ADD(store->accounts_by_id) = NULL;
@@ -89,7 +89,7 @@ void accounts_load(struct store *store)
 
 void accounts_unload(struct store *store)
 {
-    HASH_FREE_ALL(store->owners, free);
+    HASH_FREE_ALL(store->users, free);
     ARRAY_FOREACH(account, store->accounts)
         free(*account);
     store->accounts.count = store->accounts_by_id.count = 0;
@@ -155,7 +155,7 @@ void accounts_save(struct store *store, struct round *round)
 static void count_queued(struct account *account, int64_t change)
 {
     account->group->queued += change;
-    account->owner->queued += change;
+    account->user->queued += change;
     account->group->counts_changed = true;
 }
 
@@ -203,7 +203,7 @@ bool accounts_admit(struct store *store, const struct arrival *arrival, struct p
                                .daemon_life = store->round->life,
                                .runner_trouble = store->round->runner_trouble,
                                .queued = group->queued,
-                               .queued_by_user = owner_of(store, arrival->uid)->queued,
+                               .queued_by_user = user_count_of(store, arrival->uid)->queued,
                                .max_queued_per_user = store->round->max_queued_per_user,
                            },
                            problem);

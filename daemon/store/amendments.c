@@ -1,4 +1,4 @@
-/* Cancel, retry, hold, release and edit. */
+/* Applies cancel, retry, hold, release and edit to the selected jobs. */
 #include <inttypes.h>
 
 #include "store/accounts.h"
@@ -7,8 +7,9 @@
 #include "store/dependents.h"
 #include "store/edits.h"
 #include "store/handlers.h"
+#include "store/job_ids.h"
+#include "store/job_scan.h"
 #include "store/moves.h"
-#include "store/walk.h"
 
 enum effect {
     CHANGED,
@@ -151,43 +152,43 @@ static bool change_jobs(struct store *store, struct amendment *amendment)
     uint32_t phases = amendment->selector.ids.list.count ? PHASES_ALL : amendment_phases(amendment);
     int64_t unmade = first_unmade(store, amendment);
     bool may_wait = unmade && space_allows_starts(store->space);
-    AUTO_WALK struct walk walk = {store, &amendment->selector, phases, .at = amendment->cursor,
-                                  .until = may_wait ? unmade - 1 : amendment->last_id};
+    AUTO_SCAN struct job_scan scan = {store, &amendment->selector, phases, .at = amendment->cursor,
+                                      .until = may_wait ? unmade - 1 : amendment->last_id};
 
-    while (walk.until && !problem->kind && catch_up(store, amendment) && walk_next(&walk)) {
-        amendment->latest_owner = walk.job.uid;
-        change_job(store, amendment, &walk.job);
+    while (scan.until && !problem->kind && catch_up(store, amendment) && job_scan_next(&scan)) {
+        amendment->latest_owner = scan.job.uid;
+        change_job(store, amendment, &scan.job);
     }
-    amendment->cursor = walk.at;
-    if (walk.is_complete && unmade && !may_wait)
+    amendment->cursor = scan.at;
+    if (scan.is_complete && unmade && !may_wait)
         problem_set(problem, PROBLEM_UNAVAILABLE,
                     "jobs from %" PRId64 " on cannot be changed until the disk has room", unmade);
     if (problem->kind && amendment->changed > 0)
         problem_set(problem, problem->kind, "%s (%" PRId64 " jobs before it were changed)",
                     problem->message, amendment->changed);
-    return (walk.is_complete || !walk.until) && !unmade && !problem->kind;
+    return (scan.is_complete || !scan.until) && !unmade && !problem->kind;
 }
 
 /* Whether no job of the selection, in whatever state, is still being ended by a cancel. */
 static bool cancels_are_over(struct store *store, struct amendment *amendment)
 {
     struct selector selector = amendment->selector;
-    AUTO_WALK struct walk walk = {store, &selector, PHASES_OUT, .at = amendment->cursor,
-                                  .until = amendment->last_id};
+    AUTO_SCAN struct job_scan scan = {store, &selector, PHASES_OUT, .at = amendment->cursor,
+                                      .until = amendment->last_id};
 
     selector.phases = PHASES_ALL;
     selector.since_at_ms = amendment->request.kind == REQUEST_RETRY ? 0 : selector.since_at_ms;
-    while (!amendment->request.waits && walk_next(&walk))
-        amendment->request.waits = walk.job.flags & JOB_CANCEL_ASKED;
-    amendment->cursor = walk.is_complete ? 0 : walk.at - amendment->request.waits;
-    return walk.is_complete;
+    while (!amendment->request.waits && job_scan_next(&scan))
+        amendment->request.waits = scan.job.flags & JOB_CANCEL_ASKED;
+    amendment->cursor = scan.is_complete ? 0 : scan.at - amendment->request.waits;
+    return scan.is_complete;
 }
 
 static bool check_selection(struct store *store, struct amendment *amendment)
 {
     if (!amendment->last_id)
         amendment->last_id = store->last_id;
-    return walk_check_selector(store, &amendment->selector, &amendment->request.problem);
+    return job_ids_check_selector(store, &amendment->selector, &amendment->request.problem);
 }
 
 /* Only its end makes a cancelled job one that can be retried. */

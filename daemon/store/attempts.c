@@ -133,7 +133,7 @@ static void apply_to_hook(struct store *store, const struct report *report)
 }
 
 /* The index of the next report on the same attempt, or 0. */
-static size_t find_sequel(const struct round *round, size_t index)
+static size_t find_next_report(const struct round *round, size_t index)
 {
     const struct ticket ticket = round->reports.items[index].ticket;
 
@@ -147,15 +147,15 @@ static size_t find_sequel(const struct round *round, size_t index)
 static void apply_to_job(struct store *store, size_t index, struct job *jobs)
 {
     const struct report *report = &store->round->reports.items[index];
-    size_t sequel = report->kind == REPORT_STARTED ? find_sequel(store->round, index) : 0;
-    struct job *job = &jobs[sequel ? sequel : index];
+    size_t next = report->kind == REPORT_STARTED ? find_next_report(store->round, index) : 0;
+    struct job *job = &jobs[next ? next : index];
 
     if (!job->id && !job_rows_load(store, report->ticket.id, job))
         sql_fail_damaged(&store->sql, "a running job is missing");
     if (store->sql.error)
         return;
     if (report->kind == REPORT_STARTED)
-        start(store, job, report, sequel != 0);
+        start(store, job, report, next != 0);
     else if (report->kind == REPORT_ENDED)
         end(store, job, report);
     else

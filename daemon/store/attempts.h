@@ -1,4 +1,4 @@
-/* What became of claimed jobs. */
+/* Stores the starts and results of claimed jobs and hooks, and reads attempts back. */
 #pragma once
 
 #include "store/state.h"

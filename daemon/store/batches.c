@@ -2,8 +2,8 @@
 
 #include "store/accounts.h"
 #include "store/groups.h"
+#include "store/job_scan.h"
 #include "store/moves.h"
-#include "store/walk.h"
 
 void batches_make_job(struct store *store, const struct origin *origin, int64_t id,
                       struct options *own, const struct bytes *items, bool is_run)
@@ -30,9 +30,9 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
     };
     options_apply(options, &job, origin->submitted_at_ms);
     if (options_have_dependencies(origin->shared))
-        links_apply(store, &job, origin->shared, &origin->scope);
+        dependency_changes_apply(store, &job, origin->shared, &origin->scope);
     if (own && options_have_dependencies(own))
-        links_apply(store, &job, own, &origin->scope);
+        dependency_changes_apply(store, &job, own, &origin->scope);
     if (origin->batch && id > store->last_format_1_id)
         accounts_count_unmade(job_rows_account(store, &job), is_run ? -JOB_RUN_LENGTH : -1);
     moves_create(store, &job,
@@ -161,7 +161,7 @@ static bool stop_one(struct store *store)
 {
     struct selector jobs = selector_of_user(EVERY_USER);
     struct range ids = {0};
-    AUTO_WALK struct walk walk = {store, &jobs, .phases = PHASES_WAITING};
+    AUTO_SCAN struct job_scan scan = {store, &jobs, .phases = PHASES_WAITING};
     int64_t batch = 0, is_expanding = 0;
 
     store->has_stopping_batches =
@@ -170,9 +170,9 @@ static bool stop_one(struct store *store)
                                           "ORDER BY next_id IS NOT NULL, last_id - first_id"),
                    TO(batch), TO(ids.first), TO(ids.last), TO(is_expanding));
     jobs.ids = (struct ranges){.list = {&ids, 1, 1}};
-    while (batch && walk_next(&walk))
-        moves_cancel(store, &walk.job, JOB_BATCH_STOPPED);
-    if (!walk.is_complete || is_expanding)
+    while (batch && job_scan_next(&scan))
+        moves_cancel(store, &scan.job, JOB_BATCH_STOPPED);
+    if (!scan.is_complete || is_expanding)
         return false;
     sql_run(&store->sql, "UPDATE batches SET stopping = 0 WHERE id = ?", INT(batch));
     return true;

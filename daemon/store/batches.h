@@ -2,8 +2,8 @@
  * stored, so a crash in between only delays the rest. */
 #pragma once
 
+#include "store/dependency_changes.h"
 #include "store/job_rows.h"
-#include "store/links.h"
 
 /* What the jobs of a submission have in common. */
 struct origin {

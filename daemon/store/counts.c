@@ -1,20 +1,21 @@
-/* Counts the jobs that a client waits for: from the tallies or the index where that is enough. */
+/* Counts the jobs that a client waits for: from the accounts or the index where that is enough. */
 #include "store/accounts.h"
 #include "store/groups.h"
 #include "store/handlers.h"
+#include "store/job_ids.h"
 #include "store/job_rows.h"
-#include "store/views.h"
-#include "store/walk.h"
+#include "store/job_scan.h"
+#include "store/job_views.h"
 
 #define IDS_PER_COUNT 4096
 
-static void add(struct job_count *counting, const struct stored_group *group, enum phase phase,
-                int64_t count)
+static void add(struct job_count *count, const struct stored_group *group, enum phase phase,
+                int64_t jobs)
 {
-    counting->found[phase_state(phase)] += count;
-    if (count > 0 && group->state.drain.life == LIFE_TERMINATED &&
+    count->found[phase_state(phase)] += jobs;
+    if (jobs > 0 && group->state.drain.life == LIFE_TERMINATED &&
         phase_in(phase, PHASES_UNFINISHED))
-        counting->stranded_in = group->state.id;
+        count->stranded_in = group->state.id;
 }
 
 static int64_t count_cell(struct store *store, const struct account *account, enum phase phase,
@@ -29,65 +30,65 @@ static int64_t count_cell(struct store *store, const struct account *account, en
 }
 
 /* Without `ids`, every job. */
-static void count_cells(struct store *store, struct job_count *counting, const struct range *ids)
+static void count_cells(struct store *store, struct job_count *count, const struct range *ids)
 {
     ARRAY_FOREACH(account, store->accounts) {
-        if (!accounts_selected(*account, &counting->selector))
+        if (!accounts_selected(*account, &count->selector))
             continue;
         for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
-            if (phase_in(phase, counting->selector.phases))
-                add(counting, (*account)->group, phase, count_cell(store, *account, phase, ids));
+            if (phase_in(phase, count->selector.phases))
+                add(count, (*account)->group, phase, count_cell(store, *account, phase, ids));
     }
 }
 
-static bool count_ranges(struct store *store, struct job_count *counting)
+static bool count_ranges(struct store *store, struct job_count *count)
 {
     for (const struct range *range;
-         counting->cursor < store->last_id &&
-         (range = ranges_seek(&counting->selector.ids, counting->cursor + 1));) {
-        struct range ids = {range->first > counting->cursor ? range->first : counting->cursor + 1,
+         count->cursor < store->last_id &&
+         (range = ranges_seek(&count->selector.ids, count->cursor + 1));) {
+        struct range ids = {range->first > count->cursor ? range->first : count->cursor + 1,
                             range->last};
 
         if (slice_is_over(store))
             return false;
         if (ids.last - ids.first > IDS_PER_COUNT)
             ids.last = ids.first + IDS_PER_COUNT;
-        if (counting->selector.phases == PHASES_ALL &&
-            !walk_check_unpruned(store, ids, &counting->request.problem))
+        if (count->selector.phases == PHASES_ALL &&
+            !job_ids_check_unpruned(store, ids, &count->request.problem))
             return false;
-        count_cells(store, counting, &ids);
+        count_cells(store, count, &ids);
         slice_count(store, (ids.last - ids.first) / 128);
-        counting->cursor = ids.last;
+        count->cursor = ids.last;
     }
     return true;
 }
 
-static bool count_one_by_one(struct store *store, struct job_count *counting)
+static bool count_one_by_one(struct store *store, struct job_count *count)
 {
-    AUTO_WALK struct walk walk = {store, &counting->selector, PHASES_ALL, .at = counting->cursor};
+    AUTO_SCAN struct job_scan scan = {store, &count->selector, PHASES_ALL, .at = count->cursor};
 
-    while (walk_next(&walk))
-        add(counting, groups_find(store, walk.job.group), walk.job.phase, 1);
-    counting->cursor = walk.at;
-    return walk.is_complete;
+    while (job_scan_next(&scan))
+        add(count, groups_find(store, scan.job.group), scan.job.phase, 1);
+    count->cursor = scan.at;
+    return scan.is_complete;
 }
 
 void counts_take(struct store *store, struct request *request)
 {
-    struct job_count *counting = CONTAINER_OF(request, struct job_count, request);
-    struct selector *selector = &counting->selector;
+    struct job_count *count = CONTAINER_OF(request, struct job_count, request);
+    struct selector *selector = &count->selector;
 
-    if (!walk_check_selector(store, selector, &request->problem))
+    if (!job_ids_check_selector(store, selector, &request->problem))
         return;
     int64_t single = selector_single_id(selector);
     if (single || selector->label.size || selector->since_at_ms || selector->late_phases) {
-        request->finished = count_one_by_one(store, counting);
+        request->finished = count_one_by_one(store, count);
     } else if (selector->ids.list.count > 0) {
-        request->finished = count_ranges(store, counting);
+        request->finished = count_ranges(store, count);
     } else {
-        count_cells(store, counting, NULL);
+        count_cells(store, count, NULL);
         request->finished = true;
     }
-    if (single && request->finished && job_rows_load(store, single, &counting->view.job))
-        views_fill(store, &counting->view, NULL);
+    if (single && request->finished && job_rows_load(store, single, &count->view.job))
+        job_views_fill(store, &count->view, NULL);
 }

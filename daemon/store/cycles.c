@@ -3,11 +3,11 @@
 #include <inttypes.h>
 
 #include "store/dependencies.h"
+#include "store/job_scan.h"
 #include "store/wait_graph.h"
-#include "store/walk.h"
 
 /* How many of a job's broken dependencies a retry brings back. */
-struct mended {
+struct retried_parents {
     UT_hash_handle hh;
     int64_t job, count;
 };
@@ -16,7 +16,7 @@ struct cycle_check {
     struct wait_graph graph;
     struct cycle_search search;
     struct id_set selected;
-    struct mended *mended;
+    struct retried_parents *retried_parents;
     ARRAY(int64_t) jobs; /* those that are to change */
     bool has_selected;
     size_t expanded, searched; /* of `jobs` */
@@ -25,7 +25,7 @@ struct cycle_check {
 
 static void check_free(struct cycle_check *check)
 {
-    HASH_FREE_ALL(check->mended, free);
+    HASH_FREE_ALL(check->retried_parents, free);
     id_set_free(&check->selected);
     wait_graph_free(&check->graph);
     cycle_search_free(&check->search);
@@ -51,7 +51,7 @@ static bool may_make_cycle(struct store *store, const struct amendment *amendmen
 }
 
 /* A check holds only while nothing else changes what the same user's jobs wait for. */
-static bool has_rival(const struct store *store, const struct amendment *own, bool needs_check)
+static bool has_conflict(const struct store *store, const struct amendment *own, bool needs_check)
 {
     ARRAY_FOREACH(other, store->amendments)
         if ((*other)->is_changing_waits && !request_is_over(&(*other)->request) &&
@@ -86,7 +86,7 @@ static bool begin(struct store *store, struct amendment *amendment)
         return false;
     bool needs_check = may_make_cycle(store, amendment);
 
-    if (has_rival(store, amendment, needs_check))
+    if (has_conflict(store, amendment, needs_check))
         return false;
     amendment->is_changing_waits = true;
     amendment->check = needs_check ? check_new(store, amendment) : NULL;
@@ -103,37 +103,37 @@ static void add_change(struct cycle_check *check, const struct job *job)
 static bool add_selected(struct store *store, struct amendment *amendment)
 {
     struct cycle_check *check = amendment->check;
-    AUTO_WALK struct walk walk = {store, &amendment->selector, amendment_phases(amendment),
-                                  .at = check->cursor, .until = amendment->last_id};
+    AUTO_SCAN struct job_scan scan = {store, &amendment->selector, amendment_phases(amendment),
+                                      .at = check->cursor, .until = amendment->last_id};
 
-    while (walk_next(&walk)) {
-        if (!amendment_applies(amendment, &walk.job))
+    while (job_scan_next(&scan)) {
+        if (!amendment_applies(amendment, &scan.job))
             continue;
-        id_set_add(&check->selected, walk.job.id);
-        if (walk.job.broken == 0)
-            add_change(check, &walk.job);
+        id_set_add(&check->selected, scan.job.id);
+        if (scan.job.broken == 0)
+            add_change(check, &scan.job);
     }
     /* A job may have failed since the check began, and its dependents must know. */
     check->has_selected =
-        walk.is_complete && dependencies_are_settled(store, amendment->selector.uid);
-    check->cursor = check->has_selected ? 0 : walk.at;
+        scan.is_complete && dependencies_are_settled(store, amendment->selector.uid);
+    check->cursor = check->has_selected ? 0 : scan.at;
     return check->has_selected;
 }
 
 /* Counts one more of its broken dependencies as retried. True if that was the last. */
-static bool mend(struct cycle_check *check, const struct job *job)
+static bool count_retried_parent(struct cycle_check *check, const struct job *job)
 {
-    struct mended *mended;
+    struct retried_parents *entry;
 
     if (job->broken <= 1)
         return true;
-    HASH_FIND(hh, check->mended, &job->id, sizeof(job->id), mended);
-    if (!mended) {
-        mended = xalloc(sizeof(*mended));
-        mended->job = job->id;
-        HASH_ADD(hh, check->mended, job, sizeof(mended->job), mended);
+    HASH_FIND(hh, check->retried_parents, &job->id, sizeof(job->id), entry);
+    if (!entry) {
+        entry = xalloc(sizeof(*entry));
+        entry->job = job->id;
+        HASH_ADD(hh, check->retried_parents, job, sizeof(entry->job), entry);
     }
-    return ++mended->count >= job->broken;
+    return ++entry->count >= job->broken;
 }
 
 /* A job with broken dependencies comes back only if the retry brings back all of those. */
@@ -147,7 +147,7 @@ static void follow_parent(struct store *store, struct cycle_check *check, int64_
         sql_integer(&store->sql,
                     "SELECT 1 FROM dependencies WHERE parent = ? AND child = ? AND must_succeed",
                     INT(parent), INT(id)) &&
-        mend(check, &job))
+        count_retried_parent(check, &job))
         add_change(check, &job);
 }
 

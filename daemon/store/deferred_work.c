@@ -3,9 +3,10 @@
 #include "store/batches.h"
 #include "store/dependents.h"
 #include "store/groups.h"
+#include "store/job_ids.h"
+#include "store/job_scan.h"
 #include "store/moves.h"
 #include "store/removal.h"
-#include "store/walk.h"
 
 void deferred_work_follow_clock(struct store *store)
 {
@@ -53,16 +54,16 @@ static void release_due(struct store *store)
 static bool reassign(struct store *store, struct stored_group *group)
 {
     struct selector selector = selector_of_user(EVERY_USER);
-    AUTO_WALK struct walk walk = {store, &selector, PHASE_BIT(PHASE_READY),
-                                  .at = group->reassign_from - 1};
+    AUTO_SCAN struct job_scan scan = {store, &selector, PHASE_BIT(PHASE_READY),
+                                      .at = group->reassign_from - 1};
 
     selector.group = group->state.id;
-    while (walk_next(&walk)) {
-        walk.job.queue = QUEUE_SHARED;
-        moves_enter(store, &walk.job, PHASE_READY, NULL);
+    while (job_scan_next(&scan)) {
+        scan.job.queue = QUEUE_SHARED;
+        moves_enter(store, &scan.job, PHASE_READY, NULL);
     }
-    groups_set_reassign(store, group, walk.is_complete ? 0 : walk.at + 1);
-    return walk.is_complete;
+    groups_set_reassign(store, group, scan.is_complete ? 0 : scan.at + 1);
+    return scan.is_complete;
 }
 
 static void reassign_groups(struct store *store)
@@ -85,11 +86,12 @@ static bool serve_users(struct store *store, const char *query,
     return rows_only_integer(sql_prepare(&store->sql, query, &INT(0), 1));
 }
 
-static void write_links(struct store *store)
+static void change_dependencies(struct store *store)
 {
-    if (store->has_links && space_allows_starts(store->space))
-        store->has_links =
-            serve_users(store, "SELECT min(uid) + 1 FROM links WHERE uid >= ?", links_write);
+    if (store->has_dependency_changes && space_allows_starts(store->space))
+        store->has_dependency_changes =
+            serve_users(store, "SELECT min(uid) + 1 FROM dependency_changes WHERE uid >= ?",
+                        dependency_changes_resume);
 }
 
 static void update_dependents(struct store *store)
@@ -102,8 +104,8 @@ static void update_dependents(struct store *store)
 void deferred_work_do(struct store *store)
 {
     static void (*const kinds[])(struct store *) = {
-        release_due, reassign_groups,   batches_expand,   batches_stop_failing,
-        write_links, update_dependents, removal_carry_on,
+        release_due,         reassign_groups,   batches_expand,   batches_stop_failing,
+        change_dependencies, update_dependents, removal_carry_on,
     };
     struct round *round = store->round;
 
@@ -112,12 +114,13 @@ void deferred_work_do(struct store *store)
         slice_begin(store, SLICE_MS);
         kinds[i](store);
     }
-    round->unmade = walk_unmade(store);
-    round->starved =
-        (round->unmade.first || store->has_links) && !space_allows_starts(store->space);
+    round->unmade = job_ids_unmade(store);
+    round->starved = (round->unmade.first || store->has_dependency_changes) &&
+                     !space_allows_starts(store->space);
     round->next_due_ms = store->next_due_ms;
-    round->has_deferred_work |= store->has_pending_dependents ||
-                                store->next_due_ms <= round->now_ms || removal_is_owed(store) ||
-                                (!round->starved && (round->unmade.first || store->has_links ||
-                                                     store->has_stopping_batches));
+    round->has_deferred_work |=
+        store->has_pending_dependents || store->next_due_ms <= round->now_ms ||
+        removal_is_owed(store) ||
+        (!round->starved &&
+         (round->unmade.first || store->has_dependency_changes || store->has_stopping_batches));
 }

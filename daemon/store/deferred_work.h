@@ -1,4 +1,5 @@
-/* Work that the store owes: stored, so it survives a crash, and done a slice in each round. */
+/* Long work that the store has yet to do: stored, so it survives a crash, and done a slice in each
+ * round. */
 #pragma once
 
 #include "store/state.h"

@@ -37,14 +37,15 @@ void dependencies_list(struct store *store, const struct job *job,
         ranges_merge(&after[kind]);
 }
 
-/* Root may have linked any user's jobs. */
+/* Root may have given dependencies to any user's jobs. */
 bool dependencies_are_settled(struct store *store, uint32_t uid)
 {
-    return !(store->has_pending_dependents || store->has_links || store->has_expanding_batches) ||
+    return !(store->has_pending_dependents || store->has_dependency_changes ||
+             store->has_expanding_batches) ||
            !sql_integer(&store->sql,
                         "SELECT 1 FROM pending_dependents WHERE uid BETWEEN ?1 AND ?2 UNION ALL "
-                        "SELECT 1 FROM links WHERE uid BETWEEN ?1 AND ?2 UNION ALL "
-                        "SELECT 1 FROM links WHERE uid = 0 UNION ALL "
+                        "SELECT 1 FROM dependency_changes WHERE uid BETWEEN ?1 AND ?2 UNION ALL "
+                        "SELECT 1 FROM dependency_changes WHERE uid = 0 UNION ALL "
                         "SELECT 1 FROM batches WHERE uid BETWEEN ?1 AND ?2 AND next_id IS NOT NULL",
                         INT(uid == EVERY_USER ? 0 : uid), INT(uid));
 }

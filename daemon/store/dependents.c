@@ -9,7 +9,7 @@ struct edge {
     enum verdict old, new;
 };
 
-/* One that is not admitted stays skipped, and the retries under way hear of it. */
+/* One that is not admitted stays skipped, and the retries under way count it. */
 static void revive(struct store *store, struct job *job, const struct ranges *closed_groups)
 {
     struct problem refusal = {0};
@@ -30,10 +30,11 @@ static void revive(struct store *store, struct job *job, const struct ranges *cl
 }
 
 /* Whether an edit may have dropped dependencies of the job that are yet to be deleted. */
-static bool may_be_relinked(struct store *store, const struct job *job)
+static bool may_lose_dependencies(struct store *store, const struct job *job)
 {
-    return store->has_links && space_allows_starts(store->space) &&
-           sql_integer(&store->sql, "SELECT 1 FROM links WHERE uid IN (0, ?)", INT(job->uid));
+    return store->has_dependency_changes && space_allows_starts(store->space) &&
+           sql_integer(&store->sql, "SELECT 1 FROM dependency_changes WHERE uid IN (0, ?)",
+                       INT(job->uid));
 }
 
 /* False if it must wait, for a cancel or an edit of the dependent to be carried out. */
@@ -46,7 +47,7 @@ static bool update_edge(struct store *store, const struct edge *edge,
     bool was_broken = job.broken > 0;
 
     if (exists && (moves_is_pending(store, &job, REQUEST_BIT(REQUEST_CANCEL)) ||
-                   (breaks && may_be_relinked(store, &job))))
+                   (breaks && may_lose_dependencies(store, &job))))
         return false;
     sql_run(&store->sql,
             "UPDATE OR FAIL dependencies SET verdict = ? "

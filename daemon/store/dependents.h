@@ -3,5 +3,5 @@
 
 #include "store/job_rows.h"
 
-/* Works through what is owed to the dependents of a user's jobs, within the current slice. */
+/* Updates the dependents of a user's ended or retried jobs, within the current slice. */
 void dependents_update(struct store *store, uint32_t uid);

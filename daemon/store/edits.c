@@ -1,19 +1,19 @@
 #include "store/edits.h"
 
 #include "store/accounts.h"
-#include "store/links.h"
+#include "store/dependency_changes.h"
+#include "store/job_scan.h"
 #include "store/moves.h"
-#include "store/walk.h"
 
 static bool count_selected(struct store *store, struct amendment *amendment)
 {
-    AUTO_WALK struct walk walk = {store, &amendment->selector, PHASES_WAITING,
-                                  .at = amendment->count.cursor, .until = amendment->last_id};
+    AUTO_SCAN struct job_scan scan = {store, &amendment->selector, PHASES_WAITING,
+                                      .at = amendment->count.cursor, .until = amendment->last_id};
 
-    while (!amendment->count.is_complete && walk_next(&walk))
+    while (!amendment->count.is_complete && job_scan_next(&scan))
         amendment->count.jobs++;
-    amendment->count.cursor = walk.at;
-    return amendment->count.is_complete |= walk.is_complete;
+    amendment->count.cursor = scan.at;
+    return amendment->count.is_complete |= scan.is_complete;
 }
 
 bool edits_check(struct store *store, struct amendment *amendment)
@@ -22,8 +22,8 @@ bool edits_check(struct store *store, struct amendment *amendment)
 
     return (outline->outside.count == 0 && !outline->wants_last) ||
            (count_selected(store, amendment) &&
-            links_check(store, outline, &amendment->request, amendment->count.jobs,
-                        &amendment->request.problem));
+            dependency_changes_check(store, outline, &amendment->request, amendment->count.jobs,
+                                     &amendment->request.problem));
 }
 
 bool edits_apply(struct store *store, struct amendment *amendment, struct job *job)
@@ -52,7 +52,7 @@ bool edits_apply(struct store *store, struct amendment *amendment, struct job *j
     if ((moves || job->slots != before.slots) && !accounts_admit(store, &arrival, problem))
         return false;
     job_rows_update_options(store, job);
-    links_apply(store, job, &options, &scope);
+    dependency_changes_apply(store, job, &options, &scope);
     slice_count(store, (int64_t)amendment->options.size / 64);
     moves_apply(store, &before, job, PHASE_AS_FITS, NULL);
     return true;

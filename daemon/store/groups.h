@@ -1,4 +1,4 @@
-/* Groups, their shutdowns, and the counts of their jobs. */
+/* The stored groups and shutdowns, and their copy in memory. */
 #pragma once
 
 #include "store/state.h"
@@ -6,7 +6,7 @@
 #define STORED_GROUPS_FOREACH(each, store)                                                         \
     for (struct stored_group * (each) = (store)->groups; (each); (each) = (each)->hh.next)
 
-/* Reads the mirror, and adds the records to a round. */
+/* Reads them into memory, and adds their states to a round. */
 void groups_load(struct store *store, struct round *snapshot);
 void groups_unload(struct store *store);
 /* Writes the round's groups and the daemon's shutdown. */

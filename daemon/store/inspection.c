@@ -1,14 +1,15 @@
-/* One job, and its output. */
+/* Answers the requests for one job and for its output. */
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "store/attempts.h"
 #include "store/handlers.h"
+#include "store/job_ids.h"
 #include "store/job_rows.h"
+#include "store/job_scan.h"
+#include "store/job_views.h"
 #include "store/outputs.h"
-#include "store/views.h"
-#include "store/walk.h"
 
 #define INLINE_BYTES (64 << 10)
 
@@ -17,7 +18,7 @@ static bool load_view(struct store *store, struct inspection *inspection)
     struct selector *selector = &inspection->selector;
     struct problem *problem = &inspection->request.problem;
     if (selector->unchecked.wants_last) {
-        int64_t latest = walk_latest(store, selector->owner_of_last, INT64_MAX);
+        int64_t latest = job_scan_latest(store, selector->owner_of_last, INT64_MAX);
 
         selector->unchecked.wants_last = false;
         ranges_add(&selector->ids, latest, latest);
@@ -28,10 +29,10 @@ static bool load_view(struct store *store, struct inspection *inspection)
     if (selector_is_checked(selector))
         ranges_add(&selector->unchecked, id, id);
     inspection->request.finished = true;
-    if (!walk_check_selector(store, selector, problem) ||
+    if (!job_ids_check_selector(store, selector, problem) ||
         !job_rows_load(store, selector_single_id(selector), &inspection->view.job))
         return false;
-    views_fill(store, &inspection->view, NULL);
+    job_views_fill(store, &inspection->view, NULL);
     return true;
 }
 
@@ -40,7 +41,7 @@ void inspection_show(struct store *store, struct request *request)
     struct inspection *inspection = CONTAINER_OF(request, struct inspection, request);
 
     if (load_view(store, inspection))
-        views_add_details(store, &inspection->view);
+        job_views_add_details(store, &inspection->view);
 }
 
 static bool read_inline(int file, int64_t offset, int64_t size, struct bytes *data)

@@ -14,7 +14,8 @@
 /* What a job's row holds besides a struct job. */
 struct job_command {
     const struct bytes *argv, *env;
-    /* With is_run, `argv` is JOB_RUN_LENGTH of them: for the job, and its like at the next ids. */
+    /* With is_run, `argv` is JOB_RUN_LENGTH of them: for the job, and for copies of it at the next
+     * ids. */
     bool is_run;
     const char *name, *cwd, *unique;
 };
@@ -38,7 +39,7 @@ struct job_details {
 void job_rows_load_details(struct store *store, const struct job *job, struct job_details details);
 
 struct account *job_rows_account(struct store *store, const struct job *job);
-/* The lowest unfinished id that shares the job's key and has, or lacks, the turn; else 0. */
+/* The lowest unfinished id that shares the job's key and holds it, or does not; else 0. */
 int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool holds_key);
 /* Whether an unfinished job of another submission has the job's unique name. */
 bool job_rows_name_is_taken(struct store *store, const struct job *job);

@@ -1,7 +1,9 @@
+/* Answers a request to list jobs, one page in each round. */
 #include "store/accounts.h"
 #include "store/handlers.h"
-#include "store/views.h"
-#include "store/walk.h"
+#include "store/job_ids.h"
+#include "store/job_scan.h"
+#include "store/job_views.h"
 
 #define USUAL_FINISHED 20
 #define USUAL_UNFINISHED_MAX 1000
@@ -12,21 +14,21 @@
 
 /* Moves `*at` over matches until `listing->counted` reaches `wanted`; to 0 if there are fewer.
  * False if the slice ran out first. */
-static bool count_off(struct walk *walk, struct listing *listing, int64_t wanted, int64_t *at)
+static bool count_off(struct job_scan *scan, struct listing *listing, int64_t wanted, int64_t *at)
 {
-    walk->at = *at;
-    while (listing->counted < wanted && walk_next(walk))
+    scan->at = *at;
+    while (listing->counted < wanted && job_scan_next(scan))
         listing->counted++;
-    *at = walk->is_complete ? 0 : walk->at;
-    walk_free(walk);
-    return walk->is_complete || listing->counted >= wanted;
+    *at = scan->is_complete ? 0 : scan->at;
+    job_scan_free(scan);
+    return scan->is_complete || listing->counted >= wanted;
 }
 
 static bool bound_latest(struct store *store, struct listing *listing)
 {
-    struct walk walk = {store, &listing->selector, PHASES_ALL, .backwards = true};
+    struct job_scan scan = {store, &listing->selector, PHASES_ALL, .backwards = true};
 
-    if (!count_off(&walk, listing, listing->limit, &listing->cursor))
+    if (!count_off(&scan, listing, listing->limit, &listing->cursor))
         return false;
     listing->cursor -= listing->cursor > 0;
     return true;
@@ -36,8 +38,8 @@ static bool bound_latest(struct store *store, struct listing *listing)
 static bool bound_usual(struct store *store, struct listing *listing)
 {
     const struct selector *selector = &listing->selector;
-    struct walk finished = {store, selector, PHASES_FINAL, .backwards = true};
-    struct walk queued = {store, selector, .phases = PHASES_QUEUED};
+    struct job_scan finished = {store, selector, PHASES_FINAL, .backwards = true};
+    struct job_scan queued = {store, selector, .phases = PHASES_QUEUED};
     bool is_crowded = accounts_sum(store, selector, PHASES_UNFINISHED) > USUAL_UNFINISHED_MAX;
 
     listing->counted = listing->finished_from = listing->queued_until = 0;
@@ -56,35 +58,35 @@ static bool bound_usual(struct store *store, struct listing *listing)
 
 static void fill_page(struct store *store, struct listing *listing)
 {
-    AUTO_WALK struct walk walk = {store,
-                                  &listing->selector,
-                                  PHASES_ALL,
-                                  .at = listing->cursor,
-                                  .finished_from = listing->finished_from,
-                                  .queued_until = listing->queued_until};
+    AUTO_SCAN struct job_scan scan = {store,
+                                      &listing->selector,
+                                      PHASES_ALL,
+                                      .at = listing->cursor,
+                                      .finished_from = listing->finished_from,
+                                      .queued_until = listing->queued_until};
     bool is_limited = listing->scope == LIST_LATEST;
 
     for (size_t bytes = 0; listing->page.count < PAGE_JOBS && bytes < PAGE_BYTES &&
-                           (!is_limited || listing->limit > 0) && walk_next(&walk);) {
-        struct job_view view = {.job = walk.job};
+                           (!is_limited || listing->limit > 0) && job_scan_next(&scan);) {
+        struct job_view view = {.job = scan.job};
 
-        walk.job = (struct job){0};
+        scan.job = (struct job){0};
         if (view.job.phase == PHASE_READY && !listing->places)
-            listing->places = views_new_places();
-        views_fill(store, &view, listing->places);
+            listing->places = job_views_new_places();
+        job_views_fill(store, &view, listing->places);
         bytes += view.argv.size;
         listing->limit--;
         *ARRAY_ADD(listing->page) = view;
     }
-    listing->cursor = walk.at;
-    listing->request.finished = walk.is_complete || (is_limited && listing->limit <= 0);
+    listing->cursor = scan.at;
+    listing->request.finished = scan.is_complete || (is_limited && listing->limit <= 0);
 }
 
 void listing_read(struct store *store, struct request *request)
 {
     struct listing *listing = CONTAINER_OF(request, struct listing, request);
 
-    if (!walk_check_selector(store, &listing->selector, &request->problem))
+    if (!job_ids_check_selector(store, &listing->selector, &request->problem))
         return;
     if (!listing->bounded)
         listing->bounded = listing->scope == LIST_ALL ||

@@ -25,8 +25,8 @@ static struct job_facts owned_facts(const struct job *job)
     return facts;
 }
 
-static void announce(struct store *store, const struct job *before, const struct job *job,
-                     const struct attempt_record *attempt)
+static void note_change(struct store *store, const struct job *before, const struct job *job,
+                        const struct attempt_record *attempt)
 {
     bool has_ended = attempt && attempt->state != JOB_RUNNING;
 
@@ -71,7 +71,7 @@ static void enter(struct store *store, struct job *job, enum phase phase,
     accounts_count(job_rows_account(store, job), job->phase, 1);
 }
 
-/* Returns false if the job is past being told. */
+/* False if the job is claimed or running, and so keeps what it has. */
 static bool set_key_holder(struct store *store, int64_t id, bool holds_key)
 {
     AUTO_JOB struct job job = {0};
@@ -84,7 +84,7 @@ static bool set_key_holder(struct store *store, int64_t id, bool holds_key)
     return true;
 }
 
-/* Gives the turn of a key to its lowest unfinished id, unless another is running with it. */
+/* Gives a key to its lowest unfinished id, unless another is running with it. */
 static void settle_key(struct store *store, const struct job *job)
 {
     int64_t next = job_rows_first_of_key(store, job, false);
@@ -94,8 +94,8 @@ static void settle_key(struct store *store, const struct job *job)
         set_key_holder(store, next, true);
 }
 
-static void tell_dependents(struct store *store, const struct job *job,
-                            const struct ranges *closed_groups)
+static void queue_dependents(struct store *store, const struct job *job,
+                             const struct ranges *closed_groups)
 {
     AUTO_BYTES struct bytes text = {0};
 
@@ -152,7 +152,7 @@ static void count_failure(struct store *store, const struct job *job)
 static void follow_end(struct store *store, const struct job *job,
                        const struct attempt_record *attempt)
 {
-    tell_dependents(store, job, &(struct ranges){0});
+    queue_dependents(store, job, &(struct ranges){0});
     queue_hook(store, job, attempt);
     count_failure(store, job);
 }
@@ -164,11 +164,11 @@ void moves_create(struct store *store, struct job *job, const struct job_command
     enter(store, job, PHASE_AS_FITS, NULL);
     job_rows_insert(store, job, command);
     activity_note(store, job->id, job->submitted_at_ms);
-    announce(store, NULL, job, NULL);
+    note_change(store, NULL, job, NULL);
     for (int i = 1; command->is_run && i < JOB_RUN_LENGTH; i++) {
         job->id++;
         accounts_count(job_rows_account(store, job), job->phase, 1);
-        announce(store, NULL, job, NULL);
+        note_change(store, NULL, job, NULL);
     }
     activity_note(store, job->id, job_facts(job).active_at_ms);
     if (is_final(job))
@@ -182,7 +182,7 @@ static void move(struct store *store, const struct job *before, struct job *job,
     enter(store, job, phase, attempt);
     if (!phase_may_follow(before->phase, job->phase))
         sql_fail_damaged(&store->sql, "a job is not in the state that it should be in");
-    announce(store, before, job, attempt);
+    note_change(store, before, job, attempt);
 }
 
 void moves_start(struct store *store, struct job *job, const struct attempt_record *attempt)
@@ -227,7 +227,7 @@ void moves_update(struct store *store, struct job *job)
 void moves_revive(struct store *store, struct job *job, const struct ranges *closed_groups)
 {
     moves_enter(store, job, PHASE_AS_FITS, NULL);
-    tell_dependents(store, job, closed_groups);
+    queue_dependents(store, job, closed_groups);
 }
 
 bool moves_is_pending(const struct store *store, const struct job *job, uint32_t kinds)

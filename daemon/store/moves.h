@@ -1,5 +1,5 @@
-/* Every change to a job goes through here, and brings along what follows from it: counts, events,
- * the turn of its key, word to its dependents, on_finish, and its batch's failures. */
+/* Moves a job from phase to phase, and updates what depends on that: counts, events, the holder of
+ * its key, its dependents, on_finish, and its batch's failures. Every change goes through here. */
 #pragma once
 
 #include "store/job_rows.h"

@@ -1,16 +1,18 @@
+/* Chooses the finished jobs that a prune request or a retention rule deletes. */
 #include "output/files.h"
 #include "store/contexts.h"
 #include "store/groups.h"
 #include "store/handlers.h"
+#include "store/job_ids.h"
+#include "store/job_scan.h"
 #include "store/outputs.h"
 #include "store/removal.h"
-#include "store/walk.h"
 
 /* A client may still be retrying the request of a job that has come and gone. */
 #define REQUEST_MEMORY_MS (INT64_C(24) * 3600 * 1000)
 
 /* Whether a request under way has found the job there, and is going to depend on it. */
-static bool is_being_linked(const struct store *store, const struct job *job)
+static bool is_new_dependency(const struct store *store, const struct job *job)
 {
     struct request *request;
 
@@ -29,12 +31,12 @@ static bool is_being_linked(const struct store *store, const struct job *job)
 
 static bool is_needed(struct store *store, const struct job *job)
 {
-    slice_count(store, store->has_links ? 32 : 0);
-    return is_being_linked(store, job) ||
+    slice_count(store, store->has_dependency_changes ? 32 : 0);
+    return is_new_dependency(store, job) ||
            sql_integer(&store->sql,
                        "SELECT 1 FROM pending_dependents WHERE parent = ?1"
                        " UNION ALL SELECT 1 FROM hooks WHERE job = ?1"
-                       " UNION ALL SELECT 1 FROM links WHERE (uid = 0 OR uid = ?2) "
+                       " UNION ALL SELECT 1 FROM dependency_changes WHERE (uid = 0 OR uid = ?2) "
                        "AND parents IS NOT NULL AND ?1 BETWEEN first_id AND last_id"
                        " UNION ALL SELECT 1 FROM batches INDEXED BY batches_expanding "
                        "WHERE next_id IS NOT NULL AND ?1 BETWEEN first_needed AND last_id",
@@ -76,19 +78,19 @@ static void delete_batch_if_empty(struct store *store, int64_t batch)
             INT(store->round->now_ms), INT(first_id));
 }
 
-/* What may have become empty with the last job that was deleted. */
-struct leftovers {
+/* The last job that was deleted. Its batch and its output folder may now be empty. */
+struct last_deleted {
     int64_t job, batch;
 };
 
-static void tidy(struct store *store, struct leftovers *left, const struct job *next)
+static void delete_emptied(struct store *store, struct last_deleted *last, const struct job *next)
 {
-    if (left->batch && left->batch != next->batch)
-        delete_batch_if_empty(store, left->batch);
-    if (left->job &&
-        (!next->id || left->job / OUTPUT_JOBS_PER_FOLDER != next->id / OUTPUT_JOBS_PER_FOLDER))
-        outputs_delete_folder(store, left->job);
-    *left = (struct leftovers){next->id, next->batch};
+    if (last->batch && last->batch != next->batch)
+        delete_batch_if_empty(store, last->batch);
+    if (last->job &&
+        (!next->id || last->job / OUTPUT_JOBS_PER_FOLDER != next->id / OUTPUT_JOBS_PER_FOLDER))
+        outputs_delete_folder(store, last->job);
+    *last = (struct last_deleted){next->id, next->batch};
 }
 
 static void note_deletions(struct store *store)
@@ -115,44 +117,44 @@ static bool note_young(struct amendment *prune, const struct job *job)
  * a long job, with an early id, that has only just ended. */
 static int64_t end_of_first_to_stay(struct store *store, const struct amendment *prune)
 {
-    AUTO_WALK struct walk walk = {store, &prune->selector, .phases = PHASES_FINAL};
+    AUTO_SCAN struct job_scan scan = {store, &prune->selector, .phases = PHASES_FINAL};
 
-    for (int64_t passed = 0; passed <= prune->most_matches && walk_next(&walk);)
+    for (int64_t passed = 0; passed <= prune->most_matches && job_scan_next(&scan);)
         passed++;
     slice_begin(store, SLICE_MS);
-    return walk.is_complete ? NEVER - 1 : walk.job.finished_at_ms;
+    return scan.is_complete ? NEVER - 1 : scan.job.finished_at_ms;
 }
 
 /* Whether it has come to the end of its selection, or has found as many as it is to prune. */
 static bool prune_selected(struct store *store, struct amendment *prune)
 {
-    AUTO_WALK struct walk walk = {store, &prune->selector, PHASES_FINAL, .at = prune->cursor};
-    struct leftovers left = {0};
+    AUTO_SCAN struct job_scan scan = {store, &prune->selector, PHASES_FINAL, .at = prune->cursor};
+    struct last_deleted last = {0};
     bool is_done = false;
 
-    while (!is_done && walk_next(&walk)) {
-        const struct job_facts facts = job_facts(&walk.job);
-        bool is_young = walk.job.finished_at_ms > prune->ended_before_ms;
-        bool stays = is_young || pins_hold(&prune->pins, &facts) || is_needed(store, &walk.job);
+    while (!is_done && job_scan_next(&scan)) {
+        const struct job_facts facts = job_facts(&scan.job);
+        bool is_young = scan.job.finished_at_ms > prune->ended_before_ms;
+        bool stays = is_young || pins_hold(&prune->pins, &facts) || is_needed(store, &scan.job);
 
-        prune->dependent = stays || walk.job.id != prune->cursor + 1 ? 0 : prune->dependent;
-        stays = stays || has_unfinished_dependent(store, prune, walk.job.id) || store->sql.error;
+        prune->dependent = stays || scan.job.id != prune->cursor + 1 ? 0 : prune->dependent;
+        stays = stays || has_unfinished_dependent(store, prune, scan.job.id) || store->sql.error;
         if (prune->dependent) {
-            walk.at = walk.job.id - 1;
+            scan.at = scan.job.id - 1;
             break;
         }
         is_done =
-            is_young ? !note_young(prune, &walk.job) : ++prune->matched >= prune->most_matches;
+            is_young ? !note_young(prune, &scan.job) : ++prune->matched >= prune->most_matches;
         prune->passed_over += stays;
         if (stays)
             continue;
-        tidy(store, &left, &walk.job);
-        removal_delete_job(store, &walk.job);
+        delete_emptied(store, &last, &scan.job);
+        removal_delete_job(store, &scan.job);
         prune->changed++;
     }
-    tidy(store, &left, &(struct job){0});
-    prune->cursor = walk.at;
-    return is_done || walk.is_complete;
+    delete_emptied(store, &last, &(struct job){0});
+    prune->cursor = scan.at;
+    return is_done || scan.is_complete;
 }
 
 /* Selects the excess of the next user who has more finished jobs than are kept. */
@@ -188,7 +190,7 @@ void prune_apply(struct store *store, struct request *request)
     struct amendment *prune = amendment_of(request);
     int64_t changed_before = prune->changed;
 
-    if (prune->walked || !walk_check_selector(store, &prune->selector, &request->problem))
+    if (prune->walked || !job_ids_check_selector(store, &prune->selector, &request->problem))
         return;
     prune->walked =
         prune->keeps == NEVER ? prune_selected(store, prune) : prune_excess(store, prune);

@@ -38,14 +38,15 @@ static void own_blocks(struct store *store)
                   store->space.reserve / 4);
 }
 
-void reserve_tend_log(struct store *store)
+void reserve_checkpoint(struct store *store)
 {
-    bool is_cramped = space_for_submissions(store->space) <= 0;
+    bool is_nearly_full = space_for_submissions(store->space) <= 0;
     /* Truncating gives the log's blocks away, so that waits for room. */
-    bool wipes = store->log_has_secrets && !is_cramped;
+    bool wipes = store->log_has_secrets && !is_nearly_full;
 
-    bool shrinks = is_cramped ? store->freed_pages > 0
-                              : store->freed_pages >= PAGES_WORTH_FREEING && !store->has_free_pages;
+    bool shrinks = is_nearly_full
+                       ? store->freed_pages > 0
+                       : store->freed_pages >= PAGES_WORTH_FREEING && !store->has_free_pages;
 
     if (wipes || shrinks ||
         (int64_t)store->log_pages * DATABASE_PAGE_BYTES >= store->space.reserve / 2) {

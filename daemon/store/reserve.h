@@ -13,4 +13,4 @@ void reserve_release(struct store *store);
 
 /* After a commit: checkpoints when the log has used half of its blocks, or holds what it should
  * not. */
-void reserve_tend_log(struct store *store);
+void reserve_checkpoint(struct store *store);

@@ -1,4 +1,4 @@
--- Format 2. Phases, flags, verdicts and the like are the numbers in daemon/core.
+-- Format 2. Phases, flags, verdicts and the like are the numbers in daemon/model.
 -- Times are milliseconds since the epoch; lists are strings end to end, each with its NUL.
 
 CREATE TABLE meta (
@@ -144,7 +144,7 @@ CREATE INDEX dependencies_by_child ON dependencies (child, verdict, parent);
 CREATE INDEX dependencies_forward ON dependencies (child) WHERE parent > child;
 
 -- Rows of `dependencies` that are yet to be written. Until then each counts in jobs.unmet.
-CREATE TABLE links (
+CREATE TABLE dependency_changes (
     id INTEGER PRIMARY KEY,
     uid INTEGER NOT NULL,  -- who asked; only root may depend on the jobs of others
     child INTEGER NOT NULL,
@@ -153,9 +153,9 @@ CREATE TABLE links (
     last_id INTEGER NOT NULL,
     parents BLOB  -- ranges of ids; NULL to delete the child's dependencies of this kind
 );
-CREATE INDEX links_by_user ON links (uid);
+CREATE INDEX dependency_changes_by_user ON dependency_changes (uid);
 
--- Jobs whose dependents, from `child` on, have yet to hear that they ended or were retried.
+-- Jobs whose dependents, from `child` on, are yet to be updated for their end or retry.
 CREATE TABLE pending_dependents (
     parent INTEGER PRIMARY KEY,
     child INTEGER NOT NULL,

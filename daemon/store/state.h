@@ -16,19 +16,19 @@ _Static_assert(PHASE_READY == 5 && PHASE_SUCCEEDED == 8 && JOB_DUE_IS_DELAY == 3
 
 #define SLICE_MS 4
 
-/* One user's jobs in all groups. */
-struct owner {
+/* How many jobs one user has queued, in all groups. */
+struct user_count {
     UT_hash_handle hh;
     uint32_t uid;
     int64_t queued;
 };
 
-/* One user's jobs in one group. */
+/* How many jobs one user has in one group. */
 struct account {
     int64_t id;
     struct stored_group *group;
     uint32_t uid;
-    struct owner *owner;
+    struct user_count *user;
     int64_t jobs[PHASE_COUNT], saved[PHASE_COUNT];
     int64_t unmade, saved_unmade; /* accepted, in batches that are still being expanded */
 };
@@ -55,12 +55,12 @@ struct store {
         int64_t ends_at_ms, units, units_at_look;
         bool is_over;
     } slice;
-    int64_t patience_ends_at_ms;
+    int64_t part_ends_at_ms;
     ARRAY(struct amendment *) amendments; /* the round's, but for pruning */
     size_t loaded_bytes;                  /* of commands and environments, by the current step */
 
     struct stored_group *groups;
-    struct owner *owners;
+    struct user_count *users;
     ARRAY(struct account *) accounts;
     ARRAY(struct account *) accounts_by_id; /* NULL for an id that is free */
     int64_t last_id, last_format_1_id;
@@ -69,7 +69,8 @@ struct store {
     uint64_t side_effects; /* counts the jobs that were moved because another was */
 
     /* Hints that save queries: while one is unset there is no such work. */
-    bool has_pending_dependents, has_links, has_stopping_batches, has_expanding_batches;
+    bool has_pending_dependents, has_dependency_changes, has_stopping_batches,
+        has_expanding_batches;
     bool has_pruned_jobs, has_free_pages, has_empty_groups;
     struct {
         int64_t block, latest_at_ms;
@@ -99,7 +100,7 @@ struct store {
 
     bool first_round_is_stored;
     bool must_sync; /* the log may end in a commit that was never synced */
-    bool is_stale;  /* the mirror could not be read again */
+    bool is_stale;  /* the copy in memory could not be read again */
     struct problem damage;
 };
 

@@ -11,9 +11,9 @@
 #include "store/dependencies.h"
 #include "store/groups.h"
 #include "store/handlers.h"
+#include "store/job_ids.h"
 #include "store/reserve.h"
 #include "store/trash.h"
-#include "store/walk.h"
 #include "upgrade/migrations.h"
 
 #define DISK_HALT "the state folder's disk is full or failing"
@@ -73,7 +73,7 @@ static void load(struct store *store, struct round *snapshot)
                TO(store->last_id), TO(store->last_format_1_id), TO(store->clock_steps_ms));
     store->has_pending_dependents = store->has_stopping_batches = store->has_expanding_batches =
         true;
-    store->has_links = sql_integer(&store->sql, "SELECT 1 FROM links");
+    store->has_dependency_changes = sql_integer(&store->sql, "SELECT 1 FROM dependency_changes");
     store->has_pruned_jobs = store->has_empty_groups = true;
     store->next_due_ms = store->activity.latest_at_ms = 0;
     store->must_sync = true;
@@ -103,7 +103,7 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
     store->trash = trash_open(folder);
     accounts_save(store, &snapshot->round);
     claims_load(store, &snapshot->round);
-    snapshot->round.unmade = walk_unmade(store);
+    snapshot->round.unmade = job_ids_unmade(store);
     clock_boot_id(boot);
     snapshot->same_boot =
         sql_integer(&store->sql, "SELECT boot = CAST(? AS TEXT) FROM meta", STRING(boot));
@@ -133,7 +133,7 @@ void store_close(struct store *store)
     free(store);
 }
 
-/* Damage is for good, so that nothing more is written on top of it. */
+/* Damage is never cleared, so that nothing more is written on top of it. */
 static void take_error(struct store *store, struct problem *problem)
 {
     bool is_damaged = store->sql.error == SQLITE_CORRUPT || store->sql.error == SQLITE_NOTADB;
@@ -307,7 +307,7 @@ void store_run(struct store *store, struct round *round)
         undo_round(store);
     round->stored = round->trouble.kind == PROBLEM_NONE;
     if (round->stored) {
-        reserve_tend_log(store);
+        reserve_checkpoint(store);
         store->first_round_is_stored = true;
         store->must_sync = false;
     } else {

@@ -1,4 +1,4 @@
-/* The durable truth about jobs and groups. One thread at a time may use a store. */
+/* The database of jobs and groups. One thread at a time may use a store. */
 #pragma once
 
 #include "model/round.h"

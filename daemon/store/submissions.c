@@ -1,3 +1,4 @@
+/* Checks and accepts submissions, and stages the parts of big ones. */
 #include "store/accounts.h"
 #include "store/batches.h"
 #include "store/contexts.h"
@@ -122,7 +123,7 @@ static bool check_dependencies(struct store *store, struct submission *submissio
     struct request *request = &submission->request;
     struct outline *outline = &submission->outline;
 
-    if (!links_check(store, outline, request, outline->jobs, &request->problem))
+    if (!dependency_changes_check(store, outline, request, outline->jobs, &request->problem))
         return false;
     while (outline_check_step(outline, &request->problem))
         if (slice_is_over(store))
@@ -216,11 +217,12 @@ void submissions_submit(struct store *store, struct request *request)
 
 static bool is_being_made(struct store *store, const struct submission *submission)
 {
-    return (store->has_expanding_batches || store->has_links) &&
+    return (store->has_expanding_batches || store->has_dependency_changes) &&
            sql_integer(
                &store->sql,
                "SELECT 1 FROM batches WHERE uid = ?1 AND next_id IS NOT NULL AND first_id = ?2 "
-               "UNION ALL SELECT 1 FROM links WHERE uid = ?1 AND child BETWEEN ?2 AND ?3",
+               "UNION ALL SELECT 1 FROM dependency_changes "
+               "WHERE uid = ?1 AND child BETWEEN ?2 AND ?3",
                INT(submission->context.uid), INT(submission->ids.first), INT(submission->ids.last));
 }
 

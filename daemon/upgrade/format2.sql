@@ -18,7 +18,7 @@ ALTER TABLE pending_dependents ADD COLUMN uid INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE pending_dependents ADD COLUMN closed_groups BLOB;
 CREATE INDEX pending_dependents_by_user ON pending_dependents (uid);
 
-CREATE TABLE links (
+CREATE TABLE dependency_changes (
     id INTEGER PRIMARY KEY,
     uid INTEGER NOT NULL,
     child INTEGER NOT NULL,
@@ -27,7 +27,7 @@ CREATE TABLE links (
     last_id INTEGER NOT NULL,
     parents BLOB
 );
-CREATE INDEX links_by_user ON links (uid);
+CREATE INDEX dependency_changes_by_user ON dependency_changes (uid);
 
 ALTER TABLE batches ADD COLUMN first_before INTEGER;
 CREATE TABLE pruned (job INTEGER PRIMARY KEY, attempts INTEGER NOT NULL, output_stamp INTEGER);

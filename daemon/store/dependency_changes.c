@@ -1,18 +1,18 @@
-#include "store/links.h"
+#include "store/dependency_changes.h"
 
 #include <sys/param.h>
 
 #include "common/limits.h"
+#include "store/job_ids.h"
 #include "store/moves.h"
-#include "store/walk.h"
 
 #define BYTES_PER_DEPENDENCY 40
 #define IDS_PER_STEP 256
 #define IDS_PER_CHECK 4096
-#define RANGES_PER_LINK 256
+#define RANGES_PER_ROW 256
 
 /* Dependencies of one kind to add to a job or, with `drops`, to take from it. */
-struct link {
+struct dependency_change {
     uint32_t uid;
     enum dependency_kind kind;
     bool drops;
@@ -45,7 +45,7 @@ static bool check_range(struct store *store, struct outline *outline, uint32_t u
 {
     struct outside_dependency *outside = &outline->outside.items[outline->check.next];
 
-    if (!walk_check_range(store, outside->ids, uid ? uid : EVERY_USER, problem)) {
+    if (!job_ids_check_range(store, outside->ids, uid ? uid : EVERY_USER, problem)) {
         problem->ordinal = outside->ordinal;
         return false;
     }
@@ -59,11 +59,11 @@ static bool check_range(struct store *store, struct outline *outline, uint32_t u
     return check_count(store, outline, outside->ids, outside->ordinal ? 1 : jobs, problem);
 }
 
-bool links_check(struct store *store, struct outline *outline, const struct request *request,
-                 int64_t jobs, struct problem *problem)
+bool dependency_changes_check(struct store *store, struct outline *outline,
+                              const struct request *request, int64_t jobs, struct problem *problem)
 {
     if (outline->wants_last) {
-        outline->last = walk_last_submission(store, request->uid, outline->terminal);
+        outline->last = job_ids_last_submission(store, request->uid, outline->terminal);
         outline->wants_last = false;
         *ARRAY_ADD(outline->outside) = (struct outside_dependency){outline->last, 0};
     }
@@ -74,7 +74,7 @@ bool links_check(struct store *store, struct outline *outline, const struct requ
         int64_t last = outline->outside.items[outline->check.next].ids.last;
         struct range part = {outline->check.at, MIN(last, outline->check.at + IDS_PER_CHECK)};
 
-        if (!walk_check_unpruned(store, part, problem))
+        if (!job_ids_check_unpruned(store, part, problem))
             return false;
         slice_count(store, (part.last - part.first) / 128);
         outline->check.at = part.last < last ? part.last : 0;
@@ -98,14 +98,15 @@ static void count(struct store *store, struct job *job, struct range parents, in
     job->broken += sign * broken;
 }
 
-static void insert(struct store *store, const struct job *job, const struct link *link,
-                   struct range parents)
+static void insert(struct store *store, const struct job *job,
+                   const struct dependency_change *change, struct range parents)
 {
     sql_run(&store->sql,
             "INSERT OR IGNORE INTO dependencies SELECT jobs.id, ?1, ?2, judge(phase, ?2) "
             "FROM jobs NOT INDEXED CROSS JOIN accounts ON accounts.id = account "
             "WHERE jobs.id BETWEEN ?3 AND ?4 AND ?5 IN (0, uid)",
-            INT(job->id), INT(link->kind), INT(parents.first), INT(parents.last), INT(link->uid));
+            INT(job->id), INT(change->kind), INT(parents.first), INT(parents.last),
+            INT(change->uid));
     if (parents.last <= job->id || !job->batch)
         return;
     /* Later jobs of its own batch may not be made yet. */
@@ -113,7 +114,7 @@ static void insert(struct store *store, const struct job *job, const struct link
         sql_integer(&store->sql, "SELECT last_id FROM batches WHERE id = ?", INT(job->batch));
     for (int64_t id = MAX(parents.first, job->id + 1); id <= MIN(parents.last, last); id++)
         sql_run(&store->sql, "INSERT OR IGNORE INTO dependencies VALUES (?, ?, ?, ?)", INT(id),
-                INT(job->id), INT(link->kind), INT(VERDICT_UNMET));
+                INT(job->id), INT(change->kind), INT(VERDICT_UNMET));
 }
 
 #define OF_CHILD "dependencies INDEXED BY dependencies_by_child WHERE child = ?1 AND verdict "
@@ -128,53 +129,55 @@ static int64_t next_parent(struct store *store, const struct job *job, int64_t f
 }
 
 /* Works through a bounded number of ids. True if none is left. */
-static bool write_some(struct store *store, struct job *job, struct link *link)
+static bool write_some(struct store *store, struct job *job, struct dependency_change *change)
 {
-    for (int64_t left = IDS_PER_STEP; link->parents < link->end; slice_count(store, 1)) {
-        struct range *next = link->parents;
+    for (int64_t left = IDS_PER_STEP; change->parents < change->end; slice_count(store, 1)) {
+        struct range *next = change->parents;
 
-        if (link->drops && !(next->first = next_parent(store, job, next->first)))
+        if (change->drops && !(next->first = next_parent(store, job, next->first)))
             break;
         if (left <= 0)
             return false;
         struct range part = {next->first, MIN(next->last, next->first + left - 1)};
 
         count(store, job, part, -1);
-        if (link->drops)
+        if (change->drops)
             sql_run(&store->sql,
                     "DELETE FROM " OF_CHILD "IN (0, 1, 2) AND parent BETWEEN ?2 AND ?3 "
                     "AND must_succeed = ?4",
-                    INT(job->id), INT(part.first), INT(part.last), INT(link->kind));
+                    INT(job->id), INT(part.first), INT(part.last), INT(change->kind));
         else
-            insert(store, job, link, part);
+            insert(store, job, change, part);
         count(store, job, part, 1);
         left -= part.last - part.first + 1;
         slice_count(store, part.last - part.first);
         next->first = part.last + 1;
-        link->parents += next->first > next->last;
+        change->parents += next->first > next->last;
     }
     return true;
 }
 
 /* With id 0 it is new. */
-static void save(struct store *store, const struct job *job, const struct link *link, int64_t id)
+static void save(struct store *store, const struct job *job, const struct dependency_change *change,
+                 int64_t id)
 {
-    const struct ranges parents = {.list = {link->parents, (size_t)(link->end - link->parents)}};
+    const struct ranges parents = {
+        .list = {change->parents, (size_t)(change->end - change->parents)}};
     AUTO_BYTES struct bytes text = {0};
 
-    if (!link->drops)
+    if (!change->drops)
         ranges_format(&parents, &text);
-    sql_run(&store->sql, "REPLACE INTO links VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?)", INT(id),
-            INT(link->uid), INT(job->id), INT(link->kind), INT(link->parents->first),
-            INT(link->end[-1].last), BLOB(&text));
-    store->has_links = true;
+    sql_run(&store->sql, "REPLACE INTO dependency_changes VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?)",
+            INT(id), INT(change->uid), INT(job->id), INT(change->kind), INT(change->parents->first),
+            INT(change->end[-1].last), BLOB(&text));
+    store->has_dependency_changes = true;
 }
 
-static void defer(struct store *store, struct job *job, struct link link)
+static void defer(struct store *store, struct job *job, struct dependency_change change)
 {
-    for (struct range *end = link.end; link.parents < end; link.parents = link.end) {
-        link.end = link.parents + MIN(end - link.parents, RANGES_PER_LINK);
-        save(store, job, &link, 0);
+    for (struct range *end = change.end; change.parents < end; change.parents = change.end) {
+        change.end = change.parents + MIN(end - change.parents, RANGES_PER_ROW);
+        save(store, job, &change, 0);
         job->unmet++;
     }
 }
@@ -197,60 +200,62 @@ static struct ranges parents_of(const struct options *options, enum dependency_k
     return ids;
 }
 
-void links_apply(struct store *store, struct job *job, const struct options *options,
-                 const struct dependency_scope *scope)
+void dependency_changes_apply(struct store *store, struct job *job, const struct options *options,
+                              const struct dependency_scope *scope)
 {
     for (enum dependency_kind kind = 0; kind < DEPENDENCY_KINDS; kind++) {
         AUTO_RANGES struct ranges ids = parents_of(options, kind, scope);
         struct range all = {1, JOB_ID_MAX};
-        struct link drop = {scope->uid, kind, true, &all, &all + 1};
+        struct dependency_change drop = {scope->uid, kind, true, &all, &all + 1};
         bool is_behind = scope->replaces && options->after[kind] && !write_some(store, job, &drop);
 
         if (is_behind)
             defer(store, job, drop);
         if (ids.list.count == 0)
             continue;
-        struct link add = {scope->uid, kind, false, ids.list.items,
-                           ids.list.items + ids.list.count};
+        struct dependency_change add = {scope->uid, kind, false, ids.list.items,
+                                        ids.list.items + ids.list.count};
         if (is_behind || !write_some(store, job, &add))
             defer(store, job, add);
     }
 }
 
-/* The id of the user's first link, or 0. The link points into `parents`. */
-static int64_t load_first(struct store *store, struct link *link, int64_t *child,
+/* The id of the user's first change, or 0. The change points into `parents`. */
+static int64_t load_first(struct store *store, struct dependency_change *change, int64_t *child,
                           struct ranges *parents)
 {
     int64_t id, first;
 
-    if (!rows_first(sql_query(&store->sql,
-                              "SELECT id, child, must_succeed != 0, first_id, parents FROM links "
-                              "WHERE uid = ? ORDER BY id",
-                              INT(link->uid)),
-                    TO(id), TO(*child), TO(link->kind), TO(first), TO(*parents)))
+    if (!rows_first(
+            sql_query(
+                &store->sql,
+                "SELECT id, child, must_succeed != 0, first_id, parents FROM dependency_changes "
+                "WHERE uid = ? ORDER BY id",
+                INT(change->uid)),
+            TO(id), TO(*child), TO(change->kind), TO(first), TO(*parents)))
         return 0;
-    link->drops = parents->list.count == 0;
-    if (link->drops)
+    change->drops = parents->list.count == 0;
+    if (change->drops)
         ranges_add(parents, first, JOB_ID_MAX);
-    link->parents = parents->list.items;
-    link->end = link->parents + parents->list.count;
+    change->parents = parents->list.items;
+    change->end = change->parents + parents->list.count;
     return id;
 }
 
-void links_write(struct store *store, uint32_t uid)
+void dependency_changes_resume(struct store *store, uint32_t uid)
 {
     AUTO_RANGES struct ranges parents = {0};
     AUTO_JOB struct job job = {0};
-    struct link link = {.uid = uid};
+    struct dependency_change change = {.uid = uid};
 
     for (int64_t id, child;
-         !slice_is_over(store) && (id = load_first(store, &link, &child, &parents));) {
+         !slice_is_over(store) && (id = load_first(store, &change, &child, &parents));) {
         bool exists = job_rows_load(store, child, &job);
 
-        if (exists && !write_some(store, &job, &link)) {
-            save(store, &job, &link, id);
+        if (exists && !write_some(store, &job, &change)) {
+            save(store, &job, &change, id);
         } else {
-            sql_run(&store->sql, "DELETE FROM links WHERE id = ?", INT(id));
+            sql_run(&store->sql, "DELETE FROM dependency_changes WHERE id = ?", INT(id));
             job.unmet--;
         }
         store->side_effects += exists;

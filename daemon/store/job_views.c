@@ -1,12 +1,12 @@
-#include "store/views.h"
+#include "store/job_views.h"
 
 #include "schedule/planner.h"
 #include "store/attempts.h"
 #include "store/dependencies.h"
 #include "store/groups.h"
+#include "store/job_ids.h"
 #include "store/job_rows.h"
 #include "store/outputs.h"
-#include "store/walk.h"
 
 #define PLACES 1024
 #define HISTORY_MAX 1000
@@ -17,7 +17,7 @@ struct place {
     bool more_ahead;
 };
 
-struct place *views_new_places(void)
+struct place *job_views_new_places(void)
 {
     return xalloc(PLACES * sizeof(struct place));
 }
@@ -72,7 +72,7 @@ static int64_t find_blocker(struct store *store, const struct job *job)
     return job->phase == PHASE_KEY ? job_rows_first_of_key(store, job, true) : 0;
 }
 
-void views_fill(struct store *store, struct job_view *view, struct place *places)
+void job_views_fill(struct store *store, struct job_view *view, struct place *places)
 {
     const struct job *job = &view->job;
     const struct stored_group *group = groups_find(store, job->group);
@@ -92,7 +92,7 @@ void views_fill(struct store *store, struct job_view *view, struct place *places
         find_place(store, view, places);
 }
 
-void views_add_details(struct store *store, struct job_view *view)
+void job_views_add_details(struct store *store, struct job_view *view)
 {
     const struct job *job = &view->job;
     int32_t number = job->attempts > HISTORY_MAX ? job->attempts - HISTORY_MAX + 1 : 1;
@@ -100,7 +100,7 @@ void views_add_details(struct store *store, struct job_view *view)
     context_free(&view->context);
     job_rows_load_details(store, job, (struct job_details){.context = &view->context});
     dependencies_list(store, job, view->after);
-    view->submission = walk_submission_of(store, job->id);
+    view->submission = job_ids_submission_of(store, job->id);
     view->hook_has_failed = attempts_load_failed_hook(store, job->id, &view->hook);
     for (struct attempt_record attempt; attempts_load(store, job->id, number, &attempt, NULL);
          number++) {
