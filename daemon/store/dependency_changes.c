@@ -59,6 +59,25 @@ static bool check_range(struct store *store, struct outline *outline, uint32_t u
     return check_count(store, outline, outside->ids, outside->ordinal ? 1 : jobs, problem);
 }
 
+/* Whether any of the ids is given out but has no job yet. On a full disk none will be made. */
+static bool names_unmade_jobs(struct store *store, const struct outline *outline, uint32_t uid)
+{
+    if (!store->has_expanding_batches || !outline->outside.count ||
+        !space_allows_starts(store->space))
+        return false;
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql,
+                  "SELECT next_id, last_id FROM batches INDEXED BY batches_expanding "
+                  "WHERE next_id IS NOT NULL AND ? IN (0, uid)",
+                  INT(uid));
+
+    for (struct range unmade; rows_read(&rows, TO(unmade.first), TO(unmade.last));)
+        ARRAY_FOREACH(outside, outline->outside)
+            if (outside->ids.first <= unmade.last && outside->ids.last >= unmade.first)
+                return true;
+    return false;
+}
+
 bool dependency_changes_check(struct store *store, struct outline *outline,
                               const struct request *request, int64_t jobs, struct problem *problem)
 {
@@ -67,6 +86,8 @@ bool dependency_changes_check(struct store *store, struct outline *outline,
         outline->wants_last = false;
         *ARRAY_ADD(outline->outside) = (struct outside_dependency){outline->last, 0};
     }
+    if (names_unmade_jobs(store, outline, request->uid))
+        return false;
     while (outline->check.next < outline->outside.count) {
         if (slice_is_over(store) ||
             (!outline->check.at && !check_range(store, outline, request->uid, jobs, problem)))

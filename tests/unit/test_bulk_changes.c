@@ -187,3 +187,20 @@ SIMULATED(a_pruned_dependency_is_noticed_beside_the_batch_of_another_user)
     assert_false(client_progress(batch).is_done);
     finish(batch);
 }
+
+SIMULATED(root_depends_on_the_jobs_of_a_batch_that_is_still_being_made)
+{
+    simulation_submit(UID, "hold=1");
+    assert_true(simulation_amend(REQUEST_CANCEL, 1, NULL));
+    struct simulated_call *batch =
+        client_submit(&(struct submit_call){.uid = UID, .options = "hold=1", .items = 1000});
+
+    assert_int_equal(simulation_submit(0, "after_any=1-1001"), 1002);
+    finish(batch);
+    finish(
+        client_amend(&(struct amend_call){.kind = REQUEST_CANCEL, .uid = UID, .ids = {2, 1000}}));
+    assert_int_equal(count(JOB_RUNNING), 0);
+    assert_true(simulation_amend(REQUEST_CANCEL, 1001, NULL));
+    simulation_settle();
+    assert_int_equal(count(JOB_RUNNING), 1);
+}
