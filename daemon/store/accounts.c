@@ -187,6 +187,18 @@ int64_t accounts_sum(const struct store *store, const struct selector *selector,
     return sum;
 }
 
+/* For the jobs that edits are yet to move into the group. */
+static int64_t reserved_room(const struct store *store, int64_t group)
+{
+    int64_t jobs = 0;
+
+    ARRAY_FOREACH(edit, store->amendments)
+        if ((*edit)->target_group == group && (*edit)->is_changing_waits &&
+            (*edit)->count.is_complete && !(*edit)->walked && !request_is_over(&(*edit)->request))
+            jobs += (*edit)->count.jobs;
+    return jobs;
+}
+
 bool accounts_admit(struct store *store, const struct arrival *arrival, struct problem *problem)
 {
     const struct stored_group *group = groups_find(store, arrival->group);
@@ -202,7 +214,7 @@ bool accounts_admit(struct store *store, const struct arrival *arrival, struct p
                                .life = group->state.drain.life,
                                .daemon_life = store->round->life,
                                .runner_trouble = store->round->runner_trouble,
-                               .queued = group->queued,
+                               .queued = group->queued + reserved_room(store, arrival->group),
                                .queued_by_user = user_count_of(store, arrival->uid)->queued,
                                .max_queued_per_user = store->round->max_queued_per_user,
                            },

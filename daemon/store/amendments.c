@@ -201,7 +201,7 @@ void amendments_apply(struct store *store, struct request *request)
 {
     /* Each works within the slice, and says whether it is done. */
     static bool (*const stages[])(struct store *, struct amendment *) = {
-        check_selection, await_cancels, edits_check, cycles_check, change_jobs,
+        check_selection, await_cancels, edits_check, cycles_check, edits_reserve_room, change_jobs,
     };
     struct amendment *amendment = amendment_of(request);
 

@@ -20,10 +20,43 @@ bool edits_check(struct store *store, struct amendment *amendment)
 {
     struct outline *outline = &amendment->outline;
 
-    return (outline->outside.count == 0 && !outline->wants_last) ||
-           (count_selected(store, amendment) &&
-            dependency_changes_check(store, outline, &amendment->request, amendment->count.jobs,
-                                     &amendment->request.problem));
+    if ((outline->outside.count > 0 || outline->wants_last) &&
+        (!count_selected(store, amendment) ||
+         !dependency_changes_check(store, outline, &amendment->request, amendment->count.jobs,
+                                   &amendment->request.problem)))
+        return false;
+    amendment->count = (__typeof__(amendment->count)){0};
+    return true;
+}
+
+/* Whether so many jobs of this many slots may enter the edit's group. */
+static bool admit(struct store *store, struct amendment *amendment, int64_t jobs, int64_t slots)
+{
+    const struct arrival arrival = {amendment->target_group, amendment->request.uid, .jobs = jobs,
+                                    .slots = slots, .closed_groups = &amendment->closed_groups};
+
+    return accounts_admit(store, &arrival, &amendment->request.problem);
+}
+
+bool edits_reserve_room(struct store *store, struct amendment *amendment)
+{
+    AUTO_SCAN struct job_scan scan = {store, &amendment->selector, PHASES_WAITING,
+                                      .at = amendment->count.cursor, .until = amendment->last_id};
+    AUTO_OPTIONS struct options options;
+
+    if (!amendment->target_group)
+        return true;
+    options_read(&options, amendment->options.data);
+    while (job_scan_next(&scan)) {
+        if (scan.job.group == amendment->target_group)
+            continue;
+        options_apply(&options, &scan.job, store->round->now_ms);
+        if (!admit(store, amendment, ++amendment->count.jobs, scan.job.slots))
+            return false;
+    }
+    amendment->count.cursor = scan.at;
+    return amendment->count.is_complete =
+               scan.is_complete && admit(store, amendment, amendment->count.jobs, 0);
 }
 
 bool edits_apply(struct store *store, struct amendment *amendment, struct job *job)
@@ -46,6 +79,7 @@ bool edits_apply(struct store *store, struct amendment *amendment, struct job *j
         job->group = amendment->target_group;
         job->queue = QUEUE_SHARED;
         job->holds_key = false;
+        amendment->count.jobs -= amendment->count.jobs > 0;
     }
     const struct arrival arrival = {job->group, job->uid, .jobs = moves, .slots = job->slots,
                                     .closed_groups = &amendment->closed_groups};

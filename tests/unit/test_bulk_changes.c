@@ -204,3 +204,40 @@ SIMULATED(root_depends_on_the_jobs_of_a_batch_that_is_still_being_made)
     simulation_settle();
     assert_int_equal(count(JOB_RUNNING), 1);
 }
+
+static struct simulated_call *move_to_small(void)
+{
+    return client_amend(&(struct amend_call){
+        .kind = REQUEST_EDIT, .uid = UID, .group = "default", .options = "group=small"});
+}
+
+SIMULATED(an_edit_of_more_jobs_than_the_group_has_room_for_moves_none)
+{
+    simulation_group("small", "max_queued=2");
+    submit_items(3, "hold=1");
+    assert_true(finish(move_to_small()).is_refused);
+    assert_int_equal(count(JOB_QUEUED), 3);
+}
+
+SIMULATED(an_edit_of_a_job_that_is_too_big_for_the_group_moves_none)
+{
+    simulation_group("default", "children=2");
+    simulation_group("small", "children=1");
+    simulation_submit(UID, "hold=1");
+    simulation_submit(UID, "hold=1 slots=2");
+    assert_true(finish(move_to_small()).is_refused);
+    assert_int_equal(count(JOB_QUEUED), 2);
+}
+
+SIMULATED(a_submission_does_not_take_the_room_of_an_edit_under_way)
+{
+    simulation_group("small", "max_queued=1000");
+    submit_items(1000, "hold=1");
+    struct simulated_call *edit = move_to_small();
+
+    while (count(JOB_QUEUED) == 1000)
+        assert_true(simulation_step());
+    assert_int_equal(simulation_submit(UID, "hold=1 group=small"), 0);
+    assert_true(finish(edit).is_done);
+    assert_int_equal(client_group("small").jobs[JOB_QUEUED], 1000);
+}
