@@ -42,7 +42,7 @@ bool edits_reserve_room(struct store *store, struct amendment *amendment)
 {
     AUTO_SCAN struct job_scan scan = {store, &amendment->selector, PHASES_WAITING,
                                       .at = amendment->count.cursor, .until = amendment->last_id};
-    AUTO_OPTIONS struct options options;
+    AUTO_OPTIONS struct options options = {0};
 
     if (!amendment->target_group)
         return true;
