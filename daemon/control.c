@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "api/names.h"
+#include "api/waiters.h"
 #include "config_file.h"
 #include "log/log.h"
 #include "restart_check.h"
@@ -91,7 +92,7 @@ static void finish_reload(struct background_task *task)
         problem_set(problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
     if (problem->kind || !apply(daemon, reading))
         log_message(LOG_ERR, "%s; the old configuration stays in force", problem->message);
-    server_conclude(daemon->server, reading->number, problem->kind ? problem : NULL);
+    lifecycle_answer_task(daemon->server, reading->number, problem);
 }
 
 static void wind_down(struct daemon *daemon)
@@ -130,7 +131,7 @@ void control_restart_if_due(struct daemon *daemon)
         return;
     server->restart_is_due = false;
     ARRAY_FOREACH(number, daemon->due_restarts.list)
-        server_conclude(server, (uint64_t)number->first, problem.kind ? &problem : NULL);
+        lifecycle_answer_task(server, (uint64_t)number->first, &problem);
     ranges_free(&daemon->due_restarts);
     if (!problem.kind && !daemon->restarts)
         restart(daemon);
@@ -144,7 +145,7 @@ static void finish_restart(struct background_task *task)
 
     if (reading->problem.kind) {
         log_message(LOG_ERR, "not restarting: %s", reading->problem.message);
-        server_conclude(daemon->server, reading->number, &reading->problem);
+        lifecycle_answer_task(daemon->server, reading->number, &reading->problem);
         return;
     }
     ranges_add(&daemon->due_restarts, (int64_t)reading->number, (int64_t)reading->number);

@@ -13,7 +13,7 @@ bool control_read_configuration(const struct arguments *arguments,
 /* Adds the names in every group's `allow` to a string list. */
 void control_list_allowed(const struct scheduler *scheduler, struct bytes *names);
 
-/* The server's hooks. */
+/* The server's tasks. */
 uint64_t control_reload(void *daemon);
 uint64_t control_restart(void *daemon);
 

@@ -113,7 +113,7 @@ static void open_server(struct daemon *daemon, struct names *names)
         .scheduler = &daemon->scheduler,
         .background = daemon->background,
         .names = names,
-        .hooks = {control_reload, control_restart, daemon},
+        .tasks = {control_reload, control_restart, daemon},
     });
     ranges_add(&users, geteuid(), geteuid());
     owners_list(daemon->store, &users);

@@ -6,104 +6,77 @@
 #include "api/parameters.h"
 #include "common/duration.h"
 
-struct amender {
-    struct amendment amendment;
-    struct call *call;
-};
-
-static void finish(struct amender *amender)
+static void release(struct call *call)
 {
-    const struct amendment *amendment = &amender->amendment;
-
-    amender->call->server->changes_under_way--;
-    if (amendment->request.problem.kind)
-        call_fail(amender->call, &amendment->request.problem);
-    else
-        call_reply(
-            amender->call,
-            json_pack("{s:I,s:I,s:I,s:o*}", "changed", (json_int_t)amendment->changed, "matched",
-                      (json_int_t)amendment->matched, "refused", (json_int_t)amendment->refused,
-                      "left_skipped",
-                      amendment->left_skipped ? json_integer(amendment->left_skipped) : NULL));
-    amendment_free(&amender->amendment);
-    free(amender);
+    call->server->changes_under_way--;
+    amendment_free(call->state);
 }
 
-/* It is carried through even if its client has gone. */
-static void carry_on(struct request *request)
+static void reply(struct call *call)
 {
-    struct amender *amender = CONTAINER_OF(request, struct amender, amendment.request);
+    const struct amendment *amendment = call->state;
 
-    if (request_is_over(request))
-        finish(amender);
-    else
-        scheduler_send(amender->call->server->scheduler, request);
+    call_reply(call,
+               json_pack("{s:I,s:I,s:I,s:o*}", "changed", (json_int_t)amendment->changed, "matched",
+                         (json_int_t)amendment->matched, "refused", (json_int_t)amendment->refused,
+                         "left_skipped",
+                         amendment->left_skipped ? json_integer(amendment->left_skipped) : NULL));
+}
+
+static struct amendment *begin(struct call *call)
+{
+    struct amendment *amendment = call_add_state(call, sizeof(*amendment), release);
+
+    call->server->changes_under_way++;
+    amendment->request.kind = call->method->request;
+    return amendment;
 }
 
 /* If it fails, the call has ended. */
-static struct amendment *begin(struct call *call, enum request_kind kind, json_t *select)
+static bool read_selector(struct call *call, json_t *select)
 {
-    struct selector selector;
+    struct amendment *amendment = call->state;
 
-    if (!select && kind != REQUEST_PRUNE) {
-        parameters_refuse(call, "select");
-        return NULL;
-    }
-    if (!parameters_selector(call, select, SELECT_TO_CHANGE, &selector))
-        return NULL;
-    struct amender *amender = xalloc(sizeof(*amender));
-    amender->call = call;
-    amender->amendment = (struct amendment){
-        .request = {.kind = kind, .uid = call->caller->uid, .stepped = carry_on},
-        .selector = selector,
-    };
-    /* Or the restart might never come. */
-    if (call->server->restart_is_due && !selector_single_id(&selector))
-        problem_set(&amender->amendment.request.problem, PROBLEM_UNAVAILABLE,
-                    "the daemon is about to restart; try again in a moment");
-    call->server->changes_under_way++;
-    if (kind == REQUEST_RETRY)
-        GROUP_STATES_FOREACH(group, call->server->scheduler)
-            job_options_note_closed(call, group, &amender->amendment.closed_groups);
-    return &amender->amendment;
+    if (!select && amendment->request.kind != REQUEST_PRUNE)
+        return parameters_refuse(call, "select");
+    return parameters_selector(call, select, SELECT_TO_CHANGE, &amendment->selector);
 }
 
-static void amend(struct call *call, json_t *parameters, enum request_kind kind)
+/* A restart waits for the changes under way, so no long one may begin before it. */
+static void send_change(struct call *call)
 {
-    json_t *select = NULL;
-    struct amendment *amendment;
+    struct amendment *amendment = call->state;
 
-    if (parameters_read(call, parameters, OBJECT("select", &select)) &&
-        (amendment = begin(call, kind, select)))
-        carry_on(&amendment->request);
+    if (amendment->request.problem.kind)
+        call_fail(call, &amendment->request.problem);
+    else if (call->server->restart_is_due && !selector_single_id(&amendment->selector))
+        call_refuse(call, PROBLEM_UNAVAILABLE,
+                    "the daemon is about to restart; try again in a moment");
+    else
+        call_send(call, &amendment->request, reply);
+}
+
+void amend_state(struct call *call, json_t *parameters)
+{
+    struct amendment *amendment = begin(call);
+    json_t *select = NULL;
+
+    if (amendment->request.kind == REQUEST_RETRY)
+        GROUP_STATES_FOREACH(group, call->server->scheduler)
+            job_options_note_closed(call, group, &amendment->closed_groups);
+    if (parameters_read(call, parameters, OBJECT("select", &select)) && read_selector(call, select))
+        send_change(call);
 }
 
 void amend_cancel(struct call *call, json_t *parameters)
 {
+    struct amendment *amendment = begin(call);
     json_t *select = NULL;
-    bool waits = false;
-    struct amendment *amendment;
 
-    if (!parameters_read(call, parameters, OBJECT("select", &select), BOOL("wait", &waits)) ||
-        !(amendment = begin(call, REQUEST_CANCEL, select)))
-        return;
-    amendment->awaits_ends = waits;
-    carry_on(&amendment->request);
-}
-
-void amend_retry(struct call *call, json_t *parameters)
-{
-    amend(call, parameters, REQUEST_RETRY);
-}
-
-void amend_hold(struct call *call, json_t *parameters)
-{
-    amend(call, parameters, REQUEST_HOLD);
-}
-
-void amend_release(struct call *call, json_t *parameters)
-{
-    amend(call, parameters, REQUEST_RELEASE);
+    if (parameters_read(call, parameters, OBJECT("select", &select),
+                        BOOL("wait", &amendment->awaits_ends)) &&
+        read_selector(call, select))
+        send_change(call);
 }
 
 static void read_edits(const struct call *call, json_t *set, struct amendment *amendment)
@@ -128,27 +101,27 @@ static void read_edits(const struct call *call, json_t *set, struct amendment *a
 
 void amend_edit(struct call *call, json_t *parameters)
 {
+    struct amendment *amendment = begin(call);
     json_t *select = NULL, *set = NULL;
-    struct amendment *amendment;
 
     if (!parameters_read(call, parameters, OBJECT("select", &select), OBJECT("set", &set)) ||
-        !(amendment = begin(call, REQUEST_EDIT, select)))
+        !read_selector(call, select))
         return;
     read_edits(call, set, amendment);
-    carry_on(&amendment->request);
+    send_change(call);
 }
 
 void amend_prune(struct call *call, json_t *parameters)
 {
+    struct amendment *amendment = begin(call);
     json_t *select = NULL;
     int64_t age_ms = 0;
-    struct amendment *amendment;
 
     if (!parameters_read(call, parameters, OBJECT("select", &select),
                          INTEGER("older_than_ms", &age_ms, 0, DURATION_MAX_MS)) ||
-        !(amendment = begin(call, REQUEST_PRUNE, select)))
+        !read_selector(call, select))
         return;
     amendment->ended_before_ms = age_ms ? clock_wall_ms() - age_ms : NEVER;
     amendment->keeps = amendment->most_matches = amendment->next_end_ms = NEVER;
-    carry_on(&amendment->request);
+    send_change(call);
 }

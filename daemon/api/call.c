@@ -24,6 +24,12 @@ struct call *call_new(struct connection *connection, const json_t *message, size
     return call;
 }
 
+void *call_add_state(struct call *call, size_t size, void (*release)(struct call *call))
+{
+    call->release = release;
+    return call->state = xalloc(size);
+}
+
 void call_charge(struct call *call, size_t bytes)
 {
     call->bytes += bytes;
@@ -53,6 +59,10 @@ void call_end(struct call *call)
     struct connection *connection = call->connection;
 
     call_stop_waiting(call);
+    if (call->release)
+        call->release(call);
+    free(call->state);
+    json_decref(call->prepared);
     call->has_ended = true;
     for (call = TAILQ_FIRST(&connection->calls); call && call->has_ended;) {
         struct call *next = TAILQ_NEXT(call, link);
@@ -108,42 +118,52 @@ void call_refuse(struct call *call, enum problem_kind kind, const char *format, 
     call_fail(call, &problem);
 }
 
-struct barrier {
-    struct request request;
-    struct call *call;
-    void (*then)(struct call *call, const struct problem *problem);
-};
-
-static void on_barrier(struct request *request)
+static void on_answered(struct request *request)
 {
-    AUTO_FREE struct barrier *barrier = CONTAINER_OF(request, struct barrier, request);
+    struct call *call = request->owner;
 
-    barrier->then(barrier->call, request->problem.kind ? &request->problem : NULL);
+    call->is_with_store = false;
+    if (request->problem.kind && request != &call->barrier)
+        call_fail(call, &request->problem);
+    else
+        call->answered(call);
 }
 
-void call_after_round(struct call *call,
-                      void (*then)(struct call *call, const struct problem *problem))
+void call_send(struct call *call, struct request *request, void (*then)(struct call *call))
 {
-    struct barrier *barrier = xalloc(sizeof(*barrier));
-
-    *barrier = (struct barrier){
-        {.kind = REQUEST_BARRIER, .uid = call->caller->uid, .stepped = on_barrier}, call, then};
-    scheduler_send(call->server->scheduler, &barrier->request);
+    request->uid = call->caller->uid;
+    request->owner = call;
+    request->answered = on_answered;
+    call->answered = then;
+    call->resume = NULL;
+    call->is_with_store = true;
+    scheduler_send(call->server->scheduler, request);
 }
 
-static void reply_if_stored(struct call *call, const struct problem *problem)
+void call_after_round(struct call *call, json_t *parameters, void (*then)(struct call *call))
 {
-    json_auto_t *parameters = call->state;
+    call->prepared = parameters;
+    call->barrier.kind = REQUEST_BARRIER;
+    call_send(call, &call->barrier, then);
+}
 
-    if (problem)
+void call_reply_prepared(struct call *call)
+{
+    call_reply(call, json_incref(call->prepared));
+}
+
+static void reply_if_stored(struct call *call)
+{
+    const struct problem *problem = &call->barrier.problem;
+
+    if (problem->kind)
         call_refuse(call, problem->kind, "the change is in force, but not stored yet: %s",
                     problem->message);
     else
-        call_reply(call, json_incref(parameters));
+        call_reply_prepared(call);
 }
 
 void call_reply_when_stored(struct call *call, json_t *parameters)
 {
-    call->state = parameters;
-    call_after_round(call, reply_if_stored);
+    call_after_round(call, parameters, reply_if_stored);
 }

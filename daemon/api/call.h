@@ -1,14 +1,17 @@
-/* A call, from its request to its last reply. Its handler must end it exactly once, at any time;
- * the connection lives until then, even if its client has gone. */
+/* A call, from its message to its last reply. Its handler must end it exactly once, at any time. If
+ * its client goes, it is ended for the handler as soon as the store has no request of it. */
 #pragma once
 
 #include "api/connection.h"
+
+struct method;
 
 struct call {
     TAILQ_ENTRY(call) link;
     struct connection *connection;
     struct server *server;
     const struct identity *caller;
+    const struct method *method;
     bool more, oneway;
     bool overlaps; /* later calls of its kind may begin before it ends */
     size_t bytes;
@@ -19,9 +22,14 @@ struct call {
     bool is_waiting;
     struct selector awaited; /* the jobs that it waits for, borrowed; zeroed for none */
     uint64_t wait_number;    /* rises with each call that begins to do so */
+
+    bool is_with_store;
+    void (*answered)(struct call *call);
+    struct request barrier;
+    json_t *prepared; /* the reply that waits for the barrier */
+
     void *state;
-    /* If set, called when nobody listens any more; it must end the call. */
-    void (*abandon)(struct call *call);
+    void (*release)(struct call *call);
     /* If set, called whenever all that was streamed has been sent. */
     void (*resume)(struct call *call);
 };
@@ -32,6 +40,8 @@ struct call {
          (each) && (following = LIST_NEXT(each, waiting), true); (each) = following)
 
 struct call *call_new(struct connection *connection, const json_t *message, size_t bytes);
+/* Gives it zeroed `state`. When the call ends, `release` is called, if set, and the state freed. */
+void *call_add_state(struct call *call, size_t size, void (*release)(struct call *call));
 /* Counts memory that the call holds against its user's limit. */
 void call_charge(struct call *call, size_t bytes);
 /* Puts it on one of the server's lists until it ends. */
@@ -50,8 +60,10 @@ void call_refuse(struct call *call, enum problem_kind kind, const char *format, 
 /* Without a reply, for a call that nobody listens to. */
 void call_end(struct call *call);
 
-/* Calls `then` after the next round, with the problem if that was not stored, else with NULL. */
-void call_after_round(struct call *call,
-                      void (*then)(struct call *call, const struct problem *problem));
+/* Calls `then` with the store's answer in the request. A problem there ends the call instead. */
+void call_send(struct call *call, struct request *request, void (*then)(struct call *call));
+/* Keeps the parameters as `prepared`, and calls `then` after the next round, stored or not. */
+void call_after_round(struct call *call, json_t *parameters, void (*then)(struct call *call));
+void call_reply_prepared(struct call *call);
 /* Replies once the change that the call has made is stored. */
 void call_reply_when_stored(struct call *call, json_t *parameters);

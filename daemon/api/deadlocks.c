@@ -1,4 +1,4 @@
-/* Every job with such a call is taken as blocked. Each call is then probed in turn, and a job whose
+/* Every job with such a call is taken as blocked. The calls are probed one by one, and a job whose
  * calls can all end is not blocked after all. Those that are left when that changes nothing more
  * block each other, and the latest of their calls is refused. */
 #include "api/deadlocks.h"
@@ -7,14 +7,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "api/message.h"
 #include "common/processes.h"
 
 /* Most waits are over by then. */
 #define PAUSE_MS 200
-#define PAUSES_PER_SEARCH                                                                          \
-    20 /* the pause lasts at least so many times as long as the last search                        \
-        */
+/* The pause lasts at least so many times as long as the last search. */
+#define PAUSES_PER_SEARCH 20
 #define CALLERS_PER_LOOK 64
 
 struct blocked_call {
@@ -80,7 +78,10 @@ static void send_probe(struct deadlocks *deadlocks)
     struct probe *probe = &deadlocks->probe;
 
     *probe = (struct probe){
-        .request = {.kind = REQUEST_PROBE, .uid = EVERY_USER, .stepped = on_probed},
+        .request = {.kind = REQUEST_PROBE,
+                    .uid = EVERY_USER,
+                    .answered = on_probed,
+                    .is_optional = true},
         .selector = selector_copy(&deadlocks->calls.items[deadlocks->next].awaited),
         .seeks_stuck = true,
     };
@@ -112,7 +113,7 @@ static void visit_calls(struct deadlocks *deadlocks,
 
     for (size_t i = 0; i < LENGTH(lists); i++)
         CALLS_FOREACH(call, lists[i])
-            if (call->awaited.phases && call->abandon)
+            if (call->awaited.phases && !call->is_with_store)
                 visit(deadlocks, call);
 }
 
@@ -136,9 +137,8 @@ static void refuse_if_latest(struct deadlocks *deadlocks, struct call *call)
                 " needs that to end first, as for its child or key; use another group, or submit "
                 "what follows with --after",
                 latest->job, latest->stuck_job);
-    message_add_error(&call->reply, problem_error_name(problem.kind),
-                      json_pack("{s:s,s:b}", "message", problem.message, "deadlock", true));
-    call->abandon(call);
+    call_error(call, problem_error_name(problem.kind),
+               json_pack("{s:s,s:b}", "message", problem.message, "deadlock", true));
 }
 
 /* Whether the search goes on. */
@@ -168,11 +168,6 @@ static void on_probed(struct request *request)
 {
     struct deadlocks *deadlocks = CONTAINER_OF(request, struct deadlocks, probe.request);
     struct scheduler *scheduler = deadlocks->server->scheduler;
-
-    if (!request_is_over(request) && !status_of_daemon(scheduler).is_stopping) {
-        scheduler_send(scheduler, request);
-        return;
-    }
     bool goes_on =
         request->finished && !status_of_daemon(scheduler).is_stopping && take_answer(deadlocks);
 

@@ -35,27 +35,22 @@ static void tell_of_loss(struct call *call)
     send_one(call, event);
 }
 
-/* Once behind, it stays so until it has read everything. */
-static bool keeps_up(const struct call *call)
-{
-    const struct subscription *subscription = call->state;
-
-    return subscription->lost == 0 && connection_unsent(call->connection) < BACKLOG_BYTES;
-}
-
-static void lose_one(struct call *call)
+/* Whether the next event can be sent; if not, it is counted as lost. A reader that is behind stays
+ * so until it has read everything. */
+static bool admit_event(struct call *call)
 {
     struct subscription *subscription = call->state;
 
+    if (subscription->lost == 0 && connection_unsent(call->connection) < BACKLOG_BYTES)
+        return true;
     subscription->lost++;
     call->resume = tell_of_loss;
+    return false;
 }
 
-static void abandon(struct call *call)
+static void release(struct call *call)
 {
     call->connection->user->subscriptions--;
-    free(call->state);
-    call_end(call);
 }
 
 void events_subscribe(struct call *call, json_t *parameters)
@@ -75,10 +70,8 @@ void events_subscribe(struct call *call, json_t *parameters)
                     SUBSCRIPTIONS_PER_USER);
         return;
     }
-    struct subscription *subscription = xalloc(sizeof(*subscription));
+    struct subscription *subscription = call_add_state(call, sizeof(*subscription), release);
     subscription->group = group ? group->id : 0;
-    call->state = subscription;
-    call->abandon = abandon;
     call->connection->user->subscriptions++;
     call_wait_in(call, &call->server->subscriptions);
     send_one(call, new_event("subscribed", clock_wall_ms()));
@@ -114,14 +107,9 @@ static void send_changes(struct call *call, const struct round *round)
 {
     json_auto_t *events = json_array();
 
-    ARRAY_FOREACH(change, round->changes) {
-        if (!concerns(call, change))
-            continue;
-        if (keeps_up(call))
+    ARRAY_FOREACH(change, round->changes)
+        if (concerns(call, change) && admit_event(call))
             json_array_append_new(events, render_change(call->server->scheduler, change));
-        else
-            lose_one(call);
-    }
     if (json_array_size(events) > 0)
         call_stream(call, json_pack("{s:O}", "events", events));
 }
@@ -137,12 +125,8 @@ void events_note_group(struct server *server, const struct group_state *group, c
     CALLS_FOREACH(call, &server->subscriptions) {
         const struct subscription *subscription = call->state;
 
-        if (subscription->group && subscription->group != group->id)
+        if ((subscription->group && subscription->group != group->id) || !admit_event(call))
             continue;
-        if (!keeps_up(call)) {
-            lose_one(call);
-            continue;
-        }
         json_t *event = new_event("group", clock_wall_ms());
         render_set(event, "group", json_string(group->name));
         render_set(event, "state", json_string(what));

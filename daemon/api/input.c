@@ -110,52 +110,42 @@ struct input *input_take(struct call *call, json_t *description)
 /* A GiveInput that waits for a look at its job. */
 struct input_request {
     struct inspection inspection;
-    struct call *call;
-    struct input *input;
+    struct input *input; /* until the scheduler takes it */
 };
 
-static bool check_job(const struct job *job, const struct input *input, struct problem *problem)
+static void release(struct call *call)
 {
-    return (job->uid == input->uid && job->flags & JOB_TAKES_INPUT &&
-            phase_in(job->phase, PHASES_UNFINISHED)) ||
-           problem_set(problem, PROBLEM_INVALID,
-                       "job %" PRId64 " is not an unfinished job of yours that takes input",
-                       job->id);
-}
+    struct input_request *giving = call->state;
 
-static void on_shown(struct request *request)
-{
-    struct input_request *giving = CONTAINER_OF(request, struct input_request, inspection.request);
-    const struct job *job = &giving->inspection.view.job;
-    struct call *call = giving->call;
-
-    if (!request_is_over(request)) {
-        scheduler_send(call->server->scheduler, request);
-        return;
-    }
-    if (!request->problem.kind && check_job(job, giving->input, &request->problem)) {
-        inputs_add(call->server->scheduler, job->id, giving->input);
-        call_reply(call, NULL);
-    } else {
-        input_free(giving->input);
-        call_fail(call, &request->problem);
-    }
+    input_free(giving->input);
     job_view_free(&giving->inspection.view);
     selector_free(&giving->inspection.selector);
-    free(giving);
+}
+
+static void on_shown(struct call *call)
+{
+    struct input_request *giving = call->state;
+    const struct job *job = &giving->inspection.view.job;
+
+    if (job->uid != call->caller->uid || !(job->flags & JOB_TAKES_INPUT) ||
+        !phase_in(job->phase, PHASES_UNFINISHED)) {
+        call_refuse(call, PROBLEM_INVALID,
+                    "job %" PRId64 " is not an unfinished job of yours that takes input", job->id);
+        return;
+    }
+    inputs_add(call->server->scheduler, job->id, giving->input);
+    giving->input = NULL;
+    call_reply(call, NULL);
 }
 
 static void look_at_job(struct call *call, int64_t id, struct input *input)
 {
-    struct input_request *giving = xalloc(sizeof(*giving));
+    struct input_request *giving = call_add_state(call, sizeof(*giving), release);
 
-    *giving = (struct input_request){
-        .inspection = {.request = {.kind = REQUEST_SHOW, .uid = input->uid, .stepped = on_shown},
-                       .selector = parameters_one_job(call, id)},
-        .call = call,
-        .input = input,
-    };
-    scheduler_send(call->server->scheduler, &giving->inspection.request);
+    giving->inspection.request.kind = REQUEST_SHOW;
+    giving->inspection.selector = parameters_one_job(call, id);
+    giving->input = input;
+    call_send(call, &giving->inspection.request, on_shown);
 }
 
 void input_give(struct call *call, json_t *parameters)

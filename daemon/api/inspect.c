@@ -13,16 +13,10 @@ _Static_assert((1 + OUTPUT_TAIL_PIECES) * STREAM_COUNT <= SOCKET_DESCRIPTORS_MAX
 
 struct inspector {
     struct inspection inspection;
-    struct call *call;
-    bool with_env, waits;
+    bool with_env, waits, wants_descriptors;
     bool gives_pieces, one_attempt; /* for Logs */
     bool has_ending;                /* the reply that waits for room is an attempt's last */
 };
-
-static struct inspector *inspector_of(struct request *request)
-{
-    return CONTAINER_OF(request, struct inspector, inspection.request);
-}
 
 static void clear_answer(struct inspection *inspection)
 {
@@ -35,33 +29,21 @@ static void clear_answer(struct inspection *inspection)
     }
 }
 
-static void inspector_free(struct inspector *inspector)
+static void release(struct call *call)
 {
+    struct inspector *inspector = call->state;
+
     clear_answer(&inspector->inspection);
     selector_free(&inspector->inspection.selector);
-    free(inspector);
 }
 
-static struct inspector *inspector_new(struct call *call, int64_t id, struct request request)
-{
-    struct inspector *inspector = xalloc(sizeof(*inspector));
-
-    request.uid = call->caller->uid;
-    inspector->inspection = (struct inspection){
-        .request = request,
-        .selector = parameters_one_job(call, id),
-    };
-    inspector->call = call;
-    call->state = inspector;
-    return inspector;
-}
+static void on_output(struct call *call);
 
 static void look(struct call *call)
 {
     struct inspector *inspector = call->state;
 
-    call->abandon = call->resume = NULL;
-    scheduler_send(call->server->scheduler, &inspector->inspection.request);
+    call_send(call, &inspector->inspection.request, on_output);
 }
 
 /* NULL unless the attempt runs. */
@@ -83,38 +65,28 @@ static void note_live_loss(const struct call *call, const struct job *job,
         attempt->result.output_error = claim->output_error;
 }
 
-static void on_shown(struct request *request)
+static void on_shown(struct call *call)
 {
-    struct inspector *inspector = inspector_of(request);
-    struct call *call = inspector->call;
+    const struct inspector *inspector = call->state;
+    const struct job_view *view = &inspector->inspection.view;
 
-    if (!request_is_over(request)) {
-        look(call);
-        return;
-    }
-    ARRAY_FOREACH(attempt, inspector->inspection.view.history)
-        note_live_loss(call, &inspector->inspection.view.job, attempt);
-    if (request->problem.kind)
-        call_fail(call, &request->problem);
-    else
-        call_reply(call, json_pack("{s:o}", "job",
-                                   render_job_in_detail(call->server, &inspector->inspection.view,
-                                                        inspector->with_env)));
-    inspector_free(inspector);
+    ARRAY_FOREACH(attempt, view->history)
+        note_live_loss(call, &view->job, attempt);
+    call_reply(call, json_pack("{s:o}", "job",
+                               render_job_in_detail(call->server, view, inspector->with_env)));
 }
 
 void inspect_show(struct call *call, json_t *parameters)
 {
+    struct inspector *inspector = call_add_state(call, sizeof(*inspector), release);
     int64_t id = 0;
-    bool with_env = false;
 
     if (!parameters_read(call, parameters, INTEGER("id", &id, 1, JOB_ID_MAX),
-                         BOOL("env", &with_env)))
+                         BOOL("env", &inspector->with_env)))
         return;
-    struct inspector *inspector =
-        inspector_new(call, id, (struct request){.kind = REQUEST_SHOW, .stepped = on_shown});
-    inspector->with_env = with_env;
-    look(call);
+    inspector->inspection.request.kind = REQUEST_SHOW;
+    inspector->inspection.selector = parameters_one_job(call, id);
+    call_send(call, &inspector->inspection.request, on_shown);
 }
 
 static bool has_ended(const struct inspection *inspection)
@@ -185,28 +157,27 @@ static void add_pieces(json_t *reply, struct call *call, struct inspection *insp
         json_boolean(result->output_error && !has_gap && (has_ended(inspection) || !call->more)));
 }
 
-static json_t *render_output(struct inspector *inspector)
+static json_t *render_output(struct call *call, struct inspector *inspector)
 {
     struct inspection *inspection = &inspector->inspection;
 
-    note_live_loss(inspector->call, &inspection->view.job, &inspection->attempt);
+    note_live_loss(call, &inspection->view.job, &inspection->attempt);
     json_t *reply = json_pack("{s:i,s:b,s:o}", "attempt", inspection->attempt.number, "ended",
                               has_ended(inspection), "output_lost",
                               render_output_loss(&inspection->attempt.result));
-    (inspector->gives_pieces ? add_pieces : add_heads)(reply, inspector->call, inspection);
+    (inspector->gives_pieces ? add_pieces : add_heads)(reply, call, inspection);
     return reply;
 }
 
 static void reply_with_output(struct call *call, struct inspector *inspector)
 {
     const struct job_view *view = &inspector->inspection.view;
-    json_t *reply = render_output(inspector);
+    json_t *reply = render_output(call, inspector);
 
     render_set(reply, "job", render_job(call->server, view));
     connection_pin(call->connection, (struct range){view->job.id, view->job.id},
                    phase_in(view->job.phase, PHASES_FINAL));
     call_reply(call, reply);
-    inspector_free(inspector);
 }
 
 static bool has_news(struct inspector *inspector)
@@ -230,12 +201,6 @@ static bool has_news(struct inspector *inspector)
     return has_ended(inspection);
 }
 
-static void abandon(struct call *call)
-{
-    inspector_free(call->state);
-    call_end(call);
-}
-
 /* `claim` is that of the attempt if it runs, else NULL. */
 static void await_news(struct call *call, struct inspection *inspection, const struct claim *claim)
 {
@@ -248,7 +213,6 @@ static void await_news(struct call *call, struct inspection *inspection, const s
                                    kept_stream_end(&kept[STREAM_STDERR]));
     clear_answer(inspection);
     connection_pin(call->connection, (struct range){id, id}, false);
-    call->abandon = abandon;
     deadlocks_watch(call, &call->connection->pin.selector);
     if (!call->is_waiting)
         call_wait_in(call, &call->server->follows);
@@ -292,45 +256,32 @@ static void stream_news(struct call *call, struct inspector *inspector)
         await_news(call, inspection, NULL);
         call->resume = look_if_room;
     } else if (!inspector->has_ending) {
-        call_stream(call, render_output(inspector));
+        call_stream(call, render_output(call, inspector));
         await_news(call, inspection, claim_of(call, &inspection->view.job, &inspection->attempt));
     } else if (is_last_attempt(inspector)) {
         reply_with_output(call, inspector);
     } else {
-        call_stream(call, render_output(inspector));
+        call_stream(call, render_output(call, inspector));
         follow_next_attempt(call, inspection);
     }
 }
 
-static void on_output(struct request *request)
+static void on_output(struct call *call)
 {
-    struct inspector *inspector = inspector_of(request);
+    struct inspector *inspector = call->state;
     struct inspection *inspection = &inspector->inspection;
-    struct call *call = inspector->call;
+    const struct scheduler *scheduler = call->server->scheduler;
+    const struct group_state *group = status_group_by_id(scheduler, inspection->view.job.group);
+    bool must_wait = inspector->waits && !has_news(inspector);
 
-    if (!request_is_over(request)) {
-        look(call);
-        return;
-    }
-    if (!request->problem.kind && inspector->waits && !has_news(inspector)) {
-        const struct group_state *group =
-            status_group_by_id(call->server->scheduler, inspection->view.job.group);
-
-        if (group && status_of_group(call->server->scheduler, group->id).life != LIFE_TERMINATED) {
-            await_news(call, inspection,
-                       claim_of(call, &inspection->view.job, &inspection->attempt));
-            return;
-        }
-        wait_describe_stranding(group, &request->problem);
-    }
-    if (request->problem.kind) {
-        call_fail(call, &request->problem);
-        inspector_free(inspector);
-    } else if (inspector->gives_pieces && call->more) {
+    if (must_wait && group && status_of_group(scheduler, group->id).life != LIFE_TERMINATED)
+        await_news(call, inspection, claim_of(call, &inspection->view.job, &inspection->attempt));
+    else if (must_wait)
+        wait_fail_terminated(call, group);
+    else if (inspector->gives_pieces && call->more)
         stream_news(call, inspector);
-    } else {
+    else
         reply_with_output(call, inspector);
-    }
 }
 
 /* What Logs and Output both ask for. */
@@ -344,64 +295,57 @@ struct position {
         INTEGER("stdout_offset", &(position).offsets[STREAM_STDOUT], 0, INT64_MAX),                \
         INTEGER("stderr_offset", &(position).offsets[STREAM_STDERR], 0, INT64_MAX)
 
-/* NULL if it has refused the call. */
-static struct inspector *reader_new(struct call *call, const struct position *position)
-{
-    if (!position->id) {
-        parameters_refuse(call, "id");
-        return NULL;
-    }
-    struct inspector *inspector = inspector_new(
-        call, position->id, (struct request){.kind = REQUEST_OUTPUT, .stepped = on_output});
-    inspector->inspection.wanted_attempt = (int32_t)position->attempt;
-    memcpy(inspector->inspection.offsets, position->offsets, sizeof(position->offsets));
-    return inspector;
-}
-
 /* A runner says when there is a first byte. A look before that would cost a quick job a commit. */
-static void begin_reading(struct inspector *inspector, const struct position *position)
+static const struct claim *claim_to_await(const struct call *call, const struct position *position)
 {
     const struct ticket ticket = {position->id, (int32_t)position->attempt, ANY_CHILD};
-    bool is_at_start = !position->offsets[STREAM_STDOUT] && !position->offsets[STREAM_STDERR];
-    const struct call *call = inspector->call;
-    const struct claim *claim = inspector->waits && is_at_start
-                                    ? status_running_job(call->server->scheduler, 0, ticket.id)
-                                    : NULL;
+    const struct claim *claim = status_running_job(call->server->scheduler, 0, ticket.id);
 
-    if (claim && ticket_equals(claim->ticket, ticket) && claim->context.uid == call->caller->uid)
-        await_news(inspector->call, &inspector->inspection, claim);
+    if (position->offsets[STREAM_STDOUT] || position->offsets[STREAM_STDERR] || !claim)
+        return NULL;
+    return ticket_equals(claim->ticket, ticket) && claim->context.uid == call->caller->uid ? claim
+                                                                                           : NULL;
+}
+
+static void begin_reading(struct call *call, struct inspector *inspector,
+                          const struct position *position)
+{
+    struct inspection *inspection = &inspector->inspection;
+    const struct claim *claim = inspector->waits ? claim_to_await(call, position) : NULL;
+
+    inspection->request.kind = REQUEST_OUTPUT;
+    inspection->selector = parameters_one_job(call, position->id);
+    inspection->wanted_attempt = (int32_t)position->attempt;
+    inspection->wants_data = !inspector->wants_descriptors;
+    memcpy(inspection->offsets, position->offsets, sizeof(position->offsets));
+    if (!position->id)
+        parameters_refuse(call, "id");
+    else if (claim)
+        await_news(call, inspection, claim);
     else
-        look(inspector->call);
+        look(call);
 }
 
 void inspect_logs(struct call *call, json_t *parameters)
 {
+    struct inspector *inspector = call_add_state(call, sizeof(*inspector), release);
     struct position position = {0};
-    bool one_attempt = false;
-    struct inspector *inspector;
 
-    if (!parameters_read(call, parameters, POSITION(position), BOOL("one_attempt", &one_attempt)) ||
-        !(inspector = reader_new(call, &position)))
-        return;
-    inspector->gives_pieces = true;
+    inspector->gives_pieces = inspector->wants_descriptors = true;
     inspector->waits = call->more;
-    inspector->one_attempt = one_attempt;
-    begin_reading(inspector, &position);
+    if (parameters_read(call, parameters, POSITION(position),
+                        BOOL("one_attempt", &inspector->one_attempt)))
+        begin_reading(call, inspector, &position);
 }
 
 void inspect_output(struct call *call, json_t *parameters)
 {
+    struct inspector *inspector = call_add_state(call, sizeof(*inspector), release);
     struct position position = {0};
-    bool waits = false, wants_descriptors = false;
-    struct inspector *inspector;
 
-    if (!parameters_read(call, parameters, POSITION(position), BOOL("wait", &waits),
-                         BOOL("descriptors", &wants_descriptors)) ||
-        !(inspector = reader_new(call, &position)))
-        return;
-    inspector->waits = waits;
-    inspector->inspection.wants_data = !wants_descriptors;
-    begin_reading(inspector, &position);
+    if (parameters_read(call, parameters, POSITION(position), BOOL("wait", &inspector->waits),
+                        BOOL("descriptors", &inspector->wants_descriptors)))
+        begin_reading(call, inspector, &position);
 }
 
 /* 0 while the store has its request. */
@@ -409,7 +353,7 @@ static int64_t job_awaited_by(const struct call *call)
 {
     const struct inspector *inspector = call->state;
 
-    return call->abandon ? selector_single_id(&inspector->inspection.selector) : 0;
+    return call->is_with_store ? 0 : selector_single_id(&inspector->inspection.selector);
 }
 
 void inspect_wake_followers(struct server *server, int64_t job)

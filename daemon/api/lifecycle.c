@@ -9,37 +9,26 @@
 #include "common/duration.h"
 #include "schedule/drain.h"
 
-static json_t *render_answer(const struct server *server, const struct group_state *group)
+static json_t *render_answer(const struct call *call, int64_t group)
 {
     return json_pack("{s:o}", "outcome",
-                     render_outcome(status_outcome(server->scheduler, group ? group->id : 0)));
+                     render_outcome(status_outcome(call->server->scheduler, group)));
 }
 
-/* A failing disk must not keep anyone from shutting down. */
-static void reply_regardless(struct call *call, const struct problem *ignored)
-{
-    (void)ignored;
-    call_reply(call, call->state);
-}
-
-/* Only once the termination is stored, so that no crash takes it back. */
-static void answer(struct call *call, const struct group_state *group)
+/* After a round, so that no crash takes the termination back; but a failing disk does not stop it.
+ */
+static void answer(struct call *call, int64_t group)
 {
     call_stop_waiting(call);
-    call->abandon = NULL;
-    call->state = render_answer(call->server, group);
-    call_after_round(call, reply_regardless);
+    call_after_round(call, render_answer(call, group), call_reply_prepared);
 }
 
-/* The call's state is the group, which answers its calls before it is removed. */
 static void await(struct call *call, const struct group_state *group)
 {
     if (group && group->drain.life == LIFE_TERMINATED) {
-        answer(call, group);
+        answer(call, group->id);
         return;
     }
-    call->state = (void *)group;
-    call->abandon = call_end;
     call_wait_in(call, &call->server->awaits);
     deadlocks_watch(call, &(struct selector){.group = group ? group->id : 0,
                                              .phases = PHASE_BIT(PHASE_RUNNING),
@@ -50,9 +39,9 @@ void lifecycle_answer_awaits(struct server *server, const struct group_state *gr
 {
     CALLS_FOREACH(call, &server->awaits) {
         if (!group)
-            call_reply(call, render_answer(server, call->state));
-        else if (call->state == group)
-            answer(call, group);
+            call_reply(call, render_answer(call, call->awaited.group));
+        else if (call->awaited.group == group->id)
+            answer(call, group->id);
     }
 }
 
@@ -83,55 +72,40 @@ void lifecycle_shutdown(struct call *call, json_t *parameters)
     if (waits)
         await(call, group);
     else
-        call_after_round(call, reply_regardless);
+        call_after_round(call, NULL, call_reply_prepared);
 }
 
-struct hook_call {
-    uint64_t number;
-    void (*reply)(struct call *call, json_t *parameters);
-};
-
-static void abandon_hook_call(struct call *call)
+static void begin_task(struct call *call, json_t *parameters, uint64_t (*begin)(void *self))
 {
-    free(call->state);
-    call_end(call);
-}
+    uint64_t *number = call_add_state(call, sizeof(*number), NULL);
 
-static void run_hook(struct call *call, json_t *parameters, uint64_t (*hook)(void *self),
-                     void (*reply)(struct call *call, json_t *parameters))
-{
     if (!parameters_read(call, parameters))
         return;
-    struct hook_call *state = xalloc(sizeof(*state));
-    *state = (struct hook_call){hook(call->server->options.hooks.self), reply};
-    call->state = state;
-    call->abandon = abandon_hook_call;
-    call_wait_in(call, &call->server->hook_calls);
+    *number = begin(call->server->options.tasks.self);
+    call_wait_in(call, &call->server->task_calls);
 }
 
-void lifecycle_conclude(struct server *server, uint64_t number, const struct problem *problem)
+void lifecycle_answer_task(struct server *server, uint64_t number, const struct problem *problem)
 {
-    CALLS_FOREACH(call, &server->hook_calls) {
-        const struct hook_call state = *(struct hook_call *)call->state;
-
-        if (state.number != number)
+    CALLS_FOREACH(call, &server->task_calls) {
+        if (*(uint64_t *)call->state != number)
             continue;
-        free(call->state);
-        call->abandon = NULL;
         call_stop_waiting(call);
-        if (problem)
+        if (problem->kind)
             call_fail(call, problem);
+        else if (call->method->needs_store)
+            call_reply_when_stored(call, NULL);
         else
-            state.reply(call, NULL);
+            call_reply(call, NULL);
     }
 }
 
 void lifecycle_reload(struct call *call, json_t *parameters)
 {
-    run_hook(call, parameters, call->server->options.hooks.reload, call_reply_when_stored);
+    begin_task(call, parameters, call->server->options.tasks.reload);
 }
 
 void lifecycle_restart(struct call *call, json_t *parameters)
 {
-    run_hook(call, parameters, call->server->options.hooks.restart, call_reply);
+    begin_task(call, parameters, call->server->options.tasks.restart);
 }

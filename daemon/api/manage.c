@@ -16,9 +16,8 @@ static void conclude(struct call *call, const struct problem *problem, json_t *r
 
 static bool find_group(struct call *call, const char *name, const struct group_state **group)
 {
-    if (!name)
-        parameters_refuse(call, "name");
-    return name && parameters_group(call, name, group) && *group;
+    return (name || parameters_refuse(call, "name")) && parameters_group(call, name, group) &&
+           *group;
 }
 
 /* Replaces `given` with the result of the changes. */
@@ -76,8 +75,7 @@ void manage_set(struct call *call, json_t *parameters)
     conclude(call, &problem, json_pack("{s:b}", "from_file", group->from_file));
 }
 
-static void act(struct call *call, json_t *parameters,
-                bool (*action)(struct scheduler *scheduler, int64_t id, struct problem *problem))
+void manage_act(struct call *call, json_t *parameters)
 {
     const char *name = NULL;
     const struct group_state *group = NULL;
@@ -85,26 +83,6 @@ static void act(struct call *call, json_t *parameters,
 
     if (!parameters_read(call, parameters, TEXT("name", &name)) || !find_group(call, name, &group))
         return;
-    action(call->server->scheduler, group->id, &problem);
+    call->method->action(call->server->scheduler, group->id, &problem);
     conclude(call, &problem, NULL);
-}
-
-void manage_remove(struct call *call, json_t *parameters)
-{
-    act(call, parameters, admin_remove);
-}
-
-void manage_pause(struct call *call, json_t *parameters)
-{
-    act(call, parameters, admin_pause);
-}
-
-void manage_resume(struct call *call, json_t *parameters)
-{
-    act(call, parameters, admin_resume);
-}
-
-void manage_start(struct call *call, json_t *parameters)
-{
-    act(call, parameters, admin_start);
 }

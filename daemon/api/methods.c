@@ -1,8 +1,8 @@
 #include "api/methods.h"
 
-#include "api/message.h"
 #include "api/parameters.h"
 #include "common/wire.h"
+#include "schedule/admin.h"
 
 #define OURS(name) WIRE_INTERFACE "." name
 #define SERVICE "org.varlink.service"
@@ -15,23 +15,23 @@ static const struct method methods[] = {
     {OURS("GiveInput"), .handle = input_give},
     {OURS("Status"), .handle = status_get},
     {OURS("List"), .handle = list_jobs, SHOWS_USERS},
-    {OURS("ListBrief"), .handle = list_brief_jobs, SHOWS_USERS},
+    {OURS("ListBrief"), .handle = list_jobs, .is_brief = true, SHOWS_USERS},
     {OURS("Show"), .handle = inspect_show, SHOWS_USERS},
     {OURS("Output"), .handle = inspect_output, .shows_user = true, .sends_descriptors = true},
     {OURS("Logs"), .handle = inspect_logs, .shows_user = true, .sends_descriptors = true},
     {OURS("Wait"), .handle = wait_for_jobs, .shows_user = true},
-    {OURS("Cancel"), .handle = amend_cancel},
-    {OURS("Retry"), .handle = amend_retry},
-    {OURS("Hold"), .handle = amend_hold},
-    {OURS("Release"), .handle = amend_release},
-    {OURS("Edit"), .handle = amend_edit},
-    {OURS("Prune"), .handle = amend_prune},
+    {OURS("Cancel"), .handle = amend_cancel, .request = REQUEST_CANCEL},
+    {OURS("Retry"), .handle = amend_state, .request = REQUEST_RETRY},
+    {OURS("Hold"), .handle = amend_state, .request = REQUEST_HOLD},
+    {OURS("Release"), .handle = amend_state, .request = REQUEST_RELEASE},
+    {OURS("Edit"), .handle = amend_edit, .request = REQUEST_EDIT},
+    {OURS("Prune"), .handle = amend_prune, .request = REQUEST_PRUNE},
     {OURS("AddGroup"), .handle = manage_add, MANAGES},
     {OURS("SetGroup"), .handle = manage_set, MANAGES},
-    {OURS("RemoveGroup"), .handle = manage_remove, MANAGES},
-    {OURS("Pause"), .handle = manage_pause, MANAGES},
-    {OURS("Resume"), .handle = manage_resume, MANAGES},
-    {OURS("Start"), .handle = manage_start, MANAGES},
+    {OURS("RemoveGroup"), .handle = manage_act, .action = admin_remove, MANAGES},
+    {OURS("Pause"), .handle = manage_act, .action = admin_pause, MANAGES},
+    {OURS("Resume"), .handle = manage_act, .action = admin_resume, MANAGES},
+    {OURS("Start"), .handle = manage_act, .action = admin_start, MANAGES},
     {OURS("RequestShutdown"), .handle = lifecycle_shutdown, .needs_admin = true},
     {OURS("Await"), .handle = lifecycle_await},
     {OURS("Reload"), .handle = lifecycle_reload, MANAGES},
@@ -112,6 +112,7 @@ void methods_run(const struct method *method, struct call *call, json_t *message
     const struct scheduler *scheduler = call->server->scheduler;
     json_t *parameters = json_object_get(message, "parameters");
 
+    call->method = method;
     call->overlaps = method && method->overlaps;
     if (!method)
         refuse_unknown(call, name_in(message));

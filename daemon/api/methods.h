@@ -6,6 +6,10 @@
 struct method {
     const char *name;
     void (*handle)(struct call *call, json_t *parameters);
+    enum request_kind request; /* for the amend_ handlers */
+    bool (*action)(struct scheduler *scheduler, int64_t group,
+                   struct problem *problem); /* manage_act's */
+    bool is_brief;                           /* for list_jobs */
     bool needs_admin;
     bool needs_store;  /* its change could not be refused once it is in force */
     bool shows_user;   /* the caller, by name */
@@ -30,25 +34,19 @@ void input_give(struct call *call, json_t *parameters);
 
 void status_get(struct call *call, json_t *parameters);
 void list_jobs(struct call *call, json_t *parameters);
-void list_brief_jobs(struct call *call, json_t *parameters);
 void inspect_show(struct call *call, json_t *parameters);
 void inspect_output(struct call *call, json_t *parameters);
 void inspect_logs(struct call *call, json_t *parameters);
 void wait_for_jobs(struct call *call, json_t *parameters);
 
 void amend_cancel(struct call *call, json_t *parameters);
-void amend_retry(struct call *call, json_t *parameters);
-void amend_hold(struct call *call, json_t *parameters);
-void amend_release(struct call *call, json_t *parameters);
+void amend_state(struct call *call, json_t *parameters);
 void amend_edit(struct call *call, json_t *parameters);
 void amend_prune(struct call *call, json_t *parameters);
 
 void manage_add(struct call *call, json_t *parameters);
 void manage_set(struct call *call, json_t *parameters);
-void manage_remove(struct call *call, json_t *parameters);
-void manage_pause(struct call *call, json_t *parameters);
-void manage_resume(struct call *call, json_t *parameters);
-void manage_start(struct call *call, json_t *parameters);
+void manage_act(struct call *call, json_t *parameters);
 
 void lifecycle_shutdown(struct call *call, json_t *parameters);
 void lifecycle_await(struct call *call, json_t *parameters);

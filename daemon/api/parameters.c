@@ -143,7 +143,6 @@ bool parameters_selector(struct call *call, json_t *object, enum selection purpo
     else if (read_ids(call, ids, selector, &problem) && read_states(states, selector, &problem) &&
              read_user(call, user, selector, &problem))
         return true;
-    selector_free(selector);
     call_fail(call, &problem);
     return false;
 }

@@ -36,6 +36,7 @@ enum selection {
     SELECT_TO_CHANGE, /* they reach its own, unless it names a user or ids */
 };
 
+/* The selector must belong to the call's state, which frees it. */
 bool parameters_selector(struct call *call, json_t *object, enum selection purpose,
                          struct selector *selector);
 /* One job; with 0, the caller's latest. */

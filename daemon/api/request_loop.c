@@ -168,8 +168,8 @@ static void attend_first_call(struct connection *connection)
 {
     struct call *call = TAILQ_FIRST(&connection->calls);
 
-    if (call && call->abandon && connection->cannot_write)
-        call->abandon(call);
+    if (call && !call->is_with_store && connection->cannot_write)
+        call_end(call);
     else if (call && call->resume && connection_unsent(connection) == 0)
         call->resume(call);
 }
@@ -253,8 +253,8 @@ void request_loop_close(struct connection *connection)
     connection_flush(connection);
     stop_reading(connection);
     connection_stop_writing(connection);
-    for (struct call *call; (call = TAILQ_FIRST(&connection->calls)) && call->abandon;)
-        call->abandon(call);
+    for (struct call *call; (call = TAILQ_FIRST(&connection->calls)) && !call->is_with_store;)
+        call_end(call);
     submit_discard_staging(connection);
     lookups_remove_waiter(&connection->name_waiter);
     if (connection->has_pin)

@@ -158,11 +158,6 @@ void server_listen(struct server *server, size_t index, int listener)
     set_accepting(server, !server->is_closing);
 }
 
-void server_conclude(struct server *server, uint64_t number, const struct problem *problem)
-{
-    lifecycle_conclude(server, number, problem);
-}
-
 static void on_jobs_changed(void *server, const struct round *round)
 {
     if (round->changes.count > 0 || round->groups.count > 0)
@@ -226,23 +221,13 @@ void server_close(struct server *server)
     event_del(server->resting);
 }
 
-/* Abandoning a call sends whatever reply it holds. */
-static void turn_away(struct call_list *calls)
-{
-    struct problem problem = {0};
-
-    wait_describe_stranding(NULL, &problem);
-    CALLS_FOREACH(call, calls) {
-        message_add_problem(&call->reply, &problem);
-        call->abandon(call);
-    }
-}
-
 void server_answer_waiters(struct server *server)
 {
     lifecycle_answer_awaits(server, NULL);
-    turn_away(&server->waits);
-    turn_away(&server->follows);
+    CALLS_FOREACH(call, &server->waits)
+        wait_fail_terminated(call, NULL);
+    CALLS_FOREACH(call, &server->follows)
+        wait_fail_terminated(call, NULL);
 }
 
 void server_free(struct server *server)

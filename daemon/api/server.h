@@ -11,8 +11,8 @@
 #define LISTENERS_MAX 2
 
 /* What only the process as a whole can do. Each gives a number for what it has begun, with which it
- * later calls server_conclude. */
-struct server_hooks {
+ * later calls lifecycle_answer_task. */
+struct server_tasks {
     uint64_t (*reload)(void *self);
     uint64_t (*restart)(void *self);
     void *self;
@@ -23,7 +23,7 @@ struct server_options {
     struct scheduler *scheduler;
     struct background *background;
     struct names *names; /* taken; has those of socket_group and of every `allow` */
-    struct server_hooks hooks;
+    struct server_tasks tasks;
 };
 
 LIST_HEAD(call_list, call);
@@ -46,14 +46,12 @@ struct server {
     struct lookups lookups;
 
     /* Calls that wait for something to happen. */
-    struct call_list waits, follows, awaits, subscriptions, hook_calls;
+    struct call_list waits, follows, awaits, subscriptions, task_calls;
 };
 
 struct server *server_new(const struct server_options *options);
 /* Accepts on a borrowed, non-blocking socket, in place of any earlier one of that index. */
 void server_listen(struct server *server, size_t index, int listener);
-/* Answers the call that a hook's number stands for. `problem` is NULL for success. */
-void server_conclude(struct server *server, uint64_t number, const struct problem *problem);
 /* Takes no more requests. Those under way go on. */
 void server_close(struct server *server);
 /* Once the daemon has terminated: answers everyone who still waits. */

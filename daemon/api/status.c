@@ -139,18 +139,15 @@ static json_t *render_group(const struct call *call, const struct group_state *g
     return object;
 }
 
-static void reply(struct call *call, const struct problem *unused)
+static void reply(struct call *call)
 {
-    const struct scheduler *scheduler = call->server->scheduler;
-    json_t *status = call->state;
+    const struct problem *storage = status_of_daemon(call->server->scheduler).storage;
 
-    (void)unused;
-    render_set(status, "storage",
-               status_of_daemon(scheduler).storage->kind
-                   ? message_text(status_of_daemon(scheduler).storage->message)
-                   : json_null());
-    render_set(status, "log", log_file_path() ? message_text(log_file_path()) : json_null());
-    call_reply(call, status);
+    render_set(call->prepared, "storage",
+               storage->kind ? message_text(storage->message) : json_null());
+    render_set(call->prepared, "log",
+               log_file_path() ? message_text(log_file_path()) : json_null());
+    call_reply_prepared(call);
 }
 
 void status_get(struct call *call, json_t *parameters)
@@ -169,13 +166,13 @@ void status_get(struct call *call, json_t *parameters)
     GROUP_STATES_FOREACH(group, scheduler)
         if (!only || group == only)
             json_array_append_new(groups, render_group(call, group, with_metrics));
-    call->state = json_pack("{s:i,s:s,s:s,s:I,s:o,s:o}", "pid", getpid(), "version",
-                            EXECGROUP_VERSION, "state", life_name(daemon.drain.life),
-                            "started_at_ms", (json_int_t)call->server->started_at_ms, "shutdown",
-                            render_shutdown(&daemon.drain), "groups", groups);
+    call->prepared = json_pack("{s:i,s:s,s:s,s:I,s:o,s:o}", "pid", getpid(), "version",
+                               EXECGROUP_VERSION, "state", life_name(daemon.drain.life),
+                               "started_at_ms", (json_int_t)call->server->started_at_ms, "shutdown",
+                               render_shutdown(&daemon.drain), "groups", groups);
     /* Nothing tells the daemon that a full disk has room again, so it looks. */
     if (daemon.storage->kind && !daemon.store_fails)
-        call_after_round(call, reply);
+        call_after_round(call, call->prepared, reply);
     else
-        reply(call, NULL);
+        reply(call);
 }

@@ -18,7 +18,6 @@ struct staging {
     struct submission submission;
     struct options shared;
     struct scheduler *scheduler;
-    struct call *call;
     bool has_stored_parts;
 };
 
@@ -26,28 +25,10 @@ struct part {
     json_t *job, *items, *jobs;
 };
 
-static struct staging *staging_of(struct request *request)
+static void free_staging(struct request *request)
 {
-    return CONTAINER_OF(request, struct staging, submission.request);
-}
+    struct staging *staging = CONTAINER_OF(request, struct staging, submission.request);
 
-static void send_as(struct staging *staging, enum request_kind kind,
-                    void (*stepped)(struct request *))
-{
-    staging->submission.request =
-        (struct request){.kind = kind, .uid = staging->submission.context.uid, .stepped = stepped};
-    scheduler_send(staging->scheduler, &staging->submission.request);
-}
-
-static void on_discarded(struct request *request)
-{
-    struct staging *staging = staging_of(request);
-
-    if (request->kind == REQUEST_DISCARD && !request_is_over(request) &&
-        !status_of_daemon(staging->scheduler).is_stopping) {
-        scheduler_send(staging->scheduler, request);
-        return;
-    }
     options_free(&staging->shared);
     input_free(staging->submission.input);
     submission_free(&staging->submission);
@@ -57,10 +38,31 @@ static void on_discarded(struct request *request)
 /* Parts that stay behind are deleted at the next start. */
 static void discard(struct staging *staging)
 {
+    struct request *request = &staging->submission.request;
+
+    *request = (struct request){.kind = REQUEST_DISCARD,
+                                .uid = staging->submission.context.uid,
+                                .answered = free_staging,
+                                .is_optional = true};
     if (staging->has_stored_parts && !status_of_daemon(staging->scheduler).is_stopping)
-        send_as(staging, REQUEST_DISCARD, on_discarded);
+        scheduler_send(staging->scheduler, request);
     else
-        on_discarded(&staging->submission.request);
+        free_staging(request);
+}
+
+/* Discarding can outlast the call. */
+static void release(struct call *call)
+{
+    discard(call->state);
+    call->state = NULL;
+}
+
+static void send_as(struct call *call, enum request_kind kind, void (*then)(struct call *call))
+{
+    struct staging *staging = call->state;
+
+    staging->submission.request = (struct request){.kind = kind};
+    call_send(call, &staging->submission.request, then);
 }
 
 static struct staging *take_staging(struct connection *connection)
@@ -204,30 +206,27 @@ static struct staging *extend(struct call *call, const struct part *part, bool i
         call_refuse(call, PROBLEM_INVALID, "nothing is staged; begin with a Stage that has `job`");
         return NULL;
     }
-    staging->call = call;
+    call->state = staging;
+    call->release = release;
     if (!problem.kind && add_part(staging, part, &problem))
         return staging;
     call_fail(call, &problem);
-    discard(staging);
     return NULL;
 }
 
-static void on_staged(struct request *request)
+static void on_staged(struct call *call)
 {
-    struct staging *staging = staging_of(request);
-    struct connection *connection = staging->call->connection;
+    struct staging *staging = call->state;
+    struct connection *connection = call->connection;
     const struct submission *submission = &staging->submission;
 
-    if (request->problem.kind) {
-        call_fail(staging->call, &request->problem);
-        discard(staging);
-        return;
-    }
+    call->state = NULL;
+    call->release = NULL;
     staging->has_stored_parts = true;
     connection->staging = staging;
     connection->staging_bytes = outline_bytes(&submission->outline) + submission->context.env.size +
                                 submission->context.set_env.size + submission->options.size;
-    call_reply(staging->call, NULL);
+    call_reply(call, NULL);
 }
 
 void submit_stage(struct call *call, json_t *parameters)
@@ -239,30 +238,19 @@ void submit_stage(struct call *call, json_t *parameters)
 
     if (!is_valid || part.job)
         submit_discard_staging(connection);
-    struct staging *staging = is_valid ? extend(call, &part, part.job != NULL) : NULL;
-    if (staging)
-        send_as(staging, REQUEST_STAGE, on_staged);
+    if (is_valid && extend(call, &part, part.job != NULL))
+        send_as(call, REQUEST_STAGE, on_staged);
 }
 
-static void on_submitted(struct request *request)
+static void on_submitted(struct call *call)
 {
-    struct staging *staging = staging_of(request);
+    struct staging *staging = call->state;
     const struct submission *submission = &staging->submission;
 
-    if (!request_is_over(request)) {
-        scheduler_send(staging->scheduler, request);
-        return;
-    }
-    if (request->problem.kind) {
-        call_fail(staging->call, &request->problem);
-    } else {
-        staging->has_stored_parts &= submission->existing;
-        connection_pin(staging->call->connection, submission->ids, true);
-        call_reply(staging->call,
-                   json_pack("{s:I,s:I,s:b}", "first", (json_int_t)submission->ids.first, "last",
-                             (json_int_t)submission->ids.last, "existing", submission->existing));
-    }
-    discard(staging);
+    staging->has_stored_parts &= submission->existing;
+    connection_pin(call->connection, submission->ids, true);
+    call_reply(call, json_pack("{s:I,s:I,s:b}", "first", (json_int_t)submission->ids.first, "last",
+                               (json_int_t)submission->ids.last, "existing", submission->existing));
 }
 
 static bool set_name(struct bytes *target, const char *what, const char *name,
@@ -283,19 +271,19 @@ static bool complete(struct staging *staging, bool is_staged, struct problem *pr
            problem_set(problem, PROBLEM_INVALID, "the submission has no jobs");
 }
 
-static void send_submission(struct staging *staging)
+static void send_submission(struct call *call, struct staging *staging)
 {
     struct submission *submission = &staging->submission;
     const struct outline *outline = &submission->outline;
 
-    submission->outline.terminal = identity_terminal(staging->call->caller);
+    submission->outline.terminal = identity_terminal(call->caller);
     ARRAY_FOREACH(share, outline->shares)
-        job_options_note_closed(staging->call, status_group_by_id(staging->scheduler, share->group),
+        job_options_note_closed(call, status_group_by_id(staging->scheduler, share->group),
                                 &submission->closed_groups);
     /* Checks can take several rounds, in which a later call must not get ahead. */
-    staging->call->overlaps &=
+    call->overlaps &=
         outline->outside.count == 0 && !outline->wants_last && !outline->looks_forward;
-    send_as(staging, REQUEST_SUBMIT, on_submitted);
+    send_as(call, REQUEST_SUBMIT, on_submitted);
 }
 
 void submit_submit(struct call *call, json_t *parameters)
@@ -320,20 +308,14 @@ void submit_submit(struct call *call, json_t *parameters)
         call_refuse(call, PROBLEM_INVALID, "input is for a submission of a single job");
         return;
     }
-    struct input *input = description ? input_take(call, description) : NULL;
-    struct staging *staging = input || !description ? extend(call, &part, !is_staged) : NULL;
-    if (!staging) {
-        input_free(input);
+    struct staging *staging = extend(call, &part, !is_staged);
+    if (!staging || (description && !(staging->submission.input = input_take(call, description))))
         return;
-    }
-    staging->submission.input = input;
     staging->submission.max_fails = max_fails;
     if (set_name(&staging->submission.request_id, "request id", request_id, &problem) &&
         set_name(&staging->submission.unique, "unique name", unique, &problem) &&
-        complete(staging, is_staged, &problem)) {
-        send_submission(staging);
-        return;
-    }
-    call_fail(call, &problem);
-    discard(staging);
+        complete(staging, is_staged, &problem))
+        send_submission(call, staging);
+    else
+        call_fail(call, &problem);
 }

@@ -16,7 +16,8 @@ void events_note_group(struct server *server, const struct group_state *group, c
 
 /* Without a group, everyone who awaits anything. */
 void lifecycle_answer_awaits(struct server *server, const struct group_state *group);
-void lifecycle_conclude(struct server *server, uint64_t number, const struct problem *problem);
+/* Answers the call that began this one of the server's tasks. An empty problem is success. */
+void lifecycle_answer_task(struct server *server, uint64_t number, const struct problem *problem);
 
-/* Why nobody should wait for a job that is left in this group. */
-void wait_describe_stranding(const struct group_state *group, struct problem *problem);
+/* Ends a call that waits for a job of a terminated group or, with NULL, a terminated daemon. */
+void wait_fail_terminated(struct call *call, const struct group_state *group);

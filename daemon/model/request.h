@@ -1,5 +1,5 @@
-/* What clients ask of the store. A request takes one step in each round that carries it; its owner
- * sends it again until it is finished, so long work never holds up the rest. */
+/* What clients ask of the store. A request takes one step in each round that carries it; the
+ * scheduler sends it again until it is over, so long work never holds up the rest. */
 #pragma once
 
 #include <sys/queue.h>
@@ -36,8 +36,11 @@ struct request {
     TAILQ_ENTRY(request) link;
     enum request_kind kind;
     uint32_t uid; /* of whoever asks */
-    /* Called on the scheduler's thread after each step. */
-    void (*stepped)(struct request *request);
+    /* If set, called on the scheduler's thread once it is over. */
+    void (*answered)(struct request *request);
+    void *owner;
+    bool is_paged;    /* it is answered after each step, and goes on only if it is sent again */
+    bool is_optional; /* no client waits for it, so it fails if the daemon stops */
     struct problem problem;
     bool finished;
     bool durable;      /* it has taken effect, and a failing store no longer fails it */

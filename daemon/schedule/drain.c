@@ -10,11 +10,6 @@
 
 #define PROBE_INTERVAL_MS 100
 
-struct group_probe {
-    struct probe probe;
-    struct scheduler *scheduler;
-};
-
 /* A drain with what it covers: one group or, with NULL, every one. */
 struct scope {
     struct scheduler *scheduler;
@@ -158,17 +153,6 @@ static enum activity probe_activity(struct group *group)
     return group->drain.waits_elsewhere ? BUSY : UNKNOWN;
 }
 
-static void on_probed(struct request *request)
-{
-    struct scheduler *scheduler =
-        CONTAINER_OF(request, struct group_probe, probe.request)->scheduler;
-
-    if (!request_is_over(request) && scheduler->is_stopping)
-        problem_set(&request->problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
-    if (!request_is_over(request))
-        next_round_add(scheduler, request);
-}
-
 void drain_send_probe(struct group *group)
 {
     struct scheduler *scheduler = group->scheduler;
@@ -176,13 +160,11 @@ void drain_send_probe(struct group *group)
     if (!group->drain.wants_probe || group->drain.probe ||
         scheduler_now(scheduler) < group->drain.probe_at_ms)
         return;
-    struct group_probe *own = xalloc(sizeof(*own));
-    struct probe *probe = group->drain.probe = &own->probe;
+    struct probe *probe = group->drain.probe = xalloc(sizeof(*probe));
 
-    own->scheduler = scheduler;
     group->drain.probe_is_current = true;
     probe->request =
-        (struct request){.kind = REQUEST_PROBE, .uid = EVERY_USER, .stepped = on_probed};
+        (struct request){.kind = REQUEST_PROBE, .uid = EVERY_USER, .is_optional = true};
     probe->selector = selector_of_user(EVERY_USER);
     probe->selector.group = group->state.id;
     probe->selector.phases = PHASE_BIT(PHASE_DEPENDENCY);

@@ -6,11 +6,6 @@
 
 #define PRUNE_INTERVAL_MS 250
 
-struct pruning {
-    struct amendment amendment;
-    struct group *group;
-};
-
 static struct retention rule_of(const struct group *group)
 {
     struct retention own = group->state.settings.keep_finished;
@@ -18,46 +13,43 @@ static struct retention rule_of(const struct group *group)
     return own.count >= 0 || own.age_ms >= 0 ? own : group->scheduler->settings.keep_finished;
 }
 
-static void on_stepped(struct request *request)
+static void on_pruned(struct request *request)
 {
-    struct pruning *pruning = CONTAINER_OF(request, struct pruning, amendment.request);
-    struct group *group = pruning->group;
+    AUTO_FREE struct amendment *prune = amendment_of(request);
+    struct group *group = request->owner;
     struct scheduler *scheduler = group->scheduler;
-    int64_t now = scheduler_now(scheduler), next_end = pruning->amendment.next_end_ms;
+    int64_t now = scheduler_now(scheduler), next_end = prune->next_end_ms;
 
-    if (!request_is_over(request) && !scheduler->is_stopping) {
-        next_round_add(scheduler, request);
-        return;
-    }
     /* Jobs that stay cost time in every pass. */
-    group->retention.not_before_ms = now + PRUNE_INTERVAL_MS + pruning->amendment.passed_over / 20;
+    group->retention.not_before_ms = now + PRUNE_INTERVAL_MS + prune->passed_over / 20;
     group->retention.due_at_ms =
         next_end == NEVER ? NEVER
                           : now + next_end + rule_of(group).age_ms - scheduler->ports.wall_ms() + 1;
     group->retention.stale |=
-        !request->finished || (rule_of(group).age_ms < 0 && pruning->amendment.changed > 0);
+        !request->finished || (rule_of(group).age_ms < 0 && prune->changed > 0);
     group->retention.pruning = NULL;
-    amendment_free(&pruning->amendment);
-    free(pruning);
+    amendment_free(prune);
 }
 
 static void begin(struct group *group, int64_t keeps, int64_t ended_before_ms)
 {
-    struct pruning *pruning = xalloc(sizeof(*pruning));
+    struct amendment *prune = group->retention.pruning = xalloc(sizeof(*prune));
 
-    pruning->group = group;
-    pruning->amendment = (struct amendment){
-        .request = {.kind = REQUEST_PRUNE, .uid = EVERY_USER, .stepped = on_stepped},
+    *prune = (struct amendment){
+        .request = {.kind = REQUEST_PRUNE,
+                    .uid = EVERY_USER,
+                    .answered = on_pruned,
+                    .owner = group,
+                    .is_optional = true},
         .selector = selector_of_user(EVERY_USER),
         .keeps = keeps,
         .most_matches = NEVER,
         .ended_before_ms = ended_before_ms,
         .next_end_ms = NEVER,
     };
-    pruning->amendment.selector.group = group->state.id;
-    group->retention.pruning = &pruning->amendment;
+    prune->selector.group = group->state.id;
     group->retention.stale = false;
-    next_round_add(group->scheduler, &pruning->amendment.request);
+    next_round_add(group->scheduler, &prune->request);
 }
 
 void retention_review(struct group *group)
@@ -90,7 +82,7 @@ void retention_collect_pins(const struct scheduler *scheduler, struct amendment 
         const struct selector *selector = &pin->selector;
         int64_t id = selector_single_id(selector);
 
-        if (pin->is_soft && prune->request.stepped != on_stepped)
+        if (pin->is_soft && !prune->request.is_optional)
             continue;
         if (id)
             ranges_add(&pins->ids, id, id);

@@ -316,6 +316,16 @@ static void set_timers(struct scheduler *scheduler, const struct round *round)
     }
 }
 
+static void continue_or_answer(struct scheduler *scheduler, struct request *request)
+{
+    if (!request_is_over(request) && request->is_optional && scheduler->is_stopping)
+        problem_set(&request->problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
+    if (!request_is_over(request) && !request->is_paged)
+        next_round_add(scheduler, request);
+    else if (request->answered)
+        request->answered(request);
+}
+
 /* Those that were postponed go first in the next round. */
 static void hand_back_requests(struct scheduler *scheduler, struct round *round)
 {
@@ -326,7 +336,7 @@ static void hand_back_requests(struct scheduler *scheduler, struct round *round)
         if (request->is_postponed)
             TAILQ_INSERT_TAIL(&postponed, request, link);
         else
-            request->stepped(request);
+            continue_or_answer(scheduler, request);
     }
     if (TAILQ_EMPTY(&postponed))
         return;

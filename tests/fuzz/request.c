@@ -16,7 +16,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "api/connection.h"
+#include "api/request_loop.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/simulation.h"
 
@@ -89,7 +89,7 @@ static void say(struct client *client, const char *message)
 
     if (client->socket < 0) {
         require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
-        connection_new(server, ends[0], &identity, &client->user);
+        request_loop_open(server, ends[0], &identity, &client->user);
         client->socket = ends[1];
     }
     if (send(client->socket, message, strlen(message) + 1, MSG_NOSIGNAL) < 0)
@@ -164,7 +164,7 @@ static void start(void)
         .base = base,
         .scheduler = &simulation.scheduler,
         .background = background_new(base),
-        .hooks = {never_conclude, never_conclude, NULL},
+        .tasks = {never_conclude, never_conclude, NULL},
     });
     for (uint32_t i = 0; i < CLIENTS; i++)
         clients[i] = (struct client){.user.uid = i ? FIRST_USER + i : 0, .socket = -1};

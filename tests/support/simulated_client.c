@@ -33,12 +33,6 @@ static void close_group(struct ranges *closed_groups, const char *name)
         ranges_add(closed_groups, group_named(name)->state.id, group_named(name)->state.id);
 }
 
-static void carry_on(struct request *request)
-{
-    if (!request_is_over(request))
-        scheduler_send(&simulation.scheduler, request);
-}
-
 static void outline_jobs(struct submission *submission, const struct options *options,
                          int64_t count)
 {
@@ -80,8 +74,7 @@ struct simulated_call *client_submit(const struct submit_call *call)
     struct simulated_call *sent = xalloc(sizeof(*sent));
     struct submission *submission = &sent->submission;
 
-    submission->request =
-        (struct request){.kind = REQUEST_SUBMIT, .uid = call->uid, .stepped = carry_on};
+    submission->request = (struct request){.kind = REQUEST_SUBMIT, .uid = call->uid};
     submission->context.uid = call->uid;
     submission->form = call->jobs ? FORM_JOBS : call->items ? FORM_ITEMS : FORM_SINGLE;
     submission->max_fails = call->max_fails;
@@ -89,7 +82,7 @@ struct simulated_call *client_submit(const struct submit_call *call)
     add_words(&submission->options, call->options);
     close_group(&submission->closed_groups, call->closed_group);
     add_jobs(submission, call);
-    carry_on(sent->request = &submission->request);
+    scheduler_send(&simulation.scheduler, sent->request = &submission->request);
     return sent;
 }
 
@@ -114,8 +107,7 @@ struct simulated_call *client_amend(const struct amend_call *call)
     struct amendment *amendment = &sent->amendment;
     AUTO_OPTIONS struct options options;
 
-    amendment->request =
-        (struct request){.kind = call->kind, .uid = call->uid, .stepped = carry_on};
+    amendment->request = (struct request){.kind = call->kind, .uid = call->uid};
     amendment->selector = selector_of(call);
     amendment->awaits_ends = call->awaits_ends;
     amendment->ended_before_ms = amendment->next_end_ms = NEVER;
@@ -125,7 +117,7 @@ struct simulated_call *client_amend(const struct amend_call *call)
     outline_add_outside(&amendment->outline, &options, 0);
     amendment->target_group = options.group ? group_named(options.group)->state.id : 0;
     close_group(&amendment->closed_groups, call->closed_group);
-    carry_on(sent->request = &amendment->request);
+    scheduler_send(&simulation.scheduler, sent->request = &amendment->request);
     return sent;
 }
 

@@ -289,20 +289,17 @@ void simulation_lose_runner(struct runner *runner, bool exits)
     simulation_end_attempt(runner, 0);
 }
 
-static bool is_under_way;
-
-static void on_stepped(struct request *request)
+static void on_answered(struct request *request)
 {
-    is_under_way = !request_is_over(request);
-    if (is_under_way)
-        scheduler_send(&simulation.scheduler, request);
+    request->owner = NULL;
 }
 
 bool simulation_run(struct request *request)
 {
-    request->stepped = on_stepped;
-    on_stepped(request);
-    while (is_under_way)
+    request->answered = on_answered;
+    request->owner = &simulation;
+    scheduler_send(&simulation.scheduler, request);
+    while (request->owner)
         assert_true(simulation_step());
     return request->problem.kind == PROBLEM_NONE;
 }
