@@ -7,7 +7,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "api/names.h"
 #include "common/limits.h"
 #include "common/setting_types.h"
 
@@ -27,7 +26,7 @@ struct given_key {
 
 struct reader {
     struct configuration *configuration;
-    struct names *names;
+    struct names **names;
     struct problem *problem;
     int line;
     bool has_daemon_section;
@@ -141,9 +140,9 @@ static bool check_names(struct reader *reader, const struct setting *row)
     uint32_t gid;
 
     if (strcmp(row->key, "allow") == 0)
-        return names_check_list(&reader->names, &group->allow, reader->problem);
+        return names_check_list(reader->names, &group->allow, reader->problem);
     return strcmp(row->key, "socket_group") != 0 || daemon->socket_group.size == 0 ||
-           names_resolve_group(&reader->names, daemon->socket_group.data, &gid, reader->problem);
+           names_resolve_group(reader->names, daemon->socket_group.data, &gid, reader->problem);
 }
 
 static struct given_key *given_key_of(struct reader *reader, const struct setting *row)
@@ -224,14 +223,16 @@ static bool read_lines(struct reader *reader, struct bytes *text)
     return true;
 }
 
-bool config_file_read(const char *path, bool is_optional, struct configuration *configuration,
-                      struct problem *problem)
+bool config_file_read(const struct arguments *arguments, struct configuration *configuration,
+                      struct names **names, struct problem *problem)
 {
+    configuration_init(configuration);
+    const char *path = arguments->configuration;
     AUTO_CLOSE int file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     AUTO_BYTES struct bytes text = {0};
-    struct reader reader = {.configuration = configuration, .problem = problem, .line = 1};
+    struct reader reader = {configuration, names, problem, .line = 1};
 
-    if (!path || (file < 0 && errno == ENOENT && is_optional))
+    if (!path || (file < 0 && errno == ENOENT && arguments->configuration_is_optional))
         return true;
     if (file < 0 || !read_text(file, &text))
         return problem_set(problem, PROBLEM_CONFIGURATION, "cannot read %s: %s", path,
@@ -241,6 +242,5 @@ bool config_file_read(const char *path, bool is_optional, struct configuration *
                                                   reader.line, problem->message);
     enter_section(&reader, NULL, NULL);
     free(reader.given.items);
-    names_forget(&reader.names);
     return is_valid;
 }

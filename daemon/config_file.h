@@ -1,9 +1,11 @@
 /* Reading the configuration file. */
 #pragma once
 
+#include "api/names.h"
+#include "arguments.h"
 #include "schedule/admin.h"
 
-/* Fills an initialised configuration. An optional file may be missing, or its path NULL. The
- * problem names the file and the line. */
-bool config_file_read(const char *path, bool is_optional, struct configuration *configuration,
-                      struct problem *problem);
+/* Reads the file that the arguments name, and adds the users and groups in it to `names`. The
+ * caller frees the configuration, even after a problem, which names the file and the line. */
+bool config_file_read(const struct arguments *arguments, struct configuration *configuration,
+                      struct names **names, struct problem *problem);

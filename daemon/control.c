@@ -26,14 +26,6 @@ struct reading {
     struct problem problem;
 };
 
-bool control_read_configuration(const struct arguments *arguments,
-                                struct configuration *configuration, struct problem *problem)
-{
-    configuration_init(configuration);
-    return config_file_read(arguments->configuration, arguments->configuration_is_optional,
-                            configuration, problem);
-}
-
 void control_list_allowed(const struct scheduler *scheduler, struct bytes *names)
 {
     GROUP_STATES_FOREACH(group, scheduler)
@@ -43,17 +35,10 @@ void control_list_allowed(const struct scheduler *scheduler, struct bytes *names
 static void read_for_reload(struct background_task *task)
 {
     struct reading *reading = CONTAINER_OF(task, struct reading, task);
-    const struct bytes *socket_group = &reading->configuration.daemon.socket_group;
-    uint32_t gid;
 
-    if (!control_read_configuration(&reading->arguments, &reading->configuration,
-                                    &reading->problem))
-        return;
-    if (socket_group->size > 0)
-        names_resolve_group(&reading->names, socket_group->data, &gid, &reading->problem);
-    ARRAY_FOREACH(group, reading->configuration.groups)
-        names_ask_list(&reading->names, &group->settings.allow);
-    names_ask_list(&reading->names, &reading->allowed);
+    if (config_file_read(&reading->arguments, &reading->configuration, &reading->names,
+                         &reading->problem))
+        names_ask_list(&reading->names, &reading->allowed);
 }
 
 /* The configuration is for the new program to judge, which may know more keys. */

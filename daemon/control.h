@@ -1,15 +1,8 @@
-/* What the daemon does when it is told to, by a signal or through the socket.
- * Each `argument` is the daemon. */
+/* Reloads, restarts or stops the daemon, on a signal or a call. Each `argument` is the daemon. */
 #pragma once
 
 #include "daemon.h"
-#include "schedule/admin.h"
 
-#define AUTO_CONFIGURATION __attribute__((cleanup(configuration_free)))
-
-/* The caller frees the configuration, whatever the answer. */
-bool control_read_configuration(const struct arguments *arguments,
-                                struct configuration *configuration, struct problem *problem);
 /* Adds the names in every group's `allow` to a string list. */
 void control_list_allowed(const struct scheduler *scheduler, struct bytes *names);
 

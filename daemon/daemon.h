@@ -20,6 +20,7 @@ struct daemon {
     struct driver *driver;
     struct scheduler scheduler;
     struct background *background;
+    struct names *names; /* until the server takes them */
     struct server *server;
     struct socket_watch *socket_watches[LISTENERS_MAX];
     struct notifier *notifier;

@@ -1,13 +1,13 @@
 #include "driver.h"
 
-#include "schedule/next_round.h"
-
 #include <errno.h>
 #include <execgroup/executor.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
+
+#include "schedule/next_round.h"
 
 /* The clocks are read one after the other, so smaller differences are noise. */
 #define CLOCK_STEP_MIN_MS 250

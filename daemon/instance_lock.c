@@ -10,7 +10,6 @@
 #include "api/render.h"
 #include "common/files.h"
 #include "common/paths.h"
-#include "common/wire.h"
 #include "folders.h"
 #include "host_mark.h"
 #include "log/log.h"

@@ -5,6 +5,7 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "config_file.h"
 #include "control.h"
 #include "kernel.h"
 #include "log/log.h"
@@ -13,6 +14,8 @@
 #include "runner/recovery/compatibility.h"
 #include "schedule/recovery.h"
 #include "store/owners.h"
+
+#define AUTO_CONFIGURATION __attribute__((cleanup(configuration_free)))
 
 static int fail(const struct problem *problem)
 {
@@ -101,20 +104,21 @@ static bool open_scheduler(struct daemon *daemon, struct snapshot *snapshot,
 }
 
 /* Who may submit must be known before the first request. Users' names can follow. */
-static void open_server(struct daemon *daemon, struct names *names)
+static void open_server(struct daemon *daemon)
 {
     AUTO_BYTES struct bytes allowed = {0};
     AUTO_RANGES struct ranges users = {0};
 
     control_list_allowed(&daemon->scheduler, &allowed);
-    names_ask_list(&names, &allowed);
+    names_ask_list(&daemon->names, &allowed);
     daemon->server = server_new(&(struct server_options){
         .base = daemon->base,
         .scheduler = &daemon->scheduler,
         .background = daemon->background,
-        .names = names,
+        .names = daemon->names,
         .tasks = {control_reload, control_restart, daemon},
     });
+    daemon->names = NULL;
     ranges_add(&users, geteuid(), geteuid());
     owners_list(daemon->store, &users);
     lookups_name_users(&daemon->server->lookups, &users);
@@ -143,33 +147,25 @@ static bool take_lock(struct daemon *daemon, struct problem *problem)
     return true;
 }
 
-static bool start(struct daemon *daemon, const struct configuration *configuration,
-                  struct problem *problem)
+static bool open_parts(struct daemon *daemon, const struct configuration *configuration,
+                       struct problem *problem)
 {
     const struct arguments *arguments = &daemon->arguments;
     struct snapshot snapshot;
-    struct names *names = NULL;
 
     instance_lock_init(&daemon->lock, arguments, daemon->process.kept);
     round_init(&snapshot.round);
-    bool has_started =
-        take_lock(daemon, problem) &&
-        instance_lock_set_socket_access(&daemon->lock, &configuration->daemon, &names, problem) &&
-        (daemon->store = store_open(daemon->lock.state, arguments->state, notifier_still_starting,
-                                    &snapshot, problem)) &&
-        open_loop(daemon, problem) && open_scheduler(daemon, &snapshot, problem);
+    bool is_open = take_lock(daemon, problem) &&
+                   instance_lock_set_socket_access(&daemon->lock, &configuration->daemon,
+                                                   &daemon->names, problem) &&
+                   (daemon->store = store_open(daemon->lock.state, arguments->state,
+                                               notifier_still_starting, &snapshot, problem)) &&
+                   open_loop(daemon, problem) && open_scheduler(daemon, &snapshot, problem);
     round_free(&snapshot.round);
-    if (has_started) {
-        admin_apply(&daemon->scheduler, configuration);
-        open_server(daemon, names);
-        start_serving(daemon);
-    } else {
-        names_forget(&names);
-        /* Whoever started it hears why on stderr, and a refused state folder stays as it is. */
-        if (arguments->daemonize)
-            log_file_close();
-    }
-    return has_started;
+    /* Whoever started it hears why on stderr, and a refused state folder stays as it is. */
+    if (!is_open && arguments->daemonize)
+        log_file_close();
+    return is_open;
 }
 
 static void close_store(struct daemon *daemon)
@@ -223,13 +219,17 @@ static bool prepare(struct daemon *daemon, struct problem *problem)
 {
     AUTO_CONFIGURATION struct configuration configuration;
 
-    if (!control_read_configuration(&daemon->arguments, &configuration, problem))
+    if (!config_file_read(&daemon->arguments, &configuration, &daemon->names, problem))
         return false;
     if (daemon->arguments.check_configuration)
         return !daemon->arguments.check_restart ||
-               restart_check_answer(&daemon->arguments, &configuration.daemon, problem);
-    if (compatibility_check_program(problem) && start(daemon, &configuration, problem))
+               restart_check_answer(&daemon->arguments, problem);
+    if (compatibility_check_program(problem) && open_parts(daemon, &configuration, problem)) {
+        admin_apply(&daemon->scheduler, &configuration);
+        open_server(daemon);
+        start_serving(daemon);
         return true;
+    }
     tear_down(daemon);
     instance_lock_undo(&daemon->lock);
     return false;
@@ -253,6 +253,7 @@ int main(int count, char **words)
     int status = arguments_parse(count, words, &daemon.arguments);
     if (status == ARGUMENTS_CONTINUE)
         status = run(&daemon);
+    names_forget(&daemon.names);
     arguments_free(&daemon.arguments);
     free(daemon.process.program);
     return status;

@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "api/names.h"
 #include "common/files.h"
 #include "common/memory.h"
 #include "common/subprocess.h"
@@ -47,26 +45,14 @@ bool restart_check_ask(char *program, const struct arguments *arguments, struct 
                                       explain(status, &words));
 }
 
-static bool check_socket_group(const struct daemon_settings *settings, struct problem *problem)
-{
-    struct names *names = NULL;
-    uint32_t gid;
-    bool is_known = geteuid() != 0 || settings->socket_group.size == 0 ||
-                    names_resolve_group(&names, settings->socket_group.data, &gid, problem);
-
-    names_forget(&names);
-    return is_known;
-}
-
-bool restart_check_answer(const struct arguments *arguments, const struct daemon_settings *settings,
-                          struct problem *problem)
+bool restart_check_answer(const struct arguments *arguments, struct problem *problem)
 {
     AUTO_CLOSE int folder = folder_open(AT_FDCWD, arguments->state);
 
     if (folder < 0 && (errno != ENOENT || arguments->running_format))
         return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot open the state folder %s: %m",
                            arguments->state);
-    return check_socket_group(settings, problem) && compatibility_check_program(problem) &&
+    return compatibility_check_program(problem) &&
            (folder < 0 ||
             (readiness_check(folder, arguments->state, arguments->running_format, problem) &&
              compatibility_check_runners(folder, problem)));

@@ -1,5 +1,4 @@
 /* The methods that change or forget selected jobs. */
-#include <stdlib.h>
 
 #include "api/job_options.h"
 #include "api/methods.h"

@@ -140,9 +140,8 @@ void call_send(struct call *call, struct request *request, void (*then)(struct c
     scheduler_send(call->server->scheduler, request);
 }
 
-void call_after_round(struct call *call, json_t *parameters, void (*then)(struct call *call))
+void call_after_round(struct call *call, void (*then)(struct call *call))
 {
-    call->prepared = parameters;
     call->barrier.kind = REQUEST_BARRIER;
     call_send(call, &call->barrier, then);
 }
@@ -163,7 +162,7 @@ static void reply_if_stored(struct call *call)
         call_reply_prepared(call);
 }
 
-void call_reply_when_stored(struct call *call, json_t *parameters)
+void call_reply_when_stored(struct call *call)
 {
-    call_after_round(call, parameters, reply_if_stored);
+    call_after_round(call, reply_if_stored);
 }

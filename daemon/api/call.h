@@ -62,8 +62,9 @@ void call_end(struct call *call);
 
 /* Calls `then` with the store's answer in the request. A problem there ends the call instead. */
 void call_send(struct call *call, struct request *request, void (*then)(struct call *call));
-/* Keeps the parameters as `prepared`, and calls `then` after the next round, stored or not. */
-void call_after_round(struct call *call, json_t *parameters, void (*then)(struct call *call));
+/* Calls `then` after the next round, stored or not. */
+void call_after_round(struct call *call, void (*then)(struct call *call));
+/* Replies with `prepared`. */
 void call_reply_prepared(struct call *call);
-/* Replies once the change that the call has made is stored. */
-void call_reply_when_stored(struct call *call, json_t *parameters);
+/* The same, once the change that the call has made is stored. */
+void call_reply_when_stored(struct call *call);

@@ -126,19 +126,18 @@ static void count_unchanged(struct deadlocks *deadlocks, struct call *call)
 static void refuse_if_latest(struct deadlocks *deadlocks, struct call *call)
 {
     const struct blocked_call *latest = deadlocks->calls.items;
-    struct problem problem = {0};
 
     ARRAY_FOREACH(each, deadlocks->calls)
         latest = each->wait_number > latest->wait_number ? each : latest;
     if (call->wait_number != latest->wait_number)
         return;
-    problem_set(&problem, PROBLEM_UNAVAILABLE,
-                "this wait can never end: it comes from inside job %" PRId64 ", and job %" PRId64
+    AUTO_FREE char *message =
+        xformat("this wait can never end: it comes from inside job %" PRId64 ", and job %" PRId64
                 " needs that to end first, as for its child or key; use another group, or submit "
                 "what follows with --after",
                 latest->job, latest->stuck_job);
-    call_error(call, problem_error_name(problem.kind),
-               json_pack("{s:s,s:b}", "message", problem.message, "deadlock", true));
+    call_error(call, problem_error_name(PROBLEM_UNAVAILABLE),
+               json_pack("{s:s,s:b}", "message", message, "deadlock", true));
 }
 
 /* Whether the search goes on. */

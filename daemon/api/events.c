@@ -1,5 +1,4 @@
 /* Events: a reader that falls behind misses events, and is told how many. */
-#include <stdlib.h>
 
 #include "api/methods.h"
 #include "api/parameters.h"

@@ -87,7 +87,7 @@ void input_drop_received(struct connection *connection)
     connection->next_input = connection->later_input = NULL;
 }
 
-struct input *input_take(struct call *call, json_t *description)
+bool input_take(struct call *call, json_t *description, struct input **taken)
 {
     struct input *input = call->connection->next_input;
 
@@ -102,9 +102,10 @@ struct input *input_take(struct call *call, json_t *description)
                                INTEGER("offset", &input->source.offset, 0, INT64_MAX),
                                INTEGER("pipe_bytes", &input->source.pipe_bytes, 0, INT32_MAX))) {
         call->connection->next_input = NULL;
-        return input;
+        *taken = input;
+        return true;
     }
-    return NULL;
+    return false;
 }
 
 /* A GiveInput that waits for a look at its job. */
@@ -138,18 +139,9 @@ static void on_shown(struct call *call)
     call_reply(call, NULL);
 }
 
-static void look_at_job(struct call *call, int64_t id, struct input *input)
-{
-    struct input_request *giving = call_add_state(call, sizeof(*giving), release);
-
-    giving->inspection.request.kind = REQUEST_SHOW;
-    giving->inspection.selector = parameters_one_job(call, id);
-    giving->input = input;
-    call_send(call, &giving->inspection.request, on_shown);
-}
-
 void input_give(struct call *call, json_t *parameters)
 {
+    struct input_request *giving = call_add_state(call, sizeof(*giving), release);
     json_t *description = NULL;
     int64_t id = 0;
 
@@ -158,11 +150,10 @@ void input_give(struct call *call, json_t *parameters)
         (!id && !parameters_refuse(call, "id")))
         return;
     const struct input *known = inputs_find(call->server->scheduler, id);
-    if (known && known->uid == call->caller->uid) {
+    giving->inspection.request.kind = REQUEST_SHOW;
+    giving->inspection.selector = parameters_one_job(call, id);
+    if (known && known->uid == call->caller->uid)
         call_reply(call, NULL);
-        return;
-    }
-    struct input *input = input_take(call, description);
-    if (input)
-        look_at_job(call, id, input);
+    else if (input_take(call, description, &giving->input))
+        call_send(call, &giving->inspection.request, on_shown);
 }

@@ -12,7 +12,7 @@ void input_receive(struct connection *connection, struct descriptors *along, con
 void input_pass_message(struct connection *connection);
 void input_drop_received(struct connection *connection);
 
-/* The descriptor of the call's message, described by an Input. NULL if the call has ended. */
-struct input *input_take(struct call *call, json_t *description);
+/* The descriptor of the call's message, described by an Input. If it fails, the call has ended. */
+bool input_take(struct call *call, json_t *description, struct input **taken);
 /* Takes NULL too. */
 void input_free(struct input *input);

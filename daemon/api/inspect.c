@@ -1,5 +1,4 @@
 /* Show, Logs and Output. */
-#include <stdlib.h>
 
 #include "api/deadlocks.h"
 #include "api/methods.h"

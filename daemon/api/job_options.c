@@ -130,11 +130,6 @@ static encoder *const encoders[OPTION_TYPE_COUNT] = {
     [OPTION_VARIABLES] = encode_list,
 };
 
-static bool is_field(const struct job_option *row, size_t offset)
-{
-    return row->offset == offset;
-}
-
 static bool check_use(const struct job_option *row, enum options_use use, struct problem *problem)
 {
     if (use == OPTIONS_TO_EDIT && !row->editable)
@@ -184,11 +179,11 @@ static bool encode(const struct job_option *row, const json_t *value, struct byt
 {
     if (context && row->is_for_context)
         return read_into_context(row, value, context, problem);
-    if (context && is_field(row, offsetof(struct options, env)))
+    if (context && row->offset == offsetof(struct options, env))
         return read_list(row, value, &context->env, problem);
-    if (context && is_field(row, offsetof(struct options, cwd)))
+    if (context && row->offset == offsetof(struct options, cwd))
         return read_path(value, &context->cwd, problem);
-    if (is_field(row, offsetof(struct options, leftovers)) && !check_leftovers(value, problem))
+    if (row->offset == offsetof(struct options, leftovers) && !check_leftovers(value, problem))
         return false;
     return encoders[row->type](row, value, list, problem);
 }

@@ -1,5 +1,4 @@
 /* Shutting down, awaiting the end, reloading and restarting. */
-#include <stdlib.h>
 
 #include "api/deadlocks.h"
 #include "api/methods.h"
@@ -20,7 +19,8 @@ static json_t *render_answer(const struct call *call, int64_t group)
 static void answer(struct call *call, int64_t group)
 {
     call_stop_waiting(call);
-    call_after_round(call, render_answer(call, group), call_reply_prepared);
+    call->prepared = render_answer(call, group);
+    call_after_round(call, call_reply_prepared);
 }
 
 static void await(struct call *call, const struct group_state *group)
@@ -72,7 +72,7 @@ void lifecycle_shutdown(struct call *call, json_t *parameters)
     if (waits)
         await(call, group);
     else
-        call_after_round(call, NULL, call_reply_prepared);
+        call_after_round(call, call_reply_prepared);
 }
 
 static void begin_task(struct call *call, json_t *parameters, uint64_t (*begin)(void *self))
@@ -94,7 +94,7 @@ void lifecycle_answer_task(struct server *server, uint64_t number, const struct 
         if (problem->kind)
             call_fail(call, problem);
         else if (call->method->needs_store)
-            call_reply_when_stored(call, NULL);
+            call_reply_when_stored(call);
         else
             call_reply(call, NULL);
     }

@@ -105,13 +105,11 @@ static uint64_t begin(struct lookups *lookups, struct ranges uids, struct bytes 
 
 void lookups_name_users(struct lookups *lookups, const struct ranges *uids)
 {
-    struct ranges copy = {0};
+    struct ranges copy = ranges_copy(uids);
 
-    ARRAY_FOREACH(range, uids->list) {
-        ranges_add(&copy, range->first, range->last);
+    ARRAY_FOREACH(range, uids->list)
         for (int64_t uid = range->first; uid <= range->last; uid++)
             names_of_user(lookups->names, (uint32_t)uid);
-    }
     ranges_merge(&copy);
     begin(lookups, copy, (struct bytes){0});
 }

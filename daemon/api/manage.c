@@ -4,14 +4,12 @@
 #include "api/parameters.h"
 #include "schedule/admin.h"
 
-static void conclude(struct call *call, const struct problem *problem, json_t *reply)
+static void conclude(struct call *call, const struct problem *problem)
 {
-    if (!problem->kind) {
-        call_reply_when_stored(call, reply);
-        return;
-    }
-    json_decref(reply);
-    call_fail(call, problem);
+    if (problem->kind)
+        call_fail(call, problem);
+    else
+        call_reply_when_stored(call);
 }
 
 static bool find_group(struct call *call, const char *name, const struct group_state **group)
@@ -56,7 +54,7 @@ void manage_add(struct call *call, json_t *parameters)
         return;
     if (change_settings(call, changes, &given, &problem))
         admin_add(call->server->scheduler, name, &given, &problem);
-    conclude(call, &problem, NULL);
+    conclude(call, &problem);
 }
 
 void manage_set(struct call *call, json_t *parameters)
@@ -72,7 +70,8 @@ void manage_set(struct call *call, json_t *parameters)
     AUTO_BYTES struct bytes given = bytes_copy(&group->settings.given);
     if (change_settings(call, changes, &given, &problem))
         admin_set(call->server->scheduler, group->id, &given);
-    conclude(call, &problem, json_pack("{s:b}", "from_file", group->from_file));
+    call->prepared = json_pack("{s:b}", "from_file", group->from_file);
+    conclude(call, &problem);
 }
 
 void manage_act(struct call *call, json_t *parameters)
@@ -84,5 +83,5 @@ void manage_act(struct call *call, json_t *parameters)
     if (!parameters_read(call, parameters, TEXT("name", &name)) || !find_group(call, name, &group))
         return;
     call->method->action(call->server->scheduler, group->id, &problem);
-    conclude(call, &problem, NULL);
+    conclude(call, &problem);
 }

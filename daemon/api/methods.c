@@ -41,14 +41,9 @@ static const struct method methods[] = {
     {SERVICE ".GetInterfaceDescription", .handle = service_describe},
 };
 
-static const char *name_in(const json_t *message)
-{
-    return json_string_value(json_object_get(message, "method"));
-}
-
 const struct method *methods_find(const json_t *message)
 {
-    const char *name = name_in(message);
+    const char *name = json_string_value(json_object_get(message, "method"));
 
     for (const struct method *method = methods; method < methods + LENGTH(methods); method++)
         if (strcmp(method->name, name) == 0)
@@ -115,7 +110,7 @@ void methods_run(const struct method *method, struct call *call, json_t *message
     call->method = method;
     call->overlaps = method && method->overlaps;
     if (!method)
-        refuse_unknown(call, name_in(message));
+        refuse_unknown(call, json_string_value(json_object_get(message, "method")));
     else if (parameters && !json_is_object(parameters) && !json_is_null(parameters))
         parameters_refuse(call, "parameters");
     else if (method->needs_admin && !identity_is_admin(call->caller))

@@ -80,11 +80,6 @@ static void add_outcome_of(json_t *object, const struct attempt_record *attempt)
     render_set(object, "signal", render_optional(result->signal, result->signal));
 }
 
-static json_t *render_user(struct server *server, const struct job *job)
-{
-    return json_string_nocheck(names_of_user(&server->names, job->uid));
-}
-
 json_t *render_job(struct server *server, const struct job_view *view)
 {
     const struct job *job = &view->job;
@@ -99,7 +94,7 @@ json_t *render_job(struct server *server, const struct job_view *view)
     add_reason(object, server, view);
     render_set(object, "argv", wire_from_strings(&view->argv));
     render_set(object, "uid", json_integer(job->uid));
-    render_set(object, "user", render_user(server, job));
+    render_set(object, "user", json_string_nocheck(names_of_user(&server->names, job->uid)));
     render_set(object, "name", optional_text(&view->name));
     render_set(object, "label", optional_text(&job->label));
     render_set(object, "key", optional_text(&job->key));
@@ -124,7 +119,8 @@ json_t *render_brief_job(const struct call *call, const struct job_view *view)
     render_set(object, "state", json_string_nocheck(job_state_name(state)));
     render_set(object, "group", optional_text(&view->group_name));
     if (job->uid != call->caller->uid)
-        render_set(object, "user", render_user(call->server, job));
+        render_set(object, "user",
+                   json_string_nocheck(names_of_user(&call->server->names, job->uid)));
     if (view->name.size)
         render_set(object, "name", optional_text(&view->name));
     if (job->label.size)

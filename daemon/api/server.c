@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "api/deadlocks.h"
-#include "api/input.h"
 #include "api/message.h"
 #include "api/names.h"
 #include "api/request_loop.h"
 #include "api/waiters.h"
+#include "schedule/inputs.h"
 
 #define ACCEPTS_PER_PASS 16
 #define REST_US 100000

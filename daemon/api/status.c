@@ -172,7 +172,7 @@ void status_get(struct call *call, json_t *parameters)
                                render_shutdown(&daemon.drain), "groups", groups);
     /* Nothing tells the daemon that a full disk has room again, so it looks. */
     if (daemon.storage->kind && !daemon.store_fails)
-        call_after_round(call, call->prepared, reply);
+        call_after_round(call, reply);
     else
         reply(call);
 }

@@ -309,7 +309,7 @@ void submit_submit(struct call *call, json_t *parameters)
         return;
     }
     struct staging *staging = extend(call, &part, !is_staged);
-    if (!staging || (description && !(staging->submission.input = input_take(call, description))))
+    if (!staging || (description && !input_take(call, description, &staging->submission.input)))
         return;
     staging->submission.max_fails = max_fails;
     if (set_name(&staging->submission.request_id, "request id", request_id, &problem) &&

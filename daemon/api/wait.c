@@ -1,5 +1,4 @@
 /* Wait: the store counts the jobs once, and each round's changes keep the counts true. */
-#include <stdlib.h>
 
 #include "api/deadlocks.h"
 #include "api/methods.h"

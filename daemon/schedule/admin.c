@@ -1,16 +1,14 @@
 #include "schedule/admin.h"
 
+#include <stdlib.h>
+
+#include "common/limits.h"
+#include "log/log.h"
 #include "schedule/children.h"
 #include "schedule/dispatch.h"
 #include "schedule/former_groups.h"
 #include "schedule/group.h"
 #include "schedule/next_round.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
-
-#include "common/limits.h"
-#include "log/log.h"
 
 void configuration_init(struct configuration *configuration)
 {

@@ -1,12 +1,11 @@
 #include "schedule/drain.h"
 
+#include "log/log.h"
 #include "schedule/attempts.h"
 #include "schedule/children.h"
 #include "schedule/dispatch.h"
 #include "schedule/group.h"
 #include "schedule/next_round.h"
-
-#include "log/log.h"
 
 #define PROBE_INTERVAL_MS 100
 

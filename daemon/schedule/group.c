@@ -1,12 +1,11 @@
 #include "schedule/group.h"
 
-#include "schedule/children.h"
-#include "schedule/next_round.h"
-
 #include <sched.h>
 #include <stdlib.h>
 
 #include "common/limits.h"
+#include "schedule/children.h"
+#include "schedule/next_round.h"
 
 struct group *group_by_id(const struct scheduler *scheduler, int64_t id)
 {

@@ -4,7 +4,7 @@
 
 #define RECONNECTION_MS 5000
 
-static struct input *find(const struct scheduler *scheduler, int64_t job)
+struct input *inputs_find(const struct scheduler *scheduler, int64_t job)
 {
     struct input *input;
 
@@ -12,14 +12,9 @@ static struct input *find(const struct scheduler *scheduler, int64_t job)
     return input;
 }
 
-const struct input *inputs_find(const struct scheduler *scheduler, int64_t job)
-{
-    return find(scheduler, job);
-}
-
 void inputs_add(struct scheduler *scheduler, int64_t job, struct input *input)
 {
-    if (find(scheduler, job)) {
+    if (inputs_find(scheduler, job)) {
         input->release(input);
         return;
     }
@@ -34,7 +29,7 @@ void inputs_add(struct scheduler *scheduler, int64_t job, struct input *input)
 
 static void release(struct scheduler *scheduler, int64_t job)
 {
-    struct input *input = find(scheduler, job);
+    struct input *input = inputs_find(scheduler, job);
 
     if (!input)
         return;
@@ -83,7 +78,7 @@ void inputs_expect(struct scheduler *scheduler)
 /* Nobody comes back for a job that was retried by hand, and so has fewer tries than attempts. */
 bool inputs_are_expected(const struct scheduler *scheduler, const struct claim *claim)
 {
-    return claim->flags & JOB_TAKES_INPUT && !find(scheduler, claim->job) &&
+    return claim->flags & JOB_TAKES_INPUT && !inputs_find(scheduler, claim->job) &&
            claim->submitted_at_ms <= scheduler->inputs_lost_at_ms &&
            claim->tries == claim->ticket.attempt &&
            scheduler_now(scheduler) < scheduler->inputs_due_ms;

@@ -15,7 +15,7 @@ struct input {
 };
 
 /* NULL if there is none. */
-const struct input *inputs_find(const struct scheduler *scheduler, int64_t job);
+struct input *inputs_find(const struct scheduler *scheduler, int64_t job);
 /* Takes the input, for a job that has not ended. */
 void inputs_add(struct scheduler *scheduler, int64_t job, struct input *input);
 /* Before a stored round's claims are dispatched: adds the inputs of its new jobs, and releases

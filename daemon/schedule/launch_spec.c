@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
-#include "schedule/inputs.h"
-
 #include "common/shell_command.h"
+#include "schedule/inputs.h"
 
 #define HOOK_TIMEOUT_MS (INT64_C(10) * 60 * 1000)
 
@@ -38,20 +37,6 @@ static void add_expanded(struct bytes *output, const struct bytes *list, const s
     }
 }
 
-static void describe_job(const struct group *group, const struct claim *claim, struct bytes *argv,
-                         struct bytes *env)
-{
-    add_expanded(argv, &group->state.settings.launcher, claim);
-    bytes_add(argv, claim->argv.data, claim->argv.size);
-    add_expanded(env, &group->state.settings.env, claim);
-}
-
-static void describe_hook(const struct group_settings *settings, struct bytes *argv)
-{
-    shell_command_begin(argv);
-    strings_add(argv, bytes_text(&settings->on_finish));
-}
-
 static bool awaits_session(const struct group *group, const struct claim *claim)
 {
     if (claim->flags & (JOB_ENDS_LEFTOVERS | JOB_FORMAT_1))
@@ -75,10 +60,14 @@ void launch_spec_write(struct launch_spec *spec, const struct group *group,
     struct bytes *argv = &spec->argv, *env = &spec->env;
 
     *spec = (struct launch_spec){0};
-    if (is_hook)
-        describe_hook(settings, argv);
-    else
-        describe_job(group, claim, argv, env);
+    if (is_hook) {
+        shell_command_begin(argv);
+        strings_add(argv, bytes_text(&settings->on_finish));
+    } else {
+        add_expanded(argv, &settings->launcher, claim);
+        bytes_add(argv, claim->argv.data, claim->argv.size);
+        add_expanded(env, &settings->env, claim);
+    }
     bytes_add(env, claim->context.set_env.data, claim->context.set_env.size);
     bytes_add(env, claim->env.data, claim->env.size);
     if (!is_hook)

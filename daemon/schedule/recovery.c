@@ -1,16 +1,14 @@
 #include "schedule/recovery.h"
 
+#include <inttypes.h>
+
+#include "log/log.h"
 #include "schedule/attempts.h"
 #include "schedule/children.h"
+#include "schedule/drain.h"
 #include "schedule/former_groups.h"
 #include "schedule/group.h"
 #include "schedule/next_round.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
-
-#include "log/log.h"
-#include "schedule/drain.h"
 #include "schedule/report.h"
 
 static void restore_group(struct scheduler *scheduler, const struct group_state *record,

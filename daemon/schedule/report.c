@@ -1,12 +1,10 @@
 #include "schedule/report.h"
 
-#include "schedule/group.h"
-#include "schedule/next_round.h"
-
 #include <errno.h>
-#include <inttypes.h>
 
 #include "log/log.h"
+#include "schedule/group.h"
+#include "schedule/next_round.h"
 
 static struct report *add(struct group *group, const struct claim *claim, enum report_kind kind)
 {

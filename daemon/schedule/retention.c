@@ -2,8 +2,6 @@
 
 #include "schedule/next_round.h"
 
-#include <stdlib.h>
-
 #define PRUNE_INTERVAL_MS 250
 
 static struct retention rule_of(const struct group *group)

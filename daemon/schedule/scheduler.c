@@ -1,18 +1,17 @@
 #include "schedule/scheduler.h"
 
-#include "schedule/attempts.h"
-#include "schedule/children.h"
-#include "schedule/dispatch.h"
-#include "schedule/former_groups.h"
-#include "schedule/group.h"
-#include "schedule/next_round.h"
-#include "schedule/prefetch.h"
-
 #include <stdlib.h>
 
 #include "log/log.h"
+#include "schedule/attempts.h"
+#include "schedule/children.h"
+#include "schedule/dispatch.h"
 #include "schedule/drain.h"
+#include "schedule/former_groups.h"
+#include "schedule/group.h"
 #include "schedule/inputs.h"
+#include "schedule/next_round.h"
+#include "schedule/prefetch.h"
 #include "schedule/report.h"
 #include "schedule/retention.h"
 #include "schedule/shortage.h"

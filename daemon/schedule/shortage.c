@@ -1,12 +1,10 @@
 #include "schedule/shortage.h"
 
-#include "schedule/next_round.h"
-
 #include <errno.h>
-#include <stdio.h>
 #include <sys/param.h>
 
 #include "log/log.h"
+#include "schedule/next_round.h"
 
 #define GROWTH_PAUSE_MS 1000
 #define SHORT_PAUSE_MS 100
@@ -15,13 +13,14 @@
 
 static const char *name_cause(int error)
 {
-    return error == EMFILE || error == ENFILE ? CANNOT_START
-               "the limit of open files (ulimit -n) is reached"
-           : error == EAGAIN ? CANNOT_START
-               "the limit of processes (ulimit -u, or TasksMax) is reached"
-           : error == ENOMEM ? CANNOT_START "it is out of memory"
-           : error == ENOSPC ? CANNOT_START "No space left on device"
-                             : CANNOT_START "its log says why";
+    if (error == EMFILE || error == ENFILE)
+        return CANNOT_START "the limit of open files (ulimit -n) is reached";
+    if (error == EAGAIN)
+        return CANNOT_START "the limit of processes (ulimit -u, or TasksMax) is reached";
+    if (error == ENOMEM)
+        return CANNOT_START "it is out of memory";
+    return error == ENOSPC ? CANNOT_START "No space left on device"
+                           : CANNOT_START "its log says why";
 }
 
 static void set_ceiling(struct scheduler *scheduler, int64_t ceiling)

@@ -21,16 +21,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_CLOSE int file = memfd_create("configuration", MFD_CLOEXEC);
     AUTO_FREE char *path = xformat("/proc/self/fd/%d", file);
     struct configuration configuration;
+    struct names *names = NULL;
     struct problem problem = {0};
 
     require(write(file, data, size) == (ssize_t)size);
-    configuration_init(&configuration);
-    if (config_file_read(path, false, &configuration, &problem)) {
+    if (config_file_read(&(struct arguments){.configuration = path}, &configuration, &names,
+                         &problem)) {
         ARRAY_FOREACH(group, configuration.groups)
             check_reloads(&group->settings);
     } else {
         require(problem.kind == PROBLEM_CONFIGURATION && strstr(problem.message, path));
     }
     configuration_free(&configuration);
+    names_forget(&names);
     return 0;
 }
