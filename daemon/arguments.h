@@ -1,4 +1,4 @@
-/* The command line. */
+/* Reads the daemon's command line. */
 #pragma once
 
 #include <stdbool.h>

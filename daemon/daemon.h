@@ -2,13 +2,13 @@
 #pragma once
 
 #include "api/server.h"
-#include "driver.h"
 #include "instance_lock.h"
-#include "notifier.h"
 #include "process.h"
 #include "runner/recovery/earlier_runners.h"
 #include "schedule/state.h"
+#include "scheduler_driver.h"
 #include "socket_watch.h"
+#include "systemd_notifier.h"
 
 struct daemon {
     struct arguments arguments;

@@ -14,16 +14,16 @@
 #include "host_mark.h"
 #include "log/log.h"
 
-#define PATIENCE_MS 500
-#define PATIENCE_STEP_MS 5
+#define RETRY_MS 500
+#define RETRY_STEP_MS 5
 
 /* A daemon that has just been killed takes a moment to let go, and nothing announces that. */
 static bool comes_free(bool (*is_taken)(const void *subject), const void *subject)
 {
-    for (int waited_ms = 0; is_taken(subject); waited_ms += PATIENCE_STEP_MS) {
-        if (waited_ms >= PATIENCE_MS)
+    for (int waited_ms = 0; is_taken(subject); waited_ms += RETRY_STEP_MS) {
+        if (waited_ms >= RETRY_MS)
             return false;
-        usleep(PATIENCE_STEP_MS * 1000);
+        usleep(RETRY_STEP_MS * 1000);
     }
     return true;
 }

@@ -7,7 +7,7 @@
 
 #include "config_file.h"
 #include "control.h"
-#include "kernel.h"
+#include "kernel_check.h"
 #include "log/log.h"
 #include "log/log_file.h"
 #include "restart_check.h"

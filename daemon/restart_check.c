@@ -11,7 +11,7 @@
 #include "store/database.h"
 #include "upgrade/readiness.h"
 
-#define PATIENCE_S 10
+#define TIMEOUT_S 10
 #define LOG_PREFIX "execgroupd: "
 
 static const char *explain(int status, struct bytes *words)
@@ -31,12 +31,12 @@ bool restart_check_ask(char *program, const struct arguments *arguments, struct 
     struct command_line line = process_command_line(program, arguments, option);
     AUTO_BYTES struct bytes words = {0};
     int status = 0;
-    int error = program ? subprocess_run(line.words, PATIENCE_S * 1000, &status, &words) : ENOENT;
+    int error = program ? subprocess_run(line.words, TIMEOUT_S * 1000, &status, &words) : ENOENT;
 
     if (error == ETIMEDOUT)
         return problem_set(problem, PROBLEM_UNAVAILABLE,
                            "%s did not answer within %d s; the daemon carries on", program,
-                           PATIENCE_S);
+                           TIMEOUT_S);
     if (error)
         return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot run %s: %s; the daemon carries on",
                            program ? program : "execgroupd", strerror(error));

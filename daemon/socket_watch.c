@@ -70,7 +70,7 @@ static bool add_mark(struct socket_watch *watch, const char *path, uint32_t even
     return mark >= 0;
 }
 
-static void drain(int inotify)
+static void discard_events(int inotify)
 {
     char events[4096];
 
@@ -86,7 +86,7 @@ static void set_marks(struct socket_watch *watch, bool is_in_place)
 
     while (watch->marks.count > 0)
         inotify_rm_watch(watch->inotify, watch->marks.items[--watch->marks.count]);
-    drain(watch->inotify);
+    discard_events(watch->inotify);
     add_mark(watch, copy, FILE_LEAVES);
     for (char *folder = copy; strlen(folder) > 1;) {
         folder = dirname(folder);
@@ -117,7 +117,7 @@ static void on_change(evutil_socket_t unused, short what, void *argument)
     struct socket_watch *watch = argument;
 
     (void)unused, (void)what;
-    drain(watch->inotify);
+    discard_events(watch->inotify);
     if (!evtimer_pending(watch->settled, NULL))
         evtimer_add(watch->settled, &(struct timeval){.tv_usec = SETTLE_US});
 }

@@ -10,7 +10,7 @@
 struct background {
     struct event *event;
     int signal;
-    int holders; /* the loop and the tasks at work */
+    int references; /* the loop and the tasks at work */
     STAILQ_HEAD(, background_task) finished;
 };
 
@@ -36,13 +36,12 @@ static void on_finished(evutil_socket_t signal, short what, void *background)
     }
 }
 
-/* Called with the lock, which it releases. */
-static void let_go(struct background *background)
+static void unref_and_unlock(struct background *background)
 {
-    int holders = --background->holders;
+    int references = --background->references;
 
     pthread_mutex_unlock(&lock);
-    if (holders > 0)
+    if (references > 0)
         return;
     for (struct background_task *task; (task = take_finished(background));)
         task->free(task);
@@ -59,7 +58,7 @@ static void *perform(void *argument)
     pthread_mutex_lock(&lock);
     STAILQ_INSERT_TAIL(&background->finished, task, link);
     eventfd_write(background->signal, 1);
-    let_go(background);
+    unref_and_unlock(background);
     return NULL;
 }
 
@@ -72,7 +71,7 @@ struct background *background_new(struct event_base *base)
         free(background);
         return NULL;
     }
-    background->holders = 1;
+    background->references = 1;
     STAILQ_INIT(&background->finished);
     background->event =
         event_new(base, background->signal, EV_READ | EV_PERSIST, on_finished, background);
@@ -86,7 +85,7 @@ void background_run(struct background *background, struct background_task *task)
 
     task->background = background;
     pthread_mutex_lock(&lock);
-    background->holders++;
+    background->references++;
     pthread_mutex_unlock(&lock);
     /* Without a thread the loop waits, but the work gets done. */
     if (pthread_create(&thread, NULL, perform, task) == 0)
@@ -101,5 +100,5 @@ void background_free(struct background *background)
         return;
     event_free(background->event);
     pthread_mutex_lock(&lock);
-    let_go(background);
+    unref_and_unlock(background);
 }

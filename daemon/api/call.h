@@ -23,12 +23,12 @@ struct call {
     struct selector awaited; /* the jobs that it waits for, borrowed; zeroed for none */
     uint64_t wait_number;    /* rises with each call that begins to do so */
 
-    bool is_with_store;
+    bool is_with_store; /* from call_send until it is answered */
     void (*answered)(struct call *call);
     struct request barrier;
     json_t *prepared; /* the reply that waits for the barrier */
 
-    void *state;
+    void *state; /* the handler's */
     void (*release)(struct call *call);
     /* If set, called whenever all that was streamed has been sent. */
     void (*resume)(struct call *call);

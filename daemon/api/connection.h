@@ -28,7 +28,7 @@ struct connection {
     int64_t job; /* of which the client is a process, or OUTSIDE_JOBS; 0 until that is looked up */
     struct user *user;
     int socket;
-    struct event *readable, *writable, *later, *impatient;
+    struct event *readable, *writable, *later, *message_timeout;
 
     struct bytes input;
     size_t input_start, input_scanned;
@@ -45,11 +45,11 @@ struct connection {
     size_t output_start;
     struct descriptors descriptors; /* go with the next bytes */
 
-    bool may_read;     /* the socket has not said EAGAIN since its last event */
-    bool has_news;     /* nor has it been asked about a hang-up */
-    bool has_ended;    /* nothing more will be read */
-    bool is_narrow;    /* the socket takes only a small reply or two */
-    bool cannot_write; /* nothing more can be written */
+    bool may_read;         /* the socket has not said EAGAIN since its last event */
+    bool may_have_hung_up; /* it has not been polled for that since its last event */
+    bool has_ended;        /* nothing more will be read */
+    bool is_narrow;        /* the socket takes only a small reply or two */
+    bool cannot_write;     /* nothing more can be written */
     int64_t charged_bytes;
 
     struct staging *staging;

@@ -1,4 +1,4 @@
-/* Events: a reader that falls behind misses events, and is told how many. */
+/* The method Events. A reader that falls behind misses events, and is told how many. */
 
 #include "api/methods.h"
 #include "api/parameters.h"

@@ -1,4 +1,4 @@
-/* From the Options of the interface to the list that model/options.h reads. */
+/* Checks a job's options in JSON, and encodes them as the list that model/options.h reads. */
 #pragma once
 
 #include "api/call.h"
@@ -9,8 +9,7 @@ enum options_use {
     OPTIONS_TO_EDIT,
 };
 
-/* Checks and appends them. `context`, for shared options only, takes those that it has a place for.
- */
+/* Appends them to `list`. Shared options that have a place in `context` go there instead. */
 bool job_options_encode(json_t *object, enum options_use use, struct bytes *list,
                         struct context *context, struct problem *problem);
 

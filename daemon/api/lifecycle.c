@@ -1,4 +1,4 @@
-/* Shutting down, awaiting the end, reloading and restarting. */
+/* The methods that shut down, await the end of a shutdown, reload and restart. */
 
 #include "api/deadlocks.h"
 #include "api/methods.h"

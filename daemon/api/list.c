@@ -1,4 +1,4 @@
-/* List and ListBrief: a page is read only when the one before has been sent. */
+/* The methods List and ListBrief. A page is read only when the one before has been sent. */
 #include <stdlib.h>
 
 #include "api/methods.h"

@@ -1,4 +1,4 @@
-/* The names of the system's users and user groups. */
+/* A cache of the names and numbers of the system's users and user groups. */
 #pragma once
 
 #include "api/identity.h"
@@ -24,7 +24,7 @@ bool names_has_user(struct names *names, uint32_t uid);
 void names_list_users(const struct names *names, struct ranges *uids);
 
 /* These ask for each answer that is not at hand, which can take any time. On the loop they need
- * names that api/lookups.h has fetched. */
+ * names that api/name_lookups.h has fetched. */
 void names_ask_user(struct names **names, uint32_t uid);
 void names_ask_list(struct names **names, const struct bytes *list);
 bool names_resolve(struct names **names, const char *name, uint32_t *id, struct problem *problem);

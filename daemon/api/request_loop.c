@@ -156,15 +156,15 @@ static void notice_hangup(struct connection *connection)
 {
     struct pollfd peer = {.fd = connection->socket};
 
-    if (!connection->cannot_write && !TAILQ_EMPTY(&connection->calls) && connection->has_news &&
-        (connection->has_ended || connection->held)) {
-        connection->has_news = false;
+    if (!connection->cannot_write && !TAILQ_EMPTY(&connection->calls) &&
+        connection->may_have_hung_up && (connection->has_ended || connection->held)) {
+        connection->may_have_hung_up = false;
         if (poll(&peer, 1, 0) > 0 && peer.revents & (POLLHUP | POLLERR))
             connection_stop_writing(connection);
     }
 }
 
-static void attend_first_call(struct connection *connection)
+static void end_or_resume_first_call(struct connection *connection)
 {
     struct call *call = TAILQ_FIRST(&connection->calls);
 
@@ -174,7 +174,7 @@ static void attend_first_call(struct connection *connection)
         call->resume(call);
 }
 
-static void pump(struct connection *connection)
+static void serve(struct connection *connection)
 {
     bool has_half_message;
 
@@ -183,7 +183,7 @@ static void pump(struct connection *connection)
         evtimer_add(connection->later, &(struct timeval){0});
     connection_flush(connection);
     notice_hangup(connection);
-    attend_first_call(connection);
+    end_or_resume_first_call(connection);
     if (connection->has_ended && TAILQ_EMPTY(&connection->calls) &&
         !connection_unsent(connection)) {
         request_loop_close(connection);
@@ -193,9 +193,9 @@ static void pump(struct connection *connection)
     check_limits(connection);
     has_half_message = connection->input.size > 0 && !connection->held && !connection->may_read;
     if (has_half_message)
-        evtimer_add(connection->impatient, &(struct timeval){.tv_sec = HALF_MESSAGE_SECONDS});
+        evtimer_add(connection->message_timeout, &(struct timeval){.tv_sec = HALF_MESSAGE_SECONDS});
     else
-        evtimer_del(connection->impatient);
+        evtimer_del(connection->message_timeout);
 }
 
 static void on_event(evutil_socket_t socket, short what, void *argument)
@@ -204,11 +204,11 @@ static void on_event(evutil_socket_t socket, short what, void *argument)
 
     (void)socket;
     if (what & EV_READ)
-        connection->may_read = connection->has_news = true;
-    pump(connection);
+        connection->may_read = connection->may_have_hung_up = true;
+    serve(connection);
 }
 
-static void on_impatience(evutil_socket_t socket, short what, void *argument)
+static void on_message_timeout(evutil_socket_t socket, short what, void *argument)
 {
     struct problem problem = {0};
 
@@ -216,7 +216,7 @@ static void on_impatience(evutil_socket_t socket, short what, void *argument)
     problem_set(&problem, PROBLEM_INVALID, "the rest of the message did not come within %d s",
                 HALF_MESSAGE_SECONDS);
     refuse_rest(argument, &problem);
-    pump(argument);
+    serve(argument);
 }
 
 void request_loop_open(struct server *server, int socket, struct identity *identity,
@@ -234,7 +234,7 @@ void request_loop_open(struct server *server, int socket, struct identity *ident
         .readable = event_new(base, socket, EV_READ | EV_ET | EV_PERSIST, on_event, connection),
         .writable = event_new(base, socket, EV_WRITE | EV_ET, on_event, connection),
         .later = evtimer_new(base, on_event, connection),
-        .impatient = evtimer_new(base, on_impatience, connection),
+        .message_timeout = evtimer_new(base, on_message_timeout, connection),
     };
     connection->name_waiter.wake = connection->later;
     TAILQ_INIT(&connection->calls);
@@ -266,7 +266,7 @@ void request_loop_close(struct connection *connection)
     event_free(connection->readable);
     event_free(connection->writable);
     event_free(connection->later);
-    event_free(connection->impatient);
+    event_free(connection->message_timeout);
     close(connection->socket);
     bytes_free(&connection->identity.groups);
     free(connection);

@@ -15,7 +15,7 @@
 #include "schedule/inputs.h"
 
 #define ACCEPTS_PER_PASS 16
-#define REST_US 100000
+#define ACCEPT_PAUSE_US 100000
 #define ADMIN_CONNECTIONS 8 /* past the cap, so that others cannot lock the owner out */
 
 static struct user *user_of(struct server *server, uint32_t uid)
@@ -91,7 +91,7 @@ static void look_up_names(struct server *server, const struct identity *identity
         lookups_resolve(&server->lookups, &unknown);
 }
 
-static void welcome(struct server *server, int socket)
+static void open_or_refuse(struct server *server, int socket)
 {
     struct identity identity = {0};
     struct problem problem = {0};
@@ -129,19 +129,19 @@ static void on_acceptable(evutil_socket_t listener, short what, void *argument)
         int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
         if (socket >= 0) {
-            welcome(server, socket);
+            open_or_refuse(server, socket);
             continue;
         }
         /* Out of descriptors or memory, the listener would stay readable and spin the loop. */
         if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
             set_accepting(server, false);
-            evtimer_add(server->resting, &(struct timeval){.tv_usec = REST_US});
+            evtimer_add(server->accept_pause, &(struct timeval){.tv_usec = ACCEPT_PAUSE_US});
         }
         return;
     }
 }
 
-static void on_rested(evutil_socket_t unused, short what, void *argument)
+static void on_accept_pause_over(evutil_socket_t unused, short what, void *argument)
 {
     const struct server *server = argument;
 
@@ -204,7 +204,7 @@ struct server *server_new(const struct server_options *options)
         .observer = {on_jobs_changed, on_group_changed, on_output_changed, server},
         .names = options->names,
         .lookups = {options->base, options->background, &server->names},
-        .resting = evtimer_new(options->base, on_rested, server),
+        .accept_pause = evtimer_new(options->base, on_accept_pause_over, server),
         .started_at_ms = clock_wall_ms(),
         .connection_max = connection_max(),
     };
@@ -218,7 +218,7 @@ void server_close(struct server *server)
 {
     server->is_closing = true;
     set_accepting(server, false);
-    event_del(server->resting);
+    event_del(server->accept_pause);
 }
 
 void server_answer_waiters(struct server *server)
@@ -253,6 +253,6 @@ void server_free(struct server *server)
         if (server->accepting[i])
             event_free(server->accepting[i]);
     deadlocks_free(server->deadlocks);
-    event_free(server->resting);
+    event_free(server->accept_pause);
     free(server);
 }

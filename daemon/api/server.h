@@ -4,7 +4,7 @@
 #include <event2/event.h>
 #include <sys/queue.h>
 
-#include "api/lookups.h"
+#include "api/name_lookups.h"
 #include "schedule/scheduler.h"
 #include "schedule/status.h"
 
@@ -32,7 +32,7 @@ struct server {
     struct server_options options;
     struct scheduler *scheduler;
     struct observer observer;
-    struct event *accepting[LISTENERS_MAX], *resting;
+    struct event *accepting[LISTENERS_MAX], *accept_pause;
     int64_t started_at_ms;
     bool is_closing;
     int64_t changes_under_way; /* calls that change or prune jobs */

@@ -1,4 +1,4 @@
-/* Varlink's introspection. */
+/* The methods of org.varlink.service, which describe the daemon's interfaces. */
 #include "api/methods.h"
 #include "api/parameters.h"
 #include "common/embed.h"

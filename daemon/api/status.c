@@ -1,4 +1,4 @@
-/* Status, which is served from memory. */
+/* The method Status, which is served from memory. */
 #include <unistd.h>
 
 #include "api/message.h"

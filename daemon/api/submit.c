@@ -1,4 +1,4 @@
-/* Submit and Stage. */
+/* The methods that add jobs: Submit, and Stage for the parts of a large submission. */
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>

@@ -1,4 +1,5 @@
-/* Wait: the store counts the jobs once, and each round's changes keep the counts true. */
+/* The method Wait. The store counts the jobs once, and each round's changes keep the counts true.
+ */
 
 #include "api/deadlocks.h"
 #include "api/methods.h"

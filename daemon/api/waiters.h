@@ -1,4 +1,4 @@
-/* How calls that wait hear of what has happened. */
+/* Tells the calls that wait of changes to jobs, groups and the daemon. */
 #pragma once
 
 #include "api/call.h"

@@ -1,5 +1,4 @@
-/* A group's children, as executors in the library's group, and the chooser that picks among them.
- */
+/* A group's children, as the library's executors, and the chooser that picks among them. */
 #pragma once
 
 #include "schedule/state.h"

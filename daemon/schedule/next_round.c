@@ -30,7 +30,8 @@ static bool is_anything_waiting(const struct scheduler *scheduler)
     return false;
 }
 
-/* A script that submits one job after another then pays for one commit a job, and not two. */
+/* With nothing waiting the result shares the next submission's commit, and needs none of its own.
+ */
 void next_round_for_free_child(struct scheduler *scheduler)
 {
     scheduler->has_free_child = true;

@@ -43,7 +43,7 @@ static bool is_about(const struct recovered_attempt *recovered, const struct cla
     return recovered->result.started_at_ms >= claim->submitted_at_ms;
 }
 
-/* Without recovered, sets whether the attempt may have started all the same. */
+/* NULL if no runner reports it; `may_have_started` then says whether it could have run anyway. */
 static const struct recovered_attempt *
 find_recovered(const struct past *past, const struct claim *claim, bool *may_have_started)
 {

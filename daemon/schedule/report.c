@@ -87,7 +87,7 @@ static void count_interruption(struct group *group, bool is_job)
     }
 }
 
-/* A deadline that a person gave is final. That of a stop by signal is an accident to the job. */
+/* A job that a requested deadline ended is not retried. One ended for a stop by signal may be. */
 static bool is_ended_for_good(const struct group *group, const struct result *result)
 {
     return result->stop == STOP_DEADLINE &&

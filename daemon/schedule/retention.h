@@ -1,4 +1,4 @@
-/* keep_finished, and what clients keep from being pruned. */
+/* Prunes finished jobs as keep_finished says, except those that clients have pinned. */
 #pragma once
 
 #include "schedule/scheduler.h"

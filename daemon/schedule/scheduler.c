@@ -252,7 +252,7 @@ static void take_answer(struct scheduler *scheduler, struct round *round)
 }
 
 /* Puts what a failed round carried ahead of what has come since. */
-static void take_back(struct scheduler *scheduler, struct round *round)
+static void requeue_unstored(struct scheduler *scheduler, struct round *round)
 {
     struct round *next = scheduler->next;
 
@@ -353,7 +353,7 @@ void scheduler_end_round(struct scheduler *scheduler)
     if (round->stored)
         take_answer(scheduler, round);
     else
-        take_back(scheduler, round);
+        requeue_unstored(scheduler, round);
     if (scheduler->observer)
         scheduler->observer->jobs_changed(scheduler->observer->self, round);
     hand_back_requests(scheduler, round);

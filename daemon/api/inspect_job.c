@@ -1,4 +1,4 @@
-/* Show, Logs and Output. */
+/* The methods that read one job: Show, and Logs and Output, which can follow it as it runs. */
 
 #include "api/deadlocks.h"
 #include "api/methods.h"
@@ -107,7 +107,7 @@ static json_int_t attach(struct call *call, struct output_piece *piece)
     return (json_int_t)descriptors->count++;
 }
 
-/* Output knows only the start of a stream. */
+/* The method Output gives only the start of each stream. */
 static void add_heads(json_t *reply, struct call *call, struct inspection *inspection)
 {
     static const char *const sizes[STREAM_COUNT] = {"stdout_bytes", "stderr_bytes"};
@@ -124,7 +124,7 @@ static void add_heads(json_t *reply, struct call *call, struct inspection *inspe
     }
 }
 
-/* Those that reach past the offset, which it moves past them. */
+/* Renders the pieces that reach past the offset, and moves the offset to their end. */
 static json_t *render_pieces(struct call *call, struct kept_stream *kept, int64_t *offset)
 {
     json_t *pieces = json_array();
@@ -244,8 +244,7 @@ static void follow_next_attempt(struct call *call, struct inspection *inspection
     look(call);
 }
 
-/* An attempt's end goes out however far behind the client is, as the daemon may be about to exit.
- */
+/* An attempt's end goes out even to a client that is behind, as the daemon may soon exit. */
 static void stream_news(struct call *call, struct inspector *inspector)
 {
     struct inspection *inspection = &inspector->inspection;

@@ -1,4 +1,4 @@
-#include "kernel.h"
+#include "kernel_check.h"
 
 #include <errno.h>
 #include <sys/syscall.h>

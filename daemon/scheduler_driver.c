@@ -1,4 +1,4 @@
-#include "driver.h"
+#include "scheduler_driver.h"
 
 #include <errno.h>
 #include <execgroup/executor.h>
@@ -22,7 +22,7 @@ struct alarm {
 struct driver {
     struct driver_options options;
     struct eg_executor *thread;
-    struct event *settle, *returned;
+    struct event *wake, *returned;
     int return_signal;
     struct round *round;
     struct alarm steady, wall;
@@ -79,7 +79,7 @@ static void begin_round(struct driver *driver)
 }
 
 /* Runs after the events that are already active, so that their requests share the round. */
-static void on_settle(evutil_socket_t unused, short what, void *argument)
+static void on_wake(evutil_socket_t unused, short what, void *argument)
 {
     struct driver *driver = argument;
     const struct scheduler *scheduler = driver->options.scheduler;
@@ -96,7 +96,7 @@ void driver_wake(void *argument)
 {
     const struct driver *driver = argument;
 
-    event_active(driver->settle, 0, 0);
+    event_active(driver->wake, 0, 0);
 }
 
 static void on_returned(evutil_socket_t signal, short what, void *argument)
@@ -156,7 +156,7 @@ struct driver *driver_new(const struct driver_options *options, struct problem *
 
     driver->options = *options;
     driver->clock_offset_ms = clock_wall_ms() - clock_boot_ms();
-    driver->settle = event_new(options->base, -1, 0, on_settle, driver);
+    driver->wake = event_new(options->base, -1, 0, on_wake, driver);
     driver->return_signal = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     driver->returned = watch(options->base, driver->return_signal, on_returned, driver);
     if (driver->returned && open_alarm(driver, &driver->steady, CLOCK_MONOTONIC, 0) &&
@@ -176,6 +176,6 @@ void driver_free(struct driver *driver)
     unwatch(driver->returned);
     unwatch(driver->steady.event);
     unwatch(driver->wall.event);
-    event_free(driver->settle);
+    event_free(driver->wake);
     free(driver);
 }

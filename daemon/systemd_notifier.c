@@ -1,4 +1,4 @@
-#include "notifier.h"
+#include "systemd_notifier.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

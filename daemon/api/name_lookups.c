@@ -1,11 +1,11 @@
-#include "api/lookups.h"
+#include "api/name_lookups.h"
 
 #include <stdlib.h>
 
 #include "model/selector.h"
 
 /* How long a reply waits for a user's name before it gives their number. */
-#define PATIENCE_SECONDS 1
+#define TIMEOUT_SECONDS 1
 
 struct lookup {
     struct background_task task;
@@ -16,7 +16,7 @@ struct lookup {
     struct lookups *lookups;
     LIST_ENTRY(lookup) link;
     uint64_t serial;
-    struct event *patience; /* pending until replies stop waiting */
+    struct event *timeout; /* pending until replies stop waiting */
 };
 
 void lookups_remove_waiter(struct lookup_waiter *waiter)
@@ -42,7 +42,7 @@ static void wake_waiters(struct lookups *lookups)
     }
 }
 
-static void on_impatience(evutil_socket_t unused, short what, void *lookups)
+static void on_timeout(evutil_socket_t unused, short what, void *lookups)
 {
     (void)unused, (void)what;
     wake_waiters(lookups);
@@ -61,7 +61,7 @@ static void ask(struct background_task *task)
 static void detach(struct lookup *lookup)
 {
     LIST_REMOVE(lookup, link);
-    event_free(lookup->patience);
+    event_free(lookup->timeout);
 }
 
 static void take_answers(struct background_task *task)
@@ -95,9 +95,9 @@ static uint64_t begin(struct lookups *lookups, struct ranges uids, struct bytes 
         .names = names,
         .lookups = lookups,
         .serial = ++last_serial,
-        .patience = evtimer_new(lookups->base, on_impatience, lookups),
+        .timeout = evtimer_new(lookups->base, on_timeout, lookups),
     };
-    evtimer_add(lookup->patience, &(struct timeval){.tv_sec = PATIENCE_SECONDS});
+    evtimer_add(lookup->timeout, &(struct timeval){.tv_sec = TIMEOUT_SECONDS});
     LIST_INSERT_HEAD(&lookups->pending, lookup, link);
     background_run(lookups->background, &lookup->task);
     return last_serial;
@@ -132,7 +132,7 @@ bool lookups_await_user(struct lookups *lookups, struct lookup_waiter *waiter, u
     LIST_FOREACH(lookup, &lookups->pending, link)
         if ((uid == EVERY_USER ? lookup->uids.list.count > 0
                                : ranges_contain(&lookup->uids, uid)) &&
-            (is_essential || evtimer_pending(lookup->patience, NULL)))
+            (is_essential || evtimer_pending(lookup->timeout, NULL)))
             return add_waiter(lookups, waiter);
     return true;
 }

@@ -1,4 +1,4 @@
-/* Asks the name service away from the loop, and has only the requests wait that need the answer. */
+/* Asks the name service in the background, so that only the calls that need a name wait for it. */
 #pragma once
 
 #include "api/background.h"
