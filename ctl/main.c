@@ -6,8 +6,6 @@
 #include "ctl/cli/parser.h"
 #include "ctl/client/locate.h"
 #include "ctl/commands/commands.h"
-#include "ctl/commands/complete.h"
-#include "ctl/commands/help.h"
 #include "ctl/view/results.h"
 
 static int run_named_command(struct invocation *invocation, char **words, size_t count)

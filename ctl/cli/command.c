@@ -1,6 +1,7 @@
 #include "ctl/cli/command.h"
 
 #include <assert.h>
+#include <string.h>
 
 const struct option_row json_options[] = {
     {"json", NULL, "print JSON", option_flag, .field = "json"},
@@ -38,4 +39,18 @@ struct option_list command_options(const struct command *command)
         list_table(&list, command->options[i]);
     list_table(&list, common_options);
     return list;
+}
+
+const struct option_row *command_find_option(const struct command *command, const char *word,
+                                             int letter)
+{
+    struct option_list list = command_options(command);
+    size_t length = strcspn(word, "=");
+
+    for (const struct option_row **row = list.rows; *row; row++)
+        if (strncmp(word, "--", 2) == 0
+                ? length == 2 + strlen((*row)->name) && !strncmp(word + 2, (*row)->name, length - 2)
+                : letter && (*row)->letter == letter)
+            return *row;
+    return NULL;
 }

@@ -26,7 +26,9 @@ struct command {
     int fewest_operands, most_operands;
     enum candidates operands;
     bool options_first; /* they stop at the first operand, which begins another command line */
-    const char *method; /* for a handler that several commands share */
+    /* For a handler that several commands share. */
+    const char *method;
+    const struct change *change;
     int (*run)(struct invocation *invocation);
 };
 
@@ -40,3 +42,6 @@ struct option_list {
 extern const struct option_row json_options[], deadline_options[];
 
 struct option_list command_options(const struct command *command);
+/* By the whole name in `word` if that is --name or --name=value, else by `letter`. Or NULL. */
+const struct option_row *command_find_option(const struct command *command, const char *word,
+                                             int letter);

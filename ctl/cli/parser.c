@@ -4,29 +4,22 @@
 
 #include "ctl/cli/suggest.h"
 
-/* getopt's codes. */
-enum {
-    OPERAND = 1,
-    FIRST_LONG_OPTION = 256,
-};
+#define OPERAND 1 /* getopt's code */
 
 struct grammar {
-    struct option_list list;
     struct option names[OPTION_ROWS_MAX + 1];
     char letters[2 * OPTION_ROWS_MAX + 3];
 };
 
 static void build_grammar(struct grammar *grammar, const struct command *command)
 {
-    *grammar = (struct grammar){.list = command_options(command)};
+    struct option_list list = command_options(command);
     char *letter = stpcpy(grammar->letters, command->options_first ? "+:" : "-:");
 
-    for (size_t i = 0; i < grammar->list.count; i++) {
-        const struct option_row *row = grammar->list.rows[i];
+    for (size_t i = 0; i < list.count; i++) {
+        const struct option_row *row = list.rows[i];
 
-        grammar->names[i] = (struct option){.name = row->name,
-                                            .has_arg = row->value_name != NULL,
-                                            .val = FIRST_LONG_OPTION + (int)i};
+        grammar->names[i] = (struct option){.name = row->name, .has_arg = row->value_name != NULL};
         if (row->letter)
             *letter++ = row->letter;
         if (row->letter && row->value_name)
@@ -34,23 +27,9 @@ static void build_grammar(struct grammar *grammar, const struct command *command
     }
 }
 
-/* getopt takes abbreviations, which a new option would break in scripts. They find no row. */
-static const struct option_row *find_row(const struct option_list *list, int code, const char *word)
+static _Noreturn void refuse_option(const struct invocation *invocation, const char *word)
 {
-    if (code >= FIRST_LONG_OPTION) {
-        const struct option_row *row = list->rows[code - FIRST_LONG_OPTION];
-
-        return strcspn(word + 2, "=") == strlen(row->name) ? row : NULL;
-    }
-    for (size_t i = 0; i < list->count; i++)
-        if (code && list->rows[i]->letter == code)
-            return list->rows[i];
-    return NULL;
-}
-
-static _Noreturn void refuse_option(const struct invocation *invocation,
-                                    const struct option_list *list, const char *word)
-{
+    struct option_list list = command_options(invocation->command);
     AUTO_FREE char *typed = xformat("%.*s", (int)strcspn(word, "="), word);
     AUTO_FREE char *mistake = xformat("unknown option '%s'", typed);
     struct suggestion suggestion = {.typed = typed + strspn(typed, "-")};
@@ -59,8 +38,8 @@ static _Noreturn void refuse_option(const struct invocation *invocation,
         (strcmp(typed, "-g") == 0 || strcmp(typed, "--group") == 0))
         fail(EX_USAGE, "%s; usage: execctl %s %s", mistake, invocation->command->name,
              invocation->command->usage);
-    for (size_t i = 0; i < list->count; i++)
-        suggest_consider(&suggestion, list->rows[i]->name);
+    for (size_t i = 0; i < list.count; i++)
+        suggest_consider(&suggestion, list.rows[i]->name);
     if (!suggestion.best)
         invocation_fail(invocation, mistake);
     fail(EX_USAGE, "%s%s", mistake, suggest_text(&suggestion, "--", ""));
@@ -84,14 +63,15 @@ static void refuse_repetition(const struct invocation *invocation, const struct 
              earlier, optarg);
 }
 
-static void take_option(struct invocation *invocation, const struct option_list *list, int code,
-                        const char *word)
+/* getopt takes abbreviations, which a new option would break in scripts. They find no row. */
+static void take_option(struct invocation *invocation, int code, const char *word)
 {
-    const struct option_row *row = find_row(list, code == '?' || code == ':' ? optopt : code, word);
+    const struct option_row *row =
+        command_find_option(invocation->command, word, code == '?' || code == ':' ? optopt : code);
     struct problem problem;
 
     if (!row)
-        refuse_option(invocation, list, word);
+        refuse_option(invocation, word);
     if (code == ':')
         fail(EX_USAGE, "--%s needs a value: --%s %s", row->name, row->name, row->value_name);
     if (code == '?')
@@ -104,7 +84,7 @@ static void take_option(struct invocation *invocation, const struct option_list 
 void parser_read(struct invocation *invocation, const struct command *command, int count,
                  char **words)
 {
-    struct grammar grammar;
+    struct grammar grammar = {0};
 
     build_grammar(&grammar, command);
     invocation->command = command;
@@ -116,7 +96,7 @@ void parser_read(struct invocation *invocation, const struct command *command, i
         if (code == OPERAND)
             *ARRAY_ADD(invocation->operands) = optarg;
         else
-            take_option(invocation, &grammar.list, code, words[at]);
+            take_option(invocation, code, words[at]);
     }
     for (int at = optind; at < count; at++)
         *ARRAY_ADD(invocation->operands) = words[at];

@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "common/ranges.h"
-#include "ctl/client/jobs.h"
 
 const struct option_row selector_name_options[] = {
     {"group", "GROUP", "jobs in this group", option_group, FOR_SELECTOR, "group", .letter = 'g',
@@ -108,8 +107,11 @@ int64_t selector_single_id(struct invocation *invocation)
     const char *text = invocation->operands.items[0];
 
     parse_ids(text, &ids);
-    if (ids.list.count == 0)
-        return jobs_latest(&invocation->client);
+    if (ids.list.count == 0) {
+        json_auto_t *latest = client_query(&invocation->client, "Show", NULL);
+
+        return field_number(json_object_get(latest, "job"), "id");
+    }
     if (ids.wants_last || ids.list.count > 1 || ids.list.items->first != ids.list.items->last)
         fail(EX_USAGE, "'%s' is several jobs, and %s takes one", text, invocation->command->name);
     return ids.list.items->first;

@@ -2,15 +2,14 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/paths.h"
 #include "common/problem.h"
 #include "ctl/client/field.h"
 #include "ctl/client/locate.h"
-#include "ctl/client/outcome_file.h"
 #include "ctl/view/message.h"
 
 enum {
@@ -24,13 +23,20 @@ enum {
     SLOW_ANSWER_MS = 1000,
 };
 
+bool client_daemon_has_terminated(const struct client *client)
+{
+    AUTO_FREE char *path = path_outcome(client->socket_path);
+
+    return access(path, F_OK) == 0;
+}
+
 void client_fail_absent(const struct client *client)
 {
     const char *path = client->socket_path;
     AUTO_FREE char *advice = locate_advice(path);
 
     fail(EX_UNAVAILABLE, "no daemon at %s%s; %s", path,
-         outcome_file_exists(path) ? " (it has shut down)" : "", advice);
+         client_daemon_has_terminated(client) ? " (it has shut down)" : "", advice);
 }
 
 void client_fail_refused(const struct reply *reply)
@@ -96,7 +102,7 @@ static enum call_result reconnect(struct client *client, int64_t deadline_ms)
                  client->socket_path, PATIENCE_MS / 1000);
         if (try_to_connect(client))
             return CALL_DONE;
-        if (outcome_file_exists(client->socket_path))
+        if (client_daemon_has_terminated(client))
             return CALL_TERMINATED;
         poll(NULL, 0, pause);
     }
@@ -109,7 +115,7 @@ static bool await_restart(struct client *client)
     int64_t patience_ms =
         access(client->socket_path, F_OK) == 0 ? RESTART_PATIENCE_MS : REMOVAL_PATIENCE_MS;
 
-    for (; patience_ms > 0 && !outcome_file_exists(client->socket_path);
+    for (; patience_ms > 0 && !client_daemon_has_terminated(client);
          patience_ms -= RESTART_PAUSE_MS) {
         poll(NULL, 0, RESTART_PAUSE_MS);
         if (try_to_connect(client))
@@ -126,7 +132,7 @@ enum call_result client_connect(struct client *client, int64_t deadline_ms)
         return reconnect(client, deadline_ms);
     if (try_to_connect(client) || await_restart(client))
         return CALL_DONE;
-    if (!outcome_file_exists(client->socket_path))
+    if (!client_daemon_has_terminated(client))
         client_fail_absent(client);
     return CALL_TERMINATED;
 }
@@ -157,19 +163,19 @@ void client_close(struct client *client)
     connection_close(&client->connection);
 }
 
-static enum receipt receive_with_hooks(struct client *client, const struct call *call,
-                                       struct reply *reply)
+static enum receipt await_reply(struct client *client, const struct call *call, struct reply *reply)
 {
-    int64_t slow_ms = call->on_slow ? clock_steady_ms() + SLOW_ANSWER_MS : 0;
+    const struct wait_callbacks *waiting = &call->waiting;
+    int64_t slow_ms = waiting->on_slow ? clock_steady_ms() + SLOW_ANSWER_MS : 0;
 
     for (;;) {
-        int wake = call->meanwhile ? call->meanwhile(call->context) : -1;
+        int wake = waiting->meanwhile ? waiting->meanwhile(waiting->context) : -1;
         enum receipt receipt =
             client_receive(client, reply, slow_ms ? slow_ms : call->deadline_ms, wake);
 
         if (receipt == RECEIPT_TIMED_OUT && slow_ms) {
             slow_ms = 0;
-            call->on_slow(call->context);
+            waiting->on_slow(waiting->context);
         } else if (receipt != RECEIPT_WOKEN) {
             return receipt;
         }
@@ -180,7 +186,7 @@ static enum receipt exchange(struct client *client, const struct call *call, str
 {
     connection_send(&client->connection, call->method, call->parameters, call->on_page != NULL);
     for (;;) {
-        enum receipt receipt = receive_with_hooks(client, call, reply);
+        enum receipt receipt = await_reply(client, call, reply);
 
         if (receipt != RECEIPT_REPLY)
             return receipt;
@@ -235,6 +241,5 @@ json_t *client_peek(const char *socket_path, const char *method, json_t *paramet
     AUTO_REPLY struct reply reply = {0};
 
     connection_open(&connection, socket_path);
-    bool answered = connection_ask(&connection, method, parameters, PATIENCE_MS, &reply);
-    return answered && !reply.error ? json_incref(reply.parameters) : NULL;
+    return json_incref(connection_ask(&connection, method, parameters, PATIENCE_MS, &reply));
 }

@@ -22,13 +22,8 @@ struct client {
 
 #define AUTO_CLIENT __attribute__((cleanup(client_close)))
 
-struct call {
-    const char *method;
-    json_t *parameters;
-    bool once;           /* not safe to repeat when it is cut off */
-    int64_t deadline_ms; /* a steady time; 0 for none */
-    /* Asks for `more`, and takes every reply, the last too. A repeated call starts over. */
-    void (*on_page)(const json_t *parameters, void *context);
+/* What a command does while it waits for a reply. Each may be NULL. */
+struct wait_callbacks {
     /* Runs once the call is sent, and again whenever the descriptor that it returned (or -1) is
      * readable. */
     int (*meanwhile)(void *context);
@@ -37,10 +32,21 @@ struct call {
     void *context;
 };
 
+struct call {
+    const char *method;
+    json_t *parameters;
+    bool once;           /* not safe to repeat when it is cut off */
+    int64_t deadline_ms; /* a steady time; 0 for none */
+    /* Asks for `more`, and takes every reply, the last too. A repeated call starts over. */
+    void (*on_page)(const json_t *parameters, void *context);
+    void *context;
+    struct wait_callbacks waiting;
+};
+
 enum call_result {
     CALL_DONE,
     CALL_TIMED_OUT,
-    CALL_TERMINATED, /* the daemon has gone and left its record */
+    CALL_TERMINATED, /* the daemon has gone and left its outcome file */
 };
 
 /* Connects unless it is connected. Only a daemon that was reached before is waited for. */
@@ -62,5 +68,7 @@ json_t *client_query(struct client *client, const char *method, json_t *paramete
  * connection of its own, and gives NULL if anything goes wrong. */
 json_t *client_peek(const char *socket_path, const char *method, json_t *parameters);
 
+/* Whether it has left an outcome file, which one that crashed does not. */
+bool client_daemon_has_terminated(const struct client *client);
 _Noreturn void client_fail_absent(const struct client *client);
 _Noreturn void client_fail_refused(const struct reply *reply);

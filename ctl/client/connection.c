@@ -38,22 +38,15 @@ void connection_close(struct connection *connection)
     *connection = (struct connection){0};
 }
 
-void connection_write(struct connection *connection, const struct bytes *message)
-{
-    if (!socket_send_all(connection->socket, message->data, message->size))
-        shutdown(connection->socket, SHUT_RDWR);
-}
-
 /* A descriptor that the kernel refuses stays behind, and the daemon says that it is missing. */
-void connection_write_with(struct connection *connection, const struct bytes *message,
-                           int descriptor)
+void connection_write(struct connection *connection, const struct bytes *message, int descriptor)
 {
     struct descriptors along = {.items = {descriptor}, .count = descriptor >= 0};
     ssize_t sent = socket_send(connection->socket, message->data, message->size, &along);
     size_t done = sent > 0 ? (size_t)sent : 0;
 
-    connection_write(connection,
-                     &(struct bytes){.data = message->data + done, .size = message->size - done});
+    if (!socket_send_all(connection->socket, message->data + done, message->size - done))
+        shutdown(connection->socket, SHUT_RDWR);
 }
 
 void connection_send(struct connection *connection, const char *method, json_t *parameters,
@@ -64,7 +57,7 @@ void connection_send(struct connection *connection, const char *method, json_t *
                                      "parameters", parameters, "more", more ? json_true() : NULL);
 
     wire_encode(message, &encoded);
-    connection_write(connection, &encoded);
+    connection_write(connection, &encoded, -1);
 }
 
 /* RECEIPT_REPLY here means that a read may go ahead. */
@@ -146,18 +139,18 @@ enum receipt connection_receive(struct connection *connection, struct reply *rep
     return take_message(connection, reply);
 }
 
-bool connection_ask(struct connection *connection, const char *method, json_t *parameters,
-                    int64_t patience_ms, struct reply *reply)
+json_t *connection_ask(struct connection *connection, const char *method, json_t *parameters,
+                       int64_t patience_ms, struct reply *reply)
 {
     json_auto_t *owned = parameters;
 
     if (!connection->open)
-        return false;
+        return NULL;
     connection_send(connection, method, owned, false);
     if (connection_receive(connection, reply, clock_steady_ms() + patience_ms, -1) == RECEIPT_REPLY)
-        return true;
+        return reply->error ? NULL : reply->parameters;
     connection_close(connection);
-    return false;
+    return NULL;
 }
 
 void connection_drain(struct connection *connection)

@@ -44,11 +44,9 @@ enum receipt {
 int connection_open(struct connection *connection, const char *path);
 void connection_close(struct connection *connection);
 
-/* A failed write shows in the next receipt, after whatever the daemon said before it closed. */
-void connection_write(struct connection *connection, const struct bytes *message);
-/* The same with a descriptor, unless that is -1. For a connection with nothing left to send. */
-void connection_write_with(struct connection *connection, const struct bytes *message,
-                           int descriptor);
+/* A failed write shows in the next receipt, after whatever the daemon said before it closed.
+ * A descriptor (-1 for none) goes along only if the connection has nothing left to send. */
+void connection_write(struct connection *connection, const struct bytes *message, int descriptor);
 /* `parameters` may be NULL. */
 void connection_send(struct connection *connection, const char *method, json_t *parameters,
                      bool more);
@@ -57,10 +55,10 @@ void connection_send(struct connection *connection, const char *method, json_t *
  * `wake` (or -1) is readable. */
 enum receipt connection_receive(struct connection *connection, struct reply *reply,
                                 int64_t deadline_ms, int wake);
-/* Sends a call, taking its parameters, and waits a limited time. False without a reply, which
- * closes the connection. */
-bool connection_ask(struct connection *connection, const char *method, json_t *parameters,
-                    int64_t patience_ms, struct reply *reply);
+/* Sends a call, taking its parameters, and waits a limited time. Gives the parameters that
+ * `reply` holds. NULL for an error, and without a reply, which closes the connection. */
+json_t *connection_ask(struct connection *connection, const char *method, json_t *parameters,
+                       int64_t patience_ms, struct reply *reply);
 /* Drops the replies that have come so far, and closes the connection if it has ended. */
 void connection_drain(struct connection *connection);
 

@@ -10,21 +10,12 @@
 #include "ctl/client/field.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/message.h"
-#include "ctl/view/progress.h"
 #include "ctl/view/results.h"
-#include "ctl/view/tally.h"
 
 enum {
     EXIT_TIMED_OUT = 124,
     EXIT_SIGNALLED = 128,
 };
-
-int64_t jobs_latest(struct client *client)
-{
-    json_auto_t *answer = client_query(client, "Show", NULL);
-
-    return field_number(json_object_get(answer, "job"), "id");
-}
 
 json_t *jobs_peek(const char *socket_path, int64_t id)
 {
@@ -77,7 +68,7 @@ static void show_progress(const json_t *answer, void *progress)
 {
     AUTO_BYTES struct bytes line = {0};
 
-    progress_describe(progress, json_object_get(answer, "jobs"), clock_steady_ms(), &line);
+    describe_progress(progress, json_object_get(answer, "jobs"), clock_steady_ms(), &line);
     message_progress(line.data);
 }
 

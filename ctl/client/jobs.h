@@ -3,9 +3,6 @@
 
 #include "ctl/client/client.h"
 
-/* The id of the caller's latest job. */
-int64_t jobs_latest(struct client *client);
-
 /* What Show answers, as client_peek gives it. */
 json_t *jobs_peek(const char *socket_path, int64_t id);
 

@@ -65,12 +65,12 @@ static void print_piece(struct reader *reader, enum stream_kind kind, const char
         int error = size < 0 ? errno : 0;
 
         if (error == EPIPE && request->on_broken_pipe)
-            request->on_broken_pipe(request->context);
+            request->on_broken_pipe(request->waiting.context);
         if (error && error != EINTR)
             results_fail(error);
         *offset += error ? 0 : size;
-        if (request->meanwhile)
-            request->meanwhile(request->context);
+        if (request->waiting.meanwhile)
+            request->waiting.meanwhile(request->waiting.context);
     }
 }
 
@@ -194,20 +194,6 @@ static int conclude(const struct reader *reader)
     return is_last ? report_end(request->id, job) : report_attempt_end(reader);
 }
 
-static int forward_meanwhile(void *context)
-{
-    const struct output_request *request = ((struct reader *)context)->request;
-
-    return request->meanwhile ? request->meanwhile(request->context) : -1;
-}
-
-static void forward_on_slow(void *context)
-{
-    const struct output_request *request = ((struct reader *)context)->request;
-
-    request->on_slow(request->context);
-}
-
 int output_print(struct client *client, const struct output_request *request)
 {
     json_auto_t *parameters =
@@ -216,8 +202,7 @@ int output_print(struct client *client, const struct output_request *request)
     const struct call call = {.method = "Logs",
                               .parameters = parameters,
                               .on_page = request->follow ? print_reply : NULL,
-                              .meanwhile = forward_meanwhile,
-                              .on_slow = request->on_slow ? forward_on_slow : NULL,
+                              .waiting = request->waiting,
                               .context = &reader};
 
     update_parameters(&reader);

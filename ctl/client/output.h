@@ -13,12 +13,9 @@ struct output_request {
     int64_t tail_lines;
     int targets[STREAM_COUNT]; /* a descriptor, or -1 to leave the stream out */
     bool json;
-    /* As in a call. It also runs between writes. */
-    int (*meanwhile)(void *context);
-    void (*on_slow)(void *context); /* as in a call */
+    struct wait_callbacks waiting; /* its `meanwhile` also runs between writes */
     /* Runs before the program exits because the reader has left. May be NULL. */
-    void (*on_broken_pipe)(void *context);
-    void *context;
+    void (*on_broken_pipe)(void *waiting_context);
 };
 
 /* Returns EX_IOERR if some of what was asked for is missing, else the job's exit code if it

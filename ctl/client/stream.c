@@ -33,17 +33,11 @@ struct stream stream_of(const struct reply *reply, enum stream_kind kind)
     return stream;
 }
 
-static size_t at_most(int64_t size, size_t limit)
-{
-    return size < (int64_t)limit ? (size_t)size : limit;
-}
-
-/* Counts `lines` down, backwards from `end`. Gives the start of the line at which it is 0, or -1.
- */
+/* Counts `lines` down, backwards from `end`. Gives the start of the line where it is 0, or -1. */
 static int64_t count_back(const struct piece *piece, int64_t start, int64_t end, int64_t *lines)
 {
     while (end > start) {
-        size_t size = at_most(end - start, sizeof(block));
+        size_t size = (size_t)MIN(end - start, BLOCK_BYTES);
 
         end -= (int64_t)size;
         ssize_t got = pread(piece->file, block, size, end - piece->start);
@@ -71,7 +65,7 @@ int64_t stream_tail(const struct stream *stream, int64_t lines, int64_t earliest
 
 static ssize_t read_block(const struct piece *piece, int64_t offset, size_t limit)
 {
-    size_t size = at_most(piece->end - offset, limit < sizeof(block) ? limit : sizeof(block));
+    size_t size = MIN((size_t)(piece->end - offset), MIN(limit, sizeof(block)));
 
     return pread(piece->file, block, size, offset - piece->start);
 }
@@ -87,7 +81,7 @@ ssize_t piece_read(const struct piece *piece, int64_t offset, size_t limit, stru
 
 static ssize_t transfer(const struct piece *piece, int64_t offset, int target)
 {
-    size_t wanted = at_most(piece->end - offset, TRANSFER_BYTES);
+    size_t wanted = (size_t)MIN(piece->end - offset, TRANSFER_BYTES);
     ssize_t size =
         copy_file_range(piece->file, &(off_t){offset - piece->start}, target, NULL, wanted, 0);
 

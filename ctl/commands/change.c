@@ -83,52 +83,36 @@ int change_apply(struct invocation *invocation, const struct change *change)
     return field_number(answer, "refused") + left_skipped > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int apply_to_named(struct invocation *invocation, const struct change *change)
+static int apply_to_named(struct invocation *invocation)
 {
     selector_build(invocation);
     selector_require(invocation);
-    return change_apply(invocation, change);
+    return change_apply(invocation, invocation->command->change);
 }
 
-static int cancel(struct invocation *invocation)
-{
-    static const struct change change = {
-        .method = "Cancel",
-        .done = "cancelled",
-        .others = "the rest had ended or were ending",
-        .if_ended = "; 'execctl prune' forgets finished jobs",
-        .repeatable = true,
-    };
+static const struct change cancel_change = {
+    .method = "Cancel",
+    .done = "cancelled",
+    .others = "the rest had ended or were ending",
+    .if_ended = "; 'execctl prune' forgets finished jobs",
+    .repeatable = true,
+};
 
-    return apply_to_named(invocation, &change);
-}
+static const struct change hold_change = {
+    .method = "Hold",
+    .done = "held",
+    .others = "the rest were not queued, or held already",
+    .if_state = {[JOB_QUEUED] = " and held already", [JOB_RUNNING] = "; 'execctl cancel' ends it"},
+    .repeatable = true,
+};
 
-static int hold(struct invocation *invocation)
-{
-    static const struct change change = {
-        .method = "Hold",
-        .done = "held",
-        .others = "the rest were not queued, or held already",
-        .if_state =
-            {[JOB_QUEUED] = " and held already", [JOB_RUNNING] = "; 'execctl cancel' ends it"},
-        .repeatable = true,
-    };
-
-    return apply_to_named(invocation, &change);
-}
-
-static int release(struct invocation *invocation)
-{
-    static const struct change change = {
-        .method = "Release",
-        .done = "released",
-        .others = "the rest were not held",
-        .if_state = {[JOB_QUEUED] = " and not held; 'execctl show' says what it waits for"},
-        .repeatable = true,
-    };
-
-    return apply_to_named(invocation, &change);
-}
+static const struct change release_change = {
+    .method = "Release",
+    .done = "released",
+    .others = "the rest were not held",
+    .if_state = {[JOB_QUEUED] = " and not held; 'execctl show' says what it waits for"},
+    .repeatable = true,
+};
 
 static int retry(struct invocation *invocation)
 {
@@ -186,7 +170,8 @@ const struct command cancel_command = {
     .example = "execctl cancel -g build --unfinished",
     .options = {cancel_options, selector_name_options, selector_options, json_options},
     TAKES_JOBS,
-    .run = cancel,
+    .change = &cancel_change,
+    .run = apply_to_named,
 };
 
 const struct command retry_command = {
@@ -211,7 +196,8 @@ const struct command hold_command = {
     .example = "execctl hold --label backup",
     .options = {selector_name_options, selector_options, json_options},
     TAKES_JOBS,
-    .run = hold,
+    .change = &hold_change,
+    .run = apply_to_named,
 };
 
 const struct command release_command = {
@@ -222,7 +208,8 @@ const struct command release_command = {
     .example = "execctl release --label backup",
     .options = {selector_name_options, selector_options, json_options},
     TAKES_JOBS,
-    .run = release,
+    .change = &release_change,
+    .run = apply_to_named,
 };
 
 const struct command prune_command = {

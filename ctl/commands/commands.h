@@ -23,3 +23,9 @@ const struct command *commands_require(char *const *words, size_t count);
 const char *commands_second_word(const struct command *command, const char *first);
 /* Whether it is the first word of two-word names. */
 bool commands_is_family(const char *word);
+
+/* help.c. The overview lists the commands of a family, or all of them for NULL. */
+void help_print(const struct command *command);
+void help_print_overview(const char *family);
+/* complete.c: prints what the last of the words, which follow "execctl", can be completed to. */
+void complete_print(char *const *words, size_t count);

@@ -1,7 +1,134 @@
-#include "ctl/commands/complete.h"
+/* Shell completion. It never complains, and without a daemon it offers what it knows itself. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "common/files.h"
+#include "common/job_state.h"
+#include "common/settings.h"
+#include "common/text.h"
+#include "ctl/client/locate.h"
 #include "ctl/commands/commands.h"
-#include "ctl/commands/completion_words.h"
+
+enum {
+    PATIENCE_MS = 500
+};
+
+struct completion {
+    const char *typed;
+    const char *prefix; /* goes before each word, as in --group= */
+    const char *socket; /* from --socket, or NULL */
+    const char *family; /* the first word of a command's two, or NULL */
+};
+
+static bool begins_as_typed(const struct completion *completion, const char *word)
+{
+    return strncmp(word, completion->typed, strlen(completion->typed)) == 0;
+}
+
+static void print_word(const struct completion *completion, const char *word)
+{
+    AUTO_FREE char *whole = xformat("%s%s", completion->prefix, word);
+
+    if (begins_as_typed(completion, whole))
+        puts(whole);
+}
+
+static void ask(const struct completion *completion, const char *method, json_t *parameters,
+                struct reply *reply)
+{
+    AUTO_FREE char *path = locate_socket(completion->socket);
+    AUTO_CONNECTION struct connection connection = {0};
+
+    connection_open(&connection, path);
+    connection_ask(&connection, method, parameters, PATIENCE_MS, reply);
+}
+
+static void print_groups(const struct completion *completion)
+{
+    AUTO_REPLY struct reply reply = {0};
+
+    ask(completion, "Status", NULL, &reply);
+    ELEMENTS_FOREACH(group, json_object_get(reply.parameters, "groups"))
+        print_word(completion, field_text(group, "name"));
+}
+
+static void print_jobs(const struct completion *completion)
+{
+    AUTO_REPLY struct reply reply = {0};
+
+    ask(completion, "ListBrief", NULL, &reply);
+    ELEMENTS_FOREACH(job, json_object_get(reply.parameters, "jobs")) {
+        AUTO_FREE char *id = xformat("%" PRId64, field_number(job, "id"));
+
+        print_word(completion, id);
+    }
+    print_word(completion, "last");
+}
+
+static void print_states(const struct completion *completion)
+{
+    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
+        print_word(completion, job_state_name(state));
+}
+
+static void print_choosers(const struct completion *completion)
+{
+    for (enum chooser_kind kind = 0; kind <= CHOOSER_KEY_HASH; kind++)
+        print_word(completion, chooser_name(kind));
+}
+
+static void print_commands(const struct completion *completion)
+{
+    for (const struct command *const *command = commands; *command; command++) {
+        const char *name = (*command)->name;
+        AUTO_FREE char *first = xformat("%.*s", (int)strcspn(name, " "), name);
+        const char *second =
+            completion->family ? commands_second_word(*command, completion->family) : NULL;
+        bool repeated = command > commands && commands_second_word(command[-1], first);
+
+        if (second || (!completion->family && !repeated))
+            print_word(completion, second ? second : first);
+    }
+}
+
+/* bash inserts a candidate as it is, so a name that would need quotes is left out. */
+static void print_programs_in(const struct completion *completion, const char *path)
+{
+    AUTO_CLOSE int folder = folder_open(AT_FDCWD, path);
+    AUTO_BYTES struct bytes names = {0};
+    struct stat status;
+
+    folder_list(folder, ".", &names);
+    STRINGS_FOREACH(name, &names)
+        if (begins_as_typed(completion, name) && text_is_shell_word(name) &&
+            fstatat(folder, name, &status, 0) == 0 && S_ISREG(status.st_mode) &&
+            faccessat(folder, name, X_OK, 0) == 0)
+            print_word(completion, name);
+}
+
+/* A job's command is found through PATH, and is never one of the shell's aliases or functions. */
+static void print_programs(const struct completion *completion)
+{
+    AUTO_FREE char *path = xstrdup(getenv("PATH"));
+
+    for (char *rest = path, *folder; (folder = strsep(&rest, ":"));)
+        print_programs_in(completion, *folder ? folder : ".");
+}
+
+static void print_candidates(const struct completion *completion, enum candidates kind)
+{
+    static void (*const printers[])(const struct completion *) = {
+        [CANDIDATES_GROUPS] = print_groups,     [CANDIDATES_JOBS] = print_jobs,
+        [CANDIDATES_STATES] = print_states,     [CANDIDATES_CHOOSERS] = print_choosers,
+        [CANDIDATES_COMMANDS] = print_commands, [CANDIDATES_PROGRAMS] = print_programs,
+    };
+
+    if (printers[kind])
+        printers[kind](completion);
+}
 
 /* What the words before the one being typed have established. */
 struct context {
@@ -14,18 +141,7 @@ struct context {
 
 static const struct option_row *find_option(const struct command *command, const char *word)
 {
-    struct option_list list = command_options(command);
-
-    for (size_t i = 0; i < list.count; i++) {
-        const struct option_row *row = list.rows[i];
-        size_t length = strlen(row->name);
-
-        if (word[1] == '-'
-                ? strcspn(word + 2, "=") == length && !strncmp(word + 2, row->name, length)
-                : word[1] && word[1] == row->letter && !word[2])
-            return row;
-    }
-    return NULL;
+    return command_find_option(command, word, strlen(word) == 2 ? word[1] : 0);
 }
 
 static void print_options(const struct command *command, struct completion completion)
@@ -37,12 +153,12 @@ static void print_options(const struct command *command, struct completion compl
         AUTO_FREE char *prefix = xformat("--%s=", row->name);
 
         completion.prefix = prefix;
-        completion_print_candidates(&completion, row->candidates);
+        print_candidates(&completion, row->candidates);
         return;
     }
     completion.prefix = "--";
     for (size_t i = 0; i < list.count; i++)
-        completion_print_word(&completion, list.rows[i]->name);
+        print_word(&completion, list.rows[i]->name);
 }
 
 static void pass_value(struct context *context, const char *value)
@@ -110,9 +226,9 @@ void complete_print(char *const *words, size_t count)
             pass_operand(&context, &words[i]);
     }
     if (context.awaiting)
-        completion_print_candidates(&context.completion, context.awaiting->candidates);
+        print_candidates(&context.completion, context.awaiting->candidates);
     else if (typed[0] == '-' && !context.options_ended)
         print_options(context.command, context.completion);
     else if (takes_another_operand(&context))
-        completion_print_candidates(&context.completion, context.command->operands);
+        print_candidates(&context.completion, context.command->operands);
 }

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "ctl/client/outcome_file.h"
 #include "ctl/commands/commands.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/results.h"
@@ -61,7 +60,7 @@ static int run(struct invocation *invocation)
             print(event);
         results_flush();
     }
-    if (!outcome_file_exists(client->socket_path))
+    if (!client_daemon_has_terminated(client))
         fail(EX_UNAVAILABLE, "the daemon at %s went away, so later events are missed",
              client->socket_path);
     message("the daemon has shut down");

@@ -1,5 +1,4 @@
-#include "ctl/commands/help.h"
-
+/* `help` and --help, from the descriptors of the commands. */
 #include <stdio.h>
 #include <stdlib.h>
 

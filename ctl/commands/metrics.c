@@ -5,15 +5,16 @@
 
 #include "common/job_state.h"
 #include "ctl/commands/commands.h"
+#include "ctl/view/describe.h"
 #include "ctl/view/results.h"
-#include "ctl/view/tally.h"
 
 #define PREFIX "execgroup_"
 
 struct metric {
     const char *name, *type, *help;
     void (*print)(const struct metric *metric, const json_t *group);
-    const char *field;
+    const char *field; /* of a Group */
+    const char *part;  /* of that field, if it is an object */
 };
 
 /* Leaves the labels open. */
@@ -28,34 +29,19 @@ static void print_sample(const struct metric *metric, const json_t *group, int64
     printf("} %" PRId64 "\n", value);
 }
 
-static void print_size(const struct metric *metric, const json_t *group)
-{
-    print_sample(metric, group, field_number(group, "size"));
-}
-
 static void print_busy(const struct metric *metric, const json_t *group)
 {
     print_sample(metric, group, tally_busy(group));
 }
 
-static void print_queued(const struct metric *metric, const json_t *group)
-{
-    print_sample(metric, group, field_number(json_object_get(group, "jobs"), "queued"));
-}
-
-static void print_hooks(const struct metric *metric, const json_t *group)
-{
-    print_sample(metric, group, field_number(json_object_get(group, "on_finish"), metric->field));
-}
-
+/* A number, or a flag as 0 or 1. */
 static void print_field(const struct metric *metric, const json_t *group)
 {
-    print_sample(metric, group, field_number(group, metric->field));
-}
+    const json_t *value = json_object_get(group, metric->field);
 
-static void print_paused(const struct metric *metric, const json_t *group)
-{
-    print_sample(metric, group, field_flag(group, "paused"));
+    if (metric->part)
+        value = json_object_get(value, metric->part);
+    print_sample(metric, group, json_is_true(value) ? 1 : json_integer_value(value));
 }
 
 static void print_accepting(const struct metric *metric, const json_t *group)
@@ -64,8 +50,10 @@ static void print_accepting(const struct metric *metric, const json_t *group)
                  field_is(group, "state", "running") || field_is(group, "state", "shutting-down"));
 }
 
-static void print_states(const struct metric *metric, const json_t *group, enum job_state first)
+static void print_states(const struct metric *metric, const json_t *group)
 {
+    enum job_state first = strcmp(metric->field, "results") == 0 ? JOB_SUCCEEDED : JOB_QUEUED;
+
     for (enum job_state state = first; state < JOB_STATE_COUNT; state++) {
         const char *name = job_state_name(state);
 
@@ -73,16 +61,6 @@ static void print_states(const struct metric *metric, const json_t *group, enum 
         printf(",state=\"%s\"} %" PRId64 "\n", name,
                field_number(json_object_get(group, metric->field), name));
     }
-}
-
-static void print_jobs(const struct metric *metric, const json_t *group)
-{
-    print_states(metric, group, JOB_QUEUED);
-}
-
-static void print_results(const struct metric *metric, const json_t *group)
-{
-    print_states(metric, group, JOB_SUCCEEDED);
 }
 
 static void print_histogram(const struct metric *metric, const json_t *group)
@@ -107,24 +85,26 @@ static void print_histogram(const struct metric *metric, const json_t *group)
 }
 
 static const struct metric group_metrics[] = {
-    {"children", "gauge", "Jobs that a group can run at once.", print_size, NULL},
-    {"children_busy", "gauge", "Children that have a job.", print_busy, NULL},
-    {"queue_depth", "gauge", "Jobs that wait to start.", print_queued, NULL},
-    {"group_paused", "gauge", "Whether a group is paused.", print_paused, NULL},
-    {"group_accepting", "gauge", "Whether a group is open to submissions.", print_accepting, NULL},
-    {"jobs", "gauge", "Stored jobs by state.", print_jobs, "jobs"},
-    {"results_total", "counter", "Jobs that have ended, by state.", print_results, "results"},
-    {"on_finish_backlog", "gauge", "on_finish commands that have yet to end.", print_hooks,
-     "backlog"},
-    {"on_finish_failures_total", "counter", "on_finish commands that failed.", print_hooks,
-     "failed"},
+    {"children", "gauge", "Jobs that a group can run at once.", print_field, .field = "size"},
+    {"children_busy", "gauge", "Children that have a job.", .print = print_busy},
+    {"queue_depth", "gauge", "Jobs that wait to start.", print_field, "jobs", "queued"},
+    {"group_paused", "gauge", "Whether a group is paused.", print_field, .field = "paused"},
+    {"group_accepting", "gauge", "Whether a group is open to submissions.",
+     .print = print_accepting},
+    {"jobs", "gauge", "Stored jobs by state.", print_states, .field = "jobs"},
+    {"results_total", "counter", "Jobs that have ended, by state.", print_states,
+     .field = "results"},
+    {"on_finish_backlog", "gauge", "on_finish commands that have yet to end.", print_field,
+     "on_finish", "backlog"},
+    {"on_finish_failures_total", "counter", "on_finish commands that failed.", print_field,
+     "on_finish", "failed"},
     {"output_capped_total", "counter", "Attempts whose output was cut to max_log_size.",
-     print_field, "capped_outputs"},
+     print_field, .field = "capped_outputs"},
     {"output_lost_total", "counter", "Attempts that lost output to a full or failing disk.",
-     print_field, "lost_outputs"},
+     print_field, .field = "lost_outputs"},
     {"wait_seconds", "histogram", "Time that attempts waited to start.", print_histogram,
-     "wait_time"},
-    {"run_seconds", "histogram", "Time that attempts ran.", print_histogram, "run_time"},
+     .field = "wait_time"},
+    {"run_seconds", "histogram", "Time that attempts ran.", print_histogram, .field = "run_time"},
 };
 
 static void print_heading(const char *name, const char *type, const char *help)

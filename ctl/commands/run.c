@@ -122,10 +122,8 @@ static int run(struct invocation *invocation)
         .attempt = joined ? 0 : 1,
         .follow = true,
         .targets = {STDOUT_FILENO, STDERR_FILENO},
-        .meanwhile = cancel_if_signalled,
-        .on_slow = explain_delay,
+        .waiting = {cancel_if_signalled, explain_delay, .context = &job},
         .on_broken_pipe = cancel,
-        .context = &job,
     };
     json_auto_t *input_parameters =
         json_pack("{s:I,s:O*}", "id", (json_int_t)job.id, "input", input);

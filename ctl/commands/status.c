@@ -10,7 +10,6 @@
 #include "ctl/view/describe.h"
 #include "ctl/view/results.h"
 #include "ctl/view/table.h"
-#include "ctl/view/tally.h"
 
 enum {
     FEW_GROUPS = 16, /* up to here, groups with nothing to report get rows too */

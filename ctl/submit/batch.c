@@ -19,10 +19,6 @@ struct batch {
 
 #define REFUSE(batch, ...) input_fail((batch)->input, (batch)->position, __VA_ARGS__)
 
-struct scalar {
-    char digits[48];
-};
-
 static json_t *parse_line(const struct batch *batch, const char *line)
 {
     json_error_t error;
@@ -36,25 +32,25 @@ static json_t *parse_line(const struct batch *batch, const char *line)
     return object;
 }
 
-/* A string or a number, as it would stand on a command line. */
-static const char *as_text(const struct batch *batch, const char *key, const json_t *value,
-                           struct scalar *buffer)
+/* A string or a number, as it would stand on a command line. Valid until the next call. */
+static const char *as_text(const struct batch *batch, const char *key, const json_t *value)
 {
+    static char digits[48];
+
     if (json_is_string(value))
         return json_string_value(value);
     if (json_is_integer(value))
-        snprintf(buffer->digits, sizeof(buffer->digits), "%lld", json_integer_value(value));
+        snprintf(digits, sizeof(digits), "%lld", json_integer_value(value));
     else if (json_is_real(value))
-        snprintf(buffer->digits, sizeof(buffer->digits), "%.15g", json_real_value(value));
+        snprintf(digits, sizeof(digits), "%.15g", json_real_value(value));
     else
         REFUSE(batch, "%s: expected a string or a number", key);
-    return buffer->digits;
+    return digits;
 }
 
 static void note_name(const struct batch *batch, const json_t *value)
 {
-    struct scalar buffer;
-    const char *name = as_text(batch, "name", value, &buffer);
+    const char *name = as_text(batch, "name", value);
 
     if (field_given(batch->positions, name))
         REFUSE(batch, "the name '%s' is already used on line %" PRId64, name,
@@ -100,9 +96,8 @@ static _Noreturn void refuse_key(const struct batch *batch, const char *key)
 static void add_dependency(const struct batch *batch, const struct option_row *row,
                            const json_t *value, json_t *job)
 {
-    struct scalar buffer;
     struct problem problem;
-    const char *text = as_text(batch, row->name, value, &buffer);
+    const char *text = as_text(batch, row->name, value);
     json_t *position = json_is_string(value) ? json_object_get(batch->positions, text) : NULL;
     char field[32];
 
@@ -125,12 +120,10 @@ static void add_text(const struct batch *batch, const struct option_row *row, co
 static void add_value(const struct batch *batch, const struct option_row *row, const json_t *value,
                       json_t *job)
 {
-    struct scalar buffer;
-
     if (row->read == option_ids)
         add_dependency(batch, row, value, job);
     else if (row->value_name)
-        add_text(batch, row, as_text(batch, row->name, value, &buffer), job);
+        add_text(batch, row, as_text(batch, row->name, value), job);
     else if (json_is_boolean(value))
         json_object_set_new(job, row->field, json_boolean(json_is_true(value)));
     else
@@ -144,8 +137,7 @@ static void add_variables(const struct batch *batch, const struct option_row *ro
     json_t *value;
 
     json_object_foreach(variables, name, value) {
-        struct scalar buffer;
-        AUTO_FREE char *entry = xformat("%s=%s", name, as_text(batch, row->name, value, &buffer));
+        AUTO_FREE char *entry = xformat("%s=%s", name, as_text(batch, row->name, value));
 
         if (strchr(name, '='))
             REFUSE(batch, "%s: the name '%s' has an = in it", row->name, name);

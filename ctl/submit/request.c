@@ -1,11 +1,112 @@
 #include "ctl/submit/request.h"
 
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/job_options.h"
+#include "common/resource_limits.h"
 #include "common/wire.h"
 #include "ctl/cli/job_rows.h"
-#include "ctl/submit/inherit.h"
+
+/* What systemd.exec(5) lists as told to one service, and so not meant for the jobs that it submits.
+ * In the order of strcmp. */
+static const char *const service_variables[] = {
+    "CACHE_DIRECTORY",
+    "CONFIGURATION_DIRECTORY",
+    "CPU_PRESSURE_WATCH",
+    "CPU_PRESSURE_WRITE",
+    "CREDENTIALS_DIRECTORY",
+    "DEBUG_INVOCATION",
+    "EXIT_CODE",
+    "EXIT_STATUS",
+    "FDSTORE",
+    "INVOCATION_ID",
+    "IO_PRESSURE_WATCH",
+    "IO_PRESSURE_WRITE",
+    "JOURNAL_STREAM",
+    "LISTEN_FDNAMES",
+    "LISTEN_FDS",
+    "LISTEN_PID",
+    "LISTEN_PIDFDID",
+    "LOGS_DIRECTORY",
+    "LOG_NAMESPACE",
+    "MAINPID",
+    "MAINPIDFDID",
+    "MANAGERPID",
+    "MANAGERPIDFDID",
+    "MEMORY_PRESSURE_WATCH",
+    "MEMORY_PRESSURE_WRITE",
+    "MONITOR_EXIT_CODE",
+    "MONITOR_EXIT_STATUS",
+    "MONITOR_INVOCATION_ID",
+    "MONITOR_SERVICE_RESULT",
+    "MONITOR_UNIT",
+    "NOTIFY_SOCKET",
+    "PIDFILE",
+    "REMOTE_ADDR",
+    "REMOTE_PORT",
+    "RUNTIME_DIRECTORY",
+    "SERVICE_RESULT",
+    "SO_COOKIE",
+    "STATE_DIRECTORY",
+    "SYSTEMD_EXEC_PID",
+    "TRIGGER_PATH",
+    "TRIGGER_TIMER_MONOTONIC_USEC",
+    "TRIGGER_TIMER_REALTIME_USEC",
+    "TRIGGER_UNIT",
+    "WATCHDOG_PID",
+    "WATCHDOG_USEC",
+};
+
+static int compare_name(const void *entry, const void *listed)
+{
+    const char *name = *(const char *const *)listed;
+    size_t length = strcspn(entry, "=");
+    int order = strncmp(entry, name, length);
+
+    return order ? order : -(name[length] != '\0');
+}
+
+static bool is_inherited(const char *entry)
+{
+    return *entry != '=' && strchr(entry, '=') &&
+           !bsearch(entry, service_variables, LENGTH(service_variables), sizeof(*service_variables),
+                    compare_name);
+}
+
+/* What was given with --env becomes set_env, which overrides a group's. */
+static void inherit_environment(json_t *job)
+{
+    json_t *variables = json_array();
+
+    if (!field_flag(job, "clean_env"))
+        for (char **entry = environ; *entry; entry++)
+            if (is_inherited(*entry))
+                json_array_append_new(variables, wire_from_bytes(*entry, strlen(*entry)));
+    if (field_given(job, "env"))
+        json_object_set(job, "set_env", json_object_get(job, "env"));
+    json_object_set_new(job, "env", variables);
+    json_object_del(job, "clean_env");
+}
+
+static void inherit_folder(json_t *job)
+{
+    struct problem problem;
+
+    if (!field_given(job, "cwd") &&
+        !option_folder(&(struct option_row){.field = "cwd"}, ".", job, &problem))
+        fail(EX_USAGE, "%s; change to another, or give --cwd", problem.message);
+}
+
+static void inherit_limits(json_t *job)
+{
+    struct resource_limits limits = resource_limits_own();
+    AUTO_BYTES struct bytes text = {0};
+
+    resource_limits_format(&limits, &text);
+    json_object_set_new(job, "limits", json_string_nocheck(text.data));
+}
 
 const struct option_row request_options[] = {
     {"request-id", "ID", "submitting the same ID again adds nothing", option_text, FOR_CALL,
@@ -24,7 +125,7 @@ static void refuse_empty_dependencies(const json_t *job)
             fail(EX_USAGE, "--%s: the value is empty", option->name);
 }
 
-/* Some queues give every command to a shell. Only a guess, as a program's name may hold a blank. */
+/* One word with a blank is most likely a script, but a program's name may hold a blank too. */
 static void warn_of_script(const struct invocation *invocation)
 {
     if (invocation->operands.count != 1 || field_flag(invocation->given[FOR_JOB], "shell"))
@@ -44,7 +145,12 @@ json_t *request_build(struct invocation *invocation)
     job_rows_warn_of_past(job);
     ARRAY_FOREACH(word, invocation->operands)
         field_append(job, "argv", wire_from_bytes(*word, strlen(*word)));
-    inherit_from_process(job);
+    inherit_folder(job);
+    inherit_environment(job);
+    inherit_limits(job);
+    field_set_number(job, "nice", getpriority(PRIO_PROCESS, 0));
+    /* Reading it means setting it, which is harmless: execctl creates no files. */
+    field_set_number(job, "umask", umask(077));
     json_object_set(invocation->given[FOR_CALL], "job", job);
     return invocation->given[FOR_CALL];
 }

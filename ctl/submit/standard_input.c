@@ -44,5 +44,5 @@ void standard_input_give(struct connection *connection, void *parameters)
                                      "parameters", parameters, "oneway", true);
 
     wire_encode(message, &encoded);
-    connection_write_with(connection, &encoded, STDIN_FILENO);
+    connection_write(connection, &encoded, STDIN_FILENO);
 }

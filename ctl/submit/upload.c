@@ -75,8 +75,8 @@ static void send_call(const struct upload *upload, struct client *client, const 
     if (call.size > LIMIT_MESSAGE_BYTES)
         fail(part ? EX_DATAERR : EX_USAGE, "a job's command and environment exceed %d MiB",
              LIMIT_MESSAGE_BYTES >> 20);
-    connection_write_with(&client->connection, &call,
-                          field_given(parameters, "input") ? STDIN_FILENO : -1);
+    connection_write(&client->connection, &call,
+                     field_given(parameters, "input") ? STDIN_FILENO : -1);
 }
 
 /* False if the connection was cut. */
@@ -86,13 +86,12 @@ static bool take_reply(const struct upload *upload, struct client *client, struc
         return false;
     if (!reply->error)
         return true;
-    if (strstr(field_text(reply->parameters, "message"), "a job has no option") ==
-        field_text(reply->parameters, "message"))
-        fail(EX_PROTOCOL, "the daemon is older than execctl (%s); run 'execctl restart'",
-             field_text(reply->parameters, "message"));
+    const char *cause = field_text(reply->parameters, "message");
+
+    if (strstr(cause, "a job has no option") == cause)
+        fail(EX_PROTOCOL, "the daemon is older than execctl (%s); run 'execctl restart'", cause);
     if (upload->input && field_given(reply->parameters, "position")) {
         int64_t position = field_number(reply->parameters, "position");
-        const char *cause = field_text(reply->parameters, "message");
 
         if (problem_kind_of(reply->error) == PROBLEM_INVALID)
             input_fail(upload->input, position, "%s", cause);

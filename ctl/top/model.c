@@ -7,7 +7,6 @@
 #include "common/clock.h"
 #include "ctl/client/field.h"
 #include "ctl/view/describe.h"
-#include "ctl/view/tally.h"
 
 enum {
     PATIENCE_MS = 5000
@@ -48,9 +47,7 @@ void model_notify(struct model *model, const char *format, ...)
 /* The reply, or NULL. A job or group may vanish between two questions, which is no news. */
 static json_t *ask(struct model *model, const char *method, json_t *parameters, struct reply *reply)
 {
-    bool answered = connection_ask(&model->watch.queries, method, parameters, PATIENCE_MS, reply);
-
-    return answered && !reply->error ? reply->parameters : NULL;
+    return connection_ask(&model->watch.queries, method, parameters, PATIENCE_MS, reply);
 }
 
 bool model_call(struct model *model, const char *method, json_t *parameters, struct reply *reply)
@@ -128,7 +125,8 @@ static void read_output(struct model *model)
 
     if (id)
         ask(model, "Logs", json_pack("{s:I}", "id", id), &reply);
-    tail_read(&model->output, &reply);
+    for (enum stream_kind kind = 0; kind < STREAM_COUNT; kind++)
+        tail_read(&model->output[kind], &reply, kind);
 }
 
 static void replace(json_t **old, json_t *new)
@@ -197,6 +195,7 @@ void model_free(struct model *model)
     json_decref(model->status);
     json_decref(model->listing);
     throughput_forget(&model->throughput);
-    tail_free(&model->output);
+    bytes_free(&model->output[STREAM_STDOUT]);
+    bytes_free(&model->output[STREAM_STDERR]);
     free(model->rows.items);
 }

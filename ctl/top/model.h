@@ -24,8 +24,8 @@ struct model {
     size_t child_rows;      /* how many of the rows are children */
     size_t cursor;
     int64_t followed; /* the job that the cursor stays on once the user has chosen one */
-    struct tail output;
-    int64_t confirming; /* the job whose cancellation waits for a yes */
+    struct bytes output[STREAM_COUNT]; /* the last lines of the selected job */
+    int64_t confirming;                /* the job whose cancellation waits for a yes */
     char notice[256];
 };
 

@@ -7,7 +7,6 @@
 #include "ctl/client/field.h"
 #include "ctl/top/pane.h"
 #include "ctl/view/describe.h"
-#include "ctl/view/tally.h"
 
 enum {
     SIDE_BY_SIDE_COLUMNS = 140,
@@ -171,8 +170,8 @@ static void draw_last_lines(struct pane *pane, const struct bytes *lines, int mo
 /* The streams are stored apart, so each gets half of the room unless the other needs less. */
 static void draw_output(const struct model *model, struct pane pane)
 {
-    const struct bytes *out = &model->output.lines[STREAM_STDOUT];
-    const struct bytes *err = &model->output.lines[STREAM_STDERR];
+    const struct bytes *out = &model->output[STREAM_STDOUT];
+    const struct bytes *err = &model->output[STREAM_STDERR];
     int room = pane.height - 1;
     int for_errors = MIN((int)strings_count(err), MAX(room / 2, room - (int)strings_count(out)));
     int64_t id = model_selection(model).id;

@@ -59,20 +59,12 @@ static void read_end(const struct stream *stream, struct bytes *data)
     }
 }
 
-void tail_read(struct tail *tail, const struct reply *reply)
+void tail_read(struct bytes *lines, const struct reply *reply, enum stream_kind kind)
 {
-    for (enum stream_kind kind = 0; kind < STREAM_COUNT; kind++) {
-        AUTO_BYTES struct bytes data = {0};
-        struct stream stream = stream_of(reply, kind);
+    AUTO_BYTES struct bytes data = {0};
+    struct stream stream = stream_of(reply, kind);
 
-        read_end(&stream, &data);
-        bytes_clear(&tail->lines[kind]);
-        split_lines(&data, &tail->lines[kind]);
-    }
-}
-
-void tail_free(struct tail *tail)
-{
-    for (enum stream_kind kind = 0; kind < STREAM_COUNT; kind++)
-        bytes_free(&tail->lines[kind]);
+    read_end(&stream, &data);
+    bytes_clear(lines);
+    split_lines(&data, lines);
 }

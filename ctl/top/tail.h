@@ -3,11 +3,5 @@
 
 #include "ctl/client/stream.h"
 
-/* Zeroed is empty. */
-struct tail {
-    struct bytes lines[STREAM_COUNT]; /* string lists, not yet escaped */
-};
-
-/* Replaces the lines with those of an Output reply, which may be empty. */
-void tail_read(struct tail *tail, const struct reply *reply);
-void tail_free(struct tail *tail);
+/* Replaces a string list with the lines, not yet escaped, of a Logs reply, which may be empty. */
+void tail_read(struct bytes *lines, const struct reply *reply, enum stream_kind kind);

@@ -1,7 +1,7 @@
 #include "ctl/top/throughput.h"
 
 #include "ctl/client/field.h"
-#include "ctl/view/tally.h"
+#include "ctl/view/describe.h"
 
 enum {
     WINDOW_MS = 10000,

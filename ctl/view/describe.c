@@ -11,7 +11,30 @@
 #include "common/text.h"
 #include "common/wire.h"
 #include "ctl/client/field.h"
-#include "ctl/view/tally.h"
+
+struct tally tally_of(const json_t *counts)
+{
+    struct tally tally = {.queued = field_number(counts, "queued"),
+                          .running = field_number(counts, "running"),
+                          .succeeded = field_number(counts, "succeeded")};
+
+    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
+        tally.total += field_number(counts, job_state_name(state));
+    tally.finished = tally.total - tally.queued - tally.running;
+    tally.unsuccessful = tally.finished - tally.succeeded;
+    return tally;
+}
+
+int64_t tally_busy(const json_t *group)
+{
+    int64_t busy = 0;
+
+    ELEMENTS_FOREACH(child, json_object_get(group, "children"))
+        busy += field_flag(child, "busy");
+    return busy;
+}
+
+#define BAR_WIDTH 20
 
 static struct phrase format_time(int64_t at_ms, bool with_zone)
 {
@@ -192,4 +215,28 @@ void describe_drain(const json_t *shutdown, const json_t *groups, struct bytes *
         bytes_format(output, "; quiet period %s", duration_format(quiet).text);
     if (deadline)
         bytes_format(output, "; deadline %s", describe_time(deadline).text);
+}
+
+void describe_progress(struct progress *progress, const json_t *counts, int64_t now_ms,
+                       struct bytes *output)
+{
+    struct tally tally = tally_of(counts);
+
+    if (!progress->started)
+        *progress = (struct progress){true, now_ms, tally.finished};
+    int64_t ended = tally.finished - progress->finished_before;
+    int64_t elapsed = now_ms - progress->started_ms;
+
+    describe_bar(tally.finished, tally.total, BAR_WIDTH, output);
+    bytes_format(output, " %" PRId64 "/%" PRId64, tally.finished, tally.total);
+    if (ended > 0 && elapsed > 0) {
+        double rate = 1000.0 * (double)ended / (double)elapsed;
+        int64_t seconds_left = (int64_t)((double)(tally.total - tally.finished) / rate + 0.999);
+
+        bytes_format(output, ", %s, %s left", describe_rate(rate).text,
+                     duration_format(seconds_left * 1000).text);
+    }
+    if (tally.unsuccessful)
+        bytes_format(output, ", %" PRId64 " unsuccessful", tally.unsuccessful);
+    bytes_format(output, ", %" PRId64 " running", tally.running);
 }

@@ -16,10 +16,25 @@ struct phrase {
     char text[48];
 };
 
+/* A map of states to counts, summed up. */
+struct tally {
+    int64_t queued, running, succeeded, unsuccessful, finished, total;
+};
+
+/* Zeroed before the first counts. Jobs that had ended by then do not count towards the rate. */
+struct progress {
+    bool started;
+    int64_t started_ms, finished_before;
+};
+
 static inline const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+struct tally tally_of(const json_t *counts);
+/* The children of a Group that have a job. */
+int64_t tally_busy(const json_t *group);
 
 /* Local time. */
 struct phrase describe_time(int64_t at_ms);
@@ -47,3 +62,6 @@ void describe_counts(const json_t *counts, struct bytes *output);
 void describe_bar(int64_t done, int64_t total, int width, struct bytes *output);
 /* What the Shutdown of these Groups still waits for, and until when. */
 void describe_drain(const json_t *shutdown, const json_t *groups, struct bytes *output);
+/* The bar of a wait, its counts and, once jobs have been seen to end, the rate and time left. */
+void describe_progress(struct progress *progress, const json_t *counts, int64_t now_ms,
+                       struct bytes *output);

@@ -3,10 +3,8 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "common/memory.h"
 #include "common/text.h"
 #include "ctl/view/terminal.h"
 
@@ -15,35 +13,19 @@
 static bool progress_shown;
 static struct bytes last_words;
 
-__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
+void message(const char *format, ...)
 {
     AUTO_BYTES struct bytes line = {0};
+    va_list arguments;
     char text[2048];
 
+    va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
     text_escape(&line, text, strlen(text));
     message_progress_end();
     fflush(stdout);
     fprintf(stderr, "execctl: %s\n", bytes_text(&line));
-}
-
-void message(const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    say(format, arguments);
-    va_end(arguments);
-}
-
-void fail(int exit_code, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    say(format, arguments);
-    va_end(arguments);
-    exit(exit_code);
 }
 
 void message_progress(const char *text)

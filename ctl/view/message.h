@@ -1,11 +1,12 @@
 /* What execctl says on stderr. Messages are escaped, so they may quote anything. */
 #pragma once
 
+#include <stdlib.h>
 #include <sysexits.h>
 
 void message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Says why, then exits. */
-_Noreturn void fail(int exit_code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define fail(exit_code, ...) (message(__VA_ARGS__), exit(exit_code))
 
 /* A line of progress, which the next such line or message replaces. Only for a terminal. */
 void message_progress(const char *text);

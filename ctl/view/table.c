@@ -30,8 +30,7 @@ void table_add_colored(struct table *table, enum color color, const char *text)
     text_escape(&table->texts, text, strlen(text));
     bytes_add(&table->texts, "", 1);
     cell->width = terminal_fit(table->texts.data + cell->offset, INT_MAX).columns;
-    if (cell->width > table->widths[column])
-        table->widths[column] = cell->width;
+    table->widths[column] = MAX(table->widths[column], cell->width);
     table->next_column = table->columns[column + 1].title ? column + 1 : 0;
 }
 
@@ -54,11 +53,6 @@ void table_format(struct table *table, const char *format, ...)
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
     table_add(table, text);
-}
-
-static int clamp(int value, int least, int most)
-{
-    return value < least ? least : value > most ? most : value;
 }
 
 /* Takes from the widest elastic column, down to the width of its title. False if none can give. */
@@ -90,7 +84,8 @@ static struct layout lay_out(const struct table *table)
         int widest =
             column->elastic && layout.cuts ? MAX(available, WIDEST_PADDING) : WIDEST_PADDING;
 
-        layout.widths[layout.count] = width ? clamp(width, (int)strlen(column->title), widest) : 0;
+        layout.widths[layout.count] =
+            width ? MAX(MIN(width, widest), (int)strlen(column->title)) : 0;
         layout.shown += width > 0;
         used += width ? layout.widths[layout.count] + GAP : 0;
     }
@@ -119,7 +114,7 @@ static void put_cell(const struct table *table, const struct layout *layout, siz
         cell.width = terminal_shorten(text, width, &shortened);
         text = bytes_text(&shortened);
     }
-    int padding = clamp(width - cell.width, 0, width);
+    int padding = MAX(width - cell.width, 0);
     line->owed += column->to_right ? padding : 0;
     if (*text) {
         memset(bytes_extend(&line->text, (size_t)line->owed), ' ', (size_t)line->owed);

@@ -84,7 +84,7 @@ static bool open_tail(int state, const char *path, struct kept_stream *kept)
 bool output_files_open(int state, struct output_key key, enum stream stream,
                        struct kept_stream *kept)
 {
-    /* A flood can replace the whole tail between listing and opening it. */
+    /* A fast writer can replace the whole tail between listing and opening it. */
     for (int tries = 0; tries < LISTING_TRIES && kept->count == 0; tries++) {
         if (open_tail(state, output_tail(key, stream).text, kept))
             break;

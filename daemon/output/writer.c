@@ -13,7 +13,7 @@
 
 #define LEAST_STEP_BYTES (16 << 10)
 #define MOST_STEP_BYTES (2 << 20)
-/* A flood's pieces are then mostly deleted before the kernel has written them. */
+/* Small enough that a fast writer's pieces are mostly deleted before they reach the disk. */
 #define MOST_PIECE_BYTES (16 << 20)
 #define MOST_COPIED_BYTES (4 << 20)
 /* The largest unit of the page cache. */
@@ -101,7 +101,8 @@ static int64_t measure_allowance(const struct output_writer *writer)
     return kept > 0 || space_has_inodes_for_output(space) ? MAX(big, small) : 0;
 }
 
-/* Output that cannot be whole gives half of its space back, for the output that still can. */
+/* When space has run out, big output halves its limit, which frees space for other jobs' output.
+ * False, with errno, for small output, which then keeps nothing more. */
 static bool review_space(struct output_writer *writer)
 {
     int64_t kept = attempt_bytes(writer), allowance = measure_allowance(writer);
@@ -186,7 +187,7 @@ static bool copy_from_head(const struct output_writer *writer, enum stream strea
     return target->size == size;
 }
 
-/* A copy takes its space before the original gives any back. */
+/* The largest copy that may be made. It needs its space before the original is shortened. */
 static int64_t space_for_copy(const struct output_writer *writer)
 {
     int64_t spare = space_for_big_output(space_measure(writer->state));

@@ -4,18 +4,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 
 /* Largest first, which is also the order in which they must be written. */
 static const struct unit {
     const char *name;
     int64_t ms;
-    const char *words[2]; /* which may have a plural's s */
+    const char *spellings;
 } units[] = {
-    {"d", 86400000, {"day"}},       {"h", 3600000, {"hour"}}, {"m", 60000, {"min", "minute"}},
-    {"s", 1000, {"sec", "second"}}, {"ms", 1, {NULL}},
+    {"d", 86400000, "d day days"},
+    {"h", 3600000, "h hour hours"},
+    {"m", 60000, "m min mins minute minutes"},
+    {"s", 1000, "s sec secs second seconds"},
+    {"ms", 1, "ms"},
 };
 
 enum {
@@ -48,27 +51,15 @@ static bool read_decimal(const char **text, struct decimal *number)
     return found;
 }
 
-static bool spells(const char *text, size_t length, const char *name)
-{
-    return name && strlen(name) == length && strncasecmp(name, text, length) == 0;
-}
-
-static bool names_unit(const char *text, size_t length, const struct unit *unit)
-{
-    size_t singular = length - (length > 0 && tolower((unsigned char)text[length - 1]) == 's');
-
-    return spells(text, length, unit->name) || spells(text, singular, unit->words[0]) ||
-           spells(text, singular, unit->words[1]);
-}
-
 static const struct unit *read_unit(const char **text, const struct unit *first_allowed)
 {
+    char word[sizeof("minutes")];
     size_t length = 0;
 
-    while (isalpha((unsigned char)(*text)[length]))
-        length++;
+    for (; length < sizeof(word) && isalpha((unsigned char)(*text)[length]); length++)
+        word[length] = (char)tolower((unsigned char)(*text)[length]);
     for (const struct unit *unit = first_allowed; unit < units + LENGTH(units); unit++) {
-        if (names_unit(*text, length, unit)) {
+        if (text_is_among(word, length, unit->spellings)) {
             *text += length + strspn(*text + length, " ");
             return unit;
         }

@@ -7,10 +7,9 @@
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-/* These two keep the work linear in the script. */
+/* Longer names and words are not compared in full, so the work stays linear in the script. */
 #define NAME_COMPARED_MAX 64
 #define QUOTED_WORD_MAX 32
-#define SPELLS_ANY(span, ...) spells_any(span, (const char *const[]){__VA_ARGS__, NULL})
 
 void evaluation_free(struct evaluation *evaluation)
 {
@@ -21,22 +20,18 @@ void evaluation_free(struct evaluation *evaluation)
     json_decref(evaluation->associatives);
 }
 
-/* Whether it is `word`, with or without quotes. */
-static bool span_spells(const struct span *span, const char *word)
+/* Whether it is one of `words`, with or without quotes. */
+static bool span_spells(const struct span *span, const char *words)
 {
-    if (span->length > QUOTED_WORD_MAX)
+    char bare[QUOTED_WORD_MAX];
+    size_t length = 0;
+
+    if (span->length > sizeof(bare))
         return false;
     for (size_t at = 0; at < span->length; at++)
-        if (!strchr("'\"\\", span->text[at]) && span->text[at] != *word++)
-            return false;
-    return *word == '\0';
-}
-
-static bool spells_any(const struct span *span, const char *const *words)
-{
-    while (*words && !span_spells(span, *words))
-        words++;
-    return *words != NULL;
+        if (!strchr("'\"\\", span->text[at]))
+            bare[length++] = span->text[at];
+    return text_is_among(bare, length, words);
 }
 
 static bool span_has(const struct span *span, char letter)
@@ -176,16 +171,16 @@ static void note_declaration(struct evaluation *evaluation, struct call_site *si
 
 static bool compares_numbers(const struct span *word)
 {
-    return SPELLS_ANY(word, "-eq", "-ne", "-lt", "-le", "-gt", "-ge");
+    return span_spells(word, "-eq -ne -lt -le -gt -ge");
 }
 
 static bool takes_name(const struct call_site *site)
 {
-    if (SPELLS_ANY(&site->name, "printf", "test", "[", "[["))
+    if (span_spells(&site->name, "printf test [ [["))
         return span_spells(&site->previous, "-v");
     if (span_spells(&site->name, "wait"))
         return span_spells(&site->previous, "-p");
-    return SPELLS_ANY(&site->name, "read", "unset", "mapfile", "readarray");
+    return span_spells(&site->name, "read unset mapfile readarray");
 }
 
 void evaluation_note_argument(struct evaluation *evaluation, struct call_site *site,
@@ -197,9 +192,9 @@ void evaluation_note_argument(struct evaluation *evaluation, struct call_site *s
         evaluation_note_arithmetic(evaluation, &site->previous);
     else if (span_spells(&site->name, "let") || (is_condition && compares_numbers(&site->previous)))
         evaluation_note_arithmetic(evaluation, word);
-    else if (SPELLS_ANY(&site->name, "declare", "typeset", "local", "readonly", "export"))
+    else if (span_spells(&site->name, "declare typeset local readonly export"))
         note_declaration(evaluation, site, word);
-    else if (SPELLS_ANY(&site->name, "trap", "alias", "compgen"))
+    else if (span_spells(&site->name, "trap alias compgen"))
         evaluation_require(evaluation, word, NEED_PLAIN_WORD);
     else if (takes_name(site))
         note_name(evaluation, word);
@@ -211,7 +206,7 @@ enum need evaluation_need(const struct evaluation *evaluation, const struct use 
     if (!use->variable)
         return use->need;
     struct span name = {.text = use->variable, .length = strlen(use->variable)};
-    enum need need = SPELLS_ANY(&name, "RANDOM", "SRANDOM", "SECONDS", "OPTIND", "HISTCMD")
+    enum need need = span_spells(&name, "RANDOM SRANDOM SECONDS OPTIND HISTCMD")
                          ? NEED_NUMBER
                          : need_of_name(evaluation->needs, use->variable);
 

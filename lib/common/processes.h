@@ -5,7 +5,6 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "common/bytes.h"
 #include "common/memory.h"
 
 struct process_entry {

@@ -113,9 +113,10 @@ static const struct span *span_end(const struct scan *scan, struct span *span)
     return span;
 }
 
-static bool span_is(const struct span *span, const char *word)
+/* Whether it is one of `words`, without quotes. */
+static bool span_is(const struct span *span, const char *words)
 {
-    return span->length == strlen(word) && strncmp(span->text, word, span->length) == 0;
+    return text_is_among(span->text, span->length, words);
 }
 
 static size_t parameter_index(struct script *script, enum placeholder which)
@@ -163,11 +164,17 @@ static void scan_until(struct scan *scan, enum place place, const char *ends)
         scan_piece(scan, place);
 }
 
-/* Up to the closer that has no opener. `pair` is the two. */
-static void scan_balanced(struct scan *scan, enum place place, const char *pair)
+/* Up to the bracket of `pair` that has no opener, and then past `closer`. Gives what is inside. */
+static struct span scan_balanced(struct scan *scan, enum place place, const char *pair,
+                                 const char *closer)
 {
+    struct span inside = span_begin(scan);
+
     for (int open = 0; *scan->at && (open > 0 || *scan->at != pair[1]); scan_piece(scan, place))
         open += (*scan->at == pair[0]) - (*scan->at == pair[1]);
+    span_end(scan, &inside);
+    take_closer(scan, closer);
+    return inside;
 }
 
 static void scan_single_quotes(struct scan *scan)
@@ -191,20 +198,16 @@ static void scan_dollar_quotes(struct scan *scan)
 
 static void scan_arithmetic(struct scan *scan, const char *pair, const char *closer)
 {
-    struct span span = span_begin(scan);
+    struct span inside = scan_balanced(scan, IN_ARITHMETIC, pair, closer);
 
-    scan_balanced(scan, IN_ARITHMETIC, pair);
-    evaluation_note_arithmetic(&scan->evaluation, span_end(scan, &span));
-    take_closer(scan, closer);
+    evaluation_note_arithmetic(&scan->evaluation, &inside);
 }
 
 static void scan_subscript(struct scan *scan, const char *array)
 {
-    struct span span = span_begin(scan);
+    struct span inside = scan_balanced(scan, IN_WORD, "[]", "]");
 
-    scan_balanced(scan, IN_WORD, "[]");
-    evaluation_note_subscript(&scan->evaluation, array, span_end(scan, &span));
-    take_closer(scan, "]");
+    evaluation_note_subscript(&scan->evaluation, array, &inside);
 }
 
 static void scan_substitution(struct scan *scan, bool is_enclosed)
@@ -396,8 +399,7 @@ static struct span scan_word(struct scan *scan)
             scan_process_substitution(scan);
         } else if (sees_one_of(scan, "?*+@") && scan->at[1] == '(') {
             copy(scan, 2);
-            scan_balanced(scan, IN_WORD, "()");
-            take_closer(scan, ")");
+            scan_balanced(scan, IN_WORD, "()", ")");
         } else {
             scan_piece(scan, IN_WORD);
         }
@@ -446,12 +448,10 @@ static bool scan_assignment(struct scan *scan, const struct commands *commands, 
 static void scan_regular_expression(struct scan *scan)
 {
     for (skip_blanks(scan); *scan->at && !sees_one_of(scan, " \t\n;&<>)");) {
-        if (take(scan, "(")) {
-            scan_balanced(scan, IN_WORD, "()");
-            take_closer(scan, ")");
-        } else {
+        if (take(scan, "("))
+            scan_balanced(scan, IN_WORD, "()", ")");
+        else
             scan_piece(scan, IN_WORD);
-        }
     }
 }
 
@@ -579,40 +579,13 @@ static void scan_redirection(struct scan *scan, struct commands *commands)
 /* Where the first word of a command leads. */
 static enum position position_after(const struct span *word)
 {
-    static const struct {
-        const char *word;
-        enum position next;
-    } keywords[] = {
-        {"if", BEFORE_NAME},
-        {"then", BEFORE_NAME},
-        {"else", BEFORE_NAME},
-        {"elif", BEFORE_NAME},
-        {"while", BEFORE_NAME},
-        {"until", BEFORE_NAME},
-        {"do", BEFORE_NAME},
-        {"{", BEFORE_NAME},
-        {"!", BEFORE_NAME},
-        {"time", BEFORE_NAME},
-        {"coproc", BEFORE_NAME},
-        {"command", BEFORE_NAME},
-        {"builtin", BEFORE_NAME},
-        {"-p", BEFORE_NAME},
-        {"--", BEFORE_NAME},
-        {"fi", AFTER_COMPOUND},
-        {"done", AFTER_COMPOUND},
-        {"esac", AFTER_COMPOUND},
-        {"}", AFTER_COMPOUND},
-        {"[[", AFTER_COMPOUND},
-        {"case", AFTER_CASE},
-        {"for", BEFORE_IDENTIFIER},
-        {"function", BEFORE_IDENTIFIER},
-        {"select", BEFORE_IDENTIFIER},
-    };
-
-    for (size_t i = 0; i < LENGTH(keywords); i++)
-        if (span_is(word, keywords[i].word))
-            return keywords[i].next;
-    return IN_ARGUMENTS;
+    if (span_is(word, "if then else elif while until do { ! time coproc command builtin -p --"))
+        return BEFORE_NAME;
+    if (span_is(word, "fi done esac } [["))
+        return AFTER_COMPOUND;
+    if (span_is(word, "for function select"))
+        return BEFORE_IDENTIFIER;
+    return span_is(word, "case") ? AFTER_CASE : IN_ARGUMENTS;
 }
 
 static void move_to(struct commands *commands, enum position position)
@@ -759,15 +732,15 @@ static bool mentions_placeholder(const char *source)
     return false;
 }
 
-bool script_read(struct script *script, const char *source, struct script_options options,
+bool script_read(struct script *script, const char *source, bool is_bash, bool takes_item,
                  struct problem *problem)
 {
     const char *end;
 
-    if (!rewrite(script, source, options.is_bash, &end, problem))
+    if (!rewrite(script, source, is_bash, &end, problem))
         return false;
     script->has_placeholder = script->parameters.count > 0 || mentions_placeholder(source);
-    if (script->has_placeholder || !options.takes_item)
+    if (script->has_placeholder || !takes_item)
         return true;
     script->has_placeholder = true;
     if (!end)
@@ -775,7 +748,7 @@ bool script_read(struct script *script, const char *source, struct script_option
                            "the script does not end in a command that could take the item; "
                            "write {} where it belongs");
     AUTO_FREE char *completed = xformat("%.*s {}%s", (int)(end - source), source, end);
-    return rewrite(script, completed, options.is_bash, &end, problem);
+    return rewrite(script, completed, is_bash, &end, problem);
 }
 
 void script_free(struct script *script)

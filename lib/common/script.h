@@ -16,13 +16,8 @@ struct script {
     bool has_placeholder;
 };
 
-struct script_options {
-    bool is_bash; /* else any POSIX shell may run it */
-    bool
-        takes_item; /* if it has no placeholder, {} becomes the last argument of its last command */
-};
-
-/* Fills a zeroed script, which is to be freed either way. */
-bool script_read(struct script *script, const char *source, struct script_options options,
+/* Fills a zeroed script, which is to be freed either way. Without `is_bash`, any POSIX shell may
+ * run it. With `takes_item` and no placeholder, {} becomes its last command's last argument. */
+bool script_read(struct script *script, const char *source, bool is_bash, bool takes_item,
                  struct problem *problem);
 void script_free(struct script *script);

@@ -1,19 +1,14 @@
 #include "common/template.h"
 
 #include "common/shell_command.h"
+#include "common/text.h"
 
 #define SCRIPT_MAX_BYTES (128 << 10) /* what Linux takes as one argument */
 
-static bool is_program(const char *word, const char *const *names)
+static bool is_program(const char *word, const char *names)
 {
-    const char *slash = strrchr(word, '/');
-
-    while (*names && strcmp(slash ? slash + 1 : word, *names) != 0)
-        names++;
-    return *names != NULL;
+    return text_is_among(basename(word), strlen(basename(word)), names);
 }
-
-#define IS_PROGRAM(word, ...) is_program(word, (const char *const[]){__VA_ARGS__, NULL})
 
 static size_t count_option_values(const char *option)
 {
@@ -47,10 +42,10 @@ static void find_script(struct template *template)
     const struct bytes *words = &template->words;
     const char *word = words->data;
 
-    while (word && !IS_PROGRAM(word, "ssh") && !IS_PROGRAM(words->data, "echo", "printf", "grep")) {
+    while (word && !is_program(word, "ssh") && !is_program(words->data, "echo printf grep")) {
         const char *shell = word;
 
-        if (!IS_PROGRAM(shell, "sh", "bash", "dash", "ash", "ksh", "zsh")) {
+        if (!is_program(shell, "sh bash dash ash ksh zsh")) {
             word = strings_next(words, word);
         } else if (skip_shell_options(words, &word) && placeholder_count(word) > 0) {
             template->shell_at = (size_t)(shell - words->data);
@@ -79,9 +74,9 @@ static bool read_script(struct template *template, bool shell, struct problem *p
     if (strlen(source) >= SCRIPT_MAX_BYTES)
         return problem_set(problem, PROBLEM_INVALID, "the script is longer than %d KiB",
                            SCRIPT_MAX_BYTES >> 10);
-    bool is_bash = IS_PROGRAM(template->words.data + template->shell_at, "bash");
+    bool is_bash = is_program(template->words.data + template->shell_at, "bash");
 
-    if (!script_read(&template->script, source, (struct script_options){is_bash, shell}, problem))
+    if (!script_read(&template->script, source, is_bash, shell, problem))
         return false;
     template->appends_item =
         !template->script.has_placeholder && template->placeholders == placeholder_count(source);

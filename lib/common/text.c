@@ -88,6 +88,14 @@ bool text_spells(const char *written, const char *name)
     return *written == '\0';
 }
 
+bool text_is_among(const char *text, size_t length, const char *words)
+{
+    for (size_t size; (size = strcspn(words, " ")) > 0; words += size + (words[size] == ' '))
+        if (size == length && memcmp(words, text, length) == 0)
+            return true;
+    return false;
+}
+
 /* The length of the well-formed UTF-8 character at `data`, or 0. */
 static size_t decode(const char *data, size_t size, uint32_t *point)
 {

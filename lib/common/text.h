@@ -16,6 +16,8 @@ bool text_split_words(const char *text, struct bytes *words);
 /* Whether `written` is `name`, but for letter case and the choice between - and _. */
 bool text_spells(const char *written, const char *name);
 
+/* Whether the first `length` bytes of `text` are one of `words`, which blanks divide. */
+bool text_is_among(const char *text, size_t length, const char *words);
 bool text_is_utf8(const char *data, size_t size);
 /* Appends valid UTF-8 that is safe on a terminal: controls, bidirectional overrides and invalid
  * bytes become \n, \t or \xNN. */

@@ -74,7 +74,7 @@ static void ask_status(struct reply *reply)
     AUTO_CONNECTION struct connection connection = {0};
 
     daemon_connect(&connection);
-    if (!connection_ask(&connection, "Status", NULL, PATIENCE_MS, reply) || reply->error)
+    if (!connection_ask(&connection, "Status", NULL, PATIENCE_MS, reply))
         errx(EXIT_FAILURE, "the %s daemon gave no status", names[in_use]);
 }
 

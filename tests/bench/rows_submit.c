@@ -112,7 +112,8 @@ static void *send_calls(void *argument)
 
         connection_write(&sender->connection,
                          &(struct bytes){.data = sender->window->data,
-                                         .size = (size_t)(until - sent) * call_size});
+                                         .size = (size_t)(until - sent) * call_size},
+                         -1);
         sent = until;
         answered += fresh = count_answers(sender->connection.socket);
     }

@@ -30,8 +30,8 @@ static void try_journal(const void *data, size_t size)
     if (journal_decode(data, size, &journal) != JOURNAL_VALID)
         return;
     require(strlen(journal.boot_id) < BOOT_ID_SIZE);
-    require(journal.state != JOURNAL_BUSY || journal_count(&journal) > 0);
-    for (size_t age = 0; age < journal_count(&journal); age++)
+    require(journal.state != JOURNAL_BUSY || journal.count > 0);
+    for (int32_t age = 0; age < journal.count; age++)
         require(result_is_valid(&journal_entry(&journal, age)->result));
 }
 

@@ -8,7 +8,7 @@
 #include "ctl/client/jobs.h"
 #include "ctl/client/stream.h"
 #include "ctl/commands/commands.h"
-#include "ctl/view/progress.h"
+#include "ctl/view/describe.h"
 #include "ctl/view/terminal.h"
 #include "tests/support/test.h"
 
@@ -70,10 +70,10 @@ TEST(the_rate_leaves_out_jobs_that_had_ended_before)
     json_auto_t *after =
         json_pack("{s:i,s:i,s:i,s:i}", "succeeded", 49, "failed", 1, "running", 2, "queued", 48);
 
-    progress_describe(&progress, before, 1000, &line);
+    describe_progress(&progress, before, 1000, &line);
     assert_string_equal(line.data, "[########------------] 40/100, 0 running");
     bytes_clear(&line);
-    progress_describe(&progress, after, 6000, &line);
+    describe_progress(&progress, after, 6000, &line);
     assert_string_equal(
         line.data, "[##########----------] 50/100, 2.0/s, 25s left, 1 unsuccessful, 2 running");
 }

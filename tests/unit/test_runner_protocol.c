@@ -128,8 +128,8 @@ TEST(a_full_journal_fits_its_room_and_keeps_its_order)
     journal_encode(&journal, &encoded);
     assert_true(encoded.size <= journal_max_size());
     assert_int_equal(journal_decode(encoded.data, encoded.size + 1, &read), JOURNAL_VALID);
-    assert_int_equal(journal_count(&read), RUNNER_MEMORY);
-    for (size_t age = 0; age < RUNNER_MEMORY; age++)
+    assert_int_equal(read.count, RUNNER_MEMORY);
+    for (int32_t age = 0; age < RUNNER_MEMORY; age++)
         assert_int_equal(journal_entry(&read, age)->ticket.id, INT64_MAX - age);
     assert_int_equal(journal_decode(encoded.data, encoded.size - 1, &read), JOURNAL_DAMAGED);
 }
@@ -147,9 +147,8 @@ TEST(a_journal_of_protocol_1_is_read)
     }
     memcpy(&words[2], &(uint64_t){hash_bytes((char *)&words[4], sizeof(words) - 16)}, 8);
     assert_int_equal(journal_decode(words, sizeof(words), &journal), JOURNAL_VALID);
-    assert_true(journal.pid == 77 && journal.state == JOURNAL_SEALED &&
-                journal_count(&journal) == 128);
-    for (size_t age = 0; age < 128; age++) {
+    assert_true(journal.pid == 77 && journal.state == JOURNAL_SEALED && journal.count == 128);
+    for (int32_t age = 0; age < 128; age++) {
         assert_int_equal(journal_entry(&journal, age)->ticket.id, 130 - age);
         assert_int_equal(journal_entry(&journal, age)->result.exit_code, 130 - age);
     }

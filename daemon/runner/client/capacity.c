@@ -41,18 +41,6 @@ static int64_t count_leaving(const struct runner_host *host)
     return count;
 }
 
-static bool retire_one(struct runner_host *host)
-{
-    struct runner *runner;
-
-    LIST_FOREACH(runner, &host->runners, siblings)
-        if (runner_is_idle(runner)) {
-            runner_retire(runner);
-            return true;
-        }
-    return false;
-}
-
 /* A start waits for a runner that leaves or can be made to. If all are busy, it is refused. */
 void runners_start_waiting(evutil_socket_t none, short what, void *argument)
 {
@@ -66,7 +54,7 @@ void runners_start_waiting(evutil_socket_t none, short what, void *argument)
             continue;
         if (host->processes < host->capacity) {
             runner_start_process(runner);
-        } else if (leaving-- <= 0 && !retire_one(host)) {
+        } else if (leaving-- <= 0 && !runners_retire_idle(host, 1)) {
             runner->refusal = host->capacity_error;
             runner_clean_up_after(runner, 0);
         }

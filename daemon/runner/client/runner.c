@@ -84,24 +84,27 @@ static void ask_to_exit(struct runner *runner)
     runner_send(runner, MESSAGE_CLOSE, NULL);
 }
 
-void runner_retire(struct runner *runner)
+/* Asks it to exit, and tells its child. */
+static void retire(struct runner *runner)
 {
     ask_to_exit(runner);
     runner->events->leaves(runner->child);
 }
 
-bool runner_is_idle(const struct runner *runner)
+static bool is_idle(const struct runner *runner)
 {
     return runner->state == RUNNER_LIVE && !runner->is_busy && !runner->is_leaving;
 }
 
-static void retire_idle_runners(struct runner_host *host)
+bool runners_retire_idle(struct runner_host *host, int64_t most)
 {
     struct runner *runner;
+    int64_t count = 0;
 
     LIST_FOREACH(runner, &host->runners, siblings)
-        if (runner_is_idle(runner))
-            runner_retire(runner);
+        if (is_idle(runner) && count++ < most)
+            retire(runner);
+    return count > 0;
 }
 
 /* The timer is not set anew for every job. */
@@ -111,10 +114,10 @@ static void on_idle_timer(evutil_socket_t none, short what, void *argument)
     int64_t left_ms = runner->idle_since_ms + IDLE_MS - clock_steady_ms();
 
     (void)none, (void)what;
-    if (runner_is_idle(runner) && left_ms > 0)
+    if (is_idle(runner) && left_ms > 0)
         set_timer(runner->idle_timer, left_ms);
-    else if (runner_is_idle(runner))
-        runner_retire(runner);
+    else if (is_idle(runner))
+        retire(runner);
 }
 
 /* __WNOTHREAD leaves alone the children that another thread waits for. */
@@ -137,8 +140,8 @@ static void on_stop_check(evutil_socket_t none, short what, void *argument)
     if (runner->state != RUNNER_LIVE)
         return;
     bool was_stopped = runner_continue(runner);
-    if (was_stopped && runner_is_idle(runner))
-        runner_retire(runner);
+    if (was_stopped && is_idle(runner))
+        retire(runner);
     if (runner->is_adopted)
         set_timer(runner->stop_check, was_stopped ? STOPPED_CHECK_MS : ADOPTED_CHECK_MS);
 }
@@ -149,7 +152,7 @@ static void report_end(struct runner *runner, const struct result *result)
     runner->is_busy = false;
     runner->idle_since_ms = clock_steady_ms();
     if (runner->is_adopted || runner->overdue_stop)
-        runner_retire(runner);
+        retire(runner);
     else if (!evtimer_pending(runner->idle_timer, NULL))
         set_timer(runner->idle_timer, IDLE_MS);
     runner->events->ended(runner->child, result);
@@ -236,8 +239,7 @@ static bool missed_start(const struct runner *runner)
     struct journal journal;
     enum journal_status status = journal_read(runner->host->state_folder, runner->name, &journal);
 
-    return status == JOURNAL_VALID && journal.state == JOURNAL_SEALED &&
-           journal_count(&journal) > 0 &&
+    return status == JOURNAL_VALID && journal.state == JOURNAL_SEALED && journal.count > 0 &&
            !ticket_equals(journal_entry(&journal, 0)->ticket, runner->ticket);
 }
 
@@ -280,7 +282,7 @@ static void release_capacity(struct runner *runner)
     if (runner->exited && host->processes-- >= host->capacity)
         event_active(host->start_waiting, 0, 0);
     if (runner->refusal && runner->refusal != ESRCH)
-        retire_idle_runners(host);
+        runners_retire_idle(host, INT64_MAX);
 }
 
 static void on_cleanup(evutil_socket_t none, short what, void *argument)

@@ -73,9 +73,8 @@ void runner_free(struct runner *runner);
 /* Makes the process of one that has a start, or has it refused. */
 void runner_start_process(struct runner *runner);
 void runner_clean_up_after(struct runner *runner, int delay_ms);
-bool runner_is_idle(const struct runner *runner);
-/* Asks it to exit, and tells its child. */
-void runner_retire(struct runner *runner);
+/* Asks up to `most` idle runners to exit. False if none is idle. */
+bool runners_retire_idle(struct runner_host *host, int64_t most);
 void runner_forget(struct runner *runner);
 void runner_send(struct runner *runner, enum message message, const void *body);
 bool runner_decode(const struct runner *runner, const struct frame *frame,

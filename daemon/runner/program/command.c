@@ -8,7 +8,6 @@
 #include <paths.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -55,9 +54,9 @@ bool command_prepare(void)
 static void report_failure(const struct command *command, enum launch_step step, int error)
 {
     struct failure failure = {.pid = getpid(), .step = step, .error = error};
-    ssize_t written = write(command->failures, &failure, sizeof(failure));
 
-    (void)written; /* it only explains what the job shows by itself */
+    /* If this is lost, the exit code still shows the failure. */
+    (void)!write(command->failures, &failure, sizeof(failure));
 }
 
 static _Noreturn void fail(const struct command *command, enum launch_step step, int error,

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/text.h"
 #include "runner/cgroup.h"
 #include "runner/job_processes.h"
 #include "runner/protocol/messages.h"
@@ -74,23 +75,17 @@ void current_job_kill(void)
         process_send_signal(process, SIGKILL);
 }
 
-/* What a descriptor of the pipe links to in /proc; "" for none. */
-struct pipe_name {
-    char text[32];
-};
-
-static struct pipe_name name_pipe(int pipe)
+/* Appends what a descriptor of the pipe links to in /proc, and a blank. */
+static void name_pipe(int pipe, struct bytes *names)
 {
-    struct pipe_name name = {""};
     struct stat status;
 
     if (fstat(pipe, &status) == 0)
-        snprintf(name.text, sizeof(name.text), "pipe:[%ju]", (uintmax_t)status.st_ino);
-    return name;
+        bytes_format(names, "pipe:[%ju] ", (uintmax_t)status.st_ino);
 }
 
 /* By the links' text: following them would touch, as root, files that a user chose. */
-static bool holds_pipe(pid_t pid, const struct pipe_name pipes[STREAM_COUNT])
+static bool holds_pipe(pid_t pid, const char *pipes)
 {
     AUTO_FREE char *path = xformat("/proc/%d/fd", pid);
     DIR *folder = opendir(path);
@@ -99,11 +94,10 @@ static bool holds_pipe(pid_t pid, const struct pipe_name pipes[STREAM_COUNT])
     if (!folder)
         return false;
     for (const struct dirent *entry; !holds && (entry = readdir(folder));) {
-        struct pipe_name link = {""};
+        char link[32];
+        ssize_t size = readlinkat(dirfd(folder), entry->d_name, link, sizeof(link));
 
-        if (readlinkat(dirfd(folder), entry->d_name, link.text, sizeof(link.text) - 1) > 0)
-            for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
-                holds |= strcmp(link.text, pipes[stream].text) == 0;
+        holds = size > 0 && text_is_among(link, (size_t)size, pipes);
     }
     closedir(folder);
     return holds;
@@ -122,17 +116,18 @@ bool current_job_find_lingering(const struct output *output, bool with_session,
                                 struct lingering_processes *lingering)
 {
     AUTO_PROCESSES struct process_table members = {0};
-    struct pipe_name pipes[STREAM_COUNT];
+    AUTO_BYTES struct bytes pipes = {0};
     bool has_session = (!find_members(&members) || has_unreaped_child()) && with_session;
 
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
-        pipes[stream] = name_pipe(output->streams[stream].pipe);
+        name_pipe(output->streams[stream].pipe, &pipes);
     *lingering = (struct lingering_processes){0};
     ARRAY_FOREACH(process, members.all) {
         bool stays = with_session && process->session == getpid();
 
         has_session |= stays;
-        if (lingering->count < LINGERING_MAX && (stays || holds_pipe(process->pid, pipes))) {
+        if (lingering->count < LINGERING_MAX &&
+            (stays || holds_pipe(process->pid, bytes_text(&pipes)))) {
             lingering->list[lingering->count].pid = process->pid;
             memcpy(lingering->list[lingering->count++].name, process->name, sizeof(process->name));
         }

@@ -43,12 +43,6 @@ void daemon_connection_receive(struct daemon_connection *daemon)
         daemon_connection_drop(daemon);
 }
 
-void daemon_connection_join_board(struct daemon_connection *daemon, int descriptor)
-{
-    board_free(daemon->board);
-    daemon->board = board_join(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
-}
-
 void daemon_connection_trim(struct daemon_connection *daemon)
 {
     if (daemon->inbox.taken < daemon->inbox.bytes.size || daemon->inbox.taken <= READ_BYTES)

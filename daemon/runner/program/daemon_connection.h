@@ -17,8 +17,6 @@ int daemon_connection_descriptor(const struct daemon_connection *daemon);
 bool daemon_connection_accept(struct daemon_connection *daemon);
 /* Fills the inbox, or drops the connection at its end. */
 void daemon_connection_receive(struct daemon_connection *daemon);
-/* Joins the board whose descriptor is among `along`. */
-void daemon_connection_join_board(struct daemon_connection *daemon, int descriptor);
 void daemon_connection_drop(struct daemon_connection *daemon);
 /* Gives back the memory that a large message took. */
 void daemon_connection_trim(struct daemon_connection *daemon);

@@ -10,11 +10,6 @@ struct merger {
     size_t place_count;
 };
 
-static size_t name_length(const char *entry)
-{
-    return (size_t)(strchrnul(entry, '=') - entry);
-}
-
 static bool has_name(const char *entry, const char *name, size_t length)
 {
     return strncmp(entry, name, length) == 0 && entry[length] == '=';
@@ -22,7 +17,7 @@ static bool has_name(const char *entry, const char *name, size_t length)
 
 static void merge_entry(struct merger *merger, const char *entry)
 {
-    size_t length = name_length(entry);
+    size_t length = (size_t)(strchrnul(entry, '=') - entry);
     size_t slot = hash_bytes(entry, length) % merger->place_count;
 
     while (merger->places[slot] &&

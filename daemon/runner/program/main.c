@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -60,8 +61,10 @@ static void start(struct service *service, const struct frame *frame)
                                                  service->name, &service->journal)) < 0) {
         refuse(service, errno);
     } else {
-        if (decoded.board > 0)
-            daemon_connection_join_board(&service->daemon, decoded.board);
+        if (decoded.board > 0) {
+            board_free(service->daemon.board);
+            service->daemon.board = board_join(fcntl(decoded.board, F_DUPFD_CLOEXEC, 0));
+        }
         if (decoded.launch.ticket.child == ANY_CHILD)
             decoded.launch.ticket.child = latest_ticket(service).child;
         service->watched_bytes = NOT_WATCHED;
@@ -70,15 +73,6 @@ static void start(struct service *service, const struct frame *frame)
         entry->submitted_at_ms = decoded.launch.submitted_at_ms;
         attempt_start(&service->attempt, &decoded.launch, &entry->result);
     }
-}
-
-static bool handle_start(struct service *service, const struct frame *frame)
-{
-    if (!is_idle(service))
-        return false;
-    start(service, frame);
-    descriptors_close(&service->daemon.along);
-    return true;
 }
 
 static bool handle_stop(struct service *service, const struct stop_order *order)
@@ -90,14 +84,6 @@ static bool handle_stop(struct service *service, const struct stop_order *order)
     return true;
 }
 
-/* One answer wakes every follower, so it is due when the first of them has news. */
-static bool handle_watch(struct service *service, int64_t bytes)
-{
-    if (bytes < service->watched_bytes)
-        service->watched_bytes = bytes;
-    return true;
-}
-
 static bool handle(struct service *service, const struct frame *frame)
 {
     union message_body body;
@@ -106,11 +92,17 @@ static bool handle(struct service *service, const struct frame *frame)
         return false;
     switch (frame->header.message) {
     case MESSAGE_START:
-        return handle_start(service, frame);
+        if (!is_idle(service))
+            return false;
+        start(service, frame);
+        descriptors_close(&service->daemon.along);
+        return true;
     case MESSAGE_STOP:
         return handle_stop(service, &body.stop);
     case MESSAGE_WATCH:
-        return handle_watch(service, body.watched_bytes);
+        /* One answer wakes every follower, so it is due when the first of them has news. */
+        service->watched_bytes = MIN(service->watched_bytes, body.watched_bytes);
+        return true;
     case MESSAGE_CLOSE:
         service->must_exit = true;
         return true;

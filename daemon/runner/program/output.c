@@ -46,13 +46,6 @@ int64_t output_kept_ends(const struct output *output)
            kept_stream_end(&output->files.streams[STREAM_STDERR].kept);
 }
 
-static void keep(struct output *output, enum stream stream, const char *data, int64_t size)
-{
-    output_writer_add(&output->files, stream, data, size);
-    output->result->output_bytes[stream] += size;
-    output->result->output_error = output->files.error;
-}
-
 static ssize_t move_block(struct output *output, enum stream stream)
 {
     static char block[BLOCK_BYTES];
@@ -67,8 +60,11 @@ static ssize_t move_block(struct output *output, enum stream stream)
     if (source->moved < WIDE_PIPE_BYTES && source->moved + count >= WIDE_PIPE_BYTES)
         fcntl(source->pipe, F_SETPIPE_SZ, WIDE_PIPE_BYTES);
     source->moved += count;
-    if (!output->discards)
-        keep(output, stream, block, count);
+    if (!output->discards) {
+        output_writer_add(&output->files, stream, block, count);
+        output->result->output_bytes[stream] += count;
+        output->result->output_error = output->files.error;
+    }
     return count;
 }
 

@@ -82,15 +82,9 @@ struct journal_entry *journal_add(struct journal *journal, struct ticket ticket)
     return &journal->entries[journal->latest];
 }
 
-size_t journal_count(const struct journal *journal)
+const struct journal_entry *journal_entry(const struct journal *journal, int32_t age)
 {
-    return (size_t)journal->count;
-}
-
-const struct journal_entry *journal_entry(const struct journal *journal, size_t age)
-{
-    return &journal->entries[((size_t)journal->latest + journal_count(journal) - age) %
-                             journal_count(journal)];
+    return &journal->entries[(journal->latest + journal->count - age) % journal->count];
 }
 
 void journal_encode(const struct journal *journal, struct bytes *output)
@@ -114,7 +108,7 @@ static bool is_sound(const struct journal *journal)
 {
     if (journal->latest < 0 || (journal->count > 0 && journal->latest >= journal->count))
         return false;
-    for (size_t age = 0; age < journal_count(journal); age++)
+    for (int32_t age = 0; age < journal->count; age++)
         if (!result_is_valid(&journal_entry(journal, age)->result))
             return false;
     return journal->pid > 0 && journal->state <= JOURNAL_SEALED &&

@@ -61,9 +61,8 @@ enum journal_status {
 };
 
 struct journal_entry *journal_add(struct journal *journal, struct ticket ticket);
-size_t journal_count(const struct journal *journal);
-/* `age` 0 is the latest, and is below journal_count. */
-const struct journal_entry *journal_entry(const struct journal *journal, size_t age);
+/* `age` 0 is the latest, and is below `count`. */
+const struct journal_entry *journal_entry(const struct journal *journal, int32_t age);
 
 /* Replaces what `output` holds. */
 void journal_encode(const struct journal *journal, struct bytes *output);

@@ -82,7 +82,7 @@ static bool identify(struct recovery *recovery, struct runner *runner,
 static void record_attempts(struct recovery *recovery, struct runner *runner,
                             const struct journal *journal)
 {
-    for (size_t age = journal_count(journal); age-- > 0;) {
+    for (int32_t age = journal->count; age-- > 0;) {
         const struct journal_entry *entry = journal_entry(journal, age);
 
         *ARRAY_ADD(recovery->report->attempts) = (struct recovered_attempt){
