@@ -1,3 +1,4 @@
+# Builds execctl and execctl-top.
 CTL := $(BUILD)/obj/ctl.a
 
 # Scripts start execctl once a job, and loading libc alone takes a third of that time. So it is

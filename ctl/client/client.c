@@ -87,7 +87,7 @@ static bool try_to_connect(struct client *client)
 }
 
 /* Nothing signals that a socket has begun to listen, so this tries again after growing pauses.
- * One that accepts and hangs up at once does not renew the patience. */
+ * A daemon that accepts and hangs up at once does not extend the time allowed. */
 static enum call_result reconnect(struct client *client, int64_t deadline_ms)
 {
     if (!client->give_up_ms)

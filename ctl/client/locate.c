@@ -44,7 +44,7 @@ char *locate_among(const char *usual, const char *other)
 
     if (!usual_ms || !other_ms)
         return xstrdup(usual_ms ? usual : other_ms ? other : SYSTEM_SOCKET);
-    /* Records, and the sockets of daemons that died, stay for good in the state folder. */
+    /* Outcome files and dead daemons' sockets stay for good, so a live daemon comes first. */
     if (is_served(usual))
         return xstrdup(usual);
     return xstrdup(other_ms > usual_ms || is_served(other) ? other : usual);

@@ -36,14 +36,14 @@ static void check_form(const struct invocation *invocation, bool each, bool batc
         invocation_fail(invocation, "give a command to run");
 }
 
-static void read_items(struct input *input, struct upload *upload)
+static void read_items(struct list_file *list, struct upload *upload)
 {
     size_t size;
 
-    for (const char *item; (item = input_next(input, &size));) {
-        if (input->count > LIMIT_SUBMISSION_ITEMS)
-            input_fail(input, input->count - 1, "a list holds at most %d items",
-                       LIMIT_SUBMISSION_ITEMS);
+    for (const char *item; (item = list_file_next(list, &size));) {
+        if (list->count > LIMIT_SUBMISSION_ITEMS)
+            list_file_fail(list, list->count - 1, "a list holds at most %d items",
+                           LIMIT_SUBMISSION_ITEMS);
         upload_add_item(upload, item, size);
     }
 }
@@ -52,15 +52,15 @@ static void read_items(struct input *input, struct upload *upload)
 static json_t *submit_file(struct invocation *invocation, json_t *request, bool batch)
 {
     const char *path = field_text(invocation->given[FOR_EXECCTL], batch ? "batch" : "each");
-    AUTO_INPUT struct input input =
-        input_open(path, invocation_flag(invocation, "null") ? '\0' : '\n');
+    AUTO_LIST_FILE struct list_file list =
+        list_file_open(path, invocation_flag(invocation, "null") ? '\0' : '\n');
     AUTO_UPLOAD struct upload upload = {
-        .request = request, .field = batch ? "jobs" : "items", .input = &input};
+        .request = request, .field = batch ? "jobs" : "items", .list = &list};
 
-    (batch ? batch_read : read_items)(&input, &upload);
-    if (input.count > 0)
+    (batch ? batch_read : read_items)(&list, &upload);
+    if (list.count > 0)
         return upload_send(&upload, &invocation->client);
-    message("%s is empty, so nothing was submitted", input.name);
+    message("%s is empty, so nothing was submitted", list.name);
     return NULL;
 }
 
@@ -76,7 +76,7 @@ static int report(struct invocation *invocation, const json_t *answer)
         results_print_json(answer);
     else
         puts(ids.data);
-    /* Not in a log: cron would mail it on every overlap. */
+    /* Only on a terminal, or cron would mail it whenever two runs overlap. */
     if (field_flag(answer, "existing") && isatty(STDERR_FILENO))
         message("this was already submitted, so nothing was added");
     if (!invocation_flag(invocation, "wait"))

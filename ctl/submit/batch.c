@@ -12,12 +12,12 @@
 
 /* A job may name a later one, so a first pass collects the names. */
 struct batch {
-    struct input *input;
+    struct list_file *list;
     int64_t position;
     json_t *positions; /* by name */
 };
 
-#define REFUSE(batch, ...) input_fail((batch)->input, (batch)->position, __VA_ARGS__)
+#define REFUSE(batch, ...) list_file_fail((batch)->list, (batch)->position, __VA_ARGS__)
 
 static json_t *parse_line(const struct batch *batch, const char *line)
 {
@@ -54,7 +54,7 @@ static void note_name(const struct batch *batch, const json_t *value)
 
     if (field_given(batch->positions, name))
         REFUSE(batch, "the name '%s' is already used on line %" PRId64, name,
-               input_line(batch->input, field_number(batch->positions, name)));
+               list_file_line(batch->list, field_number(batch->positions, name)));
     field_set_number(batch->positions, name, batch->position);
 }
 
@@ -200,15 +200,15 @@ static void add_job(const struct batch *batch, const char *line, struct upload *
     upload_add_job(upload, job);
 }
 
-void batch_read(struct input *input, struct upload *upload)
+void batch_read(struct list_file *list, struct upload *upload)
 {
     AUTO_BYTES struct bytes lines = {0};
     json_auto_t *positions = json_object();
-    struct batch batch = {.input = input, .positions = positions};
+    struct batch batch = {.list = list, .positions = positions};
     size_t size;
 
-    for (const char *line; (line = input_next(input, &size)); batch.position++) {
-        if (input->count > LIMIT_SUBMISSION_JOBS)
+    for (const char *line; (line = list_file_next(list, &size)); batch.position++) {
+        if (list->count > LIMIT_SUBMISSION_JOBS)
             REFUSE(&batch, "a batch holds at most %d jobs", LIMIT_SUBMISSION_JOBS);
         collect_name(&batch, line);
         strings_add(&lines, line);

@@ -4,4 +4,4 @@
 #include "ctl/submit/upload.h"
 
 /* Adds every job of the file, with the names in its dependencies turned into positions. */
-void batch_read(struct input *input, struct upload *upload);
+void batch_read(struct list_file *list, struct upload *upload);

@@ -90,14 +90,14 @@ static bool take_reply(const struct upload *upload, struct client *client, struc
 
     if (strstr(cause, "a job has no option") == cause)
         fail(EX_PROTOCOL, "the daemon is older than execctl (%s); run 'execctl restart'", cause);
-    if (upload->input && field_given(reply->parameters, "position")) {
+    if (upload->list && field_given(reply->parameters, "position")) {
         int64_t position = field_number(reply->parameters, "position");
 
         if (problem_kind_of(reply->error) == PROBLEM_INVALID)
-            input_fail(upload->input, position, "%s", cause);
+            list_file_fail(upload->list, position, "%s", cause);
         json_object_set_new(
             reply->parameters, "message",
-            json_sprintf("line %" PRId64 ": %s", input_line(upload->input, position), cause));
+            json_sprintf("line %" PRId64 ": %s", list_file_line(upload->list, position), cause));
     }
     client_fail_refused(reply);
 }

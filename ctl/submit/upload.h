@@ -3,13 +3,13 @@
 
 #include "common/memory.h"
 #include "ctl/client/client.h"
-#include "ctl/submit/input.h"
+#include "ctl/submit/list_file.h"
 
 /* Entries are kept as encoded JSON, which is small and ready to be sent again. */
 struct upload {
-    json_t *request;           /* the parameters of Submit */
-    const char *field;         /* "items" or "jobs"; NULL for a single job */
-    const struct input *input; /* where the entries came from */
+    json_t *request;              /* the parameters of Submit */
+    const char *field;            /* "items" or "jobs"; NULL for a single job */
+    const struct list_file *list; /* where the entries came from */
     ARRAY(struct bytes) parts;
 };
 

@@ -44,7 +44,7 @@ void model_notify(struct model *model, const char *format, ...)
     va_end(arguments);
 }
 
-/* The reply, or NULL. A job or group may vanish between two questions, which is no news. */
+/* The reply, or NULL. A job or group may vanish between two questions, so errors are silent. */
 static json_t *ask(struct model *model, const char *method, json_t *parameters, struct reply *reply)
 {
     return connection_ask(&model->watch.queries, method, parameters, PATIENCE_MS, reply);

@@ -1,4 +1,4 @@
-/* The picture of the model. */
+/* Draws the dashboard: groups, children, queue, output and keys. */
 #pragma once
 
 #include "ctl/top/model.h"

@@ -1,7 +1,7 @@
 /* From the words that were submitted, and an item, to the argv that is run. */
 #pragma once
 
-#include "common/script.h"
+#include "common/shell_script.h"
 
 /* Placeholders are replaced in each word, and with none the item is appended. In a shell's script,
  * whether that of --shell or of `sh -c` among the words, they become variables that are set from

@@ -8,21 +8,21 @@
 
 #define OPEN(literal, separator) open_bytes(literal, sizeof(literal) - 1, separator)
 
-static struct input open_bytes(const char *data, size_t size, char separator)
+static struct list_file open_bytes(const char *data, size_t size, char separator)
 {
     AUTO_CLOSE int file = memfd_create("input", 0);
     AUTO_FREE char *path = xformat("/proc/self/fd/%d", file);
 
     assert_int_equal(write(file, data, size), size);
-    struct input input = input_open(path, separator);
+    struct list_file input = list_file_open(path, separator);
     input.name = "input";
     return input;
 }
 
-static void expect_entry(struct input *input, const char *expected)
+static void expect_entry(struct list_file *input, const char *expected)
 {
     size_t size;
-    const char *entry = input_next(input, &size);
+    const char *entry = list_file_next(input, &size);
 
     assert_non_null(entry);
     assert_string_equal(entry, expected);
@@ -44,26 +44,27 @@ static json_t *entries_of(const struct upload *upload)
 
 TEST(a_list_from_windows_reads_like_a_clean_one)
 {
-    AUTO_INPUT struct input input = OPEN("\xef\xbb\xbfone\r\n\r\n \t\r\n two \r\nthree", '\n');
+    AUTO_LIST_FILE struct list_file input =
+        OPEN("\xef\xbb\xbfone\r\n\r\n \t\r\n two \r\nthree", '\n');
 
     expect_entry(&input, "one");
     expect_entry(&input, " two ");
     expect_entry(&input, "three");
-    assert_null(input_next(&input, &(size_t){0}));
-    assert_int_equal(input_line(&input, 0), 1);
-    assert_int_equal(input_line(&input, 1), 4);
-    assert_int_equal(input_line(&input, 2), 5);
+    assert_null(list_file_next(&input, &(size_t){0}));
+    assert_int_equal(list_file_line(&input, 0), 1);
+    assert_int_equal(list_file_line(&input, 1), 4);
+    assert_int_equal(list_file_line(&input, 2), 5);
 }
 
 TEST(items_that_end_with_nul_are_exact)
 {
-    AUTO_INPUT struct input input = OPEN("\xef\xbb\xbfone\r\n\0\0 \0\xff", '\0');
+    AUTO_LIST_FILE struct list_file input = OPEN("\xef\xbb\xbfone\r\n\0\0 \0\xff", '\0');
 
     expect_entry(&input, "\xef\xbb\xbfone\r\n");
     expect_entry(&input, "");
     expect_entry(&input, " ");
     expect_entry(&input, "\xff");
-    assert_null(input_next(&input, &(size_t){0}));
+    assert_null(list_file_next(&input, &(size_t){0}));
 }
 
 TEST(random_items_survive_reading_and_encoding)
@@ -80,8 +81,8 @@ TEST(random_items_survive_reading_and_encoding)
             *bytes_extend(&items, 1) = (char)(1 + test_random(highest));
         bytes_add(&items, "", 1);
     }
-    AUTO_INPUT struct input input = open_bytes(items.data, items.size, '\0');
-    for (const char *item; (item = input_next(&input, &size));)
+    AUTO_LIST_FILE struct list_file input = open_bytes(items.data, items.size, '\0');
+    for (const char *item; (item = list_file_next(&input, &size));)
         upload_add_item(&upload, item, size);
     json_auto_t *entries = entries_of(&upload);
 
@@ -92,7 +93,7 @@ TEST(random_items_survive_reading_and_encoding)
 
 TEST(a_batch_turns_names_into_positions_and_options_into_fields)
 {
-    AUTO_INPUT struct input input =
+    AUTO_LIST_FILE struct list_file input =
         OPEN("{\"argv\":[\"a\"],\"After\":[\"later\",7,\"9-11\"],\"retry_delay\":1.5}\n\n"
              "{\"argv\":[\"b\"],\"name\":\"later\",\"env\":{\"N\":1},\"hold\":true,\"key\":null}\n"
              "{\"argv\":[\"c\"],\"after-any\":\"later\",\"timeout\":\"2m\",\"priority\":-3}",

@@ -86,7 +86,7 @@ struct runner_host *runner_host_new(const struct runner_host_options *options,
         .start_waiting = event_new(options->base, -1, 0, runners_start_waiting, host),
         .job_files = options->job_files,
     };
-    runners_measure_capacity(host);
+    runners_measure_limit(host);
     if (open_program(host, problem) && make_folder(host, options->state_folder, problem) &&
         seed_names(host, problem) && become_reaper(host, problem))
         return host;

@@ -273,13 +273,13 @@ static void report_loss(struct runner *runner)
     report_end(runner, &result);
 }
 
-static void release_capacity(struct runner *runner)
+static void release_process(struct runner *runner)
 {
     struct runner_host *host = runner->host;
 
     cleanup_close(&runner->socket);
     cleanup_close(&runner->pidfd);
-    if (runner->exited && host->processes-- >= host->capacity)
+    if (runner->exited && host->processes-- >= host->process_limit)
         event_active(host->start_waiting, 0, 0);
     if (runner->refusal && runner->refusal != ESRCH)
         runners_retire_idle(host, INT64_MAX);
@@ -305,7 +305,7 @@ static void on_cleanup(evutil_socket_t none, short what, void *argument)
         runner->events->refused(runner->child, runner->refusal);
     }
     runner->state = RUNNER_GONE;
-    release_capacity(runner);
+    release_process(runner);
     runner_host_reap(runner->host);
     runner->events->gone(runner->child);
 }
@@ -403,7 +403,7 @@ static void port_follow(struct runner *runner, struct ticket ticket)
     runner->stop = STOP_NONE;
 }
 
-/* What is sent to one that waits for capacity stays in its outbox until then. */
+/* What is sent to one that waits for a process stays in its outbox until then. */
 static bool accepts_messages(const struct runner *runner)
 {
     return runner->is_busy && (runner->state == RUNNER_LIVE || runner->state == RUNNER_UNSTARTED);
@@ -427,7 +427,7 @@ static void port_start(struct runner *runner, const struct launch *launch, struc
 {
     runner->is_busy = true;
     port_follow(runner, launch->ticket);
-    if (runner->state == RUNNER_UNSTARTED && runner->host->processes < runner->host->capacity)
+    if (runner->state == RUNNER_UNSTARTED && runner->host->processes < runner->host->process_limit)
         runner_start_process(runner);
     if (runner->state == RUNNER_UNSTARTED)
         event_active(runner->host->start_waiting, 0, 0);
@@ -477,7 +477,7 @@ struct runner_port runner_host_port(struct runner_host *host)
 {
     return (struct runner_port){
         .host = host,
-        .capacity = host->capacity,
+        .capacity = host->process_limit,
         .is_intact = runner_files_are_intact,
         .open = port_open,
         .adopt = port_adopt,

@@ -56,11 +56,11 @@ struct runner_host {
     int program;
     int cgroup; /* -1 unless delegated */
     struct rlimit job_files;
-    uint64_t next_name;             /* counts on from a random number */
-    int64_t capacity, processes;    /* how many runners may have a process, and how many do */
-    int capacity_error;             /* the errno that stands for the limit behind `capacity` */
-    struct event *start_waiting;    /* while runners wait for capacity */
-    struct timespec checked_change; /* of the runners' folder, when it was last found intact */
+    uint64_t next_name;               /* counts on from a random number */
+    int64_t process_limit, processes; /* how many runners may have a process, and how many do */
+    int limit_error;                  /* the errno that stands for what sets that limit */
+    struct event *start_waiting;      /* while runners wait for a process */
+    struct timespec checked_change;   /* of the runners' folder, when it was last found intact */
     struct event *child_exited;
     LIST_HEAD(, runner) runners;
 };
@@ -92,11 +92,11 @@ bool runner_files_are_intact(void *argument, struct problem *problem);
 /* spawn.c: sets `process`, `pidfd` and `socket`, or gives an errno. */
 int runner_spawn(struct runner *runner);
 
-/* capacity.c: sets the host's capacity, and is the callback of its `start_waiting`. */
-void runners_measure_capacity(struct runner_host *host);
+/* process_limit.c: sets the host's limit, and is the callback of its `start_waiting`. */
+void runners_measure_limit(struct runner_host *host);
 void runners_start_waiting(evutil_socket_t none, short what, void *argument);
 
-/* stopped.c: has a live runner go on, or kills it if it is overdue. Whether it was stopped. */
+/* stopped_runner.c: continues a live runner, or kills it if overdue. Whether it was stopped. */
 bool runner_continue(struct runner *runner);
 
 /* lost_job.c: kills what is left of a dead runner's job. Gives the milliseconds after which to call

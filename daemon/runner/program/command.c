@@ -36,7 +36,7 @@ struct command {
 };
 
 static struct context own;
-/* One pipe for all jobs, read only if there may be news: a plain success costs nothing. */
+/* One pipe for all jobs, read only after an exit that it may explain. */
 static int failure_pipe[2];
 
 bool command_prepare(void)

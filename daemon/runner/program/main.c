@@ -100,7 +100,7 @@ static bool handle(struct service *service, const struct frame *frame)
     case MESSAGE_STOP:
         return handle_stop(service, &body.stop);
     case MESSAGE_WATCH:
-        /* One answer wakes every follower, so it is due when the first of them has news. */
+        /* One answer wakes every follower, so it is due at the lowest offset asked for. */
         service->watched_bytes = MIN(service->watched_bytes, body.watched_bytes);
         return true;
     case MESSAGE_CLOSE:

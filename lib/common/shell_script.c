@@ -1,4 +1,4 @@
-#include "common/script.h"
+#include "common/shell_script.h"
 
 #include <ctype.h>
 #include <stdlib.h>

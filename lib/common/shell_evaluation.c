@@ -1,4 +1,4 @@
-#include "common/evaluation.h"
+#include "common/shell_evaluation.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -20,14 +20,14 @@ static int64_t own_limit(int resource)
 }
 
 /* The limit of processes does not bind root. */
-void runners_measure_capacity(struct runner_host *host)
+void runners_measure_limit(struct runner_host *host)
 {
     int64_t files = own_limit(RLIMIT_NOFILE);
     int64_t by_files = (files - SPARE_FILES(files)) / FILES_PER_RUNNER;
     int64_t by_processes = (own_limit(RLIMIT_NPROC) - SPARE_PROCESSES) / PROCESSES_PER_RUNNER;
 
-    host->capacity_error = getuid() != 0 && by_processes < by_files ? EAGAIN : EMFILE;
-    host->capacity = MAX(host->capacity_error == EAGAIN ? by_processes : by_files, 1);
+    host->limit_error = getuid() != 0 && by_processes < by_files ? EAGAIN : EMFILE;
+    host->process_limit = MAX(host->limit_error == EAGAIN ? by_processes : by_files, 1);
 }
 
 static int64_t count_leaving(const struct runner_host *host)
@@ -52,10 +52,10 @@ void runners_start_waiting(evutil_socket_t none, short what, void *argument)
     LIST_FOREACH(runner, &host->runners, siblings) {
         if (runner->state != RUNNER_UNSTARTED || !runner->is_busy)
             continue;
-        if (host->processes < host->capacity) {
+        if (host->processes < host->process_limit) {
             runner_start_process(runner);
         } else if (leaving-- <= 0 && !runners_retire_idle(host, 1)) {
-            runner->refusal = host->capacity_error;
+            runner->refusal = host->limit_error;
             runner_clean_up_after(runner, 0);
         }
     }

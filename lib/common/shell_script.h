@@ -2,8 +2,8 @@
  * its place. Items are never part of the script, so a misreading cannot make syntax of one. */
 #pragma once
 
-#include "common/evaluation.h"
 #include "common/problem.h"
+#include "common/shell_evaluation.h"
 
 struct script_parameter {
     enum placeholder which;

@@ -6,7 +6,7 @@
 #include "common/bytes.h"
 #include "common/memory.h"
 
-struct input {
+struct list_file {
     const char *name;
     int file;
     char separator;
@@ -17,15 +17,15 @@ struct input {
     ARRAY(int64_t) blanks; /* for each blank line, the position of the entry after it */
 };
 
-#define AUTO_INPUT __attribute__((cleanup(input_close)))
+#define AUTO_LIST_FILE __attribute__((cleanup(list_file_close)))
 
 /* "-" is standard input. With '\n' as the separator, a BOM, a CR before it and blank lines are
  * dropped. With '\0' entries are exact. */
-struct input input_open(const char *path, char separator);
+struct list_file list_file_open(const char *path, char separator);
 /* The next entry, valid until the next call, or NULL at the end. */
-const char *input_next(struct input *input, size_t *size);
+const char *list_file_next(struct list_file *list, size_t *size);
 /* The line of the entry at a position, which counts from 0. */
-int64_t input_line(const struct input *input, int64_t position);
-_Noreturn void input_fail(const struct input *input, int64_t position, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-void input_close(struct input *input);
+int64_t list_file_line(const struct list_file *list, int64_t position);
+_Noreturn void list_file_fail(const struct list_file *list, int64_t position, const char *format,
+                              ...) __attribute__((format(printf, 3, 4)));
+void list_file_close(struct list_file *list);
