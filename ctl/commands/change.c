@@ -78,7 +78,8 @@ int change_apply(struct invocation *invocation, const struct change *change)
         message("%s %" PRId64 " of %" PRId64 " job%s; %s", change->done, changed, matched,
                 plural(matched), change->others);
     if (left_skipped > 0)
-        message("%" PRId64 " dependent job%s stayed skipped; 'execctl retry ID' says why",
+        message("%" PRId64 " dependent job%s stayed skipped, because of --max-fails or the rules "
+                "of a queue; 'execctl retry ID' queues one or says why it cannot",
                 left_skipped, plural(left_skipped));
     return field_number(answer, "refused") + left_skipped > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

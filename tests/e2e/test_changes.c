@@ -164,6 +164,20 @@ E2E(many_dependencies_are_added_and_replaced_exactly)
     sh("execctl cancel 2000; execctl wait 3001");
 }
 
+E2E(a_retry_names_max_fails_for_a_dependent_that_stays_skipped)
+{
+    daemon_start(NULL);
+    sh("execctl submit --hold test -e ready");
+    sh("printf '%s\\n' '{\"argv\":[\"false\"],\"hold\":true}' '{\"argv\":[\"true\"],\"after\":1}' "
+       "| "
+       "execctl submit --max-fails 1 --batch -");
+    sh("execctl release 1; execctl wait 3", .status = 1);
+    sh("execctl release 2; execctl wait 2", .status = 1);
+    sh("touch ready; execctl retry 1", .status = 1,
+       .err_has = "stayed skipped, because of --max-fails");
+    sh("execctl retry 3 && execctl wait 3");
+}
+
 E2E(a_dependent_is_revived_only_where_it_is_admitted)
 {
     users_share_daemon("[group closed]\nallow = 61001\n[group full]\nmax_queued = 1\n");
