@@ -13,7 +13,7 @@
 #include "restart_check.h"
 #include "runner/recovery/compatibility.h"
 #include "schedule/recovery.h"
-#include "store/owners.h"
+#include "store/store.h"
 
 #define AUTO_CONFIGURATION __attribute__((cleanup(configuration_free)))
 
@@ -120,7 +120,7 @@ static void open_server(struct daemon *daemon)
     });
     daemon->names = NULL;
     ranges_add(&users, geteuid(), geteuid());
-    owners_list(daemon->store, &users);
+    store_list_users(daemon->store, &users);
     lookups_name_users(&daemon->server->lookups, &users);
 }
 

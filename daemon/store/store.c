@@ -116,6 +116,14 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
     return store;
 }
 
+void store_list_users(struct store *store, struct ranges *uids)
+{
+    AUTO_ROWS struct rows rows = sql_query(&store->sql, "SELECT DISTINCT uid FROM accounts");
+
+    for (int64_t uid; rows_read(&rows, TO(uid));)
+        ranges_add(uids, uid, uid);
+}
+
 void store_close(struct store *store)
 {
     if (!store)
