@@ -90,6 +90,11 @@ struct pins {
     ARRAY(struct selector) filters;
 };
 
+struct selection_count {
+    int64_t jobs, cursor;
+    bool is_complete;
+};
+
 struct cycle_check;
 
 struct amendment {
@@ -112,11 +117,9 @@ struct amendment {
     size_t stage;
     int64_t cursor; /* the last id that this stage has dealt with */
     bool walked;
-    uint32_t latest_owner; /* of the job that it came to last */
-    struct {
-        int64_t jobs, cursor;
-        bool is_complete;
-    } count;
+    uint32_t latest_owner;           /* of the job that it came to last */
+    struct selection_count selected; /* the jobs that are to get new dependencies */
+    struct selection_count moving;   /* those yet to move; once complete, their room is reserved */
     bool is_changing_waits;
     struct cycle_check *check;
     void (*free_check)(struct cycle_check *check);

@@ -29,7 +29,7 @@ void round_clear_answer(struct round *round)
         free((char *)change->before.label);
         free((char *)change->after.label);
     }
-    round->changes.count = round->tallies.count = round->cancels.count = 0;
+    round->changes.count = round->counts.count = round->cancels.count = 0;
     round->deleted_groups.count = 0;
     round->stored = round->starved = round->has_deferred_work = false;
     round->trouble.kind = PROBLEM_NONE;
@@ -58,6 +58,6 @@ void round_free(struct round *round)
     free(round->deleted_groups.items);
     free(round->spent_runners.items);
     free(round->changes.items);
-    free(round->tallies.items);
+    free(round->counts.items);
     free(round->cancels.items);
 }

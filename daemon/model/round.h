@@ -66,7 +66,7 @@ struct change {
     int32_t signal;
 };
 
-struct tally {
+struct group_counts {
     int64_t group;
     int64_t jobs[PHASE_COUNT];
     int64_t hooks;
@@ -100,14 +100,14 @@ struct round {
     int64_t next_due_ms;    /* wall clock, or NEVER */
     struct claim_queue claims;
     ARRAY(struct change) changes;
-    ARRAY(struct tally) tallies; /* of the groups that changed */
+    ARRAY(struct group_counts) counts; /* of the groups that changed */
     ARRAY(struct job_address) cancels;
     ARRAY(int64_t) deleted_groups; /* removed ones that have no jobs left */
 };
 
 /* What the store holds at start-up. */
 struct snapshot {
-    struct round round; /* groups, drain, tallies and claims; a claim that is known to have started
+    struct round round; /* groups, drain, counts and claims; a claim that is known to have started
                            has started_at_ms */
     bool same_boot;
 };

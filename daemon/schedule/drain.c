@@ -265,7 +265,7 @@ void drain_advance(struct scheduler *scheduler, const struct round *round)
 {
     GROUPS_FOREACH(group, scheduler) {
         group->drain.probe_is_current &=
-            round->tallies.count + round->groups.count == 0 &&
+            round->counts.count + round->groups.count == 0 &&
             !(group->drain.probe && group->drain.probe->request.problem.kind);
         advance(scope_of(scheduler, group), round);
         drop_answered_probe(group);

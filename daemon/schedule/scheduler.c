@@ -198,16 +198,16 @@ struct round *scheduler_begin_round(struct scheduler *scheduler)
 
 void scheduler_take_counts(struct scheduler *scheduler, const struct round *round)
 {
-    ARRAY_FOREACH(tally, round->tallies) {
-        struct group *group = group_by_id(scheduler, tally->group);
+    ARRAY_FOREACH(counts, round->counts) {
+        struct group *group = group_by_id(scheduler, counts->group);
 
         if (!group)
             continue;
         group->retention.stale |=
-            phases_sum(tally->jobs, PHASES_FINAL) > phases_sum(group->counts.jobs, PHASES_FINAL) ||
-            tally->hooks < group->counts.hooks;
-        group->counts = *tally;
-        dispatch_review(group, tally->top_priority);
+            phases_sum(counts->jobs, PHASES_FINAL) > phases_sum(group->counts.jobs, PHASES_FINAL) ||
+            counts->hooks < group->counts.hooks;
+        group->counts = *counts;
+        dispatch_review(group, counts->top_priority);
     }
     scheduler->unmade = round->unmade;
 }

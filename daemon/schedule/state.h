@@ -63,7 +63,7 @@ struct group {
     UT_hash_handle hh, by_name;
     struct scheduler *scheduler;
     struct group_state state;
-    struct tally counts; /* as stored */
+    struct group_counts counts; /* as stored */
     struct group_metrics metrics;
     struct children children;
     struct prefetch *prefetch;

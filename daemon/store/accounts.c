@@ -53,7 +53,7 @@ struct account *accounts_of(struct store *store, struct stored_group *group, uin
     return account;
 }
 
-static void load_tallies(struct store *store)
+static void load_counts(struct store *store)
 {
     AUTO_ROWS struct rows rows = sql_query(&store->sql, "SELECT account, phase, jobs FROM tallies");
 
@@ -82,7 +82,7 @@ void accounts_load(struct store *store)
         else
             add(store, id, group, (uint32_t)uid);
     }
-    load_tallies(store);
+    load_counts(store);
     STORED_GROUPS_FOREACH(group, store)
         group->counts_changed = true;
 }
@@ -125,11 +125,11 @@ static void save_count(struct store *store, const struct account *account, int64
     *saved = count;
 }
 
-static void save_account(struct store *store, struct account *account, struct tally *tally)
+static void save_account(struct store *store, struct account *account, struct group_counts *counts)
 {
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         save_count(store, account, phase, account->jobs[phase], &account->saved[phase]);
-        tally->jobs[phase] += account->jobs[phase];
+        counts->jobs[phase] += account->jobs[phase];
     }
     save_count(store, account, UNMADE_ROW, account->unmade, &account->saved_unmade);
 }
@@ -139,14 +139,14 @@ void accounts_save(struct store *store, struct round *round)
     STORED_GROUPS_FOREACH(group, store) {
         if (!group->counts_changed)
             continue;
-        struct tally *tally = ARRAY_ADD(round->tallies);
-        *tally = (struct tally){
+        struct group_counts *counts = ARRAY_ADD(round->counts);
+        *counts = (struct group_counts){
             .group = group->state.id,
             .hooks = group->hooks,
             .top_priority = group->top_priority,
         };
         ARRAY_FOREACH(account, group->accounts)
-            save_account(store, *account, tally);
+            save_account(store, *account, counts);
         group->counts_changed = false;
         group->top_priority = INT64_MIN;
     }
@@ -193,9 +193,9 @@ static int64_t reserved_room(const struct store *store, int64_t group)
     int64_t jobs = 0;
 
     ARRAY_FOREACH(edit, store->amendments)
-        if ((*edit)->target_group == group && (*edit)->is_changing_waits &&
-            (*edit)->count.is_complete && !(*edit)->walked && !request_is_over(&(*edit)->request))
-            jobs += (*edit)->count.jobs;
+        if ((*edit)->target_group == group && (*edit)->moving.is_complete && !(*edit)->walked &&
+            !request_is_over(&(*edit)->request))
+            jobs += (*edit)->moving.jobs;
     return jobs;
 }
 

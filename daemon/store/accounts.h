@@ -7,7 +7,7 @@
 /* After the groups. */
 void accounts_load(struct store *store);
 void accounts_unload(struct store *store);
-/* Writes the counts that changed, and adds the tallies of their groups to the round. */
+/* Writes the counts that changed, and adds the counts of their groups to the round. */
 void accounts_save(struct store *store, struct round *round);
 
 struct account *accounts_find(const struct store *store, int64_t id);

@@ -8,25 +8,23 @@
 static bool count_selected(struct store *store, struct amendment *amendment)
 {
     AUTO_SCAN struct job_scan scan = {store, &amendment->selector, PHASES_WAITING,
-                                      .at = amendment->count.cursor, .until = amendment->last_id};
+                                      .at = amendment->selected.cursor,
+                                      .until = amendment->last_id};
 
-    while (!amendment->count.is_complete && job_scan_next(&scan))
-        amendment->count.jobs++;
-    amendment->count.cursor = scan.at;
-    return amendment->count.is_complete |= scan.is_complete;
+    while (!amendment->selected.is_complete && job_scan_next(&scan))
+        amendment->selected.jobs++;
+    amendment->selected.cursor = scan.at;
+    return amendment->selected.is_complete |= scan.is_complete;
 }
 
 bool edits_check(struct store *store, struct amendment *amendment)
 {
     struct outline *outline = &amendment->outline;
 
-    if ((outline->outside.count > 0 || outline->wants_last) &&
-        (!count_selected(store, amendment) ||
-         !dependency_changes_check(store, outline, &amendment->request, amendment->count.jobs,
-                                   &amendment->request.problem)))
-        return false;
-    amendment->count = (__typeof__(amendment->count)){0};
-    return true;
+    return (outline->outside.count == 0 && !outline->wants_last) ||
+           (count_selected(store, amendment) &&
+            dependency_changes_check(store, outline, &amendment->request, amendment->selected.jobs,
+                                     &amendment->request.problem));
 }
 
 /* Whether so many jobs of this many slots may enter the edit's group. */
@@ -41,7 +39,7 @@ static bool admit(struct store *store, struct amendment *amendment, int64_t jobs
 bool edits_reserve_room(struct store *store, struct amendment *amendment)
 {
     AUTO_SCAN struct job_scan scan = {store, &amendment->selector, PHASES_WAITING,
-                                      .at = amendment->count.cursor, .until = amendment->last_id};
+                                      .at = amendment->moving.cursor, .until = amendment->last_id};
     AUTO_OPTIONS struct options options = {0};
 
     if (!amendment->target_group)
@@ -51,12 +49,12 @@ bool edits_reserve_room(struct store *store, struct amendment *amendment)
         if (scan.job.group == amendment->target_group)
             continue;
         options_apply(&options, &scan.job, store->round->now_ms);
-        if (!admit(store, amendment, ++amendment->count.jobs, scan.job.slots))
+        if (!admit(store, amendment, ++amendment->moving.jobs, scan.job.slots))
             return false;
     }
-    amendment->count.cursor = scan.at;
-    return amendment->count.is_complete =
-               scan.is_complete && admit(store, amendment, amendment->count.jobs, 0);
+    amendment->moving.cursor = scan.at;
+    return amendment->moving.is_complete =
+               scan.is_complete && admit(store, amendment, amendment->moving.jobs, 0);
 }
 
 bool edits_apply(struct store *store, struct amendment *amendment, struct job *job)
@@ -79,7 +77,7 @@ bool edits_apply(struct store *store, struct amendment *amendment, struct job *j
         job->group = amendment->target_group;
         job->queue = QUEUE_SHARED;
         job->holds_key = false;
-        amendment->count.jobs -= amendment->count.jobs > 0;
+        amendment->moving.jobs -= amendment->moving.jobs > 0;
     }
     const struct arrival arrival = {job->group, job->uid, .jobs = moves, .slots = job->slots,
                                     .closed_groups = &amendment->closed_groups};
