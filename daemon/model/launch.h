@@ -171,10 +171,17 @@ struct runner_events {
 
 struct runner;
 
+/* Whether jobs are held to what they book of one kind. */
+struct enforcement {
+    bool is_on;
+    const char *obstacle; /* why not; a text that lasts for ever */
+};
+
 /* Calls from a child to its runner. None blocks on the runner. */
 struct runner_port {
     void *host;
     int64_t capacity; /* how many runners the daemon's limits have room for; 0 if unknown */
+    struct enforcement memory_limits, core_limits;
     /* Fails for good once files are gone that a later daemon would need. May be NULL. */
     bool (*is_intact)(void *host, struct problem *problem);
     /* Never NULL: a failure shows as `refused` after the first start. */

@@ -1,14 +1,25 @@
 #include "runner/cgroup.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <linux/magic.h>
+#include <linux/sched.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include "common/files.h"
 #include "common/memory.h"
+#include "common/text.h"
+
+#define DAEMON_CGROUP "daemon"
+#define DAEMON_CPU_WEIGHT 1000
+#define FREEZE_WAIT_MS 1000
 
 static bool is_service_process(void)
 {
@@ -29,7 +40,8 @@ static const char *find_mount(void)
     return NULL;
 }
 
-static int open_own(void)
+/* After `execctl restart` the daemon is in its own cgroup already. */
+static int open_unit(void)
 {
     static const char marker[] = "\n0::";
     AUTO_BYTES struct bytes lines = {0};
@@ -42,6 +54,9 @@ static int open_own(void)
         return -1;
     own += strlen(marker);
     AUTO_FREE char *path = xformat("%s%.*s", mount, (int)strcspn(own, "\n"), own);
+    char *last = strrchr(path, '/');
+    if (strcmp(last + 1, DAEMON_CGROUP) == 0)
+        *last = '\0';
     return folder_open(AT_FDCWD, path);
 }
 
@@ -64,11 +79,88 @@ static bool is_delegated(int cgroup)
 
 int cgroup_open_delegated(void)
 {
-    int cgroup = is_service_process() ? open_own() : -1;
+    int cgroup = is_service_process() ? open_unit() : -1;
 
     if (cgroup >= 0 && !is_delegated(cgroup))
         cleanup_close(&cgroup);
     return cgroup;
+}
+
+int cgroup_make(int unit, const char *name)
+{
+    return mkdirat(unit, name, 0755) == 0 || errno == EEXIST ? folder_open(unit, name) : -1;
+}
+
+bool cgroup_set(int cgroup, const char *file, int64_t value)
+{
+    AUTO_FREE char *text = xformat("%" PRId64, value);
+
+    return file_write_text(cgroup, file, text);
+}
+
+static bool has_controller(int unit, const char *controller)
+{
+    AUTO_BYTES struct bytes names = {0};
+
+    if (!file_read_all(unit, "cgroup.controllers", &names) || names.size == 0)
+        return false;
+    names.data[names.size - 1] = '\0';
+    return text_is_among(controller, strlen(controller), names.data);
+}
+
+static void move_members(int from, int to)
+{
+    AUTO_BYTES struct bytes pids = {0};
+
+    file_read_all(from, "cgroup.procs", &pids);
+    for (char *rest = pids.data, *pid; (pid = strsep(&rest, "\n")) && *pid;)
+        file_write_text(to, "cgroup.procs", pid);
+}
+
+struct enforcement cgroup_enable(int unit, const char *controller)
+{
+    AUTO_FREE char *order = xformat("+%s", controller);
+
+    if (unit < 0)
+        return (struct enforcement){.obstacle = "no cgroup v2 is delegated to the daemon, as its "
+                                                "systemd unit would do"};
+    if (!has_controller(unit, controller))
+        return (struct enforcement){.obstacle = "the daemon's cgroup lacks the controller"};
+    if (syscall(SYS_clone3, NULL, 0) < 0 && errno != EINVAL)
+        return (struct enforcement){.obstacle = "a filter forbids the system call clone3"};
+    AUTO_CLOSE int daemon = cgroup_make(unit, DAEMON_CGROUP);
+    move_members(unit, daemon);
+    if (!file_write_text(unit, "cgroup.subtree_control", order))
+        return (struct enforcement){.obstacle = "the kernel refused to enable the controller"};
+    cgroup_set(daemon, "cpu.weight", DAEMON_CPU_WEIGHT);
+    return (struct enforcement){.is_on = true};
+}
+
+bool cgroup_join_daemon(int unit)
+{
+    AUTO_CLOSE int daemon = cgroup_make(unit, DAEMON_CGROUP);
+
+    return cgroup_join(daemon);
+}
+
+pid_t cgroup_fork(int cgroup)
+{
+    struct clone_args arguments = {
+        .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (uint64_t)cgroup};
+
+    return (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
+}
+
+bool cgroup_freeze(int cgroup, bool frozen)
+{
+    AUTO_CLOSE int events = openat(cgroup, "cgroup.events", O_RDONLY | O_CLOEXEC);
+    char text[64] = "";
+
+    if (!cgroup_set(cgroup, "cgroup.freeze", frozen))
+        return false;
+    if (frozen && pread(events, text, sizeof(text) - 1, 0) > 0 && !strstr(text, "frozen 1"))
+        poll(&(struct pollfd){.fd = events, .events = POLLPRI}, 1, FREEZE_WAIT_MS);
+    return true;
 }
 
 bool cgroup_join(int cgroup)

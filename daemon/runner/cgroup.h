@@ -1,12 +1,30 @@
-/* The cgroup v2 that holds one runner and its job. A cgroup is a descriptor of its folder; with -1
- * for none, every call fails or does nothing. */
+/* The cgroups (version 2) below the daemon's unit. A cgroup is a descriptor of its folder; with -1
+ * for none, every call fails or does nothing.
+ *
+ * They are all on one level. To start a daemon beside surviving jobs, systemd must turn off the
+ * unit's controllers, and it could not if a cgroup below had passed them on. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
-/* This process's own cgroup if systemd has delegated it, else -1. */
+#include "model/launch.h"
+
+/* The unit's cgroup, if this is its main process and systemd has delegated it; else -1. */
 int cgroup_open_delegated(void);
+/* Turns on a controller for the cgroups below the unit's, whose own processes must move for that. */
+struct enforcement cgroup_enable(int unit, const char *controller);
+/* Moves the caller to the daemon's cgroup, which is never limited or frozen. */
+bool cgroup_join_daemon(int unit);
+
+/* Makes it unless it is there. */
+int cgroup_make(int unit, const char *name);
+/* As fork, but the child starts in the cgroup, which is far quicker than moving it there. */
+pid_t cgroup_fork(int cgroup);
+/* Returns once all members stand still, or after a second. */
+bool cgroup_freeze(int cgroup, bool frozen);
+bool cgroup_set(int cgroup, const char *file, int64_t value);
 
 bool cgroup_join(int cgroup);
 void cgroup_kill(int cgroup);

@@ -86,6 +86,8 @@ struct runner_host *runner_host_new(const struct runner_host_options *options,
         .start_waiting = event_new(options->base, -1, 0, runners_start_waiting, host),
         .job_files = options->job_files,
     };
+    host->memory_limits = cgroup_enable(host->cgroup, "memory");
+    host->core_limits = cgroup_enable(host->cgroup, "cpu");
     runners_measure_limit(host);
     if (open_program(host, problem) && make_folder(host, options->state_folder, problem) &&
         seed_names(host, problem) && become_reaper(host, problem))

@@ -478,6 +478,8 @@ struct runner_port runner_host_port(struct runner_host *host)
     return (struct runner_port){
         .host = host,
         .capacity = host->process_limit,
+        .memory_limits = host->memory_limits,
+        .core_limits = host->core_limits,
         .is_intact = runner_files_are_intact,
         .open = port_open,
         .adopt = port_adopt,

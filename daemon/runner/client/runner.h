@@ -55,6 +55,7 @@ struct runner_host {
     int state_folder; /* opened anew, so that runners share no lock with the daemon */
     int program;
     int cgroup; /* -1 unless delegated */
+    struct enforcement memory_limits, core_limits;
     struct rlimit job_files;
     uint64_t next_name;               /* counts on from a random number */
     int64_t process_limit, processes; /* how many runners may have a process, and how many do */
