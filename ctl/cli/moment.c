@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 
 #include "common/clock.h"
@@ -156,4 +157,53 @@ bool moment_parse(const char *text, int64_t now_ms, int64_t *at_ms, struct probl
                            "local clocks skip '%.80s'; choose another time or add an offset", text);
     *at_ms = at > 0 ? at * 1000 + written.milliseconds : 1;
     return true;
+}
+
+/* When local clocks reached `time_of_day`, which they may have skipped, so many days ago. */
+static int64_t showing_on(time_t now, int days_ago, time_t time_of_day)
+{
+    time_t day = (now + local_offset(now)) / DAY_SECONDS - days_ago;
+    int64_t at = NEVER;
+
+    for (time_t reading = day * DAY_SECONDS + time_of_day; at == NEVER; reading += 60)
+        at = first_showing(reading, INT64_MIN);
+    return at;
+}
+
+/* Moves past today or yesterday, and gives how many days ago that is; else -1. */
+static int read_day(const char **at)
+{
+    static const char *const days[] = {"today", "yesterday"};
+
+    for (int ago = 0; ago < 2; ago++) {
+        if (strncasecmp(*at, days[ago], strlen(days[ago])) != 0)
+            continue;
+        *at += strlen(days[ago]);
+        skip(at, " ");
+        return ago;
+    }
+    return -1;
+}
+
+bool moment_parse_past(const char *text, int64_t now_ms, int64_t *at_ms, struct problem *problem)
+{
+    const char *rest = text;
+    int days_ago = read_day(&rest);
+    struct written written;
+    time_t reading, now = (time_t)(now_ms / 1000);
+
+    /* That one reads dates, and words the errors. */
+    if (!read_moment(*rest || days_ago < 0 ? rest : "0:00", &written) || written.has_date ||
+        !to_reading(&written.fields, &reading))
+        return moment_parse(text, now_ms, at_ms, problem);
+    tzset();
+    if (days_ago < 0)
+        days_ago = showing_on(now, 0, reading) > now;
+    *at_ms = showing_on(now, days_ago, reading) * 1000 + written.milliseconds;
+    return true;
+}
+
+bool moment_is_meant(const char *text)
+{
+    return read_day(&text) >= 0 || (isdigit((unsigned char)*text) && strpbrk(text, ":-"));
 }

@@ -91,9 +91,15 @@ bool option_age(const struct option_row *row, const char *text, json_t *object,
 bool option_ago(const struct option_row *row, const char *text, json_t *object,
                 struct problem *problem)
 {
+    int64_t at_ms;
+
+    if (moment_is_meant(text))
+        return moment_parse_past(text, clock_wall_ms(), &at_ms, problem) &&
+               put(row, object, json_integer(at_ms));
     if (!read_span(row, text, object, problem))
-        return false;
-    int64_t at_ms = clock_wall_ms() - field_number(object, row->field);
+        return problem_set(problem, PROBLEM_INVALID, "%s%s", problem->message,
+                           duration_doubt(text) ? "" : ", nor a time such as 09:00 or today");
+    at_ms = clock_wall_ms() - field_number(object, row->field);
     return put(row, object, json_integer(at_ms > 0 ? at_ms : 1));
 }
 

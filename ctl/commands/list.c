@@ -1,5 +1,6 @@
 /* `list`: a table of jobs. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,6 +14,8 @@ static const struct option_row options[] = {
     {"all", NULL, "every match", option_flag, FOR_CALL, "all", .letter = 'a'},
     {"limit", "N", "the last N matches", option_number, FOR_CALL, "limit", .letter = 'n',
      .minimum = 1, .maximum = INT32_MAX},
+    {"quiet", NULL, "print only the ids, one to a line", option_flag, .field = "quiet",
+     .letter = 'q'},
     {0},
 };
 
@@ -26,7 +29,7 @@ static const struct column columns[] = {
 
 struct listing {
     struct table table;
-    bool json;
+    bool json, only_ids;
     int64_t last_id; /* a call that is repeated starts over */
 };
 
@@ -58,7 +61,9 @@ static void print_page(const json_t *page, void *context)
         if (field_number(job, "id") <= listing->last_id)
             continue;
         listing->last_id = field_number(job, "id");
-        if (listing->json)
+        if (listing->only_ids)
+            printf("%" PRId64 "\n", listing->last_id);
+        else if (listing->json)
             results_print_json(job);
         else
             add_row(&listing->table, job);
@@ -69,8 +74,10 @@ static void print_page(const json_t *page, void *context)
 
 static int run(struct invocation *invocation)
 {
+    bool only_ids = invocation_flag(invocation, "quiet");
     struct listing listing = {.table.columns = columns,
-                              .json = invocation_flag(invocation, "json")};
+                              .json = invocation_flag(invocation, "json") && !only_ids,
+                              .only_ids = only_ids};
     json_t *selector = selector_build(invocation);
     struct call call = {.method = listing.json ? "List" : "ListBrief",
                         .parameters = invocation->given[FOR_CALL],
@@ -89,7 +96,7 @@ static int run(struct invocation *invocation)
     if (omitted)
         message("%" PRId64 " more job%s not shown; --all lists every one", omitted,
                 plural(omitted));
-    if (listing.last_id == 0 && !listing.json && isatty(STDERR_FILENO))
+    if (listing.last_id == 0 && !listing.json && !only_ids && isatty(STDERR_FILENO))
         message("no jobs");
     table_free(&listing.table);
     return EXIT_SUCCESS;
@@ -97,7 +104,7 @@ static int run(struct invocation *invocation)
 
 const struct command list_command = {
     .name = "list",
-    .usage = "[JOBS] [--all] [--limit N]",
+    .usage = "[JOBS] [--all] [--limit N] [-q]",
     .summary = "List unfinished jobs and the latest finished ones",
     .details = JOBS_HELP "\n--json prints an object per line.",
     .example = "execctl list -g build --state failed --since 1h",

@@ -88,3 +88,31 @@ TEST(impossible_times_are_refused)
         if (parse(cases[i], "2030-01-01 00:00:00") != -1)
             fail_msg("'%s' was accepted", cases[i]);
 }
+
+TEST(a_past_moment_is_the_latest_occurrence_or_on_the_named_day)
+{
+    static const struct {
+        const char *text, *now, *expected;
+    } cases[] = {
+        {"09:00", "2030-01-10 12:00:00", "2030-01-10 08:00:00"},
+        {"22:00", "2030-01-10 12:00:00", "2030-01-09 21:00:00"},
+        {"13:00", "2030-01-10 12:00:00", "2030-01-10 12:00:00"},
+        {"today", "2030-01-10 23:30:00", "2030-01-10 23:00:00"},
+        {"today", "2030-03-31 12:00:00", "2030-03-30 23:00:00"},
+        {"yesterday", "2030-03-31 22:30:00", "2030-03-30 23:00:00"},
+        {"Yesterday 9:00", "2030-01-01 12:00:00", "2029-12-31 08:00:00"},
+        {"02:30", "2030-03-31 12:00:00", "2030-03-31 01:00:00"},
+        {"2029-06-01", "2030-01-10 12:00:00", "2029-05-31 22:00:00"},
+    };
+    struct problem problem;
+    int64_t at_ms;
+
+    setenv("TZ", BERLIN, true);
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        assert_true(moment_parse_past(cases[i].text, utc(cases[i].now), &at_ms, &problem));
+        assert_int_equal(at_ms, utc(cases[i].expected));
+    }
+    assert_false(moment_parse_past("todays", 0, &at_ms, &problem));
+    assert_false(moment_parse_past("today 25:00", 0, &at_ms, &problem));
+    assert_false(moment_parse_past("today 2030-01-01", 0, &at_ms, &problem));
+}
