@@ -51,9 +51,13 @@ enum stream {
     STREAM_COUNT,
 };
 
+/* The machine or the daemon's unit ran out of memory, and not the job's own limit. */
+#define MEMORY_SHORTAGE (-1)
+
 struct result {
     int64_t started_at_ms, finished_at_ms;
     int64_t cpu_ms, peak_memory_kb;
+    int64_t memory_kill; /* 0, the limit in bytes that it was killed at, or MEMORY_SHORTAGE */
     int64_t output_bytes[STREAM_COUNT]; /* as written; from version 0.1, as kept */
     int32_t exit_code;                  /* -1 if it has none; 126 or 127 if it never started */
     int32_t signal;                     /* 0 if none */
@@ -103,9 +107,10 @@ struct launch {
     const struct bytes *cpus;      /* a cpu_set_t, or empty */
     int64_t timeout_ms;            /* 0: none */
     int64_t kill_grace_ms;
-    int64_t submitted_at_ms;  /* tells the job from one that another database gave the same id */
-    int64_t max_output_bytes; /* all attempts and both streams together; 0: no limit */
-    int64_t output_stamp;     /* for the names of its files */
+    int64_t submitted_at_ms;     /* tells the job from one that another database gave the same id */
+    int64_t max_output_bytes;    /* all attempts and both streams together; 0: no limit */
+    int64_t output_stamp;        /* for the names of its files */
+    int64_t cores, memory_bytes; /* what it booked here, and is held to where that is possible */
     int32_t nice;
     bool sets_nice;
     bool discards_output;

@@ -98,6 +98,13 @@ bool cgroup_set(int cgroup, const char *file, int64_t value)
     return file_write_text(cgroup, file, text);
 }
 
+int64_t cgroup_get(int cgroup, const char *file, const char *key)
+{
+    AUTO_BYTES struct bytes text = {0};
+
+    return file_read_all(cgroup, file, &text) ? lines_number(bytes_text(&text), key) : -1;
+}
+
 static bool has_controller(int unit, const char *controller)
 {
     AUTO_BYTES struct bytes names = {0};
@@ -180,11 +187,9 @@ int cgroup_open_cpu(int cgroup)
 
 int64_t cgroup_cpu_us(int cpu_file)
 {
-    static const char key[] = "usage_usec ";
     char text[48] = "";
 
-    if (cpu_file < 0 || pread(cpu_file, text, sizeof(text) - 1, 0) < 0 ||
-        strncmp(text, key, strlen(key)) != 0)
+    if (cpu_file < 0 || pread(cpu_file, text, sizeof(text) - 1, 0) < 0)
         return -1;
-    return strtoll(text + strlen(key), NULL, 10);
+    return lines_number(text, "usage_usec ");
 }

@@ -11,9 +11,14 @@
 
 #include "model/launch.h"
 
+/* These take a runner's name. The second is for those of its jobs that cannot share the first. */
+#define RUNNER_CGROUP "runner-%s"
+#define JOB_CGROUP "job-%s"
+
 /* The unit's cgroup, if this is its main process and systemd has delegated it; else -1. */
 int cgroup_open_delegated(void);
-/* Turns on a controller for the cgroups below the unit's, whose own processes must move for that. */
+/* Turns on a controller for the cgroups below the unit's, whose own processes must move for that.
+ */
 struct enforcement cgroup_enable(int unit, const char *controller);
 /* Moves the caller to the daemon's cgroup, which is never limited or frozen. */
 bool cgroup_join_daemon(int unit);
@@ -25,6 +30,8 @@ pid_t cgroup_fork(int cgroup);
 /* Returns once all members stand still, or after a second. */
 bool cgroup_freeze(int cgroup, bool frozen);
 bool cgroup_set(int cgroup, const char *file, int64_t value);
+/* The number after `key`, which is "" in a file of one value; or -1. */
+int64_t cgroup_get(int cgroup, const char *file, const char *key);
 
 bool cgroup_join(int cgroup);
 void cgroup_kill(int cgroup);

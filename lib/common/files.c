@@ -26,6 +26,16 @@ bool file_write_text(int at, const char *path, const char *text)
     return file >= 0 && write(file, text, strlen(text)) == (ssize_t)strlen(text);
 }
 
+int64_t lines_number(const char *text, const char *key)
+{
+    for (const char *line = text; *line; line += *line == '\n') {
+        if (strncmp(line, key, strlen(key)) == 0)
+            return strtoll(line + strlen(key), NULL, 10);
+        line = strchrnul(line, '\n');
+    }
+    return -1;
+}
+
 int folder_open(int at, const char *path)
 {
     return openat(at, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

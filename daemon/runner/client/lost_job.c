@@ -53,7 +53,7 @@ static bool is_of_job(const struct process_entry *process, const struct process_
 /* Whether any may be left. */
 static bool kill_job(const struct runner *runner)
 {
-    AUTO_CLOSE int cgroup = runner_open_cgroup(runner, false);
+    AUTO_CLOSE int cgroup = runner_open_job_cgroup(runner);
     AUTO_PROCESSES struct process_table table = {0};
     bool any_left = !job_processes_find(&table, cgroup, is_of_job, runner);
 

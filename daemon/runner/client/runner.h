@@ -84,8 +84,9 @@ ssize_t runner_receive(struct runner *runner);
 
 /* runner_files.c */
 char *runner_socket_path(const struct runner *runner);
-/* Makes it first if it is new. -1 on failure. */
-int runner_open_cgroup(const struct runner *runner, bool is_new);
+/* These give -1 on failure. The second opens the one that holds the job. */
+int runner_make_cgroup(const struct runner *runner);
+int runner_open_job_cgroup(const struct runner *runner);
 void runner_remove_file(const struct runner *runner, enum runner_file file);
 void runner_remove_files(const struct runner *runner);
 bool runner_files_are_intact(void *argument, struct problem *problem);

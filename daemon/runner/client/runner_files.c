@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "common/files.h"
+#include "runner/cgroup.h"
 #include "runner/client/runner.h"
 
 #define FILE_TIME_MS 20
-#define CGROUP_NAME "runner-%s"
 
 /* Through the folder's descriptor, since its path may not fit in an address. */
 char *runner_socket_path(const struct runner *runner)
@@ -17,13 +17,21 @@ char *runner_socket_path(const struct runner *runner)
                    runner_path(runner->name, RUNNER_FILE_SOCKET).text);
 }
 
-int runner_open_cgroup(const struct runner *runner, bool is_new)
+int runner_make_cgroup(const struct runner *runner)
 {
-    AUTO_FREE char *name = xformat(CGROUP_NAME, runner->name);
+    AUTO_FREE char *name = xformat(RUNNER_CGROUP, runner->name);
 
-    if (is_new && mkdirat(runner->host->cgroup, name, 0755) < 0)
-        return -1;
-    return folder_open(runner->host->cgroup, name);
+    return cgroup_make(runner->host->cgroup, name);
+}
+
+int runner_open_job_cgroup(const struct runner *runner)
+{
+    AUTO_FREE char *shared = xformat(RUNNER_CGROUP, runner->name);
+    AUTO_FREE char *separate = xformat(JOB_CGROUP, runner->name);
+    AUTO_FREE char *events = xformat("%s/cgroup.events", separate);
+    int unit = runner->host->cgroup;
+
+    return folder_open(unit, cgroup_get(unit, events, "populated ") > 0 ? separate : shared);
 }
 
 void runner_remove_file(const struct runner *runner, enum runner_file file)
@@ -80,9 +88,11 @@ bool runner_files_are_intact(void *argument, struct problem *problem)
 /* The socket goes last: while it is there, a later daemon finds the rest. */
 void runner_remove_files(const struct runner *runner)
 {
-    AUTO_FREE char *cgroup = xformat(CGROUP_NAME, runner->name);
+    AUTO_FREE char *shared = xformat(RUNNER_CGROUP, runner->name);
+    AUTO_FREE char *separate = xformat(JOB_CGROUP, runner->name);
 
-    unlinkat(runner->host->cgroup, cgroup, AT_REMOVEDIR);
+    unlinkat(runner->host->cgroup, separate, AT_REMOVEDIR);
+    unlinkat(runner->host->cgroup, shared, AT_REMOVEDIR);
     for (enum runner_file file = 0; file < RUNNER_FILE_COUNT; file++)
         runner_remove_file(runner, file);
 }

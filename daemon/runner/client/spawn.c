@@ -83,7 +83,7 @@ static int connect_and_spawn(struct runner *runner, pid_t *pid)
     if (listener < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
         return errno;
     runner->socket = pair[0];
-    AUTO_CLOSE int far_end = pair[1], cgroup = runner_open_cgroup(runner, true);
+    AUTO_CLOSE int far_end = pair[1], cgroup = runner_make_cgroup(runner);
     const int given[RUNNER_FD_END] = {
         [RUNNER_FD_DAEMON] = far_end,
         [RUNNER_FD_LISTENER] = listener,

@@ -10,6 +10,7 @@
 #include "common/clock.h"
 #include "runner/program/command.h"
 #include "runner/program/current_job.h"
+#include "runner/program/job_cgroup.h"
 
 #define LINGERING_PAUSE_MS 50
 #define SIGNAL_PAUSE_MS 5
@@ -39,8 +40,10 @@ static void enter(struct attempt *attempt, enum attempt_phase phase, int64_t dea
 
 static void finish(struct attempt *attempt)
 {
-    int64_t cgroup_us = current_job_take_cpu_us();
+    int64_t cgroup_us = job_cgroup_take_cpu_us();
 
+    job_memory_explain(&attempt->memory, attempt->result);
+    job_cgroup_end(attempt->result->exit_code == 0);
     output_close(&attempt->output);
     attempt->result->cpu_ms = MAX(attempt->cpu_us, cgroup_us) / 1000;
     attempt->result->finished_at_ms = clock_wall_ms();
@@ -64,6 +67,7 @@ void attempt_start(struct attempt *attempt, const struct launch *launch, struct 
         .takes_input = launch->takes_input,
         .awaits_session = launch->awaits_session,
         .kill_grace_ms = launch->kill_grace_ms,
+        .memory = job_memory_watch(clock_steady_ms()),
         .lingering.count = -1,
     };
     enter(attempt, PHASE_RUNNING, launch->timeout_ms ? time_after(launch->timeout_ms) : NEVER);
@@ -183,15 +187,19 @@ static void look(struct attempt *attempt)
         begin_ending(attempt);
 }
 
-static void pass_deadline(struct attempt *attempt)
+static void begin_killing(struct attempt *attempt)
 {
-    if (attempt->phase != PHASE_TERMINATING) {
-        attempt_stop(attempt, STOP_TIME_LIMIT);
-        return;
-    }
     kill_all(attempt);
     enter(attempt, PHASE_KILLING, NEVER);
     look_within(attempt, SIGNAL_PAUSE_MS);
+}
+
+static void pass_deadline(struct attempt *attempt)
+{
+    if (attempt->phase == PHASE_TERMINATING)
+        begin_killing(attempt);
+    else
+        attempt_stop(attempt, STOP_TIME_LIMIT);
 }
 
 void attempt_advance(struct attempt *attempt)
@@ -207,13 +215,16 @@ void attempt_advance(struct attempt *attempt)
         pass_deadline(attempt);
     else if (now_ms >= attempt->look_at_ms)
         look(attempt);
+    else if (now_ms >= attempt->memory.due_at_ms &&
+             !job_memory_measure(&attempt->memory, attempt->result))
+        begin_killing(attempt);
 }
 
 int attempt_timeout_ms(const struct attempt *attempt)
 {
-    int64_t due_ms = MIN(attempt->deadline_ms, attempt->look_at_ms);
+    int64_t due_ms = MIN(MIN(attempt->deadline_ms, attempt->look_at_ms), attempt->memory.due_at_ms);
 
-    if (!is_under_way(attempt) || due_ms == NEVER)
+    if (!is_under_way(attempt))
         return -1;
     int64_t left_ms = due_ms - clock_steady_ms();
     return (int)MIN(MAX(left_ms, 0), INT_MAX);

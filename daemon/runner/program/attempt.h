@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "runner/program/job_memory.h"
 #include "runner/program/output.h"
 
 enum attempt_phase {
@@ -24,6 +25,7 @@ struct attempt {
     bool takes_input;
     bool awaits_session; /* until a look finds it empty, after which none can enter it */
     int64_t cpu_us;
+    struct memory_watch memory;
     int64_t kill_grace_ms;
     int64_t deadline_ms; /* the time limit, then the end of the grace */
     int64_t look_at_ms;  /* of the next look at /proc, for what no event announces */

@@ -12,8 +12,11 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "runner/cgroup.h"
 #include "runner/program/environment.h"
 #include "runner/program/input.h"
+#include "runner/program/job_cgroup.h"
+#include "runner/program/job_memory.h"
 #include "runner/program/resources.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -199,14 +202,19 @@ static _Noreturn void become_command(struct command *command)
 /* Another user's process must not share memory with this one, nor be able to suspend it. */
 static __attribute__((noinline)) pid_t make_process(struct command *command)
 {
+    int cgroup = job_cgroup_begin(command->launch, command->resources.nice);
     pid_t pid;
 
-    if (command->changes_identity)
+    job_memory_mark_children(true);
+    if (cgroup >= 0)
+        pid = cgroup_fork(cgroup);
+    else if (command->changes_identity)
         pid = fork();
     else
         pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
     if (pid == 0)
         become_command(command); /* NOLINT(clang-analyzer-unix.Vfork) */
+    job_memory_mark_children(false);
     return pid;
 }
 

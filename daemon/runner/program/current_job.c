@@ -5,27 +5,21 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/text.h"
-#include "runner/cgroup.h"
 #include "runner/job_processes.h"
-#include "runner/protocol/messages.h"
+#include "runner/program/job_cgroup.h"
+#include "runner/program/job_memory.h"
 
-static int cgroup = -1, cpu_file = -1;
-static int64_t counted_cpu_us;
 static ARRAY(struct process_entry) sent_term;
 
-bool current_job_prepare(void)
+bool current_job_prepare(const char *runner_name)
 {
-    if (fcntl(RUNNER_FD_CGROUP, F_GETFD) >= 0 && cgroup_join(RUNNER_FD_CGROUP)) {
-        cgroup = RUNNER_FD_CGROUP;
-        cpu_file = cgroup_open_cpu(cgroup);
-        current_job_take_cpu_us();
-    }
+    job_cgroup_prepare(runner_name);
+    job_memory_prepare();
     return prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
 }
 
@@ -38,7 +32,7 @@ static bool is_child_or_in_session(const struct process_entry *process,
 
 static bool find_members(struct process_table *members)
 {
-    return job_processes_find(members, cgroup, is_child_or_in_session, &(pid_t){getpid()});
+    return job_processes_find(members, job_cgroup(), is_child_or_in_session, &(pid_t){getpid()});
 }
 
 static bool was_sent_term(const struct process_entry *process)
@@ -150,21 +144,4 @@ void current_job_name_leftovers(struct result *result)
     if (named < members.all.count)
         bytes_format(&text, " and %zu more", members.all.count - named);
     snprintf(result->leftovers, sizeof(result->leftovers), "%s", bytes_text(&text));
-}
-
-int64_t usage_cpu_us(const struct rusage *usage)
-{
-    return ((int64_t)usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000000 +
-           usage->ru_utime.tv_usec + usage->ru_stime.tv_usec;
-}
-
-int64_t current_job_take_cpu_us(void)
-{
-    int64_t total_us = cgroup_cpu_us(cpu_file), before_us = counted_cpu_us;
-    struct rusage own;
-
-    if (total_us < 0 || getrusage(RUSAGE_SELF, &own) < 0)
-        return 0;
-    counted_cpu_us = total_us - usage_cpu_us(&own);
-    return counted_cpu_us - before_us;
 }

@@ -137,6 +137,7 @@ static void accept_daemon(struct service *service)
     service->watched_bytes = NOT_WATCHED;
     service->told_output_error = 0;
     service->attempt.has_new_lingering = service->attempt.lingering.count >= 0;
+    service->attempt.memory.due_at_ms = 0; /* systemd's start of a daemon clears the limits */
 }
 
 static void take_signals(struct service *service)
@@ -276,7 +277,7 @@ static bool prepare(struct service *service)
     close(RUNNER_FD_PROGRAM);
     for (int descriptor = RUNNER_FD_DAEMON; descriptor < RUNNER_FD_END; descriptor++)
         fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-    return chdir("/") == 0 && current_job_prepare() && command_prepare() &&
+    return chdir("/") == 0 && current_job_prepare(service->name) && command_prepare() &&
            journal_begin(&service->journal) && (service->signals = open_signals()) >= 0;
 }
 

@@ -42,6 +42,7 @@ const struct field result_fields[] = {
     {12, FIELD_SIGNED, MEMBER(struct result, output_error)},
     {13, FIELD_TEXT, MEMBER(struct result, leftovers)},
     {14, FIELD_FLAG, MEMBER(struct result, lacked_input)},
+    {15, FIELD_SIGNED, MEMBER(struct result, memory_kill)},
     {0},
 };
 
@@ -82,6 +83,8 @@ static const struct field launch_fields[] = {
     {14, FIELD_FLAG, MEMBER(struct launch, takes_input)},
     {15, FIELD_RECORD, MEMBER(struct launch, input), .table = input_fields},
     {16, FIELD_SIGNED, MEMBER(struct launch, output_stamp)},
+    {17, FIELD_SIGNED, MEMBER(struct launch, cores)},
+    {18, FIELD_SIGNED, MEMBER(struct launch, memory_bytes)},
     {0},
 };
 
@@ -206,7 +209,7 @@ static bool launch_is_valid(const struct launch *launch)
     return launch->argv->size > 0 && is_string_list(launch->argv) &&
            is_string_list(launch->extra_env) && is_string_list(&context->env) &&
            context->groups.size % sizeof(gid_t) == 0 && launch->timeout_ms >= 0 &&
-           launch->kill_grace_ms >= 0 && launch->max_output_bytes >= 0;
+           launch->kill_grace_ms >= 0 && launch->max_output_bytes >= 0 && launch->memory_bytes >= 0;
 }
 
 bool start_decode(const struct frame *frame, const struct descriptors *along,
@@ -233,5 +236,6 @@ bool result_is_valid(const struct result *result)
            within(result->stop, STOP_NONE, STOP_UNKNOWN) &&
            within(result->failed_step, LAUNCH_OK, LAUNCH_EXEC) && result->launch_error >= 0 &&
            result->output_error >= 0 && result->cpu_ms >= 0 && result->peak_memory_kb >= 0 &&
-           result->output_bytes[STREAM_STDOUT] >= 0 && result->output_bytes[STREAM_STDERR] >= 0;
+           result->memory_kill >= MEMORY_SHORTAGE && result->output_bytes[STREAM_STDOUT] >= 0 &&
+           result->output_bytes[STREAM_STDERR] >= 0;
 }
