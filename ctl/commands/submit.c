@@ -3,66 +3,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/limits.h"
 #include "common/ranges.h"
 #include "ctl/cli/job_rows.h"
 #include "ctl/client/jobs.h"
 #include "ctl/commands/commands.h"
-#include "ctl/submit/batch.h"
 #include "ctl/submit/request.h"
+#include "ctl/submit/submission.h"
 #include "ctl/view/results.h"
 
 static const struct option_row options[] = {
-    {"each", "FILE", "a job for each line of FILE; - is standard input", option_path,
-     .field = "each"},
-    {"null", NULL, "items of --each end with NUL and are exact bytes", option_flag, .field = "null",
-     .letter = '0'},
-    {"batch", "FILE", "a job for each line of JSON in FILE", option_path, .field = "batch"},
-    {"max-fails", "N", "cancel the rest once N of these jobs have failed", option_number, FOR_CALL,
-     "max_fails", .minimum = 1, .maximum = INT32_MAX},
     {"wait", NULL, "then wait as 'execctl wait' does", option_flag, .field = "wait"},
     {0},
 };
-
-static void check_form(const struct invocation *invocation, bool each, bool batch)
-{
-    if (each && batch)
-        invocation_fail(invocation, "give --each or --batch, not both");
-    if (!each && invocation_flag(invocation, "null"))
-        invocation_fail(invocation, "-0 goes with --each");
-    if (batch && invocation->operands.count > 0)
-        invocation_fail(invocation, "--batch takes its commands from the file alone");
-    if (!batch && invocation->operands.count == 0)
-        invocation_fail(invocation, "give a command to run");
-}
-
-static void read_items(struct list_file *list, struct upload *upload)
-{
-    size_t size;
-
-    for (const char *item; (item = list_file_next(list, &size));) {
-        if (list->count > LIMIT_SUBMISSION_ITEMS)
-            list_file_fail(list, list->count - 1, "a list holds at most %d items",
-                           LIMIT_SUBMISSION_ITEMS);
-        upload_add_item(upload, item, size);
-    }
-}
-
-/* NULL if the file has no entries. */
-static json_t *submit_file(struct invocation *invocation, json_t *request, bool batch)
-{
-    const char *path = field_text(invocation->given[FOR_EXECCTL], batch ? "batch" : "each");
-    AUTO_LIST_FILE struct list_file list =
-        list_file_open(path, invocation_flag(invocation, "null") ? '\0' : '\n');
-    AUTO_UPLOAD struct upload upload = {
-        .request = request, .field = batch ? "jobs" : "items", .list = &list};
-
-    (batch ? batch_read : read_items)(&list, &upload);
-    if (list.count > 0)
-        return upload_send(&upload, &invocation->client);
-    message("%s is empty, so nothing was submitted", list.name);
-    return NULL;
-}
 
 static int report(struct invocation *invocation, const json_t *answer)
 {
@@ -88,14 +40,7 @@ static int report(struct invocation *invocation, const json_t *answer)
 
 static int run(struct invocation *invocation)
 {
-    bool each = field_given(invocation->given[FOR_EXECCTL], "each");
-    bool batch = field_given(invocation->given[FOR_EXECCTL], "batch");
-
-    check_form(invocation, each, batch);
-    json_t *request = request_build(invocation);
-    json_auto_t *answer =
-        each || batch ? submit_file(invocation, request, batch)
-                      : upload_send(&(struct upload){.request = request}, &invocation->client);
+    json_auto_t *answer = submission_send(invocation, NULL);
 
     return answer ? report(invocation, answer) : EXIT_SUCCESS;
 }
@@ -113,7 +58,7 @@ const struct command submit_command = {
                "all.",
     .example = "find . -name '*.log' -print0 | execctl submit --each - -0 --wait gzip {}",
     .derive_options = job_rows_all,
-    .options = {request_options, options, json_options},
+    .options = {request_options, submission_options, options, json_options},
     .most_operands = ANY_NUMBER,
     .operands = CANDIDATES_PROGRAMS,
     .options_first = true,
