@@ -19,7 +19,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIBRARY := $(BUILD)/libexecgroup.a
 COMMON := $(BUILD)/obj/common.a
 DAEMON := $(BUILD)/obj/daemon.a
-DAEMON_LIBS := -levent_core -lsqlite3 -ljansson -lsystemd -pthread
+DAEMON_LIBS := -levent_core -lsqlite3 -ljansson -lsystemd -lm -pthread
 PROGRAMS := $(addprefix $(BUILD)/,execgroupd execgroup-runner execctl execctl-top)
 
 # Debian packages that `make deps` installs. Each included file adds those of its own targets.

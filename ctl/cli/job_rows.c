@@ -2,9 +2,26 @@
 
 #include "common/clock.h"
 #include "common/job_options.h"
+#include "common/resources.h"
 #include "ctl/client/field.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/message.h"
+
+static bool read_amount(const struct option_row *row, const char *text, json_t *job,
+                        struct problem *problem)
+{
+    return resources_set(&(struct resources){0}, row->field, text, problem) &&
+           json_object_set_new(job, row->field, json_string(text)) == 0;
+}
+
+bool job_rows_read_use(const struct option_row *row, const char *text, json_t *job,
+                       struct problem *problem)
+{
+    if (!resources_set(&(struct resources){0}, row->field, text, problem))
+        return false;
+    field_append(job, row->field, json_string(text));
+    return *text || problem_set(problem, PROBLEM_INVALID, "the value is empty; NAME=0 books none");
+}
 
 static const struct {
     option_reader *read;
@@ -19,6 +36,8 @@ static const struct {
     [OPTION_PATH] = {.read = option_folder},
     [OPTION_IDS] = {.read = option_ids, .candidates = CANDIDATES_JOBS},
     [OPTION_VARIABLES] = {.read = option_variable},
+    [OPTION_AMOUNT] = {.read = read_amount},
+    [OPTION_AMOUNTS] = {.read = job_rows_read_use},
 };
 
 static struct option_row row_of(const struct job_option *option, bool for_edit)
@@ -45,7 +64,7 @@ static const struct option_row *fill_once(struct option_row *rows, bool only_edi
     if (rows->name)
         return rows;
     for (const struct job_option *option = job_option_table; option->field; option++)
-        if (option->name && (option->editable || !only_editable))
+        if (option->name && (only_editable ? option->editable : !option->is_for_edits))
             *next++ = row_of(option, only_editable);
     return rows;
 }

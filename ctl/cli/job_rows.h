@@ -8,3 +8,5 @@ const struct option_row *job_rows_editable(void);
 
 /* For the options that these rows have read: a time in the past may be a wrong year. */
 void job_rows_warn_of_past(const json_t *job);
+/* The reader of --use, which may be repeated. */
+option_reader job_rows_read_use;

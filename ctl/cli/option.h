@@ -7,7 +7,7 @@
 #include "common/problem.h"
 
 enum {
-    OPTION_ROWS_MAX = 48 /* of one command */
+    OPTION_ROWS_MAX = 80 /* of one command */
 };
 
 /* The object that an option's field belongs to. */

@@ -50,6 +50,22 @@ static void as_failure(const json_t *value, struct bytes *output)
     as_text(value, output);
 }
 
+static void as_size(const json_t *value, struct bytes *output)
+{
+    bytes_add_text(output, describe_size(json_integer_value(value)).text);
+}
+
+static void as_fraction(const json_t *value, struct bytes *output)
+{
+    bytes_format(output, "%g", json_number_value(value));
+}
+
+static void as_words(const json_t *value, struct bytes *output)
+{
+    for (size_t i = 0; i < json_array_size(value); i++)
+        bytes_format(output, "%s%s", i ? " " : "", json_string_value(json_array_get(value, i)));
+}
+
 static void as_flag(const json_t *value, struct bytes *output)
 {
     bytes_add_text(output, json_is_true(value) ? "yes" : "");
@@ -78,6 +94,11 @@ static const struct fact {
     {"Key", "key", as_text, ""},
     {"Priority", "priority", as_number, "0"},
     {"Slots", "slots", as_number, "1"},
+    {"Cores", "cores", as_number, ""},
+    {"Memory", "memory", as_size, ""},
+    {"GPUs", "gpus", as_fraction, ""},
+    {"Devices", "devices", as_text, ""},
+    {"Uses", "use", as_words, ""},
     {"Held", "held", as_flag, ""},
     {"After", "after", as_text, ""},
     {"After any", "after_any", as_text, ""},

@@ -148,7 +148,8 @@ static void add_variables(const struct batch *batch, const struct option_row *ro
 static void add_option(const struct batch *batch, const struct option_row *row, json_t *value,
                        json_t *job)
 {
-    bool repeats = row->read == option_ids || row->read == option_variable;
+    bool repeats =
+        row->read == option_ids || row->read == option_variable || row->read == job_rows_read_use;
 
     if (json_is_array(value) && repeats) {
         ELEMENTS_FOREACH(element, value)

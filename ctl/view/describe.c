@@ -54,14 +54,11 @@ struct phrase describe_time(int64_t at_ms)
 
 struct phrase describe_size(int64_t bytes)
 {
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    AUTO_BYTES struct bytes text = {0};
     struct phrase phrase;
-    double size = (double)bytes;
-    size_t unit = 0;
 
-    for (; size >= 1024 && unit + 1 < LENGTH(units); unit++)
-        size /= 1024;
-    snprintf(phrase.text, sizeof(phrase.text), "%.*f %s", unit > 0, size, units[unit]);
+    text_add_size(&text, bytes);
+    snprintf(phrase.text, sizeof(phrase.text), "%s", text.data);
     return phrase;
 }
 

@@ -92,6 +92,8 @@ static void read_edits(const struct call *call, json_t *set, struct amendment *a
     AUTO_OPTIONS struct options options;
 
     options_read(&options, amendment->options.data);
+    if (options.first == 1 && !identity_is_admin(call->caller))
+        problem_set(problem, PROBLEM_FORBIDDEN, "only an administrator may put jobs first");
     outline_add_outside(&amendment->outline, &options, 0);
     amendment->outline.terminal = identity_terminal(call->caller);
     job_options_note_closed(call, group, &amendment->closed_groups);

@@ -5,6 +5,7 @@
 #include "api/names.h"
 #include "common/limits.h"
 #include "common/resource_limits.h"
+#include "common/resources.h"
 #include "common/wire.h"
 
 static void add_entry(struct bytes *list, const struct job_option *row, const char *value)
@@ -118,6 +119,33 @@ static bool encode_list(const struct job_option *row, const json_t *value, struc
     return true;
 }
 
+/* Appends a number or a string as a user would write it. */
+static bool add_amount(const json_t *value, struct bytes *text)
+{
+    if (json_is_number(value))
+        bytes_format(text, "%.15g", json_number_value(value));
+    else if (json_is_string(value))
+        bytes_format(text, "%s%s", text->size ? " " : "", json_string_value(value));
+    return json_is_number(value) || json_is_string(value);
+}
+
+static bool encode_amounts(const struct job_option *row, const json_t *value, struct bytes *list,
+                           struct problem *problem)
+{
+    AUTO_BYTES struct bytes text = {0};
+    bool is_list = row->type == OPTION_AMOUNTS;
+    bool is_valid = is_list ? json_is_array(value) : add_amount(value, &text);
+
+    for (size_t i = 0; is_valid && i < json_array_size(value); i++)
+        is_valid =
+            json_is_string(json_array_get(value, i)) && add_amount(json_array_get(value, i), &text);
+    if (!is_valid || text.size > LIMIT_TEXT_BYTES)
+        return problem_set(problem, PROBLEM_INVALID, "%s must be %s", row->field,
+                           is_list ? "a short list of strings" : "a number or a short string");
+    add_entry(list, row, bytes_text(&text));
+    return resources_set(&(struct resources){0}, row->field, bytes_text(&text), problem);
+}
+
 typedef bool encoder(const struct job_option *row, const json_t *value, struct bytes *list,
                      struct problem *problem);
 
@@ -127,13 +155,16 @@ static encoder *const encoders[OPTION_TYPE_COUNT] = {
     [OPTION_TEXT] = encode_text,           [OPTION_GROUP] = encode_text,
     [OPTION_PATH] = encode_path,           [OPTION_IDS] = encode_text,
     [OPTION_POSITIONS] = encode_positions, [OPTION_WORDS] = encode_list,
-    [OPTION_VARIABLES] = encode_list,
+    [OPTION_VARIABLES] = encode_list,      [OPTION_AMOUNT] = encode_amounts,
+    [OPTION_AMOUNTS] = encode_amounts,
 };
 
 static bool check_use(const struct job_option *row, enum options_use use, struct problem *problem)
 {
     if (use == OPTIONS_TO_EDIT && !row->editable)
         return problem_set(problem, PROBLEM_INVALID, "a job's %s cannot be edited", row->field);
+    if (use != OPTIONS_TO_EDIT && row->is_for_edits)
+        return problem_set(problem, PROBLEM_INVALID, "%s is for an edit", row->field);
     if (use == OPTIONS_SHARED && row->type == OPTION_POSITIONS)
         return problem_set(problem, PROBLEM_INVALID, "%s is for the entries of `jobs`", row->field);
     if (use == OPTIONS_OF_ONE_JOB && row->is_for_context)

@@ -69,6 +69,33 @@ static void add_reason(json_t *object, const struct server *server, const struct
     render_set(object, "reason", message_text(bytes_text(&text)));
     if (job->due_at_ms && job->phase != PHASE_HELD && phase_in(job->phase, PHASES_QUEUED))
         render_set(object, "due_at_ms", json_integer(job->due_at_ms));
+    if (view->starts_by_ms)
+        render_set(object, "starts_by_ms", json_integer(view->starts_by_ms));
+}
+
+void render_resources(json_t *object, const struct bytes *text, const struct bytes *devices)
+{
+    if (text->size == 0)
+        return;
+    const struct resources resources = resources_decode(text->data);
+    int64_t parts = resources.gpu_parts;
+    json_t *use = resources.count ? json_array() : NULL;
+
+    if (resources.cores)
+        render_set(object, "cores", json_integer(resources.cores));
+    if (resources.memory)
+        render_set(object, "memory", json_integer(resources.memory));
+    if (parts)
+        render_set(object, "gpus",
+                   parts % GPU_PARTS ? json_real((double)parts / GPU_PARTS)
+                                     : json_integer(parts / GPU_PARTS));
+    for (int i = 0; i < resources.count; i++)
+        json_array_append_new(
+            use, json_sprintf("%s=%" PRId64, resources.named[i].name, resources.named[i].amount));
+    if (use)
+        render_set(object, "use", use);
+    if (devices && devices->size > 0)
+        render_set(object, "devices", optional_text(devices));
 }
 
 static void add_outcome_of(json_t *object, const struct attempt_record *attempt)
@@ -100,6 +127,7 @@ json_t *render_job(struct server *server, const struct job_view *view)
     render_set(object, "key", optional_text(&job->key));
     render_set(object, "priority", json_integer(job->priority));
     render_set(object, "slots", json_integer(job->slots));
+    render_resources(object, &job->resources, job->phase >= PHASE_RUNNING ? &job->devices : NULL);
     render_set(object, "held", json_boolean(job->phase == PHASE_HELD));
     render_set(object, "submitted_at_ms", json_integer(job->submitted_at_ms));
     render_set(object, "started_at_ms", render_optional(started_at_ms, started_at_ms));

@@ -17,3 +17,5 @@ json_t *render_holders(const struct lingering_processes *holders);
 json_t *render_output_loss(const struct result *result);
 json_t *render_counts(const int64_t counts[JOB_STATE_COUNT]);
 json_t *render_outcome(struct outcome outcome);
+/* Adds the fields for what a job asks for, and for its GPUs unless `devices` is NULL. */
+void render_resources(json_t *object, const struct bytes *text, const struct bytes *devices);

@@ -10,6 +10,7 @@
 #include "common/limits.h"
 #include "common/template.h"
 #include "common/wire.h"
+#include "model/lack.h"
 
 #define DEFAULT_UMASK 022
 
@@ -121,7 +122,12 @@ static bool outline_jobs(struct staging *staging, const struct options *options,
     if (submission->outline.jobs + count > limit)
         return problem_set(problem, PROBLEM_INVALID,
                            "a submission of this kind takes at most %d jobs", limit);
-    return outline_add(&submission->outline, options, group->id, count, problem);
+    AUTO_BYTES struct bytes resources = {0};
+
+    options_resolve_resources(options, &group->settings, &resources);
+    return lack_check_possible(status_ledger(staging->scheduler), group->id, bytes_text(&resources),
+                               problem) &&
+           outline_add(&submission->outline, options, group->id, count, problem);
 }
 
 static bool check_items(const struct staging *staging, struct problem *problem)

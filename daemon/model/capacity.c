@@ -1,121 +1,103 @@
 #include "model/capacity.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "common/clock.h"
 
-enum scope {
-    OF_CHILD,
-    OF_GROUP,
-    OF_DAEMON,
-};
-
-static void describe_child(const struct needs *needs, const struct ledger_row *row,
-                           struct bytes *text)
+static int64_t default_limit(enum capacity_kind kind)
 {
-    (void)row;
-    bytes_format(text, "waiting for child %" PRId32, needs->child);
+    return kind == CAPACITY_CHILD ? 1 : kind >= CAPACITY_GPU ? 0 : NEVER;
 }
 
-static void describe_children(const struct needs *needs, const struct ledger_row *row,
-                              struct bytes *text)
+static int64_t owner_of(enum capacity_kind kind, int64_t group)
 {
-    int64_t wanted = needs->amounts[CAPACITY_CHILDREN];
-
-    if (wanted == 1)
-        bytes_add_text(text, "waiting for a free child");
-    else
-        bytes_format(text, "waiting for %" PRId64 " free children (%" PRId64 " now)", wanted,
-                     MAX(row->limit - row->used, 0));
+    return CAPACITY_BIT(kind) & CAPACITY_SHARED ? 0 : group;
 }
 
-static void describe_running(const struct needs *needs, const struct ledger_row *row,
-                             struct bytes *text)
+static struct ledger_row unused_row(int64_t group, struct capacity_need need)
 {
-    (void)needs;
-    bytes_format(text, "waiting, as the daemon is at max_running (%" PRId64 ")", row->limit);
+    return (struct ledger_row){owner_of(need.kind, group), need.kind, need.key,
+                               .limit = default_limit(need.kind)};
 }
 
-static void describe_cause(const struct needs *needs, const struct ledger_row *row,
-                           struct bytes *text)
+static int64_t compare(const struct ledger_row *row, int64_t group, struct capacity_need need)
 {
-    (void)needs;
-    bytes_format(text, "waiting, as %s", row->cause);
+    return row->group != group      ? row->group - group
+           : row->kind != need.kind ? (int64_t)row->kind - need.kind
+                                    : (int64_t)row->key - need.key;
 }
 
-static const struct kind {
-    enum scope scope;
-    int64_t default_limit;
-    void (*describe_lack)(const struct needs *, const struct ledger_row *, struct bytes *);
-} kinds[CAPACITY_KINDS] = {
-    [CAPACITY_CHILD] = {OF_CHILD, 1, describe_child},
-    [CAPACITY_CHILDREN] = {OF_GROUP, NEVER, describe_children},
-    [CAPACITY_RUNNING] = {OF_DAEMON, NEVER, describe_running},
-    [CAPACITY_PROCESSES] = {OF_DAEMON, NEVER, describe_cause},
-};
-
-static struct ledger_row unused_row(enum capacity_kind kind, int64_t group, int32_t child)
-{
-    enum scope scope = kinds[kind].scope;
-
-    return (struct ledger_row){scope == OF_DAEMON ? 0 : group, kind, scope == OF_CHILD ? child : 0,
-                               .limit = kinds[kind].default_limit};
-}
-
-static int64_t compare(const struct ledger_row *one, const struct ledger_row *other)
-{
-    return one->group != other->group ? one->group - other->group
-           : one->kind != other->kind ? (int64_t)one->kind - other->kind
-                                      : one->child - other->child;
-}
-
-/* Gives the row's place, or where it belongs. */
-static bool find(const struct ledger *ledger, const struct ledger_row *key, size_t *place)
+/* NULL if there is no such row; `place` is then where it belongs. */
+static struct ledger_row *find(const struct ledger *ledger, int64_t group,
+                               struct capacity_need need, size_t *place)
 {
     size_t high = ledger->rows.count;
 
+    group = owner_of(need.kind, group);
     for (*place = 0; *place < high;) {
         size_t middle = (*place + high) / 2;
+        int64_t order = compare(&ledger->rows.items[middle], group, need);
 
-        if (compare(&ledger->rows.items[middle], key) < 0)
+        if (order == 0)
+            return &ledger->rows.items[middle];
+        if (order < 0)
             *place = middle + 1;
         else
             high = middle;
     }
-    return *place < ledger->rows.count && compare(&ledger->rows.items[*place], key) == 0;
+    return NULL;
 }
 
-static struct ledger_row *find_or_add(struct ledger *ledger, struct ledger_row key)
+static struct ledger_row *find_or_add(struct ledger *ledger, int64_t group,
+                                      struct capacity_need need)
 {
     size_t place;
+    struct ledger_row *row = find(ledger, group, need, &place);
 
-    if (!find(ledger, &key, &place)) {
-        struct ledger_row *row = ARRAY_ADD(ledger->rows);
-
-        for (; row > ledger->rows.items + place; row--)
-            *row = row[-1];
-        *row = key;
-    }
-    return &ledger->rows.items[place];
+    if (row)
+        return row;
+    for (row = ARRAY_ADD(ledger->rows); row > ledger->rows.items + place; row--)
+        *row = row[-1];
+    *row = unused_row(group, need);
+    return row;
 }
 
 struct ledger_row *ledger_set_limit(struct ledger *ledger, enum capacity_kind kind, int64_t group,
                                     int64_t limit)
 {
-    struct ledger_row *row = find_or_add(ledger, unused_row(kind, group, 0));
+    struct ledger_row *row = find_or_add(ledger, group, (struct capacity_need){.kind = kind});
 
     row->limit = limit;
     return row;
 }
 
+struct ledger_row *ledger_set_named_limit(struct ledger *ledger, enum capacity_kind kind,
+                                          const char *name, int64_t limit)
+{
+    struct ledger_row *row =
+        find_or_add(ledger, 0, (struct capacity_need){kind, needs_key(name), 0});
+
+    snprintf(row->name, sizeof(row->name), "%s", name);
+    row->limit = limit;
+    return row;
+}
+
+void ledger_clear_limits(struct ledger *ledger, enum capacity_kind kind)
+{
+    ARRAY_FOREACH(row, ledger->rows) {
+        row->limit = row->kind == kind ? 0 : row->limit;
+        row->cause = row->kind == kind ? NULL : row->cause;
+    }
+}
+
 void ledger_book(struct ledger *ledger, const struct needs *needs, int64_t times)
 {
-    for (enum capacity_kind kind = 0; kind < CAPACITY_KINDS; kind++)
-        if (times && needs->amounts[kind])
-            find_or_add(ledger, unused_row(kind, needs->group, needs->child))->used +=
-                times * needs->amounts[kind];
+    NEEDS_FOREACH(need, needs)
+    if (times)
+        find_or_add(ledger, needs->group, need)->used += times * need.amount;
 }
 
 void ledger_forget_group(struct ledger *ledger, int64_t group)
@@ -131,8 +113,18 @@ void ledger_forget_group(struct ledger *ledger, int64_t group)
 void ledger_copy(struct ledger *copy, const struct ledger *ledger)
 {
     copy->rows.count = 0;
+    copy->gpus_are_unknown = ledger->gpus_are_unknown;
     ARRAY_FOREACH(row, ledger->rows)
         *ARRAY_ADD(copy->rows) = *row;
+}
+
+void ledger_copy_idle(struct ledger *copy, const struct ledger *ledger)
+{
+    ledger_copy(copy, ledger);
+    ARRAY_FOREACH(row, copy->rows) {
+        row->used = 0;
+        row->limit = !row->cause ? row->limit : row->kind == CAPACITY_GPU ? GPU_PARTS : NEVER;
+    }
 }
 
 void ledger_free(struct ledger *ledger)
@@ -141,80 +133,159 @@ void ledger_free(struct ledger *ledger)
     *ledger = (struct ledger){0};
 }
 
-struct ledger_row ledger_row(const struct ledger *ledger, enum capacity_kind kind,
-                             const struct needs *needs)
+struct ledger_row ledger_row(const struct ledger *ledger, int64_t group, struct capacity_need need)
 {
-    struct ledger_row key = unused_row(kind, needs->group, needs->child);
-    size_t place;
+    const struct ledger_row *row = find(ledger, group, need, &(size_t){0});
 
-    return find(ledger, &key, &place) ? ledger->rows.items[place] : key;
+    return row ? *row : unused_row(group, need);
 }
 
 int64_t ledger_used(const struct ledger *ledger, enum capacity_kind kind)
 {
-    return ledger_row(ledger, kind, &(struct needs){0}).used;
+    return ledger_row(ledger, 0, (struct capacity_need){.kind = kind}).used;
 }
 
-/* The first kind that would be exceeded if they were booked so many times more. */
-static enum capacity_kind first_exceeded(const struct ledger *ledger, const struct needs *needs,
-                                         int64_t times)
-{
-    for (enum capacity_kind kind = 0; kind < CAPACITY_KINDS; kind++) {
-        if (!needs->amounts[kind])
-            continue;
-        struct ledger_row row = ledger_row(ledger, kind, needs);
+/* The shared rows come first. */
+#define GPUS_FOREACH(row, ledger)                                                                  \
+    for (struct ledger_row * (row) = (ledger)->rows.items;                                         \
+         (row) && (row) < (ledger)->rows.items + (ledger)->rows.count && (row)->group == 0;        \
+         (row)++)                                                                                  \
+        if ((row)->kind == CAPACITY_GPU)
 
-        if (row.used + times * needs->amounts[kind] > row.limit)
-            return kind;
+int64_t ledger_gpu_count(const struct ledger *ledger)
+{
+    int64_t count = 0;
+
+    GPUS_FOREACH(row, ledger)
+    count += row->limit > 0 || row->cause;
+    return count;
+}
+
+/* What is left of it; below 0 if its limit has been lowered past what is booked. */
+static int64_t free_of(const struct ledger *ledger, int64_t group, struct capacity_need need)
+{
+    const struct ledger_row *row = find(ledger, group, need, &(size_t){0});
+
+    return row ? row->limit - MAX(row->used, 0) : default_limit(need.kind);
+}
+
+static const struct ledger_row *best_device(const struct ledger *ledger, const struct needs *needs,
+                                            int64_t parts)
+{
+    const struct ledger_row *best = NULL;
+
+    GPUS_FOREACH(row, ledger)
+    if (row->limit - row->used >= parts &&
+        !needs_amount(needs, (struct capacity_need){CAPACITY_GPU, row->key, 0}) &&
+        (!best || row->used > best->used ||
+         (row->used == best->used && strverscmp(row->name, best->name) < 0)))
+        best = row;
+    return best;
+}
+
+bool ledger_place(const struct ledger *ledger, struct needs *needs)
+{
+    int64_t parts = MIN(needs->gpu_parts, GPU_PARTS);
+
+    for (int64_t left = needs->has_devices ? 0 : needs->gpu_parts; left > 0; left -= parts) {
+        const struct ledger_row *device = best_device(ledger, needs, parts);
+
+        if (!device)
+            return false;
+        needs_set(needs, (struct capacity_need){CAPACITY_GPU, device->key, parts});
     }
-    return CAPACITY_KINDS;
+    needs->has_devices = true;
+    return true;
 }
 
-enum capacity_kind ledger_lack(const struct ledger *ledger, const struct needs *needs)
+uint32_t ledger_lacks(const struct ledger *ledger, const struct needs *needs)
 {
-    return first_exceeded(ledger, needs, 1);
+    uint32_t lacks = 0;
+
+    NEEDS_FOREACH(need, needs)
+    lacks |= free_of(ledger, needs->group, need) < need.amount ? CAPACITY_BIT(need.kind) : 0;
+    if (needs->gpu_parts && !needs->has_devices) {
+        struct needs placed = *needs;
+
+        lacks |= ledger_place(ledger, &placed) ? 0 : CAPACITY_BIT(CAPACITY_GPU);
+    }
+    return lacks;
 }
 
 bool ledger_is_exceeded(const struct ledger *ledger, const struct needs *needs)
 {
-    return first_exceeded(ledger, needs, 0) != CAPACITY_KINDS;
+    NEEDS_FOREACH(need, needs)
+    if (free_of(ledger, needs->group, need) < 0)
+        return true;
+    return false;
 }
 
-/* A job that a resize or a new chooser has left too big takes what there is. */
+struct needs ledger_lacking(const struct ledger *ledger, const struct needs *needs)
+{
+    struct needs lacking = {needs->group, .child = needs->child};
+
+    NEEDS_FOREACH(need, needs)
+    if (free_of(ledger, needs->group, need) < need.amount)
+        needs_set(&lacking, need);
+    if (ledger_lacks(ledger, needs) & CAPACITY_BIT(CAPACITY_GPU))
+        lacking.gpu_parts = needs->gpu_parts;
+    return lacking;
+}
+
+bool ledger_could_fit(const struct ledger *ledger, const struct needs *needs, bool ever)
+{
+    int64_t gpu_parts = 0;
+
+    NEEDS_FOREACH(need, needs)
+    if (need.kind >= CAPACITY_CORES && ledger_row(ledger, 0, need).limit < need.amount)
+        return false;
+    GPUS_FOREACH(row, ledger)
+    gpu_parts += ever && row->cause ? GPU_PARTS : row->limit;
+    return needs->gpu_parts <= gpu_parts || (ever && ledger->gpus_are_unknown);
+}
+
+static double part_of(const struct ledger *ledger, enum capacity_kind kind, int64_t amount)
+{
+    return (double)amount /
+           (double)MAX(ledger_row(ledger, 0, (struct capacity_need){.kind = kind}).limit, 1);
+}
+
+double ledger_share(const struct ledger *ledger, const struct needs *needs)
+{
+    const int64_t *amounts = needs->amounts;
+    double cores =
+        part_of(ledger, CAPACITY_CORES, MAX(amounts[CAPACITY_CORES], amounts[CAPACITY_CHILDREN]));
+    double memory = part_of(ledger, CAPACITY_MEMORY, amounts[CAPACITY_MEMORY]);
+    double gpus = needs->gpu_parts ? (double)needs->gpu_parts / GPU_PARTS /
+                                         (double)MAX(ledger_gpu_count(ledger), 1)
+                                   : 0;
+
+    return MIN(MAX(cores, MAX(memory, gpus)), 1);
+}
+
+bool ledger_is_remote(const struct ledger *ledger, int64_t group)
+{
+    return ledger_row(ledger, group, (struct capacity_need){.kind = CAPACITY_CHILDREN}).is_remote;
+}
+
+/* A job that a resize or a new chooser has left too big takes the children that there are. */
 struct needs needs_of_job(const struct ledger *ledger, const struct job *job)
 {
     struct needs needs = {
-        job->group, job->queue, {[CAPACITY_RUNNING] = 1, [CAPACITY_PROCESSES] = 1}};
-    int64_t most = job->queue >= 0 ? 1 : ledger_row(ledger, CAPACITY_CHILDREN, &needs).limit;
+        job->group, job->queue,
+        .amounts = {[CAPACITY_RUNNING] = 1, [CAPACITY_PROCESSES] = 1, [CAPACITY_STARTS] = 1}};
+    int64_t most =
+        job->queue >= 0 || job->slots == 1
+            ? 1
+            : ledger_row(ledger, job->group, (struct capacity_need){.kind = CAPACITY_CHILDREN})
+                  .limit;
 
     needs.amounts[CAPACITY_CHILD] = job->queue >= 0;
     needs.amounts[CAPACITY_CHILDREN] = MAX(MIN(job->slots, most), 1);
+    if (job->resources.size > 0 && !ledger_is_remote(ledger, job->group)) {
+        const struct resources resources = resources_decode(job->resources.data);
+
+        needs_add_resources(&needs, &resources);
+    }
     return needs;
-}
-
-struct needs needs_of_hook(int64_t group)
-{
-    return needs_of_child(group, QUEUE_HOOKS);
-}
-
-struct needs needs_of_child(int64_t group, int32_t child)
-{
-    return (struct needs){group, child, {[CAPACITY_CHILD] = 1, [CAPACITY_CHILDREN] = child >= 0}};
-}
-
-struct needs needs_besides_children(struct needs needs)
-{
-    needs.amounts[CAPACITY_CHILD] = needs.amounts[CAPACITY_CHILDREN] = 0;
-    return needs;
-}
-
-bool capacity_is_shared(enum capacity_kind kind)
-{
-    return kinds[kind].scope == OF_DAEMON;
-}
-
-void capacity_describe_lack(enum capacity_kind kind, const struct needs *needs,
-                            const struct ledger_row *row, struct bytes *text)
-{
-    kinds[kind].describe_lack(needs, row, text);
 }

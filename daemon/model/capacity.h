@@ -3,63 +3,61 @@
 
 #include "common/memory.h"
 #include "model/job.h"
-
-/* In the order in which a lack is reported. Each has a row in `kinds`, in capacity.c. */
-enum capacity_kind {
-    CAPACITY_CHILD,     /* one child, for the jobs in its own run queue */
-    CAPACITY_CHILDREN,  /* of a group */
-    CAPACITY_RUNNING,   /* max_running */
-    CAPACITY_PROCESSES, /* the jobs that the daemon's own limits have room for */
-    CAPACITY_KINDS,
-};
-
-/* What a job or a hook takes while it runs. */
-struct needs {
-    int64_t group;
-    int32_t child; /* negative for any, but for QUEUE_HOOKS */
-    int64_t amounts[CAPACITY_KINDS];
-};
+#include "model/needs.h"
 
 struct ledger_row {
     int64_t group; /* 0 for a kind that all groups share */
     enum capacity_kind kind;
-    int32_t child;
+    int32_t key; /* as in a need */
     int64_t limit, used;
-    const char *cause; /* of the limit, for a kind whose lack needs explaining; lasts for ever */
+    /* Why the limit is so low; a text that lasts for ever, or NULL. A GPU that has one is there,
+     * though its limit is 0. */
+    const char *cause;
+    bool is_remote;                     /* of a group's children: their jobs run elsewhere */
+    char name[RESOURCE_NAME_BYTES + 1]; /* of a GPU or a named resource */
 };
 
 /* Zeroed is empty, and has each kind's default limit. */
 struct ledger {
     ARRAY(struct ledger_row) rows; /* sorted */
+    bool gpus_are_unknown;         /* the driver has yet to say which there are */
 };
 
-/* `group` is ignored for a kind that all groups share. */
+/* `group` is ignored for a kind that all groups share. The row is valid until the next change. */
 struct ledger_row *ledger_set_limit(struct ledger *ledger, enum capacity_kind kind, int64_t group,
                                     int64_t limit);
-/* With `times` -1 it gives them back. */
+struct ledger_row *ledger_set_named_limit(struct ledger *ledger, enum capacity_kind kind,
+                                          const char *name, int64_t limit);
+/* Leaves none of a kind that has names. What is booked stays so. */
+void ledger_clear_limits(struct ledger *ledger, enum capacity_kind kind);
+/* With `times` -1 it gives them back. GPUs must be placed. */
 void ledger_book(struct ledger *ledger, const struct needs *needs, int64_t times);
 void ledger_forget_group(struct ledger *ledger, int64_t group);
 /* Replaces `copy`. */
 void ledger_copy(struct ledger *copy, const struct ledger *ledger);
+/* The same with nothing booked, and without the limits that have a passing cause. */
+void ledger_copy_idle(struct ledger *copy, const struct ledger *ledger);
 void ledger_free(struct ledger *ledger);
 
-/* The row that these needs draw on for one kind. */
-struct ledger_row ledger_row(const struct ledger *ledger, enum capacity_kind kind,
-                             const struct needs *needs);
+struct ledger_row ledger_row(const struct ledger *ledger, int64_t group, struct capacity_need need);
 /* Of a kind that all groups share. */
 int64_t ledger_used(const struct ledger *ledger, enum capacity_kind kind);
-/* The first kind of which too little is left, or CAPACITY_KINDS. */
-enum capacity_kind ledger_lack(const struct ledger *ledger, const struct needs *needs);
+int64_t ledger_gpu_count(const struct ledger *ledger);
+
+/* The CAPACITY_BIT of each kind of which too little is left. */
+uint32_t ledger_lacks(const struct ledger *ledger, const struct needs *needs);
 /* Whether more is taken than there is, as after a limit was lowered, of anything that they need. */
 bool ledger_is_exceeded(const struct ledger *ledger, const struct needs *needs);
+/* Picks the devices for its GPUs: for a share, the fullest that has room. False if too few have. */
+bool ledger_place(const struct ledger *ledger, struct needs *needs);
+/* The part of the needs of which too little is left. */
+struct needs ledger_lacking(const struct ledger *ledger, const struct needs *needs);
+/* Whether the resources would fit if no job ran and, with `ever`, no GPU were passed over. */
+bool ledger_could_fit(const struct ledger *ledger, const struct needs *needs, bool ever);
+/* The largest part of the machine's cores, memory or GPUs that they hold. A child counts as a core.
+ */
+double ledger_share(const struct ledger *ledger, const struct needs *needs);
 
+bool ledger_is_remote(const struct ledger *ledger, int64_t group);
+/* The job of a remote group books no resources. */
 struct needs needs_of_job(const struct ledger *ledger, const struct job *job);
-struct needs needs_of_hook(int64_t group);
-/* What one child takes while it is busy, and the rest, which goes with the job. */
-struct needs needs_of_child(int64_t group, int32_t child);
-struct needs needs_besides_children(struct needs needs);
-
-bool capacity_is_shared(enum capacity_kind kind);
-/* Appends "waiting for ...". */
-void capacity_describe_lack(enum capacity_kind kind, const struct needs *needs,
-                            const struct ledger_row *row, struct bytes *text);

@@ -1,5 +1,7 @@
 #include "model/job.h"
 
+#include "common/hash.h"
+
 #define RETRY_DELAY_CAP_MS (INT64_C(3600) * 1000)
 
 _Static_assert(PHASE_COUNT - PHASE_RUNNING == JOB_STATE_COUNT - JOB_RUNNING,
@@ -9,6 +11,20 @@ void job_free(struct job *job)
 {
     bytes_free(&job->key);
     bytes_free(&job->label);
+    bytes_free(&job->resources);
+    bytes_free(&job->devices);
+}
+
+int32_t job_shape(const struct job *job)
+{
+    uint64_t hash = hash_bytes(job->resources.data, job->resources.size) +
+                    ((uint64_t)job->slots << 48) + (uint64_t)job->limits.timeout_ms;
+
+    if (job->flags & JOB_FIRST)
+        return SHAPE_FIRST;
+    if (job->resources.size == 0 && job->slots == 1 && job->limits.timeout_ms == GROUP_DEFAULT)
+        return SHAPE_PLAIN;
+    return 1 + (int32_t)(hash % (JOB_SHAPES - 1));
 }
 
 void context_free(struct context *context)

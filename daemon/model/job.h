@@ -52,6 +52,7 @@ enum job_flag {
     JOB_ENDS_LEFTOVERS = 1 << 10, /* with neither of these two, its group decides */
     JOB_AWAITS_LEFTOVERS = 1 << 11,
     JOB_TAKES_INPUT = 1 << 12, /* its submitter's standard input */
+    JOB_FIRST = 1 << 13,       /* an administrator has put it before all others */
 };
 
 /* A run queue of a group: a child's own, by its index, or one of these. */
@@ -83,6 +84,8 @@ struct job {
     struct job_limits limits;
     int64_t context, batch;
     struct bytes key, label;
+    struct bytes resources; /* see resources_encode */
+    struct bytes devices;   /* the GPUs of its latest claim, with commas between them */
 };
 
 #define AUTO_JOB __attribute__((cleanup(job_free)))
@@ -98,6 +101,16 @@ enum job_state phase_state(enum phase phase);
 uint32_t phases_of_state(enum job_state state);
 enum phase phase_of_final_state(enum job_state state);
 int64_t phases_sum(const int64_t counts[PHASE_COUNT], uint32_t phases);
+
+/* Jobs that take the same for as long have one shape; now and then others share it. It is stored.
+ */
+enum {
+    SHAPE_FIRST = -1, /* any job with JOB_FIRST */
+    SHAPE_PLAIN,
+    JOB_SHAPES = 1 + 1021, /* the plain one, and a prime number of others */
+};
+
+int32_t job_shape(const struct job *job);
 
 /* The one table of moves. */
 bool phase_may_follow(enum phase from, enum phase to);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "common/resources.h"
+
 static void *field_of(const struct options *options, const struct job_option *row)
 {
     return (char *)options + row->offset;
@@ -36,6 +38,12 @@ const char *options_read(struct options *options, const char *list)
     return list + 1;
 }
 
+static bool is_inherited_text(const struct job_option *row)
+{
+    return row->type == OPTION_TEXT || row->type == OPTION_GROUP || row->type == OPTION_AMOUNT ||
+           row->type == OPTION_AMOUNTS;
+}
+
 void options_inherit(struct options *options, const struct options *shared)
 {
     bool has_time = options->delay_ms != OPTION_UNSET || options->start_at_ms != OPTION_UNSET;
@@ -48,7 +56,7 @@ void options_inherit(struct options *options, const struct options *shared)
             continue;
         if (job_option_is_number(row) && *(int64_t *)own == OPTION_UNSET)
             *(int64_t *)own = *(int64_t *)field_of(shared, row);
-        else if ((row->type == OPTION_TEXT || row->type == OPTION_GROUP) && !*(const char **)own)
+        else if (is_inherited_text(row) && !*(const char **)own)
             *(const char **)own = *(const char **)field_of(shared, row);
     }
     if (has_time) {
@@ -88,6 +96,33 @@ static void apply_time(const struct options *options, struct job *job, int64_t n
     job->flags |= is_delay ? JOB_DUE_IS_DELAY : 0;
 }
 
+/* The values were checked when they came in. */
+static void change_resources(struct bytes *text, int64_t cores, const char *memory,
+                             const char *gpus, const char *use)
+{
+    if (cores == OPTION_UNSET && !memory && !gpus && !use)
+        return;
+    struct resources resources = resources_decode(bytes_text(text));
+    struct problem unused;
+
+    resources.cores = given_or(cores, resources.cores);
+    if (memory)
+        resources_set(&resources, "memory", memory, &unused);
+    if (gpus)
+        resources_set(&resources, "gpus", gpus, &unused);
+    if (use)
+        resources_set(&resources, "use", use, &unused);
+    resources_encode(&resources, text);
+}
+
+void options_resolve_resources(const struct options *options, const struct group_settings *group,
+                               struct bytes *resources)
+{
+    change_resources(resources, group->cores ? group->cores : OPTION_UNSET, group->memory.data,
+                     group->gpus.data, group->use.data);
+    change_resources(resources, options->cores, options->memory, options->gpus, options->use);
+}
+
 void options_apply(const struct options *options, struct job *job, int64_t now_ms)
 {
     job->flags |= (options->shell == 1 ? JOB_SHELL : 0) | (options->hold == 1 ? JOB_HELD : 0) |
@@ -102,6 +137,9 @@ void options_apply(const struct options *options, struct job *job, int64_t now_m
         .retries = given_or(options->retries, job->limits.retries),
         .retry_delay_ms = given_or(options->retry_delay_ms, job->limits.retry_delay_ms),
     };
+    if (options->first != OPTION_UNSET)
+        job->flags = (job->flags & ~(uint32_t)JOB_FIRST) | (options->first ? JOB_FIRST : 0);
+    change_resources(&job->resources, options->cores, options->memory, options->gpus, options->use);
     replace_text(&job->key, options->key);
     replace_text(&job->label, options->label);
     apply_time(options, job, now_ms);

@@ -36,10 +36,11 @@ bool amendment_is_pending(const struct amendment *amendment, const struct job *j
 
 bool probe_calls_stuck(const struct probe *probe, const struct job *job)
 {
-    const struct needs needs = needs_of_job(&probe->ledger, job);
+    struct needs needs = needs_of_job(&probe->ledger, job);
 
-    return (phase_in(job->phase, PHASES_WAITING) &&
-            ledger_lack(&probe->ledger, &needs) != CAPACITY_KINDS) ||
+    needs.gpu_parts = probe->ledger.gpus_are_unknown ? 0 : needs.gpu_parts;
+
+    return (phase_in(job->phase, PHASES_WAITING) && ledger_lacks(&probe->ledger, &needs)) ||
            phase_in(job->phase, probe->stuck_phases) || ranges_contain(&probe->stuck_jobs, job->id);
 }
 

@@ -7,6 +7,8 @@ void claim_free(struct claim *claim)
     context_free(&claim->context);
     bytes_free(&claim->argv);
     bytes_free(&claim->env);
+    bytes_free(&claim->resources);
+    bytes_free(&claim->devices);
     ranges_free(&claim->partners);
     free(claim);
 }
@@ -43,7 +45,7 @@ void round_clear(struct round *round)
     ARRAY_FOREACH(report, round->reports)
         bytes_free(&report->partners);
     round->groups.count = round->reports.count = 0;
-    round->spent_runners.count = 0;
+    round->spent_runners.count = round->usage.count = 0;
     round->has_drain = false;
 }
 
@@ -52,9 +54,8 @@ void round_free(struct round *round)
     round_clear(round);
     free(round->groups.items);
     free(round->reports.items);
-    ledger_free(&round->plan.ledger);
-    free(round->plan.groups.items);
-    free(round->plan.queues.items);
+    free(round->usage.items);
+    plan_free(&round->plan);
     free(round->deleted_groups.items);
     free(round->spent_runners.items);
     free(round->changes.items);

@@ -24,7 +24,8 @@ struct claim {
     int64_t job, group;
     int32_t queue, priority;
     struct needs needs;
-    int32_t tries; /* with this one */
+    struct bytes resources, devices; /* as in its job */
+    int32_t tries;                   /* with this one */
     uint32_t flags;
     struct job_limits limits;
     int64_t submitted_at_ms;
@@ -73,6 +74,14 @@ struct group_counts {
     int64_t top_priority; /* of the jobs that became ready in this round, or INT64_MIN */
 };
 
+/* What a user's ended jobs have used, as in struct user_usage. */
+struct usage_record {
+    uint32_t uid;
+    double seconds;
+    int64_t at_ms; /* from when on that fades */
+    double unsaved_seconds;
+};
+
 struct job_address {
     int64_t group, job;
 };
@@ -88,6 +97,7 @@ struct round {
     bool has_drain;
     struct drain_record drain; /* the daemon's */
     ARRAY(struct report) reports;
+    ARRAY(struct usage_record) usage; /* that has changed */
     struct request_queue requests;
     struct plan plan;
     ARRAY(struct runner *) spent_runners; /* to forget once this round is stored */
@@ -107,8 +117,8 @@ struct round {
 
 /* What the store holds at start-up. */
 struct snapshot {
-    struct round round; /* groups, drain, counts and claims; a claim that is known to have started
-                           has started_at_ms */
+    struct round round; /* groups, drain, usage, counts and claims; a claim that is known to have
+                           started has started_at_ms */
     bool same_boot;
 };
 

@@ -142,7 +142,7 @@ static void describe_place(const struct job_view *view, struct bytes *text)
 {
     bytes_format(text, ", %s%" PRId64 " ahead", view->more_ahead ? "over " : "", view->ahead);
     if (view->other_users > 0)
-        bytes_format(text, ", taking turns with %" PRId64 " other user%s", view->other_users,
+        bytes_format(text, ", sharing with %" PRId64 " other user%s", view->other_users,
                      view->other_users == 1 ? "" : "s");
 }
 
@@ -176,6 +176,10 @@ void job_describe(const struct job_view *view, struct bytes *text)
     if (job->phase == PHASE_READY || job->phase == PHASE_CLAIMED) {
         if (view->has_place)
             describe_place(view, text);
+        if (view->starts_by_ms) {
+            bytes_add_text(text, "; starts by ");
+            describe_time(view->starts_by_ms + 999, text);
+        }
     } else if (state == JOB_QUEUED) {
         bytes_add_text(text, view->hindrance.size ? "; " : "");
         describe_wait(view, text);

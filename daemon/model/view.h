@@ -22,6 +22,7 @@ struct job_view {
 
     struct bytes hindrance; /* what the planner says keeps it from starting */
     bool has_place;         /* in its run queue, of which the next three tell */
+    int64_t starts_by_ms;   /* 0 if there is no telling */
     int64_t ahead;          /* its user's ready jobs that go first */
     bool more_ahead;        /* counting stopped at `ahead` */
     int64_t other_users;    /* with ready jobs in its group */

@@ -9,6 +9,7 @@
 #include "schedule/former_groups.h"
 #include "schedule/group.h"
 #include "schedule/next_round.h"
+#include "schedule/resources.h"
 
 void configuration_init(struct configuration *configuration)
 {
@@ -190,8 +191,7 @@ void admin_apply(struct scheduler *scheduler, const struct configuration *config
     settings_init(daemon_setting_table, &scheduler->settings);
     settings_load(daemon_setting_table, &scheduler->settings, &configuration->daemon.given,
                   &unused);
-    ledger_set_limit(&scheduler->ledger, CAPACITY_RUNNING, 0,
-                     scheduler->settings.max_running ? scheduler->settings.max_running : NEVER);
+    resources_apply(scheduler);
     if (!group_by_name(scheduler, DEFAULT_GROUP, NULL))
         add(scheduler, DEFAULT_GROUP, &(struct bytes){0});
     GROUPS_FOREACH(group, scheduler) {

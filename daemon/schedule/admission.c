@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "model/lack.h"
+
 static bool check_slots(int64_t slots, const struct queue_state *queue, struct problem *problem)
 {
     if (slots > 1 && queue->settings->chooser != CHOOSER_NEXT_IDLE)
@@ -56,5 +58,7 @@ bool admission_check(const struct arrival *arrival, const struct queue_state *qu
 {
     return (arrival->jobs == 0 ||
             (check_open(arrival, queue, problem) && check_room(arrival, queue, problem))) &&
-           check_slots(arrival->slots, queue, problem);
+           check_slots(arrival->slots, queue, problem) &&
+           (!arrival->resources ||
+            lack_check_possible(queue->ledger, arrival->group, arrival->resources, problem));
 }

@@ -12,6 +12,7 @@ struct arrival {
     int64_t jobs_of_user; /* that this adds to the user's, in all groups */
     int64_t slots;        /* the most that one takes; 0 if they were admitted before */
     const struct ranges *closed_groups; /* whose `allow` leaves out whoever asks */
+    const char *resources;              /* that each asks for; NULL if they were checked before */
 };
 
 /* The queue that they are to enter. */
@@ -22,6 +23,7 @@ struct queue_state {
     bool removed;
     enum life life, daemon_life;
     const struct problem *runner_trouble;
+    const struct ledger *ledger;
     int64_t queued, queued_by_user, max_queued_per_user;
 };
 

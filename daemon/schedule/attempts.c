@@ -9,11 +9,6 @@ static const struct runner_port *port_of(const struct child *child)
     return &child->group->scheduler->ports.runners;
 }
 
-static bool leads(const struct child *child)
-{
-    return child->claim && child->claim->ticket.child == child->index;
-}
-
 static void assign(struct child *child, struct claim *claim)
 {
     child->claim = claim;
@@ -41,7 +36,7 @@ void attempt_release(struct child *child)
 {
     struct claim *claim = child->claim;
 
-    if (!leads(child))
+    if (!child_leads(child))
         return;
     book(child, claim, -1);
     claim_free(claim);
@@ -102,7 +97,7 @@ void attempt_adopt(struct child *child, struct claim *claim, struct runner *runn
 
 void attempt_stop_on(struct child *child, enum stop_cause cause)
 {
-    if (leads(child))
+    if (child_leads(child))
         port_of(child)->stop(child->runner, cause);
 }
 

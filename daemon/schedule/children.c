@@ -246,7 +246,7 @@ bool children_find_partners(const struct child *leader, struct claim *claim)
 
 struct child *children_choose(struct group *group, struct claim *claim)
 {
-    if (ledger_lack(&group->scheduler->ledger, &claim->needs) != CAPACITY_KINDS)
+    if (ledger_lacks(&group->scheduler->ledger, &claim->needs))
         return NULL;
     struct child *leader = claim->queue == QUEUE_SHARED
                                ? child_of(eg_group_next(group->children.for_jobs, NULL))

@@ -11,6 +11,7 @@
 #include "schedule/prefetch.h"
 #include "schedule/report.h"
 #include "schedule/shortage.h"
+#include "schedule/usage.h"
 
 static void describe_queue(struct group *group, int32_t number, struct plan *plan)
 {
@@ -42,6 +43,8 @@ static void describe_group(struct group *group, struct plan *plan)
         .chooser = group_state_shares_queue(state) ? NULL : group->children.chooser,
         .chooses_by_key = state->settings.chooser == CHOOSER_KEY_HASH,
         .size = state->size,
+        .timeout_ms = state->settings.timeout_ms,
+        .kill_grace_ms = group_kill_grace(group),
         .running = group->children.running,
         .served = group->children.served,
     };
@@ -51,9 +54,30 @@ static void describe_group(struct group *group, struct plan *plan)
         describe_queue(group, children_queue_number(group, i), plan);
 }
 
+static int64_t claim_ends_at_ms(const struct group *group, const struct claim *claim)
+{
+    return claim->limits.timeout_ms > 0
+               ? claim->started_at_ms + claim->limits.timeout_ms + group_kill_grace(group)
+               : NEVER;
+}
+
+static void describe_bookings(const struct scheduler *scheduler, struct plan *plan)
+{
+    const struct child *child;
+
+    LIST_FOREACH(child, &scheduler->children, link)
+        if (child_leads(child) && child->claim->kind == CLAIM_JOB)
+            *ARRAY_ADD(plan->bookings) =
+                (struct booking){child->claim->needs, child->claim->started_at_ms,
+                                 claim_ends_at_ms(child->group, child->claim)};
+}
+
 void dispatch_describe(struct scheduler *scheduler, struct plan *plan)
 {
-    plan->groups.count = plan->queues.count = 0;
+    plan_clear(plan);
+    plan->now_ms = scheduler->ports.wall_ms();
+    describe_bookings(scheduler, plan);
+    usage_of_users(scheduler, plan);
     plan->halt = scheduler->is_stopping ? "the daemon is stopping" : shortage_halt(scheduler);
     ledger_copy(&plan->ledger, &scheduler->ledger);
     GROUPS_FOREACH(group, scheduler)
@@ -84,9 +108,15 @@ void dispatch_accept(struct scheduler *scheduler, struct round *round)
         TAILQ_REMOVE(&round->claims, claim, link);
         accept(group_by_id(scheduler, claim->group), claim);
     }
-    ARRAY_FOREACH(queue, plan->queues)
-        if (queue->must_withdraw && queue->prefetched > 0)
+    ARRAY_FOREACH(planned, plan->groups)
+        group_by_id(scheduler, planned->id)->ready_never_fit =
+            planned->has_unfit && !planned->has_fit;
+    ARRAY_FOREACH(queue, plan->queues) {
+        if (queue->must_withdraw) {
             dispatch_withdraw(group_by_id(scheduler, plan->groups.items[queue->group].id));
+            next_round_want(scheduler);
+        }
+    }
 }
 
 void dispatch_withdraw(struct group *group)

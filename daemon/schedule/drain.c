@@ -132,7 +132,8 @@ static bool is_busy(const struct group *group, const struct round *round)
         return false;
     if (round->has_deferred_work || (group->counts.hooks > 0 && round->stored && !round->starved))
         return true;
-    return !group_obstacle(group) && runnable_jobs(group) > 0;
+    return !group_obstacle(group) &&
+           runnable_jobs(group) > (group->ready_never_fit ? group->counts.jobs[PHASE_READY] : 0);
 }
 
 /* Whether an otherwise idle group has jobs that others, in other groups, are going to release. */
@@ -168,6 +169,7 @@ void drain_send_probe(struct group *group)
     probe->selector.group = group->state.id;
     probe->selector.phases = PHASE_BIT(PHASE_DEPENDENCY);
     probe->stuck_phases = PHASE_BIT(PHASE_HELD) | PHASE_BIT(PHASE_LATER);
+    ledger_copy_idle(&probe->ledger, &scheduler->ledger);
     GROUPS_FOREACH(each, scheduler)
         if (group_obstacle(each))
             ledger_set_limit(&probe->ledger, CAPACITY_CHILDREN, each->state.id, 0);

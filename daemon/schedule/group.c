@@ -50,7 +50,8 @@ void group_configure(struct group *group, const struct bytes *given)
     group->retention.stale = true;
     group->retention.due_at_ms = 0;
     ledger_set_limit(&group->scheduler->ledger, CAPACITY_CHILDREN, group->state.id,
-                     group->state.size);
+                     group->state.size)
+        ->is_remote = group->state.settings.is_remote;
     if (group->children.for_jobs)
         children_fit(group, (size_t)group->state.size);
 }

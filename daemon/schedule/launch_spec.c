@@ -37,6 +37,52 @@ static void add_expanded(struct bytes *output, const struct bytes *list, const s
     }
 }
 
+static const char *value_of(const struct bytes *env, const char *start)
+{
+    STRINGS_FOREACH(entry, env)
+        if (strncmp(entry, start, strlen(start)) == 0)
+            return entry + strlen(start);
+    return NULL;
+}
+
+/* What a job has from the job that submitted it is not its user's choice. */
+static bool sets_threads(const struct claim *claim, const struct bytes *env)
+{
+    const char *inherited = value_of(&claim->context.env, "OMP_NUM_THREADS=");
+    const char *cores = value_of(&claim->context.env, "EXECGROUP_CORES=");
+
+    return value_of(env, "OMP_NUM_THREADS=") ||
+           (inherited && (!cores || strcmp(inherited, cores) != 0));
+}
+
+/* A launcher must not take what a job has inherited for a request, so a remote one gets them all.
+ */
+static void add_amount(struct bytes *env, const char *name, double amount, bool is_remote)
+{
+    if (amount > 0)
+        bytes_format(env, "EXECGROUP_%s=%.15g%c", name, amount, '\0');
+    else if (is_remote)
+        bytes_format(env, "EXECGROUP_%s=%c", name, '\0');
+}
+
+static void add_resources(const struct group *group, const struct claim *claim, struct bytes *env)
+{
+    const struct resources resources = resources_decode(bytes_text(&claim->resources));
+    int64_t timeout_s = (claim->limits.timeout_ms + 999) / 1000;
+    bool is_remote = group->state.settings.is_remote;
+
+    add_amount(env, "CORES", (double)resources.cores, is_remote);
+    add_amount(env, "MEMORY", (double)resources.memory, is_remote);
+    if (resources.cores && !sets_threads(claim, env))
+        bytes_format(env, "OMP_NUM_THREADS=%" PRId64 "%c", resources.cores, '\0');
+    if (claim->devices.size > 0)
+        bytes_format(env, "CUDA_VISIBLE_DEVICES=%s%c", claim->devices.data, '\0');
+    if (!is_remote)
+        return;
+    add_amount(env, "TIMEOUT", (double)timeout_s, true);
+    add_amount(env, "GPUS", (double)resources.gpu_parts / GPU_PARTS, true);
+}
+
 static bool awaits_session(const struct group *group, const struct claim *claim)
 {
     if (claim->flags & (JOB_ENDS_LEFTOVERS | JOB_FORMAT_1))
@@ -70,6 +116,8 @@ void launch_spec_write(struct launch_spec *spec, const struct group *group,
     }
     bytes_add(env, claim->context.set_env.data, claim->context.set_env.size);
     bytes_add(env, claim->env.data, claim->env.size);
+    if (claim->resources.size > 0 || (settings->is_remote && !is_hook))
+        add_resources(group, claim, env);
     if (!is_hook)
         bytes_format(env, "EXECGROUP_ATTEMPT=%" PRId32 "%c", claim->ticket.attempt, '\0');
     bytes_format(env, "EXECGROUP_JOB_ID=%" PRId64 "%cEXECGROUP_GROUP=%s%cEXECGROUP_SOCKET=%s%c",
@@ -82,12 +130,8 @@ void launch_spec_write(struct launch_spec *spec, const struct group *group,
         .argv = argv,
         .extra_env = env,
         .cpus = &settings->cpus,
-        .timeout_ms =
-            is_hook
-                ? HOOK_TIMEOUT_MS
-                : job_limits_resolve(claim->limits, group_state_limits(&group->state)).timeout_ms,
-        .kill_grace_ms = settings->kill_grace_ms >= 0 ? settings->kill_grace_ms
-                                                      : group->scheduler->settings.kill_grace_ms,
+        .timeout_ms = is_hook ? HOOK_TIMEOUT_MS : claim->limits.timeout_ms,
+        .kill_grace_ms = group_kill_grace(group),
         .max_output_bytes = settings->max_log_size,
         .output_stamp = output_stamp(claim->flags & JOB_FORMAT_1, claim->submitted_at_ms),
         .sets_nice = settings->nice != NICE_INHERITED,

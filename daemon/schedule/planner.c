@@ -3,94 +3,189 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/clock.h"
+#include "model/lack.h"
+#include "schedule/reservation.h"
+
+/* What a start adds to its user's usage within one round, so that equal users alternate. */
+#define EXPECTED_SECONDS 0.1
+#define CHILD_KINDS (CAPACITY_BIT(CAPACITY_CHILD) | CAPACITY_BIT(CAPACITY_CHILDREN))
+
 /* Why a candidate does not start. It does if none of these is set. */
 struct hindrance {
     const char *obstacle;
-    enum capacity_kind lack; /* or CAPACITY_KINDS */
-    int64_t behind;          /* the job that it may not pass */
+    uint32_t lacks;
+    const struct reservation *behind;
 };
 
-/* A run queue that has a candidate. */
+/* The first candidate of a line. */
+struct head {
+    struct candidate candidate;
+    size_t user; /* an index of the plan's users */
+    bool waits;
+};
+
+/* A run queue that has candidates. */
 struct contender {
     struct planned_queue *queue;
     struct planned_group *group;
-    struct candidate next;
-    bool has_next;
-    enum capacity_kind lack; /* for which it waits; CAPACITY_KINDS until then */
+    ARRAY(struct head) heads;
+    struct head *next;  /* the first of those that may yet start in this round, or NULL */
+    uint32_t waits_for; /* kinds of capacity that the groups share */
 };
 
 struct planning {
     struct plan *plan;
     const struct candidates *candidates;
     ARRAY(struct contender) contenders;
-    int64_t waiting_for[CAPACITY_KINDS]; /* contenders */
+    struct ledger soon; /* without the jobs that have only just started; empty until needed */
 };
+
+struct candidate planner_candidate(const struct plan *plan, const struct job *job, int32_t shape)
+{
+    return (struct candidate){job->id,
+                              job->uid,
+                              shape,
+                              job->priority,
+                              job->limits.timeout_ms,
+                              needs_of_job(&plan->ledger, job)};
+}
 
 static const char *obstacle_to(const struct planned_group *group, int32_t queue)
 {
     return group->obstacle && queue != QUEUE_HOOKS ? group->obstacle : group->halt;
 }
 
-/* The one rule behind both the starts and the reasons. */
+static int64_t latest_end(const struct plan *plan, const struct planned_group *group,
+                          const struct candidate *candidate)
+{
+    int64_t timeout_ms =
+        candidate->timeout_ms == GROUP_DEFAULT ? group->timeout_ms : candidate->timeout_ms;
+
+    return timeout_ms ? plan->now_ms + timeout_ms + group->kill_grace_ms : NEVER;
+}
+
+/* The one rule behind both the starts and the reasons. `placed` gets the needs with their GPUs. */
 static struct hindrance judge(const struct plan *plan, const struct planned_group *group,
-                              const struct candidate *candidate)
+                              const struct candidate *candidate, struct needs *placed)
 {
     const char *obstacle = obstacle_to(group, candidate->needs.child);
-    bool is_behind =
-        candidate->needs.child == QUEUE_SHARED && group->first_waiting != candidate->id;
+    struct hindrance hindrance = {obstacle ? obstacle : plan->halt,
+                                  .lacks = ledger_lacks(&plan->ledger, &candidate->needs)};
 
-    return (struct hindrance){obstacle ? obstacle : plan->halt,
-                              ledger_lack(&plan->ledger, &candidate->needs),
-                              is_behind ? group->first_waiting : 0};
+    *placed = candidate->needs;
+    if (!hindrance.lacks && ledger_place(&plan->ledger, placed))
+        hindrance.behind = reservation_delayed_by(plan, placed, latest_end(plan, group, candidate));
+    return hindrance;
 }
 
-/* The first candidate of the next user, after the previous one, who has any. */
-static bool find_next(const struct planning *planning, struct contender *contender)
+/* Root's choice, then the user with the least recent use, then that user's own order. */
+static bool head_goes_before(const struct plan *plan, const struct head *one,
+                             const struct head *other)
+{
+    const struct candidate *own = &one->candidate, *rival = &other->candidate;
+    double used = plan->users.items[one->user].seconds;
+    double rival_used = plan->users.items[other->user].seconds;
+
+    if ((own->shape == SHAPE_FIRST) != (rival->shape == SHAPE_FIRST))
+        return own->shape == SHAPE_FIRST;
+    if (own->uid != rival->uid)
+        return used != rival_used ? used < rival_used : own->uid < rival->uid;
+    return own->priority != rival->priority ? own->priority > rival->priority : own->id < rival->id;
+}
+
+static struct head *find_next(const struct plan *plan, struct contender *contender)
+{
+    contender->next = NULL;
+    ARRAY_FOREACH(head, contender->heads)
+        if (!head->waits && (!contender->next || head_goes_before(plan, head, contender->next)))
+            contender->next = head;
+    return contender->next;
+}
+
+static bool read_first(const struct planning *planning, const struct contender *contender,
+                       int64_t line, struct candidate *candidate)
 {
     const struct candidates *from = planning->candidates;
-    const struct planned_queue *queue = contender->queue;
-    int64_t group = contender->group->id, uid = (int64_t)queue->previous_uid + 1;
 
-    return contender->has_next =
-               from->first(from->source, group, queue->number, uid, &contender->next) ||
-               from->first(from->source, group, queue->number, 0, &contender->next);
+    return from->first(from->source, contender->group->id, contender->queue->number, line,
+                       candidate);
 }
 
-static void take_next(const struct planning *planning, struct contender *contender)
+/* Gives the line after it, or 0 if there is no further head. */
+static int64_t add_head(const struct planning *planning, struct contender *contender, int64_t line)
 {
-    planning->candidates->take(planning->candidates->source, &contender->next);
-    contender->queue->previous_uid = contender->next.uid;
-    contender->has_next = false;
+    struct plan *plan = planning->plan;
+    struct head head = {0};
+
+    if (!read_first(planning, contender, line, &head.candidate))
+        return 0;
+    const struct user_usage *user = plan_user(plan, head.candidate.uid);
+
+    head.user = (size_t)(user - plan->users.items);
+    *ARRAY_ADD(contender->heads) = head;
+    return LINE_OF(head.candidate.uid, head.candidate.shape) + 1;
 }
 
-static bool has_free_child(const struct plan *plan, int64_t group, int32_t queue)
+/* Hooks count for no usage, so their users take turns. */
+static void read_heads(const struct planning *planning, struct contender *contender)
 {
-    struct needs needs = needs_of_child(group, queue == QUEUE_SHARED ? 0 : queue);
+    int64_t next_user = (int64_t)contender->queue->previous_uid + 1;
 
-    needs.amounts[CAPACITY_CHILD] = queue != QUEUE_SHARED;
-    return ledger_lack(&plan->ledger, &needs) == CAPACITY_KINDS;
+    if (contender->queue->number != QUEUE_HOOKS)
+        for (int64_t line = 0; (line = add_head(planning, contender, line));)
+            ;
+    else if (!add_head(planning, contender, LINE_OF(next_user, SHAPE_FIRST)))
+        add_head(planning, contender, 0);
 }
 
-/* A queue whose children are all busy is not even read, unless it may prefetch. */
+/* Takes the contender's next, with its GPUs placed, and reads the one behind it. */
+static void take_next(const struct planning *planning, struct contender *contender,
+                      const struct needs *placed)
+{
+    struct plan *plan = planning->plan;
+    struct head *head = contender->next;
+    struct candidate *candidate = &head->candidate;
+    int64_t line = LINE_OF(candidate->uid, candidate->shape);
+
+    candidate->needs = *placed;
+    plan->users.items[head->user].seconds +=
+        ledger_share(&plan->ledger, &candidate->needs) * EXPECTED_SECONDS;
+    planning->candidates->take(planning->candidates->source, candidate);
+    if (!read_first(planning, contender, line, candidate) ||
+        LINE_OF(candidate->uid, candidate->shape) != line)
+        *head = contender->heads.items[--contender->heads.count];
+}
+
+static bool waits_for_its_child(const struct plan *plan, const struct planned_queue *queue)
+{
+    struct needs needs = needs_of_child(plan->groups.items[queue->group].id, queue->number);
+
+    return queue->number != QUEUE_SHARED && ledger_lacks(&plan->ledger, &needs);
+}
+
+/* The queue of a busy child is not even read, unless it may prefetch. */
 static void find_contenders(struct planning *planning)
 {
     struct plan *plan = planning->plan;
 
     ARRAY_FOREACH(queue, plan->queues) {
-        struct planned_group *group = &plan->groups.items[queue->group];
-        struct contender contender = {queue, group, .lack = CAPACITY_KINDS};
+        struct contender contender = {queue, .group = &plan->groups.items[queue->group]};
 
-        if (!obstacle_to(group, queue->number) &&
-            (queue->prefetch_room > 0 || has_free_child(plan, group->id, queue->number)) &&
-            find_next(planning, &contender))
+        if (!obstacle_to(contender.group, queue->number) &&
+            (queue->prefetch_room > 0 || !waits_for_its_child(plan, queue)))
+            read_heads(planning, &contender);
+        if (find_next(plan, &contender))
             *ARRAY_ADD(planning->contenders) = contender;
     }
 }
 
-/* What groups share goes to the one with fewest jobs running, then to the one served longest ago.
- */
-static bool goes_before(const struct contender *one, const struct contender *other)
+/* A cap goes to the group with fewest jobs running, then to the one served longest ago. */
+static bool group_goes_before(const struct contender *one, const struct contender *other)
 {
+    if ((one->next->candidate.shape == SHAPE_FIRST) !=
+        (other->next->candidate.shape == SHAPE_FIRST))
+        return one->next->candidate.shape == SHAPE_FIRST;
     if (one->group->running != other->group->running)
         return one->group->running < other->group->running;
     if (one->group->served != other->group->served)
@@ -98,59 +193,164 @@ static bool goes_before(const struct contender *one, const struct contender *oth
     return one->queue->served < other->queue->served;
 }
 
+/* Jobs that book resources stand in one order, whatever their groups. */
 static struct contender *first_contender(const struct planning *planning)
 {
-    struct contender *first = NULL;
+    struct contender *plain = NULL, *booking = NULL;
 
-    ARRAY_FOREACH(each, planning->contenders)
-        if (each->has_next && each->lack == CAPACITY_KINDS && (!first || goes_before(each, first)))
-            first = each;
-    return first;
+    ARRAY_FOREACH(each, planning->contenders) {
+        if (!each->next)
+            continue;
+        if (!needs_book_resources(&each->next->candidate.needs))
+            plain = !plain || group_goes_before(each, plain) ? each : plain;
+        else if (!booking || head_goes_before(planning->plan, each->next, booking->next))
+            booking = each;
+    }
+    return !plain || (booking && group_goes_before(booking, plain)) ? booking : plain;
 }
 
-/* Nothing passes a job that does not fit, so a wide one cannot starve. */
+/* Prefetched jobs hold no reservation, so they go back to their queue before another competes. */
+static bool recalls_prefetched(struct plan *plan, const struct needs *needs)
+{
+    uint32_t kinds = needs_book_resources(needs) ? needs_kinds(needs) & CAPACITY_RESOURCES : 0;
+    bool recalls = false;
+
+    ARRAY_FOREACH(queue, plan->queues) {
+        queue->must_withdraw |= (queue->prefetched_kinds & kinds) != 0;
+        recalls |= (queue->prefetched_kinds & kinds) != 0;
+    }
+    return recalls;
+}
+
+static bool is_plain(const struct needs *needs)
+{
+    return !needs_book_resources(needs) && needs->amounts[CAPACITY_CHILDREN] <= 1;
+}
+
+/* One that could not start on an idle machine either holds nothing up. */
+static void note_wait(struct plan *plan, struct contender *contender, struct hindrance hindrance)
+{
+    const struct candidate *next = &contender->next->candidate;
+    uint32_t lacks = hindrance.lacks;
+
+    contender->next->waits = true;
+    if (next->needs.child == QUEUE_SHARED && !contender->group->first_waiting)
+        contender->group->first_waiting = next->id;
+    if (lacks & CAPACITY_BIT(CAPACITY_STARTS) ||
+        (!is_plain(&next->needs) && !ledger_could_fit(&plan->ledger, &next->needs, false)))
+        return;
+    contender->waits_for |= needs_kinds(&next->needs) & CAPACITY_RESOURCES;
+    contender->waits_for |= lacks & CHILD_KINDS ? 0 : lacks & CAPACITY_SHARED;
+    if (lacks && !is_plain(&next->needs))
+        reservation_add(plan, next->id, &next->needs);
+}
+
+static void note_candidate(struct plan *plan, struct planned_group *group,
+                           const struct needs *needs)
+{
+    bool could_fit = is_plain(needs) || ledger_could_fit(&plan->ledger, needs, true);
+
+    plan->wants_gpus |= needs->gpu_parts > 0;
+    group->has_fit |= could_fit && needs->child != QUEUE_HOOKS;
+    group->has_unfit |= !could_fit;
+}
+
 static void start_or_wait(struct planning *planning, struct contender *contender)
 {
-    const struct candidate *next = &contender->next;
-    struct planned_group *group = contender->group;
+    struct plan *plan = planning->plan;
+    const struct candidate *next = &contender->next->candidate;
+    struct needs placed;
+    const struct hindrance hindrance = judge(plan, contender->group, next, &placed);
 
-    contender->lack = judge(planning->plan, group, next).lack;
-    if (contender->lack == CAPACITY_KINDS) {
-        ledger_book(&planning->plan->ledger, &next->needs, 1);
-        group->running += contender->queue->number != QUEUE_HOOKS;
-        take_next(planning, contender);
-        find_next(planning, contender);
+    note_candidate(plan, contender->group, &next->needs);
+    if (recalls_prefetched(plan, &next->needs) || hindrance.lacks || hindrance.behind) {
+        note_wait(plan, contender, hindrance);
+        /* What a plain job lacks, all behind it lack too. */
+        if (hindrance.lacks && is_plain(&next->needs))
+            contender->next = NULL;
+        else
+            find_next(plan, contender);
         return;
     }
-    planning->waiting_for[contender->lack]++;
-    if (contender->queue->number == QUEUE_SHARED) {
-        group->first_waiting = next->id;
-        group->slots_awaited = next->needs.amounts[CAPACITY_CHILDREN];
+    reservation_book_start(plan, &placed, latest_end(plan, contender->group, next));
+    contender->group->running += contender->queue->number != QUEUE_HOOKS;
+    if (plan->gpu_delay && placed.gpu_parts) {
+        *ARRAY_ADD(plan->delayed) = next->id;
+        contender->next->waits = true;
+    } else {
+        take_next(planning, contender, &placed);
     }
+    find_next(plan, contender);
 }
 
-/* Whether another queue waits for something that the groups share. `own` is what this one does. */
-static bool is_contested(const struct planning *planning, enum capacity_kind own)
+/* The kinds that the groups share and for which a queue other than this one waits. */
+static uint32_t contested_kinds(const struct planning *planning, const struct planned_queue *queue)
 {
-    for (enum capacity_kind kind = 0; kind < CAPACITY_KINDS; kind++)
-        if (capacity_is_shared(kind) && planning->waiting_for[kind] > (kind == own))
-            return true;
-    return false;
+    uint32_t kinds = 0;
+
+    ARRAY_FOREACH(other, planning->contenders)
+        kinds |= other->queue != queue ? other->waits_for : 0;
+    return kinds;
+}
+
+/* Whether it only waits for jobs that may well be as quick as those before them. */
+static bool fits_soon(struct planning *planning, const struct needs *needs)
+{
+    const struct plan *plan = planning->plan;
+
+    if (planning->soon.rows.count == 0) {
+        ledger_copy(&planning->soon, &plan->ledger);
+        ARRAY_FOREACH(booking, plan->bookings)
+            if (plan->now_ms - booking->started_at_ms < PREFETCH_STALL_MS)
+                ledger_book(&planning->soon, &booking->needs, -1);
+    }
+    return !ledger_lacks(&planning->soon, needs);
 }
 
 /* A prefetched job takes over what an ending one has booked, so it must pass nobody by that. */
-static void prefetch(const struct planning *planning, struct contender *contender)
+static bool may_prefetch(struct planning *planning, const struct needs *needs, uint32_t contested)
 {
-    const struct needs *needs = &contender->next.needs;
-    struct planned_queue *queue = contender->queue;
+    ARRAY_FOREACH(reservation, planning->plan->reservations)
+        if (reservation->needs.group == needs->group && !needs_book_resources(needs))
+            return false;
+    if (needs->amounts[CAPACITY_CHILDREN] != 1 || needs->gpu_parts ||
+        needs_kinds(needs) & contested)
+        return false;
+    return needs_book_resources(needs) ? fits_soon(planning, needs)
+                                       : !ledger_is_exceeded(&planning->plan->ledger, needs);
+}
 
-    queue->must_withdraw = is_contested(planning, contender->lack);
+static void prefetch(struct planning *planning, struct contender *contender)
+{
+    const struct planned_queue *queue = contender->queue;
+    uint32_t contested = contested_kinds(planning, queue);
+
+    ARRAY_FOREACH(head, contender->heads)
+        head->waits = false;
     for (int64_t room = queue->must_withdraw ? 0 : queue->prefetch_room;
-         room > 0 && (contender->has_next || find_next(planning, contender)) &&
-         needs->amounts[CAPACITY_CHILDREN] == 1 &&
-         !ledger_is_exceeded(&planning->plan->ledger, needs);
+         room > 0 && find_next(planning->plan, contender) &&
+         may_prefetch(planning, &contender->next->candidate.needs, contested);
          room--)
-        take_next(planning, contender);
+        take_next(planning, contender, &contender->next->candidate.needs);
+}
+
+/* Jobs behind prefetched ones that book resources cannot start before those. */
+static void plan_starts(struct planning *planning)
+{
+    ARRAY_FOREACH(contender, planning->contenders) {
+        if (contender->queue->prefetched_kinds & CAPACITY_RESOURCES) {
+            contender->next = NULL;
+            contender->group->has_fit = true;
+        }
+    }
+    for (struct contender *first; (first = first_contender(planning));)
+        start_or_wait(planning, first);
+    ARRAY_FOREACH(queue, planning->plan->queues)
+        queue->must_withdraw |=
+            queue->prefetched_kinds && queue->prefetched_kinds & contested_kinds(planning, queue);
+    ARRAY_FOREACH(contender, planning->contenders)
+        if (contender->queue->prefetch_room > 0)
+            prefetch(planning, contender);
 }
 
 void planner_run(struct plan *plan, const struct candidates *candidates)
@@ -159,45 +359,69 @@ void planner_run(struct plan *plan, const struct candidates *candidates)
 
     find_contenders(&planning);
     plan->is_held_up = plan->halt && planning.contenders.count > 0;
-    if (plan->halt)
-        planning.contenders.count = 0;
-    for (struct contender *first; (first = first_contender(&planning));)
-        start_or_wait(&planning, first);
-    ARRAY_FOREACH(queue, plan->queues)
-        queue->must_withdraw = is_contested(&planning, CAPACITY_KINDS);
+    if (!plan->halt)
+        plan_starts(&planning);
     ARRAY_FOREACH(contender, planning.contenders)
-        if (contender->lack != CAPACITY_KINDS)
-            prefetch(&planning, contender);
+        free(contender->heads.items);
     free(planning.contenders.items);
+    ledger_free(&planning.soon);
 }
 
-bool planner_explain(const struct plan *plan, const struct planned_group *group,
-                     const struct job *job, struct bytes *text)
+/* A plain job needs no reservation, but at the front of its queue it gets the next free child. */
+static int64_t latest_start(const struct plan *plan, const struct planned_group *group,
+                            const struct candidate *candidate)
 {
-    const struct candidate candidate = {job->id, job->uid, needs_of_job(&plan->ledger, job)};
-    const struct hindrance hindrance = judge(plan, group, &candidate);
+    ARRAY_FOREACH(reservation, plan->reservations)
+        if (reservation->job == candidate->id)
+            return reservation->is_certain ? reservation->starts_by_ms : NEVER;
+    if (candidate->id != group->first_waiting || !is_plain(&candidate->needs) ||
+        ledger_row(&plan->ledger, 0, (struct capacity_need){.kind = CAPACITY_RUNNING}).limit !=
+            NEVER ||
+        ledger_lacks(&plan->ledger, &candidate->needs) & ~CHILD_KINDS)
+        return NEVER;
+    struct reservation reservation = reservation_make(plan, candidate->id, &candidate->needs);
+
+    ledger_free(&reservation.later);
+    return reservation.starts_by_ms;
+}
+
+static const char *delay_of(const struct plan *plan, int64_t job)
+{
+    ARRAY_FOREACH(delayed, plan->delayed)
+        if (*delayed == job)
+            return plan->gpu_delay;
+    return NULL;
+}
+
+struct explanation planner_explain(const struct plan *plan, const struct planned_group *group,
+                                   const struct job *job)
+{
+    const struct candidate candidate = planner_candidate(plan, job, SHAPE_PLAIN);
+    const struct hindrance hindrance = judge(plan, group, &candidate, &(struct needs){0});
+    const char *obstacle = hindrance.obstacle ? hindrance.obstacle : delay_of(plan, job->id);
+    struct explanation explanation = {0};
+    struct bytes *text = &explanation.text;
 
     if (job->phase != PHASE_READY) {
         const char *own = job->phase == PHASE_CLAIMED ? "about to start" : "";
 
         bytes_add_text(text, group->obstacle ? group->obstacle : own);
-        return false;
-    }
-    if (hindrance.obstacle) {
-        bytes_add_text(text, hindrance.obstacle);
-    } else if (hindrance.lack != CAPACITY_KINDS) {
-        const struct ledger_row row = ledger_row(&plan->ledger, hindrance.lack, &candidate.needs);
+    } else if (obstacle) {
+        bytes_add_text(text, obstacle);
+        explanation.has_place = true;
+    } else if (hindrance.lacks) {
+        int64_t starts_by_ms = latest_start(plan, group, &candidate);
 
-        capacity_describe_lack(hindrance.lack, &candidate.needs, &row, text);
+        lack_describe_wait(&plan->ledger, &candidate.needs, text);
+        explanation.has_place = !(job->flags & JOB_FIRST);
+        explanation.starts_by_ms = starts_by_ms == NEVER ? 0 : starts_by_ms;
     } else if (hindrance.behind) {
-        bytes_format(text, "waiting behind job %" PRId64 ", which needs %" PRId64 " free children",
-                     hindrance.behind, group->slots_awaited);
-        return false;
+        bytes_format(text, "waiting behind job %" PRId64 ", which needs ", hindrance.behind->job);
+        lack_describe(&plan->ledger, &hindrance.behind->needs, text);
     } else {
         bytes_add_text(text, "about to start");
-        return false;
     }
-    return true;
+    return explanation;
 }
 
 int32_t planner_choose_queue(const struct planned_group *group, const struct job *job)

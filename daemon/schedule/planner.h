@@ -4,29 +4,42 @@
 
 #include "model/plan.h"
 
+/* A run queue is read in lines. A line has one user's jobs of one shape, by priority and then id,
+ * so only the first of each can be the next to start. */
+#define LINES_PER_USER (JOB_SHAPES + 1)
+#define LINE_OF(uid, shape) ((int64_t)(uid)*LINES_PER_USER + (shape)-SHAPE_FIRST)
+
 /* A job or a hook that is ready to start. */
 struct candidate {
     int64_t id;
     uint32_t uid;
+    int32_t shape, priority;
+    int64_t timeout_ms; /* as in a job */
     struct needs needs;
 };
 
-/* The candidates of each run queue, by user. A user's are in order of priority, then of id. */
 struct candidates {
-    /* The first of the user with the lowest uid from `uid` on who has any. */
-    bool (*first)(void *source, int64_t group, int32_t queue, int64_t uid,
+    /* The first in the lowest line from `line` on that has any. */
+    bool (*first)(void *source, int64_t group, int32_t queue, int64_t line,
                   struct candidate *candidate);
     /* Takes one out of its queue. It is to start now or, if it was prefetched, after another. */
     void (*take)(void *source, const struct candidate *candidate);
     void *source;
 };
 
+struct candidate planner_candidate(const struct plan *plan, const struct job *job, int32_t shape);
 void planner_run(struct plan *plan, const struct candidates *candidates);
 
-/* After planner_run: appends what keeps a queued job from starting, besides what it waits for to
- * become ready. Returns whether its place in its run queue matters. */
-bool planner_explain(const struct plan *plan, const struct planned_group *group,
-                     const struct job *job, struct bytes *text);
+/* What keeps a queued job from starting, besides what it waits for to become ready. */
+struct explanation {
+    struct bytes text;
+    bool has_place;       /* its place in its run queue matters */
+    int64_t starts_by_ms; /* 0 if there is no telling */
+};
+
+/* After planner_run. The caller frees the text. */
+struct explanation planner_explain(const struct plan *plan, const struct planned_group *group,
+                                   const struct job *job);
 
 /* The run queue for a job that is becoming ready. One that it had is kept if it is still right. */
 int32_t planner_choose_queue(const struct planned_group *group, const struct job *job);

@@ -100,12 +100,12 @@ static bool runs_low(const struct group *group, const struct window *window)
 void prefetch_describe(struct group *group, struct planned_queue *queue)
 {
     const struct window *window = window_of(group, queue->number);
-    const struct claim *last = TAILQ_LAST(&window->claims, claim_queue);
+    const struct claim *claim;
 
     queue->prefetched = window->count;
     queue->prefetch_room = count_wanted(group, window) - window->count;
-    if (last)
-        queue->previous_uid = last->context.uid;
+    TAILQ_FOREACH(claim, &window->claims, link)
+        queue->prefetched_kinds |= needs_kinds(&claim->needs);
 }
 
 void prefetch_catch_up(struct group *group)
@@ -126,7 +126,8 @@ void prefetch_catch_up(struct group *group)
 static bool may_follow_any(const struct group *group, const struct claim *claim)
 {
     return claim->queue == QUEUE_SHARED && claim->needs.amounts[CAPACITY_CHILDREN] == 1 &&
-           group->children.lent == 0 && children_count(group) == (size_t)group->state.size &&
+           !needs_book_resources(&claim->needs) && group->children.lent == 0 &&
+           children_count(group) == (size_t)group->state.size &&
            !ledger_is_exceeded(&group->scheduler->ledger, &claim->needs);
 }
 

@@ -9,7 +9,6 @@
 #include "schedule/state.h"
 
 #define PREFETCH_MAX 64 /* for a group */
-#define PREFETCH_STALL_MS 50
 
 /* Fills in what the planner must know of a run queue's window. */
 void prefetch_describe(struct group *group, struct planned_queue *queue);

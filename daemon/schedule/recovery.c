@@ -10,6 +10,7 @@
 #include "schedule/group.h"
 #include "schedule/next_round.h"
 #include "schedule/report.h"
+#include "schedule/usage.h"
 
 static void restore_group(struct scheduler *scheduler, const struct group_state *record,
                           bool same_boot)
@@ -126,6 +127,7 @@ void recovery_restore(struct scheduler *scheduler, const struct past *past)
     ARRAY_FOREACH(record, stored->groups)
         restore_group(scheduler, record, past->snapshot->same_boot);
     scheduler_take_counts(scheduler, stored);
+    usage_restore(scheduler, stored);
     if (stored->has_drain && past->snapshot->same_boot) {
         scheduler->drain_record = stored->drain;
         scheduler->drain_is_durable = true;

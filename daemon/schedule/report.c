@@ -5,6 +5,7 @@
 #include "log/log.h"
 #include "schedule/group.h"
 #include "schedule/next_round.h"
+#include "schedule/usage.h"
 
 static struct report *add(struct group *group, const struct claim *claim, enum report_kind kind)
 {
@@ -107,6 +108,7 @@ void report_ended(struct group *group, const struct claim *claim, const struct r
     if (report->retry_delay_ms != NO_RETRY)
         next_round_want(group->scheduler);
     log_end(group, claim, result);
+    usage_charge(group->scheduler, claim, result);
     if (result->stop == STOP_DEADLINE)
         count_interruption(group, claim->kind == CLAIM_JOB);
 }

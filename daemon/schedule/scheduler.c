@@ -13,8 +13,10 @@
 #include "schedule/next_round.h"
 #include "schedule/prefetch.h"
 #include "schedule/report.h"
+#include "schedule/resources.h"
 #include "schedule/retention.h"
 #include "schedule/shortage.h"
+#include "schedule/usage.h"
 
 #define STORE_RETRY_MS 500
 
@@ -34,6 +36,7 @@ void scheduler_init(struct scheduler *scheduler, const struct scheduler_ports *p
     if (!scheduler->termination)
         abort();
     settings_init(daemon_setting_table, &scheduler->settings);
+    resources_apply(scheduler);
     round_init(&scheduler->rounds[0]);
     round_init(&scheduler->rounds[1]);
 }
@@ -64,6 +67,7 @@ void scheduler_free(struct scheduler *scheduler)
     while (scheduler->groups)
         free_group(scheduler->groups);
     ledger_free(&scheduler->ledger);
+    free(scheduler->usage.items);
     former_groups_free(&scheduler->former_groups);
     round_free(&scheduler->rounds[0]);
     round_free(&scheduler->rounds[1]);
@@ -190,6 +194,7 @@ struct round *scheduler_begin_round(struct scheduler *scheduler)
     round->life = scheduler->drain_record.life;
     round->is_last = scheduler->is_stopping;
     round->runner_trouble = scheduler->runner_trouble.kind ? &scheduler->runner_trouble : NULL;
+    usage_save(scheduler, round);
     scheduler->current = round;
     scheduler->next = following;
     scheduler->has_free_child = scheduler->wants_round = false;
@@ -246,6 +251,7 @@ static void take_answer(struct scheduler *scheduler, struct round *round)
     ARRAY_FOREACH(id, round->deleted_groups)
         former_groups_forget(&scheduler->former_groups, *id);
     count_results(scheduler, round);
+    usage_note_saved(scheduler, round);
     scheduler->due_at_ms = round->next_due_ms;
     if (round->has_deferred_work && !scheduler->is_stopping && !scheduler->drain.closing)
         next_round_want(scheduler);

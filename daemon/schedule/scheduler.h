@@ -14,6 +14,9 @@ struct scheduler_ports {
     void (*wake)(void *driver);
     void *driver;
     const char *socket_path; /* for jobs to know */
+    struct {
+        int64_t cores, memory; /* unless the settings say otherwise; 0 is no limit */
+    } machine;
 };
 
 struct observer {

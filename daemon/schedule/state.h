@@ -73,6 +73,7 @@ struct group {
     int64_t awaited_input; /* the job, next in line, whose client may yet reconnect; or 0 */
     bool state_changed;    /* since it was last given to the store */
     bool plan_is_outdated; /* so the claims of the round under way are withdrawn */
+    bool ready_never_fit;  /* all its ready jobs ask for more than the machine has */
     bool may_get_jobs;     /* from the round under way */
 };
 
@@ -90,6 +91,7 @@ struct scheduler {
     const struct observer *observer;
     struct daemon_settings settings;
     struct ledger ledger;
+    ARRAY(struct usage_record) usage; /* usage.c */
     uint64_t starts;
     struct shortage shortage;
 
@@ -129,6 +131,19 @@ struct scheduler {
 
 #define GROUPS_FOREACH(each, scheduler)                                                            \
     for (struct group * (each) = (scheduler)->groups; (each); (each) = (each)->hh.next)
+
+/* Whether it runs a claim, and does not just lend its slot to one. */
+static inline bool child_leads(const struct child *child)
+{
+    return child->claim && child->claim->ticket.child == child->index;
+}
+
+static inline int64_t group_kill_grace(const struct group *group)
+{
+    int64_t own = group->state.settings.kill_grace_ms;
+
+    return own >= 0 ? own : group->scheduler->settings.kill_grace_ms;
+}
 
 static inline int64_t scheduler_now(const struct scheduler *scheduler)
 {

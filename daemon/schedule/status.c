@@ -92,15 +92,17 @@ int64_t status_job_of_runner(const struct scheduler *scheduler, int32_t pid)
     return 0;
 }
 
+const struct ledger *status_ledger(const struct scheduler *scheduler)
+{
+    return &scheduler->ledger;
+}
+
 void status_ledger_of(const struct scheduler *scheduler, const struct ranges *jobs,
                       struct ledger *ledger)
 {
     const struct child *child;
 
-    ledger_copy(ledger, &scheduler->ledger);
-    ledger_set_limit(ledger, CAPACITY_PROCESSES, 0, NEVER);
-    ARRAY_FOREACH(row, ledger->rows)
-        row->used = 0;
+    ledger_copy_idle(ledger, &scheduler->ledger);
     LIST_FOREACH(child, &scheduler->children, link) {
         const struct claim *claim = child->claim;
 

@@ -69,3 +69,4 @@ int64_t status_job_of_runner(const struct scheduler *scheduler, int32_t pid);
 /* Replaces `ledger` by what it would be if only these jobs were running. */
 void status_ledger_of(const struct scheduler *scheduler, const struct ranges *jobs,
                       struct ledger *ledger);
+const struct ledger *status_ledger(const struct scheduler *scheduler);

@@ -214,6 +214,7 @@ bool accounts_admit(struct store *store, const struct arrival *arrival, struct p
                                .life = group->state.drain.life,
                                .daemon_life = store->round->life,
                                .runner_trouble = store->round->runner_trouble,
+                               .ledger = &store->round->plan.ledger,
                                .queued = group->queued + reserved_room(store, arrival->group),
                                .queued_by_user = user_count_of(store, arrival->uid)->queued,
                                .max_queued_per_user = store->round->max_queued_per_user,

@@ -40,7 +40,8 @@ static enum effect edit(struct store *store, struct amendment *amendment, struct
 
 static bool readmit(struct store *store, struct amendment *amendment, const struct job *job)
 {
-    const struct arrival arrival = {job->group, job->uid, 1, 1, 0, &amendment->closed_groups};
+    const struct arrival arrival = {job->group, job->uid, 1, 1,
+                                    .closed_groups = &amendment->closed_groups};
     struct problem problem = {0};
 
     if (accounts_admit(store, &arrival, &problem))

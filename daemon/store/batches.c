@@ -29,6 +29,7 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
         .batch = origin->batch,
     };
     options_apply(options, &job, origin->submitted_at_ms);
+    options_resolve_resources(options, &group->state.settings, &job.resources);
     if (options_have_dependencies(origin->shared))
         dependency_changes_apply(store, &job, origin->shared, &origin->scope);
     if (own && options_have_dependencies(own))

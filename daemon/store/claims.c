@@ -18,12 +18,19 @@ static struct claim *add_claim(struct store *store, const struct job *job, struc
         .group = job->group,
         .queue = job->queue,
         .needs = needs_of_job(&round->plan.ledger, job),
+        .resources = bytes_copy(&job->resources),
+        .devices = bytes_copy(&job->devices),
         .priority = job->priority,
         .tries = job->tries + !has_started,
         .flags = job->flags,
         .limits = job->limits,
         .submitted_at_ms = job->submitted_at_ms,
     };
+    claim->limits.timeout_ms =
+        job_limits_resolve(job->limits, group_state_limits(&groups_find(store, job->group)->state))
+            .timeout_ms;
+    if (claim->needs.gpu_parts)
+        needs_add_devices(&claim->needs, bytes_text(&job->devices));
     job_rows_load_details(store, job,
                           (struct job_details){.argv = &claim->argv, .context = &claim->context});
     TAILQ_INSERT_TAIL(&round->claims, claim, link);
@@ -79,21 +86,34 @@ static void take_hook(struct store *store, int64_t id)
     add_hook_claim(store, &rows, store->round);
 }
 
-static bool first_ready(struct store *store, const struct account *account, int32_t queue,
-                        struct job *job)
+/* A bulk change holds for its whole selection from its first step on. */
+static bool is_being_changed(struct store *store, const struct job *job)
 {
-    if (account->jobs[PHASE_READY] == 0)
-        return false;
-    AUTO_ROWS struct rows rows =
-        sql_query(&store->sql,
-                  "SELECT " JOB_COLUMNS " FROM jobs INDEXED BY jobs_ready WHERE account = ? "
-                  "AND queue = ? AND " SQL_READY " ORDER BY priority DESC, id LIMIT 1",
-                  INT(account->id), INT(queue));
-    /* A bulk change holds for its whole selection from its first step on. */
-    return job_rows_read(store, &rows, job) && !batches_is_stopping(store, job) &&
-           !moves_is_pending(store, job,
-                             REQUEST_BIT(REQUEST_CANCEL) | REQUEST_BIT(REQUEST_HOLD) |
-                                 REQUEST_BIT(REQUEST_EDIT));
+    return batches_is_stopping(store, job) ||
+           moves_is_pending(store, job,
+                            REQUEST_BIT(REQUEST_CANCEL) | REQUEST_BIT(REQUEST_HOLD) |
+                                REQUEST_BIT(REQUEST_EDIT));
+}
+
+/* The first job of the lowest shape from `shape` on, which it sets to that. */
+static bool first_ready(struct store *store, const struct account *account, int32_t queue,
+                        int32_t *shape, struct job *job)
+{
+    for (; account->jobs[PHASE_READY] > 0; ++*shape) {
+        AUTO_ROWS struct rows rows = sql_query(
+            &store->sql,
+            "SELECT " JOB_COLUMNS ", shape FROM jobs INDEXED BY jobs_ready WHERE account = ? "
+            "AND queue = ? AND shape >= ? AND " SQL_READY
+            " ORDER BY shape, priority DESC, id LIMIT 1",
+            INT(account->id), INT(queue), INT(*shape));
+
+        if (!job_rows_read(store, &rows, job))
+            return false;
+        *shape = (int32_t)rows_integer(&rows);
+        if (!is_being_changed(store, job))
+            return true;
+    }
+    return false;
 }
 
 struct source {
@@ -101,25 +121,40 @@ struct source {
     struct job job; /* the latest that was read, as it is most often the next to be taken */
 };
 
-static bool first(void *argument, int64_t id, int32_t queue, int64_t uid,
+static bool first(void *argument, int64_t id, int32_t queue, int64_t line,
                   struct candidate *candidate)
 {
     struct source *source = argument;
     const struct stored_group *group = groups_find(source->store, id);
     struct job *job = &source->job;
+    int64_t uid = line / LINES_PER_USER;
 
     if (group && queue == QUEUE_HOOKS)
         return group->hooks > 0 && first_hook(source->store, id, uid, candidate);
     for (size_t i = 0; group && group->queued > 0 && i < group->accounts.count; i++) {
         const struct account *account = group->accounts.items[i];
 
-        if (account->uid < uid || !first_ready(source->store, account, queue, job))
+        int32_t shape = SHAPE_FIRST + (account->uid == uid ? (int32_t)(line % LINES_PER_USER) : 0);
+
+        if (account->uid < uid || !first_ready(source->store, account, queue, &shape, job))
             continue;
-        *candidate = (struct candidate){job->id, job->uid,
-                                        needs_of_job(&source->store->round->plan.ledger, job)};
+        *candidate = planner_candidate(&source->store->round->plan, job, shape);
         return true;
     }
     return false;
+}
+
+/* They are stored with the claim, so that a later daemon knows them as taken. */
+static void store_devices(struct store *store, struct job *job, const struct needs *needs)
+{
+    if (!needs->gpu_parts && job->devices.size == 0)
+        return;
+    bytes_clear(&job->devices);
+    NEEDS_FOREACH(need, needs)
+    if (need.kind == CAPACITY_GPU)
+        bytes_format(&job->devices, "%s%s", job->devices.size ? "," : "",
+                     ledger_row(&store->round->plan.ledger, 0, need).name);
+    job_rows_update_devices(store, job);
 }
 
 static void take(void *argument, const struct candidate *candidate)
@@ -131,10 +166,9 @@ static void take(void *argument, const struct candidate *candidate)
     if (candidate->needs.child == QUEUE_HOOKS) {
         take_hook(store, candidate->id);
     } else if (job->id == candidate->id || job_rows_load(store, candidate->id, job)) {
-        const struct job before = *job;
-
+        store_devices(store, job, &candidate->needs);
         outputs_clear_next(store, job);
-        moves_apply(store, &before, job, PHASE_CLAIMED, NULL);
+        moves_enter(store, job, PHASE_CLAIMED, NULL);
         add_claim(store, job, store->round);
     }
 }
@@ -175,6 +209,9 @@ static void load_account(struct store *store, const struct account *account, str
 
 void claims_load(struct store *store, struct round *snapshot)
 {
+    STORED_GROUPS_FOREACH(group, store)
+        ledger_set_limit(&snapshot->plan.ledger, CAPACITY_CHILDREN, group->state.id, NEVER)
+            ->is_remote = group->state.settings.is_remote;
     ARRAY_FOREACH(account, store->accounts)
         if ((*account)->jobs[PHASE_CLAIMED] + (*account)->jobs[PHASE_RUNNING] > 0)
             load_account(store, *account, snapshot);

@@ -17,8 +17,9 @@ static void revive(struct store *store, struct job *job, const struct ranges *cl
     if (job_rows_batch_has_failed(store, job))
         problem_set(&refusal, PROBLEM_UNAVAILABLE, "its batch has reached max_fails");
     if (!refusal.kind && !job_rows_name_is_taken(store, job) &&
-        accounts_admit(store, &(struct arrival){job->group, job->uid, 1, 1, 0, closed_groups},
-                       &refusal)) {
+        accounts_admit(
+            store, &(struct arrival){job->group, job->uid, 1, 1, .closed_groups = closed_groups},
+            &refusal)) {
         moves_revive(store, job, closed_groups);
         return;
     }

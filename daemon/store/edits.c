@@ -27,11 +27,16 @@ bool edits_check(struct store *store, struct amendment *amendment)
                                      &amendment->request.problem));
 }
 
-/* Whether so many jobs of this many slots may enter the edit's group. */
-static bool admit(struct store *store, struct amendment *amendment, int64_t jobs, int64_t slots)
+/* Whether so many jobs, each like `job` unless that is NULL, may enter the edit's group. */
+static bool admit(struct store *store, struct amendment *amendment, int64_t jobs,
+                  const struct job *job)
 {
-    const struct arrival arrival = {amendment->target_group, amendment->request.uid, .jobs = jobs,
-                                    .slots = slots, .closed_groups = &amendment->closed_groups};
+    const struct arrival arrival = {amendment->target_group,
+                                    amendment->request.uid,
+                                    .jobs = jobs,
+                                    .slots = job ? job->slots : 0,
+                                    .closed_groups = &amendment->closed_groups,
+                                    .resources = job ? job->resources.data : NULL};
 
     return accounts_admit(store, &arrival, &amendment->request.problem);
 }
@@ -49,12 +54,12 @@ bool edits_reserve_room(struct store *store, struct amendment *amendment)
         if (scan.job.group == amendment->target_group)
             continue;
         options_apply(&options, &scan.job, store->round->now_ms);
-        if (!admit(store, amendment, ++amendment->moving.jobs, scan.job.slots))
+        if (!admit(store, amendment, ++amendment->moving.jobs, &scan.job))
             return false;
     }
     amendment->moving.cursor = scan.at;
     return amendment->moving.is_complete =
-               scan.is_complete && admit(store, amendment, amendment->moving.jobs, 0);
+               scan.is_complete && admit(store, amendment, amendment->moving.jobs, NULL);
 }
 
 bool edits_apply(struct store *store, struct amendment *amendment, struct job *job)
@@ -79,9 +84,15 @@ bool edits_apply(struct store *store, struct amendment *amendment, struct job *j
         job->holds_key = false;
         amendment->moving.jobs -= amendment->moving.jobs > 0;
     }
-    const struct arrival arrival = {job->group, job->uid, .jobs = moves, .slots = job->slots,
-                                    .closed_groups = &amendment->closed_groups};
-    if ((moves || job->slots != before.slots) && !accounts_admit(store, &arrival, problem))
+    const struct arrival arrival = {job->group,
+                                    job->uid,
+                                    .jobs = moves,
+                                    .slots = job->slots,
+                                    .closed_groups = &amendment->closed_groups,
+                                    .resources = job->resources.data};
+    bool asks_anew = job->slots != before.slots || !bytes_equal(&job->resources, &before.resources);
+
+    if ((moves || asks_anew) && !accounts_admit(store, &arrival, problem))
         return false;
     job_rows_update_options(store, job);
     dependency_changes_apply(store, job, &options, &scope);

@@ -22,7 +22,8 @@ bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
                    TO(job->submitted_at_ms), TO(job->finished_at_ms), TO(job->attempts),
                    TO(job->tries), TO(job->unmet), TO(job->broken), TO(job->limits.timeout_ms),
                    TO(job->limits.retries), TO(job->limits.retry_delay_ms), TO(job->context),
-                   TO(job->batch), TO(job->key), TO(job->label)))
+                   TO(job->batch), TO(job->key), TO(job->label), TO(job->resources),
+                   TO(job->devices)))
         return false;
     const struct account *account = accounts_find(store, account_id);
     if (!account || phase < 0 || phase >= PHASE_COUNT) {
@@ -50,8 +51,11 @@ struct account *job_rows_account(struct store *store, const struct job *job)
     return accounts_of(store, groups_find(store, job->group), job->uid);
 }
 
-#define SHARED_VALUES 24
-#define AFTER_ID "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+#define SHARED_VALUES 26
+#define INSERT_JOBS                                                                                \
+    "INSERT OR FAIL INTO jobs (" JOB_COLUMNS ", shape, unique_name, name, cwd, env, argv) "
+#define AFTER_ID                                                                                   \
+    "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?, ?"
 #define FOUR_ROWS(from) "(" #from ", ?), (" #from " + 1, ?), (" #from " + 2, ?), (" #from " + 3, ?)"
 #define RUN_ROWS                                                                                   \
     FOUR_ROWS(0)                                                                                   \
@@ -60,9 +64,9 @@ struct account *job_rows_account(struct store *store, const struct job *job)
 
 void job_rows_insert(struct store *store, const struct job *job, const struct job_command *command)
 {
-    static const char one[] = "INSERT OR FAIL INTO jobs VALUES (?, " AFTER_ID ", ?)";
-    static const char run[] = "INSERT OR FAIL INTO jobs SELECT ? + column1, " AFTER_ID
-                              ", column2 FROM (VALUES " RUN_ROWS ")";
+    static const char one[] = INSERT_JOBS "VALUES (?, " AFTER_ID ", ?)";
+    static const char run[] =
+        INSERT_JOBS "SELECT ? + column1, " AFTER_ID ", column2 FROM (VALUES " RUN_ROWS ")";
     struct sql_value values[SHARED_VALUES + JOB_RUN_LENGTH] = {
         INT(job->id),
         INT(job_rows_account(store, job)->id),
@@ -84,6 +88,8 @@ void job_rows_insert(struct store *store, const struct job *job, const struct jo
         INT(job->batch),
         BLOB(&job->key),
         BLOB(&job->label),
+        BLOB(&job->resources),
+        INT(job_shape(job)),
         STRING(command->unique),
         STRING(command->name),
         STRING(command->cwd),
@@ -109,10 +115,16 @@ void job_rows_update_options(struct store *store, const struct job *job)
 {
     sql_run(&store->sql,
             "UPDATE OR FAIL jobs SET account = ?, priority = ?, slots = ?, timeout = ?, "
-            "retries = ?, retry_delay = ?, label = ? WHERE id = ?",
+            "retries = ?, retry_delay = ?, label = ?, resources = ?, shape = ? WHERE id = ?",
             INT(job_rows_account(store, job)->id), INT(job->priority), INT(job->slots),
             INT(job->limits.timeout_ms), INT(job->limits.retries), INT(job->limits.retry_delay_ms),
-            BLOB(&job->label), INT(job->id));
+            BLOB(&job->label), BLOB(&job->resources), INT(job_shape(job)), INT(job->id));
+}
+
+void job_rows_update_devices(struct store *store, const struct job *job)
+{
+    sql_run(&store->sql, "UPDATE OR FAIL jobs SET devices = ? WHERE id = ?", BLOB(&job->devices),
+            INT(job->id));
 }
 
 static void load_template(struct store *store, int64_t batch)

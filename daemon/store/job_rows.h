@@ -6,7 +6,7 @@
 #define JOB_COLUMNS                                                                                \
     "id, account, phase, flags, queue, priority, slots, holds_key, due_at, submitted_at, "         \
     "finished_at, attempts, tries, unmet, broken, timeout, retries, retry_delay, context, "        \
-    "batch, key, label"
+    "batch, key, label, resources, devices"
 
 /* Rows that one statement inserts take half the time of as many single ones. */
 #define JOB_RUN_LENGTH 32
@@ -29,6 +29,8 @@ void job_rows_insert(struct store *store, const struct job *job, const struct jo
 void job_rows_update(struct store *store, const struct job *job);
 /* Writes the rest of what an edit can change. */
 void job_rows_update_options(struct store *store, const struct job *job);
+
+void job_rows_update_devices(struct store *store, const struct job *job);
 
 /* Each fills what is not NULL: the argv to run, its name, and whom it runs as and where. */
 struct job_details {

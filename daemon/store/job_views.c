@@ -22,8 +22,28 @@ struct place *job_views_new_places(void)
     return xalloc(PLACES * sizeof(struct place));
 }
 
-#define READY_IN_QUEUE                                                                             \
-    "SELECT 1 FROM jobs INDEXED BY jobs_ready WHERE account = ? AND queue = ? AND " SQL_READY
+#define OF_QUEUE "FROM jobs INDEXED BY jobs_ready WHERE account = ?1 AND queue = ?2 AND " SQL_READY
+/* Steps from shape to shape, so that the index narrows the search within each. */
+#define COUNT_IN_QUEUE(condition)                                                                  \
+    "WITH RECURSIVE shapes (found) AS (SELECT min(shape) " OF_QUEUE " UNION ALL SELECT "           \
+    "(SELECT min(shape) " OF_QUEUE " AND shape > found) FROM shapes WHERE found IS NOT NULL) "     \
+    "SELECT count(*) FROM (SELECT 1 " OF_QUEUE " AND shape IN shapes AND " condition " LIMIT ?4)"
+/* So few jobs are quicker to read than to search. */
+#define NEARBY_IDS 16
+
+static int64_t count_between(struct store *store, const struct place *place, int64_t id,
+                             int64_t most)
+{
+    if (id - place->id > NEARBY_IDS)
+        return sql_integer(&store->sql, COUNT_IN_QUEUE("priority = ?3 AND id >= ?5 AND id < ?6"),
+                           INT(place->account), INT(place->queue), INT(place->priority), INT(most),
+                           INT(place->id), INT(id));
+    return sql_integer(&store->sql,
+                       "SELECT count(*) FROM jobs NOT INDEXED WHERE account = ? AND queue = ? "
+                       "AND priority = ? AND id >= ? AND id < ? AND " SQL_READY,
+                       INT(place->account), INT(place->queue), INT(place->priority), INT(place->id),
+                       INT(id));
+}
 
 /* Counts on from `place`, which is zeroed or that of an earlier job in the same queue. */
 static void advance_place(struct store *store, struct place *place, int64_t id)
@@ -31,15 +51,9 @@ static void advance_place(struct store *store, struct place *place, int64_t id)
     int64_t count = 0;
 
     if (place->id == 0)
-        count = sql_integer(&store->sql,
-                            "SELECT count(*) FROM (" READY_IN_QUEUE " AND priority > ? LIMIT ?)",
-                            INT(place->account), INT(place->queue), INT(place->priority),
-                            INT(AHEAD_COUNTED_MAX + 1));
-    count += sql_integer(&store->sql,
-                         "SELECT count(*) FROM (" READY_IN_QUEUE
-                         " AND priority = ? AND id >= ? AND id < ? LIMIT ?)",
-                         INT(place->account), INT(place->queue), INT(place->priority),
-                         INT(place->id), INT(id), INT(AHEAD_COUNTED_MAX + 1 - count));
+        count = sql_integer(&store->sql, COUNT_IN_QUEUE("priority > ?3"), INT(place->account),
+                            INT(place->queue), INT(place->priority), INT(AHEAD_COUNTED_MAX + 1));
+    count += count_between(store, place, id, AHEAD_COUNTED_MAX + 1 - count);
     place->more_ahead |= count > AHEAD_COUNTED_MAX;
     place->ahead += count > AHEAD_COUNTED_MAX ? AHEAD_COUNTED_MAX : count;
     place->id = id;
@@ -86,8 +100,14 @@ void job_views_fill(struct store *store, struct job_view *view, struct place *pl
         view->launcher = bytes_copy(&group->state.settings.launcher);
     bytes_add_text(&view->group_name, group->state.name);
     view->blocker = find_blocker(store, job);
-    view->has_place = group->planned && phase_in(job->phase, PHASES_QUEUED) &&
-                      planner_explain(&store->round->plan, group->planned, job, &view->hindrance);
+    if (!group->planned || !phase_in(job->phase, PHASES_QUEUED))
+        return;
+    const struct explanation explanation =
+        planner_explain(&store->round->plan, group->planned, job);
+
+    view->hindrance = explanation.text;
+    view->has_place = explanation.has_place;
+    view->starts_by_ms = explanation.starts_by_ms;
     if (view->has_place)
         find_place(store, view, places);
 }

@@ -40,6 +40,9 @@ CREATE TABLE tallies (
     PRIMARY KEY (account, phase)
 ) WITHOUT ROWID;
 
+-- For fair share: the microseconds for which a user's ended jobs would have had the whole machine.
+CREATE TABLE usage (uid INTEGER PRIMARY KEY, used INTEGER NOT NULL, counted_at INTEGER NOT NULL);
+
 -- Identity and environment, stored once for all the jobs that share them.
 CREATE TABLE contexts (
     id INTEGER PRIMARY KEY,
@@ -84,10 +87,13 @@ CREATE TABLE jobs (
     name BLOB,
     cwd BLOB,  -- in place of the context's
     env BLOB,  -- on top of the context's
-    argv BLOB
+    argv BLOB,
+    resources BLOB,
+    shape INTEGER NOT NULL DEFAULT 0,  -- the same for jobs that take the same for as long
+    devices BLOB                       -- the GPUs of its latest claim
 );
 CREATE INDEX jobs_by_phase ON jobs (account, phase);
-CREATE INDEX jobs_ready ON jobs (account, queue, priority DESC) WHERE phase = 5;
+CREATE INDEX jobs_ready ON jobs (account, queue, shape, priority DESC) WHERE phase = 5;
 CREATE INDEX jobs_due ON jobs (flags & 32, due_at) WHERE due_at != 0 AND phase < 8;
 CREATE INDEX jobs_by_key ON jobs (account, key, holds_key) WHERE key IS NOT NULL AND phase < 8;
 CREATE INDEX jobs_by_label ON jobs (label) WHERE label IS NOT NULL;

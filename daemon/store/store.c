@@ -14,6 +14,7 @@
 #include "store/job_ids.h"
 #include "store/reserve.h"
 #include "store/trash.h"
+#include "store/usage_rows.h"
 #include "upgrade/migrations.h"
 
 #define DISK_HALT "the state folder's disk is full or failing"
@@ -103,6 +104,7 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
     store->trash = trash_open(folder);
     accounts_save(store, &snapshot->round);
     claims_load(store, &snapshot->round);
+    usage_rows_load(store, &snapshot->round);
     snapshot->round.unmade = job_ids_unmade(store);
     clock_boot_id(boot);
     snapshot->same_boot =
@@ -257,6 +259,7 @@ static void write_round(struct store *store)
     deferred_work_follow_clock(store);
     groups_save(store);
     groups_attach_plan(store);
+    usage_rows_save(store);
     attempts_apply_reports(store);
     run_requests(store, true);
     deferred_work_do(store);

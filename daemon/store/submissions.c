@@ -104,7 +104,7 @@ static bool admit(struct store *store, struct submission *submission)
     ARRAY_FOREACH(share, submission->outline.shares) {
         const struct arrival arrival = {share->group, submission->context.uid,
                                         share->jobs,  submission->outline.jobs,
-                                        share->slots, &submission->closed_groups};
+                                        share->slots, .closed_groups = &submission->closed_groups};
 
         if (accounts_admit(store, &arrival, problem))
             continue;

@@ -68,6 +68,12 @@ ALTER TABLE attempts ADD COLUMN lacked_input INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE jobs RENAME COLUMN lane TO queue;
 ALTER TABLE jobs RENAME COLUMN turn TO holds_key;
+ALTER TABLE jobs ADD COLUMN resources BLOB;
+ALTER TABLE jobs ADD COLUMN shape INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jobs ADD COLUMN devices BLOB;
+DROP INDEX jobs_ready;
+CREATE INDEX jobs_ready ON jobs (account, queue, shape, priority DESC) WHERE phase = 5;
+CREATE TABLE usage (uid INTEGER PRIMARY KEY, used INTEGER NOT NULL, counted_at INTEGER NOT NULL);
 ALTER TABLE groups RENAME COLUMN relane_from TO reassign_from;
 DROP INDEX batches_unfolding;
 CREATE INDEX batches_expanding ON batches (uid) WHERE next_id IS NOT NULL;

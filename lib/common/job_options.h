@@ -23,7 +23,8 @@ struct options {
     const char *cwd, *group, *name, *label, *key, *leftovers;
     const char *after[DEPENDENCY_KINDS];          /* ranges of ids */
     const char *after_ordinals[DEPENDENCY_KINDS]; /* ranges of places in the submission, from 1 */
-    int64_t shell, clean_env, hold;
+    const char *memory, *gpus, *use;              /* as resources_set takes them */
+    int64_t shell, clean_env, hold, first, cores;
     int64_t priority, slots, delay_ms, start_at_ms;
     int64_t timeout_ms, retries, retry_delay_ms;
 };
@@ -40,6 +41,8 @@ enum job_option_type {
     OPTION_PATH,
     OPTION_IDS,
     OPTION_POSITIONS,
+    OPTION_AMOUNT,
+    OPTION_AMOUNTS, /* a list on the wire */
     /* Held as a string list. */
     OPTION_WORDS,
     OPTION_VARIABLES,
@@ -57,6 +60,7 @@ struct job_option {
     const char *initial; /* for --help: what a new job has without it; may be NULL */
     char letter;
     bool editable;
+    bool is_for_edits;   /* and for nothing else */
     bool is_for_context; /* holds for a submission as a whole, and has no offset */
 };
 

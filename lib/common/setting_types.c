@@ -6,6 +6,7 @@
 
 #include "common/duration.h"
 #include "common/memory.h"
+#include "common/resources.h"
 #include "common/text.h"
 
 static const char *const chooser_names[] = {
@@ -148,6 +149,79 @@ static bool parse_cpus(const char *text, union setting_value *value)
     return valid;
 }
 
+static bool parse_flag(const char *text, union setting_value *value)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+
+    for (size_t i = 0; i < LENGTH(words); i++) {
+        value->flag = i % 2;
+        if (strcasecmp(text, words[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool parse_span(const char *text, union setting_value *value)
+{
+    return parse_duration(text, value) && value->number > 0;
+}
+
+static bool is_request(const char *what, const char *text)
+{
+    return resources_set(&(struct resources){0}, what, text, &(struct problem){0});
+}
+
+static bool parse_memory(const char *text, union setting_value *value)
+{
+    return is_request("memory", text) && parse_size(text, value) && value->number > 0;
+}
+
+static bool parse_job_memory(const char *text, union setting_value *value)
+{
+    return is_request("memory", text) && parse_text(text, value);
+}
+
+static bool parse_job_gpus(const char *text, union setting_value *value)
+{
+    return is_request("gpus", text) && parse_text(text, value);
+}
+
+static bool parse_job_use(const char *text, union setting_value *value)
+{
+    return is_request("use", text) && parse_text(text, value);
+}
+
+/* Words of the form NAME or NAME=N, with no name twice. */
+static bool parse_resources(const char *text, union setting_value *value)
+{
+    struct named_amount named;
+
+    if (!parse_names(text, value))
+        return false;
+    STRINGS_FOREACH(word, &value->bytes) {
+        if (!resources_read_named(word, &named, &(struct problem){0}))
+            return false;
+        for (const char *other = value->bytes.data; other < word; other += strlen(other) + 1)
+            if (strcspn(other, "=") == strlen(named.name) &&
+                strncmp(other, word, strlen(named.name)) == 0)
+                return false;
+    }
+    return true;
+}
+
+/* 0-3 would be taken for the name of one device. */
+static bool parse_devices(const char *text, union setting_value *value)
+{
+    if (strchr(text, '=') || !parse_resources(text, value))
+        return false;
+    STRINGS_FOREACH(word, &value->bytes)
+        if ((strchr(word, '-') && !word[strspn(word, "0123456789-")]) ||
+            (strings_count(&value->bytes) > 1 &&
+             (strcasecmp(word, "auto") == 0 || strcasecmp(word, "none") == 0)))
+            return false;
+    return true;
+}
+
 #define NUMBER(when_unset) .size = sizeof(int64_t), .unset.number = (when_unset)
 #define BYTES .size = sizeof(struct bytes), .owns_bytes = true, .unset.bytes = {0}
 
@@ -175,6 +249,21 @@ const struct setting_type setting_names = {"a list of users and @groups", BYTES,
                                            .parse = parse_names};
 const struct setting_type setting_cpus = {"a list of CPUs such as 0-3,6", BYTES,
                                           .parse = parse_cpus};
+const struct setting_type setting_flag = {"true or false", sizeof(bool), .parse = parse_flag};
+const struct setting_type setting_span = {"a time such as 12h or 7d", NUMBER(-1),
+                                          .parse = parse_span, .doubt = duration_doubt};
+const struct setting_type setting_memory = {"a size of 1M or more, such as 60G", NUMBER(0),
+                                            .parse = parse_memory};
+const struct setting_type setting_devices = {"auto, none, or different devices such as 0 1 3",
+                                             BYTES, .parse = parse_devices};
+const struct setting_type setting_resources = {"words with different names, such as licence=2 db=1",
+                                               BYTES, .parse = parse_resources};
+const struct setting_type setting_job_memory = {"a size of 1M or more, such as 4G", BYTES,
+                                                .parse = parse_job_memory};
+const struct setting_type setting_job_gpus = {"a whole number, or a share of one such as 0.5",
+                                              BYTES, .parse = parse_job_gpus};
+const struct setting_type setting_job_use = {"up to 8 words such as licence or db=2", BYTES,
+                                             .parse = parse_job_use};
 const struct setting_type setting_retention = {
     "a number of jobs, or an age such as 7d", sizeof(struct retention), .unset.retention = {-1, -1},
     .parse = parse_retention, .doubt = doubt_retention};

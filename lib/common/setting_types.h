@@ -27,4 +27,6 @@ struct setting_type {
 /* Integers and niceness are held to their row's minimum and maximum. */
 extern const struct setting_type setting_integer, setting_niceness, setting_duration, setting_size,
     setting_chooser, setting_leftovers, setting_text, setting_script, setting_words,
-    setting_assignments, setting_names, setting_cpus, setting_retention;
+    setting_assignments, setting_names, setting_cpus, setting_retention, setting_flag, setting_span,
+    setting_memory, setting_devices, setting_resources, setting_job_memory, setting_job_gpus,
+    setting_job_use;

@@ -35,6 +35,9 @@ struct group_settings {
     bool ends_leftovers;
     int64_t max_log_size; /* 0: none */
     int64_t max_queued;
+    int64_t cores;                  /* this and the next three are defaults for jobs */
+    struct bytes memory, gpus, use; /* as resources_set takes them */
+    bool is_remote;
     struct bytes cpus;      /* a cpu_set_t, or empty */
     struct bytes env;       /* string list of NAME=VALUE */
     struct bytes launcher;  /* string list */
@@ -50,6 +53,9 @@ struct daemon_settings {
     int64_t max_running; /* 0: no cap */
     int64_t max_queued_per_user;
     int64_t max_connections_per_user;
+    int64_t cores, memory;        /* 0: the machine's */
+    struct bytes gpus, resources; /* string lists; the first may be just auto or none */
+    int64_t usage_half_life_ms;
     struct bytes socket_group;
     struct retention keep_finished; /* for groups that set none */
 };

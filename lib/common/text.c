@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "common/memory.h"
+
 static const char *read_integer(const char *text, int64_t *value)
 {
     char *end;
@@ -35,15 +37,20 @@ bool text_to_size(const char *text, int64_t *size)
 
     if (!unit || number < 0)
         return false;
+    bool has_fraction = *unit == '.' && isdigit((unsigned char)unit[1]);
+    double fraction = 0, place = 1;
+
+    for (unit += has_fraction; has_fraction && isdigit((unsigned char)*unit); unit++)
+        fraction += (*unit - '0') * (place /= 10);
     unit += strspn(unit, " ");
     const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
     int shift = prefix ? 10 * (int)(prefix - prefixes + 1) : 0;
     unit += prefix != NULL;
     if (*unit && strcasecmp(unit, "B") != 0 && (!prefix || strcasecmp(unit, "iB") != 0))
         return false;
-    if (number > INT64_MAX >> shift)
+    if (number > (INT64_MAX >> shift) - has_fraction || (has_fraction && !prefix))
         return false;
-    *size = number << shift;
+    *size = (number << shift) + (int64_t)(fraction * (double)(INT64_C(1) << shift));
     return true;
 }
 
@@ -194,4 +201,15 @@ void text_shell_quote(struct bytes *output, const char *word)
             bytes_add(output, word, 1);
     }
     bytes_add_text(output, "'");
+}
+
+void text_add_size(struct bytes *output, int64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    double size = (double)bytes;
+    size_t unit = 0;
+
+    for (; size >= 1024 && unit + 1 < LENGTH(units); unit++)
+        size /= 1024;
+    bytes_format(output, "%.*f %s", unit > 0, size, units[unit]);
 }

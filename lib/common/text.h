@@ -9,8 +9,10 @@
 
 /* A whole decimal number from `minimum` to `maximum`, with nothing around it. */
 bool text_to_integer(const char *text, int64_t minimum, int64_t maximum, int64_t *value);
-/* A count of bytes with an optional K, M, G or T (powers of 1024), then an optional B or iB. */
+/* A count of bytes, or of K, M, G or T (powers of 1024) as in 1.5G, then an optional B or iB. */
 bool text_to_size(const char *text, int64_t *size);
+/* Appends a size for people to read, such as 1.5 GiB. */
+void text_add_size(struct bytes *output, int64_t bytes);
 /* Splits at blanks into a string list, honouring '...', "..." and \. False if a quote is open. */
 bool text_split_words(const char *text, struct bytes *words);
 /* Whether `written` is `name`, but for letter case and the choice between - and _. */

@@ -5,10 +5,11 @@
 #include "tests/support/e2e.h"
 
 static const char *const varlink_types[OPTION_TYPE_COUNT] = {
-    [OPTION_FLAG] = "bool",      [OPTION_INTEGER] = "int",        [OPTION_DURATION] = "int",
-    [OPTION_MOMENT] = "int",     [OPTION_TEXT] = "string",        [OPTION_GROUP] = "string",
-    [OPTION_PATH] = "object",    [OPTION_IDS] = "string",         [OPTION_POSITIONS] = "[]int",
-    [OPTION_WORDS] = "[]object", [OPTION_VARIABLES] = "[]object",
+    [OPTION_FLAG] = "bool",        [OPTION_INTEGER] = "int",        [OPTION_DURATION] = "int",
+    [OPTION_MOMENT] = "int",       [OPTION_TEXT] = "string",        [OPTION_GROUP] = "string",
+    [OPTION_PATH] = "object",      [OPTION_IDS] = "string",         [OPTION_POSITIONS] = "[]int",
+    [OPTION_WORDS] = "[]object",   [OPTION_VARIABLES] = "[]object", [OPTION_AMOUNT] = "object",
+    [OPTION_AMOUNTS] = "[]string",
 };
 
 /* Writes the description that the daemon serves to the file `interface`. */
@@ -52,7 +53,8 @@ E2E(submit_offers_every_named_option_and_edit_the_editable_ones)
     for (const struct job_option *option = job_option_table; option->field; option++) {
         if (!option->name)
             continue;
-        sh(textf("execctl __complete submit --%s | grep -x -- --%s", option->name, option->name));
+        sh(textf("execctl __complete submit --%s | grep -x -- --%s", option->name, option->name),
+           .status = option->is_for_edits);
         sh(textf("execctl edit --help | grep -- '--%s '", option->name),
            .status = option->editable ? 0 : 1);
     }

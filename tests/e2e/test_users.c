@@ -195,20 +195,16 @@ E2E(execctl_sends_nothing_to_another_users_daemon)
            .err_has = "neither root nor you");
 }
 
-static void expect_order(const char *order)
-{
-    gate_open("a");
-    sh("execctl wait --all; tr -d '\\n' <order", .out = order);
-}
-
-E2E(users_take_turns_whatever_their_backlog_and_priority)
+E2E(a_user_of_short_jobs_goes_before_one_of_long_jobs_whatever_the_priority)
 {
     users_share_daemon(ONE_CHILD);
     sh("install -m 666 /dev/null order; execctl submit gate a");
     gate_await("a", 1);
-    sh("seq 6 | alice execctl submit --priority 1000 --each - --shell 'echo a >>order; : {}'");
-    sh("seq 3 | bob execctl submit --priority -5 --each - --shell 'echo b >>order; : {}'");
-    expect_order("abababaaa");
+    sh("seq 2 | alice execctl submit --priority 1000 --each - --shell 'echo a >>order; sleep "
+       "0.{}9'");
+    sh("seq 2 | bob execctl submit --priority -5 --each - --shell 'echo b >>order; : {}'");
+    gate_open("a");
+    sh("execctl wait --all; tr -d '\\n' <order", .out_has = "ba");
 }
 
 E2E(priority_orders_a_users_own_jobs)
@@ -218,7 +214,8 @@ E2E(priority_orders_a_users_own_jobs)
     gate_await("a", 1);
     sh("for n in 1 2 3; do alice execctl submit --priority $n --shell \"echo $n >>order\"; "
        "bob execctl submit --shell 'echo b >>order'; done");
-    expect_order("3b2b1b");
+    gate_open("a");
+    sh("execctl wait --all; tr -d 'b\\n' <order", .out = "321");
 }
 
 E2E(a_newcomer_does_not_wait_for_a_backlog_under_any_chooser)

@@ -33,6 +33,7 @@ TEST(sizes_count_in_powers_of_1024)
     assert_int_equal(size_of("12"), 12);
     assert_int_equal(size_of("12B"), 12);
     assert_int_equal(size_of("2k"), 2048);
+    assert_int_equal(size_of("1.5k"), 1536);
     assert_int_equal(size_of("10 MiB"), 10 << 20);
     assert_int_equal(size_of("3TB"), INT64_C(3) << 40);
     for (size_t i = 0; i < LENGTH(refused); i++)
