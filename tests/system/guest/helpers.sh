@@ -151,15 +151,11 @@ configure() {
     write_as_owner "$configuration" '[daemon]' 'socket_group = execgroup' "$@"
 }
 
-# configure_as_documented GROUP: its section of docs/clusters.md, and the script that this names.
+# configure_as_documented GROUP: its section of docs/clusters.md.
 configure_as_documented() {
-    local section script
+    local section
     section=$(sed -n "/^\[group $1\]/,/^\`/{/^\`/!p}" /srv/clusters.md)
     configure "${section:?}"
-    script=$(sed -n 's|^launcher = /usr/local/bin/\([^ ]*\).*|\1|p' <<<"$section")
-    [[ $script ]] || return 0
-    awk -v RS='```(sh)?\n' "/\\n# $script: /" /srv/clusters.md >"/usr/local/bin/$script"
-    chmod +x "/usr/local/bin/$script"
 }
 
 # passes_arguments GROUP: through its launcher, once, unchanged and with nothing added to stderr.

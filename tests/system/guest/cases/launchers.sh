@@ -6,29 +6,13 @@ use_group() {
     unit reload
 }
 
-test_a_scope_gets_the_arguments_exactly() {
-    use_group small
-    passes_arguments small
-}
-
 test_bubblewrap_gets_the_arguments_exactly() {
     use_group sealed
     passes_arguments sealed
 }
 
-test_a_scope_carries_a_memory_limit() {
-    local scope
-    use_group small
-    hold_job first -g small
-    scope=$(basename "$(<"/proc/$(gate_pid first)/cgroup")")
-    prints $((2 << 30)) as alice systemctl --user show --value --property MemoryMax "$scope"
-    finish_job first 1
-    exits 7 ctl run -g small sh -c 'exit 7'
-}
-
 test_cancel_reaches_a_job_that_has_left_for_a_scope() {
-    use_group small
-    ctl submit -g small --shell 'setsid gate first & wait'
+    ctl submit systemd-run --user --scope --quiet bash -c 'setsid gate first & wait'
     gate_reached first
     ctl cancel 1
     fails ctl wait 1

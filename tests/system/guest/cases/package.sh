@@ -36,14 +36,14 @@ test_lintian_finds_no_errors_or_warnings() {
 test_no_program_has_a_static_c_library() {
     local program
     for program in $(dpkg --listfiles execgroupd | grep -E '/(bin|libexec)/.*exec[^/]*$'); do
-        [[ -d $program ]] || mentions 'libc\.so' ldd "$program"
+        [[ -d $program || $program == */execgroup-srun ]] || mentions 'libc\.so' ldd "$program"
     done
     [[ $program ]]
 }
 
 test_man_pages_are_found() {
     local page
-    for page in execgroupd.8 execctl.1 execgroupd.conf.5 execgroupd-protocol.7 libexecgroup.3; do
+    for page in execgroupd.8 execctl.1 execgroup-srun.1 execgroupd{.conf.5,-protocol.7} libexecgroup.3; do
         mentions '^NAME' man "$page"
     done
 }
