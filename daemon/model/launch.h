@@ -7,6 +7,7 @@
 #include "common/bytes.h"
 #include "common/job_state.h"
 #include "common/problem.h"
+#include "model/steering.h"
 
 /* Names one attempt for ever. A member of the structs down to `struct launch` reaches or leaves a
  * runner through its row in runner/protocol/messages.c. */
@@ -32,6 +33,7 @@ enum stop_cause {
     STOP_DEADLINE,    /* of a shutdown */
     STOP_RUNNER_LOST, /* its runner died, or was told to terminate */
     STOP_UNKNOWN,     /* the machine, or both daemon and runner, died: it may have started */
+    STOP_REQUEUE,
 };
 
 /* The step at which a command could not be started. */
@@ -146,6 +148,20 @@ struct board_port {
     void (*close)(struct board *board);
 };
 
+struct order_message {
+    struct ticket ticket; /* the runner may have gone on to another */
+    struct steering steering;
+    int64_t serial;
+};
+
+/* Answers the order with this serial or, with 0, none. */
+struct status_message {
+    struct ticket ticket; /* of the runner's latest attempt */
+    struct attempt_status status;
+    int64_t serial;
+    int32_t outcome; /* enum steering_outcome */
+};
+
 struct time_limits {
     bool has_run_out;
     int64_t kill_grace_ms;
@@ -163,6 +179,8 @@ struct runner_events {
      */
     void (*refused)(void *child, int error);
     void (*lingers)(void *child, const struct lingering_processes *holders);
+    /* Comes for every order, and unasked for an attempt that is adopted or outlasts a moment. */
+    void (*status)(void *child, const struct status_message *message);
     void (*output_grew)(void *child);
     /* The attempt has begun to lose output, or now does for another reason: an errno. */
     void (*output_lost)(void *child, int error);
@@ -200,6 +218,10 @@ struct runner_port {
     void (*follow)(struct runner *runner, struct ticket ticket);
     /* Ends the attempt that was last started or followed, if it runs. The first cause counts. */
     void (*stop)(struct runner *runner, enum stop_cause cause);
+    /* False for a runner of version 0.1. */
+    bool (*takes_orders)(const struct runner *runner);
+    /* If true, `status` or `gone` follows. */
+    bool (*steer)(struct runner *runner, const struct order_message *order);
     /* Asks for one `output_grew` once the ends of the current attempt's kept streams add up to
      * more than `bytes`, or more than an earlier call asked for. */
     void (*watch_output)(struct runner *runner, int64_t bytes);

@@ -37,4 +37,5 @@ struct attempt_status {
     int32_t pid; /* of the main process; 0 once that has exited, or if the runner has not said */
     bool is_suspended;
     int64_t suspended_ms; /* in suspensions that are over */
+    int64_t timeout_ms;   /* 0: none */
 };

@@ -50,6 +50,11 @@ static void on_lingers(void *child, const struct lingering_processes *lingering)
     probe->lingering = *lingering;
 }
 
+static void on_status(void *child, const struct status_message *message)
+{
+    (void)child, (void)message;
+}
+
 static void on_output_grew(void *child)
 {
     ((struct probe *)child)->grew++;
@@ -81,6 +86,7 @@ static const struct runner_events events = {
     .ended = on_ended,
     .refused = on_refused,
     .lingers = on_lingers,
+    .status = on_status,
     .output_grew = on_output_grew,
     .output_lost = on_output_lost,
     .time_limits = tell_time_limits,

@@ -39,7 +39,7 @@ TEST(the_database_keeps_its_numbers)
 TEST(results_keep_their_numbers)
 {
     assert_counts_from_zero(STOP_NONE, STOP_CANCEL, STOP_TIME_LIMIT, STOP_DEADLINE,
-                            STOP_RUNNER_LOST, STOP_UNKNOWN);
+                            STOP_RUNNER_LOST, STOP_UNKNOWN, STOP_REQUEUE);
     assert_counts_from_zero(LAUNCH_OK, LAUNCH_SETUP, LAUNCH_NICE, LAUNCH_CPUS, LAUNCH_IDENTITY,
                             LAUNCH_DIRECTORY, LAUNCH_EXEC);
 }
@@ -49,6 +49,12 @@ TEST(runners_keep_their_messages_and_journals)
     assert_int_equal(RUNNER_PROTOCOL, 2);
     assert_counts_from_zero(MESSAGE_START, MESSAGE_STOP, MESSAGE_WATCH, MESSAGE_CLOSE,
                             MESSAGE_HELLO, MESSAGE_ENDED, MESSAGE_REFUSED, MESSAGE_LINGERS,
-                            MESSAGE_OUTPUT_GREW, MESSAGE_BOARD_LOW);
+                            MESSAGE_OUTPUT_GREW, MESSAGE_BOARD_LOW, MESSAGE_OUTPUT_LOST,
+                            MESSAGE_ORDER, MESSAGE_STATUS);
+    assert_counts_from_zero(STEER_NONE, STEER_SUSPEND, STEER_CONTINUE, STEER_SIGNAL, STEER_REQUEUE,
+                            STEER_TIME_LIMIT);
+    assert_counts_from_zero(STEERED, STEERING_NEEDLESS, STEERING_TOO_LATE, STEERING_UNKNOWN_ORDER,
+                            STEERING_NO_MAIN_PROCESS, STEERING_IS_SUSPENDED,
+                            STEERING_NOT_PERMITTED);
     assert_counts_from_zero(JOURNAL_OPEN, JOURNAL_BUSY, JOURNAL_SEALED);
 }

@@ -168,6 +168,11 @@ static bool handle(struct runner *runner, const struct frame *frame)
         return false;
     if (frame->header.message >= MESSAGE_COUNT)
         return true;
+    if (frame->header.message == MESSAGE_STATUS) {
+        if (runner->events->status)
+            runner->events->status(runner->child, &body.status);
+        return true;
+    }
     if (!runner->is_busy || runner->refusal)
         return false;
     switch (frame->header.message) {
@@ -448,6 +453,19 @@ static void port_stop(struct runner *runner, enum stop_cause cause)
     runner_send(runner, MESSAGE_STOP, &(struct stop_order){runner->ticket, cause});
 }
 
+static bool port_takes_orders(const struct runner *runner)
+{
+    return runner->version != RUNNER_PROTOCOL_1;
+}
+
+static bool port_steer(struct runner *runner, const struct order_message *order)
+{
+    if (!accepts_messages(runner) || !port_takes_orders(runner))
+        return false;
+    runner_send(runner, MESSAGE_ORDER, order);
+    return true;
+}
+
 static void port_watch_output(struct runner *runner, int64_t bytes)
 {
     if (accepts_messages(runner))
@@ -486,6 +504,8 @@ struct runner_port runner_host_port(struct runner_host *host)
         .start = port_start,
         .follow = port_follow,
         .stop = port_stop,
+        .takes_orders = port_takes_orders,
+        .steer = port_steer,
         .watch_output = port_watch_output,
         .pid = port_pid,
         .close = port_close,

@@ -15,6 +15,8 @@
 #define LINGERING_PAUSE_MS 50
 #define SIGNAL_PAUSE_MS 5
 #define LONGEST_PAUSE_MS 5000
+/* The quickest jobs end sooner, and cost the daemon no message. */
+#define STATUS_DELAY_MS 1
 
 /* The clock rounds down, so one more keeps it from coming early. */
 static int64_t time_after(int64_t delay_ms)
@@ -36,6 +38,47 @@ static void enter(struct attempt *attempt, enum attempt_phase phase, int64_t dea
     attempt->phase = phase;
     attempt->deadline_ms = deadline_ms;
     attempt->look_at_ms = NEVER;
+}
+
+static bool is_suspended(const struct attempt *attempt)
+{
+    return attempt->suspended_at_ms != NEVER;
+}
+
+/* The time limit stands still while the attempt is suspended. */
+static void set_deadline(struct attempt *attempt)
+{
+    bool has_limit = attempt->timeout_ms > 0 && attempt->timeout_ms < NEVER / 2;
+
+    attempt->deadline_ms =
+        has_limit && !is_suspended(attempt)
+            ? attempt->began_at_ms + attempt->suspended_ms + attempt->timeout_ms + 1
+            : NEVER;
+}
+
+static enum steering_outcome suspend(struct attempt *attempt)
+{
+    if (is_suspended(attempt))
+        return STEERING_NEEDLESS;
+    int64_t now_ms = clock_steady_ms();
+
+    if (!current_job_suspend())
+        return STEERING_NOT_PERMITTED;
+    attempt->suspended_at_ms = now_ms;
+    set_deadline(attempt);
+    return STEERED;
+}
+
+static enum steering_outcome resume(struct attempt *attempt)
+{
+    if (!is_suspended(attempt))
+        return STEERING_NEEDLESS;
+    current_job_continue();
+    attempt->suspended_ms += clock_steady_ms() - attempt->suspended_at_ms;
+    attempt->suspended_at_ms = NEVER;
+    attempt->status_due_ms = 0;
+    set_deadline(attempt);
+    return STEERED;
 }
 
 static void finish(struct attempt *attempt)
@@ -68,9 +111,14 @@ void attempt_start(struct attempt *attempt, const struct launch *launch, struct 
         .awaits_session = launch->awaits_session,
         .kill_grace_ms = launch->kill_grace_ms,
         .memory = job_memory_watch(clock_steady_ms()),
+        .began_at_ms = clock_steady_ms(),
+        .timeout_ms = launch->timeout_ms,
+        .suspended_at_ms = NEVER,
         .lingering.count = -1,
     };
-    enter(attempt, PHASE_RUNNING, launch->timeout_ms ? time_after(launch->timeout_ms) : NEVER);
+    attempt->status_due_ms = time_after(STATUS_DELAY_MS);
+    enter(attempt, PHASE_RUNNING, NEVER);
+    set_deadline(attempt);
     attempt->main = spawn(&attempt->output, launch, result);
     if (attempt->main < 0) {
         result->exit_code = EXIT_CANNOT_RUN;
@@ -92,6 +140,7 @@ static void note_main_exit(struct attempt *attempt, int status)
         result->exit_code == EXIT_NOT_FOUND)
         command_explain(attempt->main, result);
     attempt->main = 0;
+    attempt->status_due_ms = 0;
     output_release_writers(&attempt->output);
     if (attempt->phase == PHASE_RUNNING)
         attempt->phase = PHASE_LINGERING;
@@ -141,6 +190,7 @@ static void begin_ending(struct attempt *attempt)
     if (attempt->result->stop == STOP_NONE)
         current_job_name_leftovers(attempt->result);
     current_job_terminate(false);
+    resume(attempt);
     enter(attempt, PHASE_TERMINATING, time_after(attempt->kill_grace_ms));
     look_within(attempt, SIGNAL_PAUSE_MS);
 }
@@ -162,6 +212,60 @@ void attempt_stop(struct attempt *attempt, enum stop_cause cause)
     if (!has_ended_by_itself(attempt))
         attempt->result->stop = cause;
     begin_ending(attempt);
+}
+
+/* SIGCONT would leave a suspended job half running. */
+static enum steering_outcome signal_main(const struct attempt *attempt, int signal)
+{
+    if (attempt->main <= 0)
+        return STEERING_NO_MAIN_PROCESS;
+    if (signal == SIGCONT && is_suspended(attempt))
+        return STEERING_IS_SUSPENDED;
+    return kill(attempt->main, signal) == 0 ? STEERED : STEERING_NOT_PERMITTED;
+}
+
+static bool is_running(struct attempt *attempt)
+{
+    attempt_reap(attempt);
+    attempt_advance(attempt);
+    return attempt->phase == PHASE_RUNNING || attempt->phase == PHASE_LINGERING;
+}
+
+static enum steering_outcome requeue(struct attempt *attempt)
+{
+    if (attempt->result->stop == STOP_REQUEUE)
+        return STEERING_NEEDLESS;
+    attempt_stop(attempt, STOP_REQUEUE);
+    return attempt->result->stop == STOP_REQUEUE ? STEERED : STEERING_TOO_LATE;
+}
+
+/* A signal also reaches a job that is being ended. */
+enum steering_outcome attempt_steer(struct attempt *attempt, struct steering steering)
+{
+    if (steering.kind == STEER_REQUEUE)
+        return requeue(attempt);
+    if (!is_running(attempt) && (steering.kind != STEER_SIGNAL || attempt->main <= 0))
+        return STEERING_TOO_LATE;
+    switch (steering.kind) {
+    case STEER_SUSPEND:
+        return suspend(attempt);
+    case STEER_CONTINUE:
+        return resume(attempt);
+    case STEER_SIGNAL:
+        return signal_main(attempt, (int)steering.value);
+    case STEER_TIME_LIMIT:
+        attempt->timeout_ms = steering.value;
+        set_deadline(attempt);
+        return STEERED;
+    default:
+        return STEERING_UNKNOWN_ORDER;
+    }
+}
+
+struct attempt_status attempt_status(const struct attempt *attempt)
+{
+    return (struct attempt_status){MAX(attempt->main, 0), is_suspended(attempt),
+                                   attempt->suspended_ms, attempt->timeout_ms};
 }
 
 /* A signal to a group cannot be outrun by forking. Its id is safe while its leader is unreaped. */
@@ -222,7 +326,8 @@ void attempt_advance(struct attempt *attempt)
 
 int attempt_timeout_ms(const struct attempt *attempt)
 {
-    int64_t due_ms = MIN(MIN(attempt->deadline_ms, attempt->look_at_ms), attempt->memory.due_at_ms);
+    int64_t due_ms = MIN(MIN(attempt->deadline_ms, attempt->look_at_ms),
+                         MIN(attempt->memory.due_at_ms, attempt->status_due_ms));
 
     if (!is_under_way(attempt))
         return -1;

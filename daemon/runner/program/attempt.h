@@ -30,12 +30,18 @@ struct attempt {
     int64_t deadline_ms; /* the time limit, then the end of the grace */
     int64_t look_at_ms;  /* of the next look at /proc, for what no event announces */
     int64_t look_pause_ms;
+    int64_t began_at_ms, timeout_ms;
+    int64_t suspended_at_ms; /* NEVER unless it is suspended */
+    int64_t suspended_ms;    /* before that */
+    int64_t status_due_ms;   /* when to tell the daemon its status; for the caller to reset */
     struct lingering_processes lingering;
     bool has_new_lingering; /* for the caller to clear */
 };
 
 void attempt_start(struct attempt *attempt, const struct launch *launch, struct result *result);
 void attempt_stop(struct attempt *attempt, enum stop_cause cause);
+enum steering_outcome attempt_steer(struct attempt *attempt, struct steering steering);
+struct attempt_status attempt_status(const struct attempt *attempt);
 
 /* After SIGCHLD. */
 void attempt_reap(struct attempt *attempt);

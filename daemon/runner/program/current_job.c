@@ -1,6 +1,7 @@
 #include "runner/program/current_job.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,6 +14,8 @@
 #include "runner/job_processes.h"
 #include "runner/program/job_cgroup.h"
 #include "runner/program/job_memory.h"
+
+#define LONGEST_STOP_PAUSE_US 128000
 
 static ARRAY(struct process_entry) sent_term;
 
@@ -67,6 +70,50 @@ void current_job_kill(void)
     find_members(&members);
     ARRAY_FOREACH(process, members.all)
         process_send_signal(process, SIGKILL);
+}
+
+/* How many were not stopped yet, or -1 if one may not be. */
+static int stop_members(void)
+{
+    AUTO_PROCESSES struct process_table members = {0};
+    int running = 0;
+
+    find_members(&members);
+    ARRAY_FOREACH(process, members.all) {
+        if (!process->is_stopped && !process_send_signal(process, SIGSTOP) && errno == EPERM)
+            return -1;
+        running += !process->is_stopped;
+    }
+    return running;
+}
+
+/* Each pass finds those that were forked during the last, and a quiet one is believed only once it
+ * is repeated, as a pass misses a process that forks and exits. One that waits in the kernel may
+ * never show as stopped. */
+bool current_job_suspend(void)
+{
+    for (useconds_t pause_us = 500; pause_us <= LONGEST_STOP_PAUSE_US; pause_us *= 2) {
+        int running = stop_members();
+
+        if (running == 0 && (running = stop_members()) == 0)
+            break;
+        if (running < 0) {
+            current_job_continue();
+            return false;
+        }
+        usleep(pause_us);
+    }
+    return true;
+}
+
+/* The youngest go first, so that a shell does not find its child stopped. */
+void current_job_continue(void)
+{
+    AUTO_PROCESSES struct process_table members = {0};
+
+    find_members(&members);
+    for (size_t i = members.all.count; i-- > 0;)
+        process_send_signal(&members.all.items[i], SIGCONT);
 }
 
 /* Appends what a descriptor of the pipe links to in /proc, and a blank. */

@@ -12,6 +12,11 @@ bool current_job_prepare(const char *runner_name);
 void current_job_terminate(bool only_new_orphans);
 void current_job_kill(void);
 
+/* Returns once all have stopped, or will before they next run. False, with none left stopped, if
+ * one may not be signalled. */
+bool current_job_suspend(void);
+void current_job_continue(void);
+
 /* Those that hold the output open and, if asked, those in the job's session. Gives whether there
  * may be any of the latter. */
 bool current_job_find_lingering(const struct output *output, bool with_session,

@@ -84,6 +84,27 @@ static bool handle_stop(struct service *service, const struct stop_order *order)
     return true;
 }
 
+static void send_status(struct service *service, int64_t serial, enum steering_outcome outcome)
+{
+    struct status_message message = {.serial = serial, .outcome = (int32_t)outcome};
+
+    if (!is_idle(service)) {
+        message.ticket = latest_ticket(service);
+        message.status = attempt_status(&service->attempt);
+    }
+    service->attempt.status_due_ms = NEVER;
+    daemon_connection_send(&service->daemon, MESSAGE_STATUS, &message);
+}
+
+static bool handle_order(struct service *service, const struct order_message *order)
+{
+    bool is_current = !is_idle(service) && ticket_equals(order->ticket, latest_ticket(service));
+
+    send_status(service, order->serial,
+                is_current ? attempt_steer(&service->attempt, order->steering) : STEERING_TOO_LATE);
+    return true;
+}
+
 static bool handle(struct service *service, const struct frame *frame)
 {
     union message_body body;
@@ -99,6 +120,8 @@ static bool handle(struct service *service, const struct frame *frame)
         return true;
     case MESSAGE_STOP:
         return handle_stop(service, &body.stop);
+    case MESSAGE_ORDER:
+        return handle_order(service, &body.order);
     case MESSAGE_WATCH:
         /* One answer wakes every follower, so it is due at the lowest offset asked for. */
         service->watched_bytes = MIN(service->watched_bytes, body.watched_bytes);
@@ -137,6 +160,7 @@ static void accept_daemon(struct service *service)
     service->watched_bytes = NOT_WATCHED;
     service->told_output_error = 0;
     service->attempt.has_new_lingering = service->attempt.lingering.count >= 0;
+    service->attempt.status_due_ms = 0;
     service->attempt.memory.due_at_ms = 0; /* systemd's start of a daemon clears the limits */
 }
 
@@ -209,6 +233,8 @@ static void report(struct service *service)
     if (is_idle(service))
         return;
     report_output(service);
+    if (attempt->phase != PHASE_OVER && clock_steady_ms() >= attempt->status_due_ms)
+        send_status(service, 0, STEERED);
     if (attempt->phase != PHASE_OVER && attempt->has_new_lingering &&
         daemon_connection_is_writable(&service->daemon)) {
         attempt->has_new_lingering = false;

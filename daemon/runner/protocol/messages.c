@@ -100,6 +100,25 @@ static const struct field stop_fields[] = {
     {0},
 };
 
+static const struct field order_fields[] = {
+    {1, FIELD_RECORD, MEMBER(struct order_message, ticket), .table = ticket_fields},
+    {2, FIELD_SIGNED, MEMBER(struct order_message, steering.kind)},
+    {3, FIELD_SIGNED, MEMBER(struct order_message, steering.value)},
+    {4, FIELD_SIGNED, MEMBER(struct order_message, serial)},
+    {0},
+};
+
+static const struct field status_fields[] = {
+    {1, FIELD_RECORD, MEMBER(struct status_message, ticket), .table = ticket_fields},
+    {2, FIELD_SIGNED, MEMBER(struct status_message, status.pid)},
+    {3, FIELD_FLAG, MEMBER(struct status_message, status.is_suspended)},
+    {4, FIELD_SIGNED, MEMBER(struct status_message, status.suspended_ms)},
+    {5, FIELD_SIGNED, MEMBER(struct status_message, serial)},
+    {6, FIELD_SIGNED, MEMBER(struct status_message, outcome)},
+    {7, FIELD_SIGNED, MEMBER(struct status_message, status.timeout_ms)},
+    {0},
+};
+
 static const struct field watch_fields[] = {
     {1, FIELD_SIGNED, MEMBER(union message_body, watched_bytes)},
     {0},
@@ -122,7 +141,8 @@ static const struct field *fields_of(unsigned message)
         [MESSAGE_STOP] = stop_fields,         [MESSAGE_WATCH] = watch_fields,
         [MESSAGE_HELLO] = hello_fields,       [MESSAGE_ENDED] = result_fields,
         [MESSAGE_REFUSED] = error_fields,     [MESSAGE_LINGERS] = lingering_fields,
-        [MESSAGE_OUTPUT_LOST] = error_fields,
+        [MESSAGE_OUTPUT_LOST] = error_fields, [MESSAGE_ORDER] = order_fields,
+        [MESSAGE_STATUS] = status_fields,
     };
 
     return message < MESSAGE_COUNT && tables[message] ? tables[message] : none;
@@ -233,7 +253,7 @@ static bool within(int64_t value, int64_t least, int64_t most)
 bool result_is_valid(const struct result *result)
 {
     return within(result->exit_code, -1, 255) && within(result->signal, 0, 127) &&
-           within(result->stop, STOP_NONE, STOP_UNKNOWN) &&
+           within(result->stop, STOP_NONE, STOP_REQUEUE) &&
            within(result->failed_step, LAUNCH_OK, LAUNCH_EXEC) && result->launch_error >= 0 &&
            result->output_error >= 0 && result->cpu_ms >= 0 && result->peak_memory_kb >= 0 &&
            result->memory_kill >= MEMORY_SHORTAGE && result->output_bytes[STREAM_STDOUT] >= 0 &&

@@ -38,6 +38,8 @@ enum message {
     MESSAGE_OUTPUT_GREW,
     MESSAGE_BOARD_LOW,
     MESSAGE_OUTPUT_LOST, /* int32_t, an errno; from a runner */
+    MESSAGE_ORDER,       /* struct order_message; to a runner */
+    MESSAGE_STATUS,      /* struct status_message; from a runner */
     MESSAGE_COUNT,
 };
 
@@ -49,6 +51,8 @@ struct stop_order {
 
 union message_body {
     struct stop_order stop;
+    struct order_message order;
+    struct status_message status;
     int64_t watched_bytes;
     struct bytes hello; /* a view of the frame */
     struct result result;
