@@ -9,7 +9,7 @@ man: $(MAN_PAGES) ## Build the man pages
 
 $(BUILD)/man/expand: $(call objects,docs/man/expand.c) $(CTL) $(COMMON)
 	@mkdir -p $(@D)
-	$(LINK) -ljansson
+	$(LINK) -ljansson -lcsv
 
 $(BUILD)/man/%.scd: docs/man/%.scd $(BUILD)/man/expand
 	$(BUILD)/man/expand $(BUILD)/man <$< >$@

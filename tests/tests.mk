@@ -21,7 +21,7 @@ $(TEST_SUPPORT): $(call objects,$(call sources,tests/support))
 $(TEST_PROGRAMS): $(BUILD)/%: $(call objects,%.c tests/support/linked/case_filter.c) \
 		$(TEST_SUPPORT) $(DAEMON) $(COMMON) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) $(filter %.a,$^) -lcmocka $(DAEMON_LIBS) $(LDLIBS)
+	$(LINK) $(filter %.a,$^) -lcmocka $(DAEMON_LIBS) $(LDLIBS) -lcsv
 
 $(TEST_PROGRAMS:=.result): %.result: % clear-runner-reports
 	@TEST_CASE='$(CASE)' tests/support/run-program $< $(TEST_TIME_LIMIT)

@@ -48,11 +48,14 @@ static int run(struct invocation *invocation)
 const struct command submit_command = {
     .name = "submit",
     .usage = "[OPTIONS] [--] COMMAND...",
-    .summary = "Store a job, or one for each line of a file, and print the ids",
-    .details = "With --each, {} stands for the item, {.} for it without its extension, {/} for\n"
+    .summary = "Store a job, or one for each item of a batch, and print the ids",
+    .details = "In a batch, {} stands for the item, {.} for it without its extension, {/} for\n"
                "its last part, {/.} for that without its extension, {//} for its folder and {#}\n"
-               "for its number. Without any of these the item is appended. In the script of\n"
-               "--shell or sh -c it stays text. A line of --batch reads like\n"
+               "for its number. {1}, {2/.} and so on are those of each --each, and {NAME} is a\n"
+               "parameter or column. Without any of these the item is appended. They also work\n"
+               "in --name, --label, --key, --unique, --cwd and --env. In the script of --shell\n"
+               "or sh -c an item stays text. --shell with no command runs each item as a line.\n"
+               "A line of --batch reads like\n"
                "  {\"name\": \"test\", \"argv\": [\"make\", \"test\"], \"after\": [\"build\"]}\n"
                "and takes the job options by their long names. A file goes in whole or not at "
                "all.",

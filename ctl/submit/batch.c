@@ -8,6 +8,7 @@
 #include "common/wire.h"
 #include "ctl/cli/job_rows.h"
 #include "ctl/cli/suggest.h"
+#include "ctl/client/field.h"
 #include "ctl/submit/request.h"
 
 /* A job may name a later one, so a first pass collects the names. */
@@ -177,7 +178,7 @@ static void refuse_repetition(const struct batch *batch, json_t *seen, const cha
     json_object_set_new(seen, name, json_true());
 }
 
-static void add_job(const struct batch *batch, const char *line, struct upload *upload)
+static void add_job(const struct batch *batch, const char *line, struct bytes *jobs)
 {
     json_auto_t *object = parse_line(batch, line);
     json_auto_t *job = json_object();
@@ -198,10 +199,10 @@ static void add_job(const struct batch *batch, const char *line, struct upload *
     }
     if (!field_given(job, "argv"))
         REFUSE(batch, "argv is missing");
-    upload_add_job(upload, job);
+    wire_encode(job, jobs);
 }
 
-void batch_read(struct list_file *list, struct upload *upload)
+void batch_read(struct list_file *list, struct bytes *jobs)
 {
     AUTO_BYTES struct bytes lines = {0};
     json_auto_t *positions = json_object();
@@ -216,7 +217,7 @@ void batch_read(struct list_file *list, struct upload *upload)
     }
     batch.position = 0;
     STRINGS_FOREACH(line, &lines) {
-        add_job(&batch, line, upload);
+        add_job(&batch, line, jobs);
         batch.position++;
     }
 }

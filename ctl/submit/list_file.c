@@ -38,8 +38,6 @@ static void read_more(struct list_file *list)
     buffer->size -= list->start;
     memmove(buffer->data, buffer->data + list->start, buffer->size);
     list->start = 0;
-    if (buffer->size > LONGEST_ENTRY)
-        list_file_fail(list, list->count, "it is longer than %d MiB", LONGEST_ENTRY >> 20);
     char *space = bytes_extend(buffer, READ_BYTES);
     ssize_t size = TEMP_FAILURE_RETRY(read(list->file, space, READ_BYTES));
     if (size < 0)
@@ -64,18 +62,23 @@ static char *next_piece(struct list_file *list, size_t *size)
         }
         if (list->ended)
             return NULL;
+        if (list->buffer.size - list->start > LONGEST_ENTRY)
+            list_file_fail(list, list->count, "it is longer than %d MiB", LONGEST_ENTRY >> 20);
         read_more(list);
     }
+}
+
+static void refuse_utf16(const struct list_file *list, const char *start)
+{
+    if (strncmp(start, "\xff\xfe", 2) == 0 || strncmp(start, "\xfe\xff", 2) == 0)
+        list_file_fail(list, 0, "the text is UTF-16; save it as UTF-8");
 }
 
 /* A BOM can start any line of files that were joined with cat. */
 static char *clean_line(const struct list_file *list, char *line, size_t *size)
 {
-    bool first = list->count == 0 && list->blanks.count == 0;
-    bool marked = strncmp(line, "\xff\xfe", 2) == 0 || strncmp(line, "\xfe\xff", 2) == 0;
-
-    if (first && marked)
-        list_file_fail(list, 0, "the text is UTF-16; save it as UTF-8");
+    if (list->count == 0 && list->blanks.count == 0)
+        refuse_utf16(list, line);
     if (strlen(line) < *size)
         list_file_fail(
             list, list->count,
@@ -106,6 +109,23 @@ const char *list_file_next(struct list_file *list, size_t *size)
     return NULL;
 }
 
+const char *list_file_whole_text(struct list_file *list)
+{
+    struct bytes *text = &list->buffer;
+
+    while (!list->ended) {
+        size_t checked = text->size;
+
+        read_more(list);
+        text->data[text->size] = '\0';
+        refuse_utf16(list, text->data);
+        if (strlen(text->data + checked) < text->size - checked)
+            fail(EX_DATAERR, "%s is not text; save it as CSV in UTF-8", list->name);
+    }
+    bool is_marked = strncmp(text->data, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
+    return text->data + (is_marked ? strlen(BYTE_ORDER_MARK) : 0);
+}
+
 int64_t list_file_line(const struct list_file *list, int64_t position)
 {
     int64_t line = position + 1;
@@ -115,16 +135,23 @@ int64_t list_file_line(const struct list_file *list, int64_t position)
     return line;
 }
 
+void list_file_locate(const struct list_file *list, int64_t position, struct bytes *place)
+{
+    bytes_format(place, "%s, %s %" PRId64, list->name, list->separator ? "line" : "item",
+                 list_file_line(list, position));
+}
+
 void list_file_fail(const struct list_file *list, int64_t position, const char *format, ...)
 {
+    AUTO_BYTES struct bytes place = {0};
     va_list arguments;
     char cause[1024];
 
     va_start(arguments, format);
     vsnprintf(cause, sizeof(cause), format, arguments);
     va_end(arguments);
-    fail(EX_DATAERR, "%s, %s %" PRId64 ": %s; nothing was submitted", list->name,
-         list->separator ? "line" : "item", list_file_line(list, position), cause);
+    list_file_locate(list, position, &place);
+    fail(EX_DATAERR, "%s: %s; nothing was submitted", place.data, cause);
 }
 
 void list_file_close(struct list_file *list)

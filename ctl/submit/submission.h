@@ -1,12 +1,13 @@
-/* What `submit` and `run` share: from a command line to one job or a batch in the daemon. */
+/* From a command line of `submit` or `run` to stored jobs, whether one or many. */
 #pragma once
 
 #include "ctl/cli/invocation.h"
 
-/* The options that make a batch. */
+/* Those that make many jobs, or leave jobs out. */
 extern const struct option_row submission_options[];
 
+/* Whether it has inputs or a batch file, and so may make any number of jobs. */
 bool submission_is_batch(const struct invocation *invocation);
-/* Returns Submit's answer, for the caller to own, or NULL if a batch has no jobs.
- * `before_sending`, which may be NULL, runs once all input has been read. */
+/* Returns Submit's answer, for the caller to own, or NULL if there is no job to submit or it is a
+ * dry run. `before_sending`, which may be NULL, runs once all input has been read. */
 json_t *submission_send(struct invocation *invocation, void (*before_sending)(void));

@@ -18,15 +18,10 @@ enum {
     PARTS_IN_FLIGHT = 8,
 };
 
-static struct bytes *start_entry(struct upload *upload)
+static void start_entry(struct bytes *part)
 {
-    size_t count = upload->parts.count;
-
-    if (count == 0 || upload->parts.items[count - 1].size >= PART_BYTES)
-        *ARRAY_ADD(upload->parts) = (struct bytes){0};
-    else
-        bytes_add(&upload->parts.items[count - 1], ",", 1);
-    return &upload->parts.items[upload->parts.count - 1];
+    if (part->size > 0)
+        bytes_add(part, ",", 1);
 }
 
 static bool needs_no_escapes(const char *item, size_t size)
@@ -37,24 +32,34 @@ static bool needs_no_escapes(const char *item, size_t size)
     return true;
 }
 
-void upload_add_item(struct upload *upload, const char *item, size_t size)
+void upload_add_value(struct bytes *part, const char *value)
 {
-    struct bytes *part = start_entry(upload);
+    size_t size = strlen(value);
 
-    if (needs_no_escapes(item, size)) {
+    start_entry(part);
+    if (needs_no_escapes(value, size)) {
         char *quoted = bytes_extend(part, size + 2);
 
         quoted[0] = quoted[size + 1] = '"';
-        memcpy(quoted + 1, item, size);
+        memcpy(quoted + 1, value, size);
         return;
     }
-    json_auto_t *value = wire_from_bytes(item, size);
-    wire_add_json(value, 0, part);
+    json_auto_t *encoded = wire_from_bytes(value, size);
+    wire_add_json(encoded, 0, part);
 }
 
-void upload_add_job(struct upload *upload, const json_t *job)
+void upload_add_json(struct bytes *part, const char *json)
 {
-    wire_add_json(job, 0, start_entry(upload));
+    start_entry(part);
+    bytes_add_text(part, json);
+}
+
+/* Only the last part is shorter than PART_BYTES, and it may be empty. */
+static void fill_part(const struct upload_entries *entries, struct bytes *part)
+{
+    bytes_clear(part);
+    while (part->size < PART_BYTES && entries->add_next(entries->context, part))
+        continue;
 }
 
 /* `part` may be NULL, and so may `parameters` if it is not. */
@@ -67,7 +72,7 @@ static void send_call(const struct upload *upload, struct client *client, const 
     if (parameters)
         wire_add_json(parameters, JSON_EMBED, &call);
     if (part) {
-        bytes_format(&call, "%s\"%s\":[", parameters ? "," : "", upload->field);
+        bytes_format(&call, "%s\"%s\":[", parameters ? "," : "", upload->entries.field);
         bytes_add(&call, part->data, part->size);
         bytes_add_text(&call, "]");
     }
@@ -90,28 +95,30 @@ static bool take_reply(const struct upload *upload, struct client *client, struc
 
     if (strstr(cause, "a job has no option") == cause)
         fail(EX_PROTOCOL, "the daemon is older than execctl (%s); run 'execctl restart'", cause);
-    if (upload->list && field_given(reply->parameters, "position")) {
-        int64_t position = field_number(reply->parameters, "position");
+    if (upload->entries.field && field_given(reply->parameters, "position")) {
+        AUTO_BYTES struct bytes text = {0};
 
+        upload->entries.locate(upload->entries.context, field_number(reply->parameters, "position"),
+                               &text);
+        bytes_format(&text, ": %s", cause);
         if (problem_kind_of(reply->error) == PROBLEM_INVALID)
-            list_file_fail(upload->list, position, "%s", cause);
-        json_object_set_new(
-            reply->parameters, "message",
-            json_sprintf("line %" PRId64 ": %s", list_file_line(upload->list, position), cause));
+            fail(EX_DATAERR, "%s; nothing was submitted", text.data);
+        json_object_set_new(reply->parameters, "message", json_string_nocheck(text.data));
     }
     client_fail_refused(reply);
 }
 
 /* Every part is acknowledged before the Submit, which must never publish only some of them. */
-static bool stage(const struct upload *upload, struct client *client, struct reply *reply)
+static bool stage(const struct upload *upload, struct client *client, struct bytes *part,
+                  struct reply *reply)
 {
     json_auto_t *shared = json_pack("{s:O}", "job", json_object_get(upload->request, "job"));
-    size_t count = upload->parts.count;
 
-    for (size_t sent = 0, answered = 0; answered < count; answered++) {
-        for (; sent < count && sent < answered + PARTS_IN_FLIGHT; sent++)
-            send_call(upload, client, "Stage", sent == 0 ? shared : NULL,
-                      &upload->parts.items[sent]);
+    for (size_t sent = 0, answered = 0; part->size > 0 || answered < sent; answered++) {
+        for (; part->size > 0 && sent < answered + PARTS_IN_FLIGHT; sent++) {
+            send_call(upload, client, "Stage", sent == 0 ? shared : NULL, part);
+            fill_part(&upload->entries, part);
+        }
         if (!take_reply(upload, client, reply))
             return false;
     }
@@ -120,11 +127,17 @@ static bool stage(const struct upload *upload, struct client *client, struct rep
 
 static bool send_whole(const struct upload *upload, struct client *client, struct reply *reply)
 {
-    if (upload->parts.count <= 1) {
-        send_call(upload, client, "Submit", upload->request, upload->parts.items);
+    AUTO_BYTES struct bytes part = {0};
+
+    if (upload->entries.field) {
+        upload->entries.rewind(upload->entries.context);
+        fill_part(&upload->entries, &part);
+    }
+    if (part.size < PART_BYTES) {
+        send_call(upload, client, "Submit", upload->request, upload->entries.field ? &part : NULL);
         return take_reply(upload, client, reply);
     }
-    if (!stage(upload, client, reply))
+    if (!stage(upload, client, &part, reply))
         return false;
     json_auto_t *closing = json_copy(upload->request);
     json_object_del(closing, "job");
@@ -156,17 +169,12 @@ json_t *upload_send(struct upload *upload, struct client *client)
 {
     AUTO_REPLY struct reply reply = {0};
 
+    if (upload->before_sending)
+        upload->before_sending();
     if (!field_given(upload->request, "request_id"))
         json_object_set_new(upload->request, "request_id", make_request_id());
     do
         reach_daemon(client);
     while (!send_whole(upload, client, &reply));
     return json_incref(reply.parameters);
-}
-
-void upload_free(struct upload *upload)
-{
-    ARRAY_FOREACH(part, upload->parts)
-        bytes_free(part);
-    free(upload->parts.items);
 }

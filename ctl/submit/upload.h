@@ -1,22 +1,28 @@
 /* Sending one job or millions, exactly once. */
 #pragma once
 
-#include "common/memory.h"
 #include "ctl/client/client.h"
-#include "ctl/submit/list_file.h"
 
-/* Entries are kept as encoded JSON, which is small and ready to be sent again. */
-struct upload {
-    json_t *request;              /* the parameters of Submit */
-    const char *field;            /* "items" or "jobs"; NULL for a single job */
-    const struct list_file *list; /* where the entries came from */
-    ARRAY(struct bytes) parts;
+/* What gives the entries of a submission, again from the first whenever it has to be sent anew. */
+struct upload_entries {
+    const char *field; /* "items" or "jobs" */
+    void *context;
+    void (*rewind)(void *context);
+    /* Adds those of the next job to `part`. False after the last. */
+    bool (*add_next)(void *context, struct bytes *part);
+    /* Appends where the job at a position, from 0, came from. */
+    void (*locate)(void *context, int64_t position, struct bytes *place);
 };
 
-#define AUTO_UPLOAD __attribute__((cleanup(upload_free)))
+struct upload {
+    json_t *request;               /* the parameters of Submit */
+    struct upload_entries entries; /* zeroed for a single job */
+    void (*before_sending)(void);  /* may be NULL */
+};
 
-void upload_add_item(struct upload *upload, const char *item, size_t size);
-void upload_add_job(struct upload *upload, const json_t *job);
+/* For add_next. */
+void upload_add_value(struct bytes *part, const char *value);
+void upload_add_json(struct bytes *part, const char *json);
+
 /* Returns Submit's answer, for the caller to own. */
 json_t *upload_send(struct upload *upload, struct client *client);
-void upload_free(struct upload *upload);

@@ -159,15 +159,29 @@ static encoder *const encoders[OPTION_TYPE_COUNT] = {
     [OPTION_AMOUNTS] = encode_amounts,
 };
 
+static bool is_for_one_job(const struct job_option *row)
+{
+    return row->type == OPTION_POSITIONS || row->offset == offsetof(struct options, item) ||
+           row->offset == offsetof(struct options, unique);
+}
+
+static bool is_for_submission(const struct job_option *row)
+{
+    size_t form = offsetof(struct options, form);
+
+    return row->is_for_context ||
+           (row->offset >= form && row->offset < form + sizeof(struct item_form));
+}
+
 static bool check_use(const struct job_option *row, enum options_use use, struct problem *problem)
 {
     if (use == OPTIONS_TO_EDIT && !row->editable)
         return problem_set(problem, PROBLEM_INVALID, "a job's %s cannot be edited", row->field);
     if (use != OPTIONS_TO_EDIT && row->is_for_edits)
         return problem_set(problem, PROBLEM_INVALID, "%s is for an edit", row->field);
-    if (use == OPTIONS_SHARED && row->type == OPTION_POSITIONS)
+    if (use == OPTIONS_SHARED && is_for_one_job(row))
         return problem_set(problem, PROBLEM_INVALID, "%s is for the entries of `jobs`", row->field);
-    if (use == OPTIONS_OF_ONE_JOB && row->is_for_context)
+    if (use == OPTIONS_OF_ONE_JOB && is_for_submission(row))
         return problem_set(problem, PROBLEM_INVALID, "%s is for a submission as a whole",
                            row->field);
     return true;

@@ -107,6 +107,11 @@ static void add_outcome_of(json_t *object, const struct attempt_record *attempt)
     render_set(object, "signal", render_optional(result->signal, result->signal));
 }
 
+static json_t *render_item(const struct job_view *view)
+{
+    return wire_from_bytes(bytes_text(&view->item), view->item.size);
+}
+
 json_t *render_job(struct server *server, const struct job_view *view)
 {
     const struct job *job = &view->job;
@@ -120,11 +125,14 @@ json_t *render_job(struct server *server, const struct job_view *view)
     render_set(object, "attempts", json_integer(job->attempts));
     add_reason(object, server, view);
     render_set(object, "argv", wire_from_strings(&view->argv));
+    render_set(object, "item", job->flags & JOB_FROM_ITEM ? render_item(view) : json_null());
+    render_set(object, "cwd", wire_from_bytes(view->cwd.data, view->cwd.size));
     render_set(object, "uid", json_integer(job->uid));
     render_set(object, "user", json_string_nocheck(names_of_user(&server->names, job->uid)));
     render_set(object, "name", optional_text(&view->name));
     render_set(object, "label", optional_text(&job->label));
     render_set(object, "key", optional_text(&job->key));
+    render_set(object, "unique", optional_text(&view->unique));
     render_set(object, "priority", json_integer(job->priority));
     render_set(object, "slots", json_integer(job->slots));
     render_resources(object, &job->resources, job->phase >= PHASE_RUNNING ? &job->devices : NULL);
@@ -156,6 +164,8 @@ json_t *render_brief_job(const struct call *call, const struct job_view *view)
     if (started_at_ms && state != JOB_QUEUED)
         render_set(object, "ran_ms", json_integer(until_ms - started_at_ms));
     render_set(object, "argv", wire_from_strings(&view->argv));
+    if (job->flags & JOB_FROM_ITEM)
+        render_set(object, "item", render_item(view));
     if (state != JOB_RUNNING && state != JOB_SUCCEEDED)
         add_reason(object, call->server, view);
     return object;
@@ -218,7 +228,6 @@ json_t *render_job_in_detail(struct server *server, const struct job_view *view,
         view->job.limits, group ? group_state_limits(group) : (struct job_limits){0});
     json_t *object = render_job(server, view), *history = json_array();
 
-    render_set(object, "cwd", wire_from_bytes(view->context.cwd.data, view->context.cwd.size));
     if (with_env)
         render_set(object, "env", render_environment(&view->context));
     render_set(object, "timeout_ms", render_optional(limits.timeout_ms, limits.timeout_ms));

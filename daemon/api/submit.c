@@ -18,6 +18,7 @@
 struct staging {
     struct submission submission;
     struct options shared;
+    struct template template; /* once an item has come */
     struct scheduler *scheduler;
     bool has_stored_parts;
 };
@@ -30,6 +31,7 @@ static void free_staging(struct request *request)
 {
     struct staging *staging = CONTAINER_OF(request, struct staging, submission.request);
 
+    template_free(&staging->template);
     options_free(&staging->shared);
     input_free(staging->submission.input);
     submission_free(&staging->submission);
@@ -103,6 +105,7 @@ static struct staging *begin(struct call *call, json_t *job, struct problem *pro
     if (submission->context.cwd.size == 0)
         bytes_add_text(&submission->context.cwd, "/");
     options_read(&staging->shared, submission->options.data);
+    staging->template.form = staging->shared.form;
     outline_add_outside(&submission->outline, &staging->shared, 0);
     return staging;
 }
@@ -130,36 +133,57 @@ static bool outline_jobs(struct staging *staging, const struct options *options,
            outline_add(&submission->outline, options, group->id, count, problem);
 }
 
-static bool check_items(const struct staging *staging, struct problem *problem)
+static bool check_item(struct staging *staging, const struct bytes *strings, int64_t ordinal,
+                       struct problem *problem)
 {
-    AUTO_TEMPLATE struct template template = {0};
-    int64_t ordinal = staging->submission.outline.jobs;
+    const struct options *shared = &staging->shared;
+    struct item item = item_read(&shared->form, strings, ordinal);
+    size_t values = item_form_values(&shared->form);
 
-    if (!template_read(&template, &staging->shared.argv, staging->shared.shell == 1, problem))
+    if (!item_is_whole(&shared->form, strings))
+        return problem_set(problem, PROBLEM_INVALID, "an item must have %s%zu value%s%s",
+                           shared->form.max_items > 0 ? "up to " : "", values,
+                           values == 1 ? "" : "s",
+                           shared->form.numbered == 1 ? ", after its number" : "");
+    if (!template_fit(&staging->template, &shared->argv, shared->shell == 1, &item, problem))
         return false;
-    STRINGS_FOREACH(item, &staging->submission.entries) {
-        if (template_size_bound(&template, strlen(item)) > 2 * (size_t)LIMIT_MESSAGE_BYTES)
-            return problem_set(problem, PROBLEM_INVALID,
-                               "an item of %zu bytes makes a command of over %d MiB", strlen(item),
-                               2 * LIMIT_MESSAGE_BYTES >> 20);
-        if (!template_check(&template, &(struct item){item, ++ordinal}, problem)) {
-            problem->ordinal = ordinal;
-            return false;
-        }
-    }
-    return true;
+    if (template_size_bound(&staging->template, strings->size) > 2 * (size_t)LIMIT_MESSAGE_BYTES)
+        return problem_set(problem, PROBLEM_INVALID,
+                           "an item of %zu bytes makes a command of over %d MiB", strings->size,
+                           2 * LIMIT_MESSAGE_BYTES >> 20);
+    if (template_check(&staging->template, &item, problem))
+        return true;
+    problem->ordinal = ordinal;
+    return false;
 }
 
 static bool add_items(struct staging *staging, const json_t *items, struct problem *problem)
 {
     struct submission *submission = &staging->submission;
+    struct bytes *entries = &submission->entries;
+    int64_t count = 0;
 
-    if (!wire_to_strings(items, &submission->entries))
+    if (!wire_to_strings(items, entries))
         return problem_set(problem, PROBLEM_INVALID, "items must be strings without NUL bytes");
-    if (!check_items(staging, problem))
-        return false;
-    submission->outline.text_bytes += (int64_t)submission->entries.size;
-    return outline_jobs(staging, &staging->shared, (int64_t)json_array_size(items), problem);
+    for (size_t at = 0; at < entries->size;) {
+        struct bytes item =
+            item_cut(&staging->shared.form, entries->data + at, entries->data + entries->size);
+
+        if (!check_item(staging, &item, submission->outline.jobs + ++count, problem))
+            return false;
+        at += item.size + 1;
+    }
+    submission->outline.text_bytes += (int64_t)entries->size;
+    return outline_jobs(staging, &staging->shared, count, problem);
+}
+
+static bool check_own_item(struct staging *staging, const struct options *own,
+                           struct problem *problem)
+{
+    if (own->argv.size > 0 || own->shell != OPTION_UNSET)
+        return problem_set(problem, PROBLEM_INVALID, "a job with an item has the shared command");
+    return check_item(staging, &(struct bytes){.data = own->item.data, .size = own->item.size - 1},
+                      staging->submission.outline.jobs + 1, problem);
 }
 
 static bool add_job(struct staging *staging, json_t *job, struct problem *problem)
@@ -172,7 +196,10 @@ static bool add_job(struct staging *staging, json_t *job, struct problem *proble
         return false;
     strings_add(&submission->entries, "");
     options_read(&own, submission->entries.data + start);
+    if (own.item.size > 0 && !check_own_item(staging, &own, problem))
+        return false;
     options_inherit(&own, &staging->shared);
+    submission->outline.has_keys |= own.unique != NULL;
     submission->outline.text_bytes += (int64_t)own.env.size;
     outline_add_outside(&submission->outline, &own, submission->outline.jobs + 1);
     return outline_jobs(staging, &own, 1, problem);

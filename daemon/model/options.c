@@ -158,4 +158,6 @@ void options_free(struct options *options)
     if (!options->borrows_argv)
         bytes_free(&options->argv);
     bytes_free(&options->env);
+    bytes_free(&options->form.names);
+    bytes_free(&options->item);
 }

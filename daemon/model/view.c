@@ -14,7 +14,10 @@ void job_view_free(struct job_view *view)
     bytes_free(&view->group_name);
     bytes_free(&view->name);
     bytes_free(&view->hindrance);
+    bytes_free(&view->unique);
     bytes_free(&view->argv);
+    bytes_free(&view->item);
+    bytes_free(&view->cwd);
     bytes_free(&view->launcher);
     context_free(&view->context);
     for (enum dependency_kind kind = 0; kind < DEPENDENCY_KINDS; kind++)

@@ -16,7 +16,7 @@ struct attempt_record {
 
 struct job_view {
     struct job job;
-    struct bytes group_name, name, argv;
+    struct bytes group_name, name, unique, argv, item, cwd;
     struct bytes launcher; /* its group's, if the command could not be run */
     struct attempt_record latest;
 

@@ -28,6 +28,13 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
         .context = origin->context,
         .batch = origin->batch,
     };
+    const struct bytes item = {.data = options->item.data, .size = options->item.size - 1};
+    bool is_unique = options->unique && *options->unique;
+
+    items = options->item.size > 0 ? &item : items;
+    job.flags |= items ? JOB_FROM_ITEM : 0;
+    if (is_unique && job_rows_has_unique_name(store, job.uid, options->unique))
+        job.flags |= JOB_CANCEL_ASKED;
     options_apply(options, &job, origin->submitted_at_ms);
     options_resolve_resources(options, &group->state.settings, &job.resources);
     if (options_have_dependencies(origin->shared))
@@ -43,7 +50,7 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
                      .env = &options->env,
                      .name = options->name,
                      .cwd = options->cwd,
-                     .unique = origin->unique,
+                     .unique = is_unique ? options->unique : origin->unique,
                  });
 }
 
@@ -77,8 +84,7 @@ static bool next_expanding(struct store *store, struct expansion *batch)
         TO(origin->scope.last.first), TO(origin->scope.last.last), TO(origin->context),
         TO(origin->submitted_at_ms), TO(counts_fails), TO(batch->form), TO(batch->next_id),
         TO(batch->offset), TO(batch->unique), TO(batch->options));
-    origin->flags =
-        (counts_fails ? JOB_COUNTS_FAILS : 0) | (batch->form == FORM_ITEMS ? JOB_FROM_ITEM : 0);
+    origin->flags = counts_fails ? JOB_COUNTS_FAILS : 0;
     origin->unique = bytes_text(&batch->unique);
     return store->has_expanding_batches;
 }
@@ -99,7 +105,7 @@ static const char *make_from_items(struct store *store, struct expansion *batch,
     int most = are_alike(store, batch->origin.shared) ? JOB_RUN_LENGTH : 1, count = 0;
 
     do {
-        items[count] = (struct bytes){.data = (char *)entry, .size = strlen(entry)};
+        items[count] = item_cut(&batch->origin.shared->form, entry, end);
         entry += items[count++].size + 1;
     } while (count < most && entry < end);
     count = count == JOB_RUN_LENGTH ? count : 1;

@@ -129,31 +129,36 @@ void job_rows_update_devices(struct store *store, const struct job *job)
 
 static void load_template(struct store *store, int64_t batch)
 {
-    AUTO_BYTES struct bytes list = {0};
-    AUTO_OPTIONS struct options options = {0};
-
     if (store->template.batch == batch)
         return;
+    options_free(&store->template.options);
+    store->template.options = (struct options){0};
+    store->template.batch = 0;
     if (!rows_first(sql_query(&store->sql, "SELECT first_id, options FROM batches WHERE id = ?",
                               INT(batch)),
-                    TO(store->template.first_id), TO(list))) {
+                    TO(store->template.first_id), TO(store->template.list))) {
         sql_fail_damaged(&store->sql, "a job's batch is missing");
         return;
     }
     store->template.batch = batch;
-    options_read(&options, list.data);
-    bytes_free(&store->template.argv);
-    store->template.argv = bytes_copy(&options.argv);
+    options_read(&store->template.options, store->template.list.data);
+}
+
+/* Also loads its template. */
+static struct item item_of(struct store *store, const struct job *job, const struct bytes *stored)
+{
+    load_template(store, job->batch);
+    return item_read(&store->template.options.form, stored, job->id - store->template.first_id + 1);
 }
 
 /* The template was accepted at submission. Should it not be now, the job fails with the cause. */
-static void fill_template(const struct bytes *words, bool shell, const struct item *item,
+static void fill_template(const struct options *shared, bool shell, const struct item *item,
                           struct bytes *argv)
 {
-    AUTO_TEMPLATE struct template template = {0};
+    AUTO_TEMPLATE struct template template = {.form = shared->form};
     struct problem problem;
 
-    if (template_read(&template, words, shell, &problem)) {
+    if (template_fit(&template, &shared->argv, shell, item, &problem)) {
         template_build(&template, item, argv);
         return;
     }
@@ -166,16 +171,13 @@ static void build_argv(struct store *store, const struct job *job, const struct 
                        struct bytes *argv)
 {
     bool has_item = job->flags & JOB_FROM_ITEM, shell = job->flags & JOB_SHELL;
-
-    if (has_item)
-        load_template(store, job->batch);
-    const struct bytes *words = has_item ? &store->template.argv : stored;
-    struct item item = {bytes_text(stored), job->id - store->template.first_id + 1};
+    struct item item = has_item ? item_of(store, job, stored) : (struct item){0};
+    const struct bytes *words = has_item ? &store->template.options.argv : stored;
 
     if (job->flags & JOB_FORMAT_1)
         format1_command_build(words, shell, has_item ? &item : NULL, argv);
     else if (has_item)
-        fill_template(words, shell, &item, argv);
+        fill_template(&store->template.options, shell, &item, argv);
     else if (shell)
         shell_command_build(words, argv);
     else
@@ -206,15 +208,23 @@ static void build_context(struct store *store, const struct job *job, const stru
 
 void job_rows_load_details(struct store *store, const struct job *job, struct job_details details)
 {
-    AUTO_BYTES struct bytes name = {0}, cwd = {0}, env = {0}, argv = {0};
+    AUTO_BYTES struct bytes name = {0}, unique = {0}, cwd = {0}, env = {0}, argv = {0};
 
     details.name = details.name ? details.name : &name;
-    if (!rows_first(
-            sql_query(&store->sql,
-                      "SELECT ifnull(name, unique_name), cwd, env, argv FROM jobs WHERE id = ?",
-                      INT(job->id)),
-            TO(*details.name), TO(cwd), TO(env), TO(argv)))
+    details.unique = details.unique ? details.unique : &unique;
+    if (!rows_first(sql_query(&store->sql,
+                              "SELECT ifnull(name, unique_name), unique_name, cwd, env, argv FROM "
+                              "jobs WHERE id = ?",
+                              INT(job->id)),
+                    TO(*details.name), TO(*details.unique), TO(cwd), TO(env), TO(argv)))
         return;
+    if (details.item && job->flags & JOB_FROM_ITEM) {
+        struct item item = item_of(store, job, &argv);
+
+        item_describe(&store->template.options.form, &item, details.item);
+    }
+    if (details.cwd)
+        *details.cwd = bytes_copy(cwd.size ? &cwd : &contexts_get(store, job->context)->cwd);
     if (details.argv)
         build_argv(store, job, &argv, details.argv);
     if (details.context)
@@ -230,6 +240,15 @@ int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool h
                        "SELECT id FROM jobs INDEXED BY jobs_by_key WHERE account = ? AND key = ? "
                        "AND holds_key = ? AND " SQL_UNFINISHED " ORDER BY id LIMIT 1",
                        INT(job_rows_account(store, job)->id), BLOB(&job->key), INT(holds_key));
+}
+
+bool job_rows_has_unique_name(struct store *store, uint32_t uid, const char *name)
+{
+    return sql_integer(&store->sql,
+                       "SELECT 1 FROM jobs INDEXED BY jobs_unique CROSS JOIN accounts "
+                       "ON accounts.id = account "
+                       "WHERE unique_name = ? AND uid = ? AND " SQL_UNFINISHED,
+                       STRING(name), INT(uid));
 }
 
 bool job_rows_name_is_taken(struct store *store, const struct job *job)

@@ -36,6 +36,7 @@ void job_rows_update_devices(struct store *store, const struct job *job);
 struct job_details {
     struct bytes *argv, *name;
     struct context *context;
+    struct bytes *item, *unique, *cwd;
 };
 
 void job_rows_load_details(struct store *store, const struct job *job, struct job_details details);
@@ -43,6 +44,8 @@ void job_rows_load_details(struct store *store, const struct job *job, struct jo
 struct account *job_rows_account(struct store *store, const struct job *job);
 /* The lowest unfinished id that shares the job's key and holds it, or does not; else 0. */
 int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool holds_key);
+/* Whether one of the user's unfinished jobs has it. */
+bool job_rows_has_unique_name(struct store *store, uint32_t uid, const char *name);
 /* Whether an unfinished job of another submission has the job's unique name. */
 bool job_rows_name_is_taken(struct store *store, const struct job *job);
 /* Whether the job's batch has reached max_fails. */

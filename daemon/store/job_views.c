@@ -95,7 +95,8 @@ void job_views_fill(struct store *store, struct job_view *view, struct place *pl
     bool never_ran = view->latest.result.failed_step != LAUNCH_OK;
     job_rows_load_details(
         store, job,
-        (struct job_details){&view->argv, &view->name, never_ran ? &view->context : NULL});
+        (struct job_details){&view->argv, &view->name, never_ran ? &view->context : NULL,
+                             .item = &view->item, .unique = &view->unique, .cwd = &view->cwd});
     if (never_ran)
         view->launcher = bytes_copy(&group->state.settings.launcher);
     bytes_add_text(&view->group_name, group->state.name);

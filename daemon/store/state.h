@@ -86,8 +86,9 @@ struct store {
     } unsaved_uses;
     struct {
         int64_t batch, first_id;
-        struct bytes argv;
-    } template; /* the last that was used */
+        struct bytes list;
+        struct options options; /* read from the list */
+    } template;                 /* the last that was used */
 
     struct trash *trash;
     int64_t last_id_at_start;

@@ -61,7 +61,8 @@ static void unload(struct store *store)
     accounts_unload(store);
     groups_unload(store);
     contexts_unload(store);
-    bytes_free(&store->template.argv);
+    options_free(&store->template.options);
+    bytes_free(&store->template.list);
     store->template.batch = 0;
 }
 

@@ -1,11 +1,13 @@
 #include "upgrade/format1_command.h"
 
 /* PLACEHOLDER_COUNT unless `text` starts with one of the six that version 0.1 had. */
-static enum placeholder old_placeholder_at(const char *text)
+static enum placeholder_part old_placeholder_at(const char *text)
 {
-    enum placeholder which;
+    struct placeholder which;
 
-    return placeholder_at(text, &which) && which <= PLACEHOLDER_ORDINAL ? which : PLACEHOLDER_COUNT;
+    return placeholder_at(&(struct item_form){0}, text, &which) && which.position == 0
+               ? which.part
+               : PLACEHOLDER_COUNT;
 }
 
 static void expand_words(const struct bytes *words, const struct item *item, struct bytes *argv)
@@ -14,14 +16,14 @@ static void expand_words(const struct bytes *words, const struct item *item, str
 
     STRINGS_FOREACH(word, words) {
         for (const char *at = word; *at;) {
-            enum placeholder which = old_placeholder_at(at);
+            enum placeholder_part which = old_placeholder_at(at);
 
             if (which == PLACEHOLDER_COUNT) {
                 bytes_add(argv, at++, 1);
                 continue;
             }
-            placeholder_add_value(argv, which, item);
-            at += strlen(placeholder_spelling(which));
+            placeholder_add_value(argv, (struct placeholder){.part = which}, item);
+            at += strcspn(at, "}") + 1;
             used = true;
         }
         bytes_add(argv, "", 1);
@@ -71,12 +73,12 @@ static size_t follow_quoting(struct nesting *nesting, const char *at)
 
 /* The placeholders that a script uses, in the order of its parameters. */
 struct parameters {
-    enum placeholder list[PLACEHOLDER_COUNT];
+    enum placeholder_part list[PLACEHOLDER_COUNT];
     int count;
 };
 
 static void add_reference(struct bytes *script, struct parameters *parameters,
-                          enum placeholder which, char open_quote)
+                          enum placeholder_part which, char open_quote)
 {
     const char *around = open_quote == '"' ? "" : "\"", *outside = open_quote == '\'' ? "'" : "";
     int index = 0;
@@ -94,7 +96,7 @@ static void expand_script(const char *script, const struct item *item, struct by
     struct nesting nesting = {0};
 
     for (const char *at = script; *at;) {
-        enum placeholder which = old_placeholder_at(at);
+        enum placeholder_part which = old_placeholder_at(at);
         bool is_variable = at > script && at[-1] == '$' && which == PLACEHOLDER_ORDINAL; /* ${#} */
 
         if (which == PLACEHOLDER_COUNT || is_variable) {
@@ -103,7 +105,7 @@ static void expand_script(const char *script, const struct item *item, struct by
             at += length;
         } else {
             add_reference(argv, &parameters, which, innermost(&nesting));
-            at += strlen(placeholder_spelling(which));
+            at += strcspn(at, "}") + 1;
         }
     }
     if (parameters.count == 0) {
@@ -113,7 +115,7 @@ static void expand_script(const char *script, const struct item *item, struct by
     bytes_add(argv, "", 1);
     strings_add(argv, "sh");
     for (int i = 0; i < parameters.count; i++) {
-        placeholder_add_value(argv, parameters.list[i], item);
+        placeholder_add_value(argv, (struct placeholder){.part = parameters.list[i]}, item);
         bytes_add(argv, "", 1);
     }
 }

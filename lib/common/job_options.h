@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "common/bytes.h"
+#include "common/item.h"
 
 #define OPTION_UNSET INT64_MIN
 
@@ -27,6 +27,9 @@ struct options {
     int64_t shell, clean_env, hold, first, cores;
     int64_t priority, slots, delay_ms, start_at_ms;
     int64_t timeout_ms, retries, retry_delay_ms;
+    struct item_form form; /* only shared options have it */
+    struct bytes item;     /* only one job's have these two */
+    const char *unique;
 };
 
 enum job_option_type {

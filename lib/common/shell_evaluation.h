@@ -16,7 +16,7 @@ enum need {
 
 /* One placeholder in a script. */
 struct use {
-    enum placeholder which;
+    struct placeholder which;
     enum need need;
     bool follows_base;
     bool is_input_file; /* the command reads the file and never sees its name */

@@ -7,6 +7,8 @@
 #include "common/text.h"
 
 #define NESTING_MAX 64
+#define VALUES_MAX 1000 /* more would not fit in the one argument that a script is */
+#define USES_MAX 6000
 #define WORD_ENDS " \t\n;&|<>()"
 
 /* The rules of quoting at some place. */
@@ -25,6 +27,7 @@ struct scan {
     struct evaluation evaluation;
     struct problem *problem;
     bool is_bash, has_failed;
+    const char *argument; /* the start of the latest word that may become several */
     int nesting, substitutions;
 };
 
@@ -119,10 +122,10 @@ static bool span_is(const struct span *span, const char *words)
     return text_is_among(span->text, span->length, words);
 }
 
-static size_t parameter_index(struct script *script, enum placeholder which)
+static size_t parameter_index(struct script *script, struct placeholder which)
 {
     ARRAY_FOREACH(parameter, script->parameters)
-        if (parameter->which == which)
+        if (parameter->which.part == which.part && parameter->which.position == which.position)
             return (size_t)(parameter - script->parameters.items);
     *ARRAY_ADD(script->parameters) = (struct script_parameter){.which = which};
     return script->parameters.count - 1;
@@ -142,19 +145,58 @@ static bool ends_in_base(const struct bytes *text)
                                !isdigit((unsigned char)end[-3])));
 }
 
+/* ${#}, ${1} and ${name} are variables. */
+static bool is_variable_after_dollar(struct placeholder which)
+{
+    return which.part == PLACEHOLDER_ORDINAL || which.position > 0;
+}
+
+static void add_reference(struct scan *scan, struct placeholder which, const char *before,
+                          const char *after)
+{
+    *ARRAY_ADD(scan->evaluation.uses) = (struct use){.which = which,
+                                                     .substitutions = scan->substitutions,
+                                                     .follows_base = ends_in_base(scan->output)};
+    bytes_format(scan->output, "%s${" SHELL_ITEM_VARIABLE "%zu}%s", before,
+                 parameter_index(scan->script, which) + 1, after);
+    if (scan->script->parameters.count > VALUES_MAX || scan->evaluation.uses.count > USES_MAX)
+        refuse(scan, "it would hold too many values; lower --max-items, or hand them over as in "
+                     "sh -c '... \"$@\"' sh {}");
+}
+
+/* Outside quotes the values are a word each. Unless those are arguments, the second could become
+ * a command, as after v={} or >{}. */
+static void add_bare_references(struct scan *scan, struct placeholder which, const char *before,
+                                const char *after, bool may_split)
+{
+    const struct script *script = scan->script;
+
+    for (which.position = placeholder_next_bare(script->form, 0, script->values);
+         which.position > 0 && !scan->has_failed;) {
+        add_reference(scan, which, before, after);
+        which.position = placeholder_next_bare(script->form, which.position, script->values);
+        if (which.position > 0 && !may_split)
+            refuse(scan, "a placeholder that stands for several values must be an argument by "
+                         "itself, or in quotes; {1} is the first value");
+        bytes_add(scan->output, " ", which.position > 0);
+    }
+}
+
 static bool take_placeholder(struct scan *scan, const char *before, const char *after)
 {
-    struct use use = {.substitutions = scan->substitutions};
-    size_t length = placeholder_at(scan->at, &use.which);
+    struct placeholder which;
+    size_t length = placeholder_at(scan->script->form, scan->at, &which);
+    bool starts_argument = scan->at == scan->argument;
 
-    /* ${#} is a variable, also in quoted text that is meant for another shell. */
-    if (length == 0 || (use.which == PLACEHOLDER_ORDINAL && ends_in_dollar(scan->output)))
+    /* Quoted text may be meant for another shell. */
+    if (length == 0 || (is_variable_after_dollar(which) && ends_in_dollar(scan->output)))
         return false;
-    use.follows_base = ends_in_base(scan->output);
-    *ARRAY_ADD(scan->evaluation.uses) = use;
-    bytes_format(scan->output, "%s${" SHELL_ITEM_VARIABLE "%zu}%s", before,
-                 parameter_index(scan->script, use.which) + 1, after);
     scan->at += length;
+    if (is_variable_after_dollar(which))
+        add_reference(scan, which, before, after);
+    else
+        add_bare_references(scan, which, before, after,
+                            *before != '"' || (starts_argument && strchr(WORD_ENDS, *scan->at)));
     return true;
 }
 
@@ -188,7 +230,8 @@ static void scan_single_quotes(struct scan *scan)
 static void scan_dollar_quotes(struct scan *scan)
 {
     while (*scan->at && *scan->at != '\'') {
-        if (!scan->is_bash && (sees(scan, "\\'") || placeholder_at(scan->at, NULL)))
+        if (!scan->is_bash &&
+            (sees(scan, "\\'") || placeholder_at(scan->script->form, scan->at, NULL)))
             refuse(scan, "shells differ on $'...'; use bash");
         if (!take_placeholder(scan, "'\"", "\"$'"))
             copy(scan, *scan->at == '\\' ? 2 : 1);
@@ -242,7 +285,7 @@ static void scan_variable(struct scan *scan, enum place place)
 
     copy(scan, sees_one_of(scan, "#!@*?$-") ? 1 : strspn(name, "0123456789"));
     copy(scan, variable_name_length(scan->at));
-    if (placeholder_at(scan->at, NULL))
+    if (placeholder_at(scan->script->form, scan->at, NULL))
         refuse(scan, "a placeholder is part of a variable's name");
     if (take(scan, "["))
         scan_subscript(scan, name);
@@ -256,7 +299,10 @@ static void scan_variable(struct scan *scan, enum place place)
 
 static void scan_dollar(struct scan *scan, enum place place)
 {
-    if (placeholder_at(scan->at + 1, NULL) && !sees(scan, "${#}")) {
+    struct placeholder which;
+
+    if (placeholder_at(scan->script->form, scan->at + 1, &which) &&
+        !is_variable_after_dollar(which)) {
         bytes_add_text(scan->output, "\\");
         copy(scan, 1);
     } else if (take(scan, "$((")) {
@@ -319,7 +365,7 @@ static void scan_backticks(struct scan *scan, enum place place)
  */
 static void scan_backslash(struct scan *scan, enum place place)
 {
-    bool is_text = place != IN_WORD && placeholder_at(scan->at + 1, NULL);
+    bool is_text = place != IN_WORD && placeholder_at(scan->script->form, scan->at + 1, NULL);
 
     if (place == IN_WORD && !scan->at[1])
         refuse(scan, "it ends in a backslash");
@@ -363,7 +409,7 @@ static void scan_piece(struct scan *scan, enum place place)
 /* Bash expands {1..9} before any variable. */
 static void check_sequence(struct scan *scan, const struct span *word)
 {
-    size_t length = placeholder_at(scan->at, NULL);
+    size_t length = placeholder_at(scan->script->form, scan->at, NULL);
     const char *start = scan->at;
 
     if (length == 0)
@@ -423,6 +469,8 @@ static void scan_array(struct scan *scan, const char *name)
             continue;
         if (take(scan, "["))
             scan_subscript(scan, name);
+        else
+            scan->argument = scan->at;
         scan_word(scan);
     }
     take_closer(scan, ")");
@@ -541,7 +589,7 @@ static void scan_document(struct scan *scan, const struct document *document)
     scan->at = bytes_text(&body);
     if (!document->is_quoted)
         scan_until(scan, IN_DOCUMENT, "");
-    else if (placeholder_count(scan->at) > 0)
+    else if (placeholder_count(scan->script->form, scan->at) > 0)
         scan_quoted_document(scan, document);
     copy(scan, body.size);
     scan->at = end;
@@ -606,6 +654,8 @@ static void scan_command_word(struct scan *scan, struct commands *commands)
 {
     enum position position = commands->position;
     struct span word;
+
+    scan->argument = position == IN_ARGUMENTS ? scan->at : NULL;
     bool assigns = scan_assignment(scan, commands, &word);
 
     if (sees_one_of(scan, "<>") && strspn(word.text, "0123456789") == word.length)
@@ -723,13 +773,46 @@ static bool rewrite(struct script *script, const char *source, bool is_bash, con
 }
 
 /* A placeholder in a comment counts, as a way to leave the item out; \{} and ${#} do not. */
-static bool mentions_placeholder(const char *source)
+static bool mentions_placeholder(const struct item_form *form, const char *source)
 {
+    struct placeholder which;
+
     for (const char *at = source; (at = strchr(at, '{')); at++)
-        if (placeholder_at(at, NULL) &&
-            (at == source || (at[-1] != '\\' && strncmp(at - 1, "${#}", 4) != 0)))
+        if (placeholder_at(form, at, &which) &&
+            (at == source ||
+             (at[-1] != '\\' && !(at[-1] == '$' && is_variable_after_dollar(which)))))
             return true;
     return false;
+}
+
+/* A marker that is left, as in a comment, reads as it was typed. */
+static void restore_marker(struct script *script)
+{
+    struct bytes text = {0};
+
+    placeholder_decode_marker(script->form, bytes_text(&script->text), &text);
+    bytes_free(&script->text);
+    script->text = text;
+}
+
+/* With a placeholder for each value put in at `end`. */
+static char *complete(const struct script *script, const char *source, const char *end)
+{
+    const struct item_form *form = script->form;
+    struct bytes text = {0};
+
+    bytes_format(&text, "%.*s", (int)(end - source), source);
+    for (size_t position = 1; position <= strings_count(&form->names) && !form->marker;
+         position++) {
+        bytes_add_text(&text, " ");
+        placeholder_spell(form, (struct placeholder){.position = position}, &text);
+    }
+    if (form->names.size == 0 || form->marker) {
+        bytes_add_text(&text, " ");
+        placeholder_encode_marker(form, form->marker ? form->marker : "{}", &text);
+    }
+    bytes_add_text(&text, end);
+    return text.data;
 }
 
 bool script_read(struct script *script, const char *source, bool is_bash, bool takes_item,
@@ -739,7 +822,10 @@ bool script_read(struct script *script, const char *source, bool is_bash, bool t
 
     if (!rewrite(script, source, is_bash, &end, problem))
         return false;
-    script->has_placeholder = script->parameters.count > 0 || mentions_placeholder(source);
+    script->has_placeholder =
+        script->parameters.count > 0 || mentions_placeholder(script->form, source);
+    if (script->form->marker)
+        restore_marker(script);
     if (script->has_placeholder || !takes_item)
         return true;
     script->has_placeholder = true;
@@ -747,7 +833,7 @@ bool script_read(struct script *script, const char *source, bool is_bash, bool t
         return problem_set(problem, PROBLEM_INVALID,
                            "the script does not end in a command that could take the item; "
                            "write {} where it belongs");
-    AUTO_FREE char *completed = xformat("%.*s {}%s", (int)(end - source), source, end);
+    AUTO_FREE char *completed = complete(script, source, end);
     return rewrite(script, completed, is_bash, &end, problem);
 }
 

@@ -6,18 +6,21 @@
 #include "common/shell_evaluation.h"
 
 struct script_parameter {
-    enum placeholder which;
+    struct placeholder which;
     enum need need;
 };
 
 struct script {
+    const struct item_form *form;
+    size_t values; /* of the items that it is for */
     struct bytes text;
     ARRAY(struct script_parameter) parameters;
     bool has_placeholder;
 };
 
-/* Fills a zeroed script, which is to be freed either way. Without `is_bash`, any POSIX shell may
- * run it. With `takes_item` and no placeholder, {} becomes its last command's last argument. */
+/* Fills a script that has only its form and values, and is to be freed either way. Without
+ * `is_bash`, any POSIX shell may run it. With `takes_item` and no placeholder, the values become
+ * its last command's last arguments. */
 bool script_read(struct script *script, const char *source, bool is_bash, bool takes_item,
                  struct problem *problem);
 void script_free(struct script *script);

@@ -8,20 +8,28 @@
  * the shell's first parameters. A script that is only a placeholder is replaced like a word. */
 struct template
 {
-    struct bytes words;  /* string list */
-    size_t placeholders; /* in all the words */
-    size_t shell_at;     /* offsets into `words` */
-    size_t script_at;    /* 0 if there is no script to rewrite */
+    struct item_form form; /* whose names and marker are borrowed */
+    size_t values;         /* of the items that it is for; 0 for a full item's */
+    struct bytes words;    /* string list */
+    size_t placeholders;   /* in all the words */
+    size_t shell_at;       /* offsets into `words` */
+    size_t script_at;      /* 0 if there is no script to rewrite */
     struct script script;
     bool appends_item;
+    size_t repeated_bytes;   /* of the words that are made once for each value */
+    size_t repeated_singles; /* their placeholders that are not bare */
 };
 
 #define AUTO_TEMPLATE __attribute__((cleanup(template_free)))
 
-/* Fills a zeroed template, which is to be freed either way. Refuses a script in which an item could
- * not arrive exactly. */
+/* Fills a template that is zeroed but for its form and values, and is to be freed either way.
+ * Refuses a script in which an item could not arrive exactly. */
 bool template_read(struct template *template, const struct bytes *words, bool shell,
                    struct problem *problem);
+/* The same for one that may have been read before. It is read again if `item` has another number
+ * of values. */
+bool template_fit(struct template *template, const struct bytes *words, bool shell,
+                  const struct item *item, struct problem *problem);
 void template_free(struct template *template);
 
 /* Refuses an item that the shell would evaluate. */

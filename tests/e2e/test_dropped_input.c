@@ -16,10 +16,10 @@ E2E(waiting_for_a_label_that_no_job_has_is_an_error)
 E2E(a_second_file_name_or_filter_is_refused_not_dropped)
 {
     static const char *const commands[] = {
-        "submit --each a --each b true", "submit --batch a --batch b",
-        "submit --key a --key b true",   "run --unique a --unique b true",
-        "wait --label a --label b",      "cancel -g default --group other",
-        "events -g default -g other",    "list --user root --user all",
+        "submit -I a -I b --each a true", "submit --batch a --batch b",
+        "submit --key a --key b true",    "run --unique a --unique b true",
+        "wait --label a --label b",       "cancel -g default --group other",
+        "events -g default -g other",     "list --user root --user all",
     };
 
     daemon_start("[group other]\n");

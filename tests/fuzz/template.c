@@ -11,8 +11,8 @@ static struct bytes build(const struct template *template, const char *item)
     struct bytes argv = {0};
     struct problem problem;
 
-    template_check(template, &(struct item){item, 7}, &problem);
-    template_build(template, &(struct item){item, 7}, &argv);
+    template_check(template, &(struct item){item, 7, 0}, &problem);
+    template_build(template, &(struct item){item, 7, 0}, &argv);
     require(argv.size > 0 && argv.data[argv.size - 1] == '\0');
     require(argv.size <= template_size_bound(template, strlen(item)));
     shell_command_describe(&argv, &description);
@@ -26,7 +26,7 @@ static void check(const struct bytes *words, bool shell, const char *item)
     AUTO_BYTES struct bytes old = {0};
     struct problem problem;
 
-    format1_command_build(words, shell, &(struct item){item, 7}, &old);
+    format1_command_build(words, shell, &(struct item){item, 7, 0}, &old);
     if (!template_read(&template, words, shell, &problem))
         return;
     AUTO_BYTES struct bytes argv = build(&template, item), other = build(&template, "x");

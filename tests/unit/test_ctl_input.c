@@ -4,6 +4,7 @@
 
 #include "common/wire.h"
 #include "ctl/submit/batch.h"
+#include "ctl/submit/upload.h"
 #include "tests/support/test.h"
 
 #define OPEN(literal, separator) open_bytes(literal, sizeof(literal) - 1, separator)
@@ -29,17 +30,11 @@ static void expect_entry(struct list_file *input, const char *expected)
     assert_int_equal(size, strlen(expected));
 }
 
-static json_t *entries_of(const struct upload *upload)
+static json_t *entries_of(const struct bytes *part)
 {
-    json_t *entries = json_array();
+    AUTO_FREE char *text = xformat("[%s]", part->data);
 
-    ARRAY_FOREACH(part, upload->parts) {
-        AUTO_FREE char *text = xformat("[%s]", part->data);
-        json_auto_t *some = json_loads(text, 0, NULL);
-
-        assert_int_equal(json_array_extend(entries, some), 0);
-    }
-    return entries;
+    return json_loads(text, 0, NULL);
 }
 
 TEST(a_list_from_windows_reads_like_a_clean_one)
@@ -71,7 +66,7 @@ TEST(random_items_survive_reading_and_encoding)
 {
     AUTO_BYTES struct bytes items = {0};
     AUTO_BYTES struct bytes decoded = {0};
-    AUTO_UPLOAD struct upload upload = {0};
+    AUTO_BYTES struct bytes part = {0};
     size_t size;
 
     while (items.size < 600000) {
@@ -83,10 +78,8 @@ TEST(random_items_survive_reading_and_encoding)
     }
     AUTO_LIST_FILE struct list_file input = open_bytes(items.data, items.size, '\0');
     for (const char *item; (item = list_file_next(&input, &size));)
-        upload_add_item(&upload, item, size);
-    json_auto_t *entries = entries_of(&upload);
-
-    assert_true(upload.parts.count > 1);
+        upload_add_value(&part, item);
+    json_auto_t *entries = entries_of(&part);
     assert_true(wire_to_strings(entries, &decoded));
     assert_true(bytes_equal(&items, &decoded));
 }
@@ -98,10 +91,12 @@ TEST(a_batch_turns_names_into_positions_and_options_into_fields)
              "{\"argv\":[\"b\"],\"name\":\"later\",\"env\":{\"N\":1},\"hold\":true,\"key\":null}\n"
              "{\"argv\":[\"c\"],\"after-any\":\"later\",\"timeout\":\"2m\",\"priority\":-3}",
              '\n');
-    AUTO_UPLOAD struct upload upload = {0};
+    AUTO_BYTES struct bytes jobs = {0}, part = {0};
 
-    batch_read(&input, &upload);
-    json_auto_t *entries = entries_of(&upload);
+    batch_read(&input, &jobs);
+    STRINGS_FOREACH(job, &jobs)
+        upload_add_json(&part, job);
+    json_auto_t *entries = entries_of(&part);
     json_auto_t *expected =
         json_pack("[{s:[s],s:[i],s:s,s:i},{s:[s],s:s,s:[s],s:b},{s:[s],s:[i],s:i,s:i}]", "argv",
                   "a", "after_positions", 1, "after", "7,9-11", "retry_delay_ms", 1500, "argv", "b",

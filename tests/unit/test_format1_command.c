@@ -20,7 +20,7 @@ TEST(the_shell_and_the_expansion_are_those_of_the_release)
 
     for (size_t i = 0; i < LENGTH(cases); i++) {
         AUTO_BYTES struct bytes words = {0}, argv = {0}, expected = {0};
-        struct item item = {cases[i].item, 7};
+        struct item item = {cases[i].item, 7, 0};
 
         assert_true(text_split_words(cases[i].words, &words));
         assert_true(text_split_words(cases[i].argv, &expected));

@@ -13,22 +13,33 @@
 
 #define SHELL_OPTION "--shell"
 
+/* Of the items. If it has two names, an item's first value is OTHER_VALUE. */
+static struct item_form form;
+#define OTHER_VALUE "echo other $(echo ran)"
+#define TWO_NAMES(list) ((struct item_form){.names = {list, sizeof(list), 0}})
+
 /* `prefix` is the words before the script, or SHELL_OPTION. False if it is refused. */
 static bool build(const char *prefix, const char *script, const char *item, struct bytes *argv,
                   struct problem *problem)
 {
     AUTO_BYTES struct bytes words = {0};
-    AUTO_TEMPLATE struct template template = {0};
+    AUTO_TEMPLATE struct template template = {.form = form};
+    AUTO_BYTES struct bytes values = {0};
     bool shell = strcmp(prefix, SHELL_OPTION) == 0;
+
+    if (form.names.size > 0)
+        strings_add(&values, OTHER_VALUE);
+    bytes_add_text(&values, item);
+    struct item whole = item_read(&form, &values, 7);
 
     assert_true(shell || text_split_words(prefix, &words));
     if (script)
         strings_add(&words, script);
     if (!template_read(&template, &words, shell, problem) ||
-        !template_check(&template, &(struct item){item, 7}, problem))
+        !template_check(&template, &whole, problem))
         return false;
-    template_build(&template, &(struct item){item, 7}, argv);
-    assert_true(argv->size <= template_size_bound(&template, strlen(item)));
+    template_build(&template, &whole, argv);
+    assert_true(argv->size <= template_size_bound(&template, values.size));
     return true;
 }
 
@@ -194,6 +205,36 @@ static void make_awkward_item(struct bytes *item)
         bytes_add_text(item, pieces[test_random(LENGTH(pieces))]);
 }
 
+/* Picks a form of items, and writes each {} as a placeholder of that form for the last value. */
+static void respell(struct bytes *script)
+{
+    const struct {
+        struct item_form form;
+        const char *spelling;
+    } choices[] = {
+        {{.max_items = 0}, "{}"},
+        {{.max_items = 0}, "{1}"},
+        {TWO_NAMES("\0"), "{2}"},
+        {TWO_NAMES("first\0"), "{}"},
+        {TWO_NAMES("\0my name"), "{my name}"},
+        {{.marker = "ITEM"}, "ITEM"},
+        {{.marker = "@'@"}, "@'@"},
+    };
+    size_t choice = test_random(LENGTH(choices));
+    /* After a dollar sign, a number or a name is the shell's. */
+    const char *spelling = choices[choice = strstr(script->data, "${}") ? 0 : choice].spelling;
+    struct bytes changed = {0};
+
+    form = choices[choice].form;
+    for (const char *at = script->data; *at; at++)
+        if (strncmp(at, "{}", 2) == 0 && at++)
+            bytes_add_text(&changed, spelling);
+        else
+            bytes_add(&changed, at, 1);
+    bytes_free(script);
+    *script = changed;
+}
+
 TEST(an_item_arrives_exactly_wherever_its_placeholder_is)
 {
     size_t portable = 0;
@@ -207,10 +248,30 @@ TEST(an_item_arrives_exactly_wherever_its_placeholder_is)
         bytes_add_text(&script, printers[round / 2 % (is_bash ? LENGTH(printers) : portable)]);
         for (uint64_t depth = test_random(4); depth > 0; depth--)
             wrap(&script, wrappers[test_random(LENGTH(wrappers))]);
+        respell(&script);
         make_awkward_item(&item);
         AUTO_FREE char *expected = xformat("<%s>", item.data);
         expect_output(is_bash ? SHELL_OPTION : "dash -c", script.data, item.data, expected);
     }
+    form = (struct item_form){0};
+}
+
+TEST(several_values_are_arguments_or_one_quoted_text)
+{
+    static const char *const refused[] = {
+        "v={}",     "{} x",      "echo >{}",      "<<< {} cat",  "echo {}.out",
+        "echo a{}", "echo v={}", "echo ${v:-{}}", "env >{} cat", "case {} in *) esac"};
+
+    form = TWO_NAMES("\0");
+    expect_output(SHELL_OPTION, "printf '<%s>' {}", "a b", "<" OTHER_VALUE "><a b>");
+    expect_output(SHELL_OPTION, "printf '<%s>'", "*", "<" OTHER_VALUE "><*>");
+    expect_output("dash -c", "printf '<%s>' '{}'", ";", "<" OTHER_VALUE " ;>");
+    expect_output(SHELL_OPTION, "a=({}); for v in {}; do echo ${#a[@]}; done", "a b", "2\n2\n");
+    expect_output(SHELL_OPTION, "set -- a b; echo ${2} $(({2} + 1))", "5", "b 6\n");
+    expect_refusal(SHELL_OPTION, "echo $(({1} + {2}))", "5", "{1} is");
+    for (size_t i = 0; i < LENGTH(refused); i++)
+        expect_refusal(SHELL_OPTION, refused[i], "a", "several values");
+    form = (struct item_form){0};
 }
 
 TEST(arithmetic_takes_numbers_and_nothing_else)

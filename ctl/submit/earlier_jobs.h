@@ -1,0 +1,23 @@
+/* The stored jobs that make new ones needless: for --skip-done, and --unique with a placeholder. */
+#pragma once
+
+#include "ctl/client/client.h"
+
+/* Zeroed knows of none. */
+struct earlier_jobs {
+    json_t *done;         /* a set */
+    json_t *unique_names; /* the ordinal of the new job that has each, or 0 for a stored one */
+    bool items_count;     /* jobs with one command differ if their items do */
+};
+
+/* Those that have succeeded or are unfinished. Without `label`, under any. */
+void earlier_jobs_load_done(struct earlier_jobs *earlier, struct client *client, const char *label);
+/* `job` has label, cwd, argv and item, as in a Job. */
+bool earlier_jobs_have_done(const struct earlier_jobs *earlier, const json_t *job);
+
+/* With `client`, those of the unfinished jobs. */
+void earlier_jobs_load_unique(struct earlier_jobs *earlier, struct client *client);
+/* Gives the name to the new job at `ordinal`, unless another has it. */
+bool earlier_jobs_claim_unique(struct earlier_jobs *earlier, const char *name, int64_t ordinal);
+
+void earlier_jobs_free(struct earlier_jobs *earlier);

@@ -1,0 +1,290 @@
+#include "ctl/submit/sweep.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "common/limits.h"
+#include "common/template.h"
+#include "common/wire.h"
+#include "ctl/submit/dry_run.h"
+#include "ctl/submit/earlier_jobs.h"
+#include "ctl/submit/item_options.h"
+#include "ctl/view/describe.h"
+
+struct sweep {
+    struct invocation *invocation;
+    struct bytes words; /* of the command */
+    struct template template;
+    struct items items;
+    struct item_options options;
+    struct earlier_jobs earlier;
+    json_t *own; /* the current job's options; NULL if all have the same */
+};
+
+static void sweep_free(struct sweep *sweep)
+{
+    bytes_free(&sweep->words);
+    template_free(&sweep->template);
+    items_free(&sweep->items);
+    item_options_free(&sweep->options);
+    earlier_jobs_free(&sweep->earlier);
+    json_decref(sweep->own);
+}
+
+static void read_command(struct sweep *sweep)
+{
+    const struct invocation *invocation = sweep->invocation;
+    const char *marker =
+        json_string_value(json_object_get(invocation->given[FOR_EXECCTL], "replace"));
+
+    ARRAY_FOREACH(word, invocation->operands)
+        strings_add(&sweep->words, *word);
+    if (sweep->words.size == 0)
+        strings_add(&sweep->words, marker ? marker : "{}");
+    sweep->items.form.marker = marker;
+}
+
+/* All the text in which an input's name may be written. */
+static void add_typed_text(const struct sweep *sweep, struct bytes *text)
+{
+    STRINGS_FOREACH(word, &sweep->words)
+        bytes_format(text, " %s", word);
+    item_options_add_text(sweep->invocation, text);
+}
+
+static void read_input(struct value_list *list, const json_t *input, const json_t *given,
+                       const char *typed)
+{
+    *list = (struct value_list){0};
+    if (field_given(input, "each"))
+        value_list_read_file(list, field_text(input, "each"),
+                             field_flag(given, "null") ? '\0' : '\n');
+    else if (field_given(input, "param"))
+        value_list_read_param(list, field_text(input, "param"));
+    else
+        value_list_read_table(list, field_text(input, "table"), typed);
+    AUTO_FREE char *by_name = xformat("{%s}", bytes_text(&list->names));
+
+    if (field_given(given, "max_items") && *bytes_text(&list->names) && strstr(typed, by_name))
+        fail(EX_USAGE, "with --max-items, the values of %s are written {}", list->title.data);
+}
+
+/* Only on a terminal, as such braces may be meant for awk or the like. */
+static void warn_of_unknown_name(const struct item_form *form, const char *typed)
+{
+    bool has_names = form->names.size > strings_count(&form->names);
+
+    for (const char *at = typed; has_names && !form->marker && (at = strchr(at, '{')); at++) {
+        size_t length = variable_name_length(at + 1);
+
+        if (length == 0 || at[1 + length] != '}' || at[-1] == '$' ||
+            placeholder_at(form, at, NULL) || !isatty(STDERR_FILENO))
+            continue;
+        message("%.*s names no parameter or column, so it stays as typed", (int)length + 2, at);
+        return;
+    }
+}
+
+static void read_inputs(struct sweep *sweep)
+{
+    const json_t *given = sweep->invocation->given[FOR_EXECCTL];
+    struct items *items = &sweep->items;
+    AUTO_BYTES struct bytes typed = {0};
+
+    add_typed_text(sweep, &typed);
+    ELEMENTS_FOREACH(input, json_object_get(given, "inputs"))
+        read_input(ARRAY_ADD(items->inputs), input, given, items->form.marker ? "" : typed.data);
+    items->are_linked = field_flag(given, "link");
+    items->form.max_items = field_number(given, "max_items");
+    items_name_values(items);
+    warn_of_unknown_name(&items->form, typed.data);
+}
+
+static void read_options(struct sweep *sweep)
+{
+    struct invocation *invocation = sweep->invocation;
+    struct item_options *options = &sweep->options;
+    struct items *items = &sweep->items;
+    bool has_after = field_given(invocation->given[FOR_EXECCTL], "after_each");
+
+    item_options_take(options, invocation, &items->form);
+    items_count(items, has_after || item_options_exist(options) ? LIMIT_SUBMISSION_JOBS
+                                                                : LIMIT_SUBMISSION_ITEMS);
+    if (has_after)
+        item_options_take_after(options, invocation, items->count);
+    items->form.omit_item = item_options_deliver_item(options);
+}
+
+static void load_earlier_jobs(struct sweep *sweep)
+{
+    struct invocation *invocation = sweep->invocation;
+    const json_t *label = json_object_get(invocation->given[FOR_JOB], "label");
+
+    sweep->earlier.items_count = sweep->items.form.omit_item;
+    if (invocation_flag(invocation, "skip_done"))
+        earlier_jobs_load_done(&sweep->earlier, &invocation->client, json_string_value(label));
+    if (field_given(sweep->options.templates, "unique"))
+        earlier_jobs_load_unique(
+            &sweep->earlier, invocation_flag(invocation, "dry_run") ? NULL : &invocation->client);
+    sweep->items.form.numbered = sweep->earlier.done || sweep->earlier.unique_names;
+    sweep->template.form = sweep->items.form;
+}
+
+/* That of the current job, for the caller to own. */
+static json_t *build_argv(struct sweep *sweep)
+{
+    const struct item *item = &sweep->items.item;
+    bool shell = field_flag(sweep->invocation->given[FOR_JOB], "shell");
+    AUTO_BYTES struct bytes argv = {0};
+    struct problem problem;
+
+    if (!template_fit(&sweep->template, &sweep->words, shell, item, &problem))
+        fail(EX_USAGE, "%s", problem.message);
+    if (!template_check(&sweep->template, item, &problem))
+        items_fail(&sweep->items, problem.message);
+    template_build(&sweep->template, item, &argv);
+    return wire_from_strings(&argv);
+}
+
+static bool is_done(struct sweep *sweep)
+{
+    json_auto_t *job = json_copy(sweep->invocation->given[FOR_JOB]);
+    AUTO_BYTES struct bytes item = {0};
+
+    json_object_update(job, sweep->own);
+    json_object_set_new(job, "argv", build_argv(sweep));
+    item_describe(&sweep->items.form, &sweep->items.item, &item);
+    json_object_set_new(job, "item", wire_from_bytes(bytes_text(&item), item.size));
+    return earlier_jobs_have_done(&sweep->earlier, job);
+}
+
+static bool is_left_out(struct sweep *sweep)
+{
+    return (sweep->earlier.done && is_done(sweep)) ||
+           (sweep->earlier.unique_names &&
+            !earlier_jobs_claim_unique(&sweep->earlier, field_text(sweep->own, "unique"),
+                                       sweep->items.item.ordinal));
+}
+
+static void rewind_jobs(void *context)
+{
+    items_rewind(&((struct sweep *)context)->items);
+}
+
+static bool next_job(struct sweep *sweep)
+{
+    bool has_own = item_options_exist(&sweep->options);
+
+    do {
+        if (!items_next(&sweep->items))
+            return false;
+        json_decref(sweep->own);
+        sweep->own = has_own ? item_options_fill(&sweep->options, &sweep->items) : NULL;
+    } while (is_left_out(sweep));
+    return true;
+}
+
+static bool add_job(void *context, struct bytes *part)
+{
+    struct sweep *sweep = context;
+    AUTO_BYTES struct bytes numbered = {0}, json = {0};
+    const struct bytes *strings = &sweep->items.values;
+
+    if (!next_job(sweep))
+        return false;
+    if (sweep->items.form.numbered) {
+        bytes_format(&numbered, "%" PRId64 "%c", sweep->items.item.ordinal, '\0');
+        bytes_add(&numbered, strings->data, strings->size);
+        strings = &numbered;
+    }
+    if (!sweep->own) {
+        STRINGS_FOREACH(value, strings)
+            upload_add_value(part, value);
+        return true;
+    }
+    json_object_set_new(sweep->own, "item", wire_from_strings(strings));
+    wire_add_json(sweep->own, 0, &json);
+    upload_add_json(part, json.data);
+    return true;
+}
+
+static void locate_job(void *context, int64_t position, struct bytes *place)
+{
+    struct sweep *sweep = context;
+
+    for (rewind_jobs(sweep); position >= 0 && next_job(sweep);)
+        position--;
+    items_locate(&sweep->items, sweep->items.item.ordinal, place);
+}
+
+/* A plain list adds nothing, so that an older daemon takes it. */
+static void describe_form(const struct sweep *sweep, json_t *job)
+{
+    const struct item_form *form = &sweep->items.form;
+
+    json_object_set_new(job, "argv", wire_from_strings(&sweep->words));
+    if (form->names.size > 0)
+        json_object_set_new(job, "inputs", wire_from_strings(&form->names));
+    if (form->marker)
+        json_object_set_new(job, "replace", json_string(form->marker));
+    if (form->max_items)
+        field_set_number(job, "max_items", form->max_items);
+    if (form->numbered)
+        json_object_set_new(job, "numbered", json_true());
+    if (form->omit_item)
+        json_object_set_new(job, "omit_item", json_true());
+}
+
+/* Says why, if there are fewer than the inputs make. */
+static bool has_jobs(struct sweep *sweep)
+{
+    int64_t all = sweep->items.count, left_out = all;
+
+    ARRAY_FOREACH(input, sweep->items.inputs)
+        if (input->count == 0) {
+            message("%s is empty, so nothing was submitted", input->title.data);
+            return false;
+        }
+    if (!sweep->items.form.numbered)
+        return true;
+    for (rewind_jobs(sweep); next_job(sweep);)
+        left_out--;
+    if (left_out > 0)
+        message("%" PRId64 " of %" PRId64 " job%s left out, as %s", left_out, all, plural(all),
+                sweep->earlier.done ? "succeeded or unfinished" : "another has its unique name");
+    return left_out < all;
+}
+
+/* The first pass only checks, so that a refusal comes before any line. */
+static void print_jobs(struct sweep *sweep)
+{
+    for (int prints = 0; prints <= 1; prints++)
+        for (rewind_jobs(sweep); next_job(sweep);) {
+            json_auto_t *argv = build_argv(sweep);
+
+            if (prints)
+                dry_run_print(sweep->invocation, argv, sweep->own);
+        }
+}
+
+json_t *sweep_send(struct invocation *invocation, struct upload upload)
+{
+    __attribute__((cleanup(sweep_free))) struct sweep sweep = {.invocation = invocation};
+
+    read_command(&sweep);
+    read_inputs(&sweep);
+    read_options(&sweep);
+    load_earlier_jobs(&sweep);
+    if (!has_jobs(&sweep))
+        return NULL;
+    if (invocation_flag(invocation, "dry_run")) {
+        print_jobs(&sweep);
+        return NULL;
+    }
+    const char *field = item_options_exist(&sweep.options) ? "jobs" : "items";
+
+    upload.entries = (struct upload_entries){field, &sweep, rewind_jobs, add_job, locate_job};
+
+    describe_form(&sweep, invocation->given[FOR_JOB]);
+    return upload_send(&upload, &invocation->client);
+}
