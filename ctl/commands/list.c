@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "ctl/cli/selector.h"
@@ -20,11 +21,17 @@ static const struct option_row options[] = {
 };
 
 static const struct column columns[] = {
-    {"ID", .to_right = true},    {.title = "STATE"},
-    {"GROUP", .elastic = true},  {"USER", .elastic = true},
-    {"NAME", .elastic = true},   {"LABEL", .elastic = true},
-    {"TIME", .to_right = true},  {"COMMAND", .elastic = true},
-    {"REASON", .elastic = true}, {0},
+    {"ID", .to_right = true},
+    {.title = "STATE"},
+    {"GROUP", .elastic = true, .may_fold = true},
+    {"USER", .elastic = true, .may_fold = true},
+    {"NAME", .elastic = true, .may_fold = true},
+    {"LABEL", .elastic = true, .may_fold = true},
+    {"AT", .to_right = true},
+    {"TIME", .to_right = true},
+    {"COMMAND", .elastic = true},
+    {"REASON", .elastic = true, .may_fold = true},
+    {0},
 };
 
 struct listing {
@@ -33,6 +40,22 @@ struct listing {
     int64_t last_id; /* a call that is repeated starts over */
 };
 
+/* 09:30 today, 01-31T09:30 on other days of this year, and else the date. Always one word. */
+static void add_time(struct table *table, int64_t at_ms)
+{
+    time_t at = (time_t)(at_ms / 1000), now = time(NULL);
+    struct tm then, today;
+    char text[32] = "";
+
+    if (at_ms && localtime_r(&at, &then) && localtime_r(&now, &today))
+        strftime(text, sizeof(text),
+                 then.tm_year != today.tm_year   ? "%F"
+                 : then.tm_yday != today.tm_yday ? "%m-%dT%R"
+                                                 : "%R",
+                 &then);
+    table_add(table, text);
+}
+
 static void add_row(struct table *table, const json_t *job)
 {
     AUTO_BYTES struct bytes command = {0};
@@ -40,7 +63,7 @@ static void add_row(struct table *table, const json_t *job)
     const char *state = field_text(job, "state");
     bool has_run = field_given(job, "ran_ms");
 
-    describe_command_briefly(json_object_get(job, "argv"), &command);
+    describe_job_briefly(job, &command);
     describe_reason(job, &reason);
     table_add_number(table, field_number(job, "id"));
     table_add_colored(table, describe_color(state), state);
@@ -48,6 +71,7 @@ static void add_row(struct table *table, const json_t *job)
     table_add(table, field_text(job, "user"));
     table_add(table, field_text(job, "name"));
     table_add(table, field_text(job, "label"));
+    add_time(table, field_number(job, "since_at_ms"));
     table_add(table, has_run ? duration_format(field_number(job, "ran_ms")).text : "");
     table_add(table, bytes_text(&command));
     table_add(table, bytes_text(&reason));
@@ -106,7 +130,9 @@ const struct command list_command = {
     .name = "list",
     .usage = "[JOBS] [--all] [--limit N] [-q]",
     .summary = "List unfinished jobs and the latest finished ones",
-    .details = JOBS_HELP "\n--json prints an object per line.",
+    .details =
+        JOBS_HELP "\nAT is when the job last started or, while it is queued, was submitted.\n"
+                  "--json prints an object per line.",
     .example = "execctl list -g build --state failed --since 1h",
     .options = {options, selector_name_options, selector_options, json_options},
     TAKES_JOBS,

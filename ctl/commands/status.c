@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "ctl/commands/commands.h"
+#include "ctl/view/batches.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/results.h"
 #include "ctl/view/table.h"
@@ -15,10 +16,13 @@ enum {
     FEW_GROUPS = 16, /* up to here, groups with nothing to report get rows too */
     BUSY_ROWS = 24,  /* without --all or a named group */
     SPELLED_SPREAD = 4,
+    MOST_BATCHES = 1000, /* that the daemon gives */
+    STALE_MS = 15000,
+    DISK_PATIENCE_MS = 2000,
 };
 
 static const struct option_row options[] = {
-    {"all", NULL, "leave out no group and no busy child", option_flag, .field = "all"},
+    {"all", NULL, "leave out no group, batch or busy child", option_flag, .field = "all"},
     {0},
 };
 
@@ -71,6 +75,22 @@ static void print_hooks(const json_t *group)
     putchar('\n');
 }
 
+static void print_disk(const json_t *disk)
+{
+    int64_t age_ms = clock_wall_ms() - field_number(disk, "measured_at_ms");
+
+    if (!disk)
+        return;
+    printf("Disk: %s in use, %s of it output files",
+           describe_size(field_number(disk, "bytes")).text,
+           describe_size(field_number(disk, "output_bytes")).text);
+    if (field_given(disk, "free_bytes"))
+        printf("; %s free", describe_size(field_number(disk, "free_bytes")).text);
+    if (age_ms > STALE_MS)
+        printf(" (%s ago)", duration_format(age_ms).text);
+    putchar('\n');
+}
+
 static void print_daemon(const json_t *status, const char *socket_path)
 {
     AUTO_BYTES struct bytes place = {0};
@@ -82,6 +102,7 @@ static void print_daemon(const json_t *status, const char *socket_path)
            duration_format(clock_wall_ms() - field_number(status, "started_at_ms")).text,
            bytes_text(&place));
     print_note("Log", field_text(status, "log"));
+    print_disk(json_object_get(status, "disk"));
     print_note("Refusing submissions", field_text(status, "storage"));
     if (field_given(status, "shutdown"))
         print_drain("", json_object_get(status, "shutdown"), groups);
@@ -163,6 +184,43 @@ static void print_groups(const json_t *groups, bool all)
                hidden, plural((int64_t)hidden));
 }
 
+static void add_batch(struct table *table, const json_t *batch)
+{
+    AUTO_BYTES struct bytes title = {0};
+
+    batch_describe(batch, &title);
+    table_add(table, batch_ids(batch).text);
+    table_add(table, batch_done(batch).text);
+    table_add_number(table, field_number(batch, "failed"));
+    table_add_number(table, field_number(batch, "running"));
+    table_add(table, batch_time_left(batch).text);
+    table_add(table, bytes_text(&title));
+}
+
+static void print_batches(const json_t *status, bool all)
+{
+    static const struct column columns[] = {
+        {.title = "BATCH"},
+        {"DONE", .to_right = true},
+        {"FAILED", .to_right = true},
+        {"RUNNING", .to_right = true},
+        {"LEFT", .to_right = true},
+        {"COMMAND", .elastic = true},
+        {0},
+    };
+    AUTO_TABLE struct table table = {.columns = columns};
+    int64_t omitted = field_number(status, "batches_omitted");
+
+    ELEMENTS_FOREACH(batch, json_object_get(status, "batches"))
+        add_batch(&table, batch);
+    if (table.rows > 0)
+        putchar('\n');
+    table_print(&table);
+    if (omitted > 0)
+        printf("... and %" PRId64 " more%s\n", omitted,
+               all ? "" : "; 'execctl status --all' shows them");
+}
+
 static void add_child(struct table *table, const json_t *group, const json_t *child)
 {
     AUTO_BYTES struct bytes command = {0};
@@ -218,10 +276,27 @@ static void print_children(const json_t *groups, bool all)
         printf("... and %zu more busy; 'execctl status --all' shows them\n", hidden);
 }
 
+/* A daemon that has not been restarted since an upgrade knows of neither batches nor the disk. */
+static json_t *ask(struct invocation *invocation, json_t *parameters)
+{
+    struct client *client = &invocation->client;
+    json_t *status = client_query(client, "Status", json_incref(parameters));
+    AUTO_REPLY struct reply reply = {0};
+
+    if (invocation_flag(invocation, "all") && field_number(status, "batches_omitted") > 0) {
+        field_set_number(parameters, "batch_limit", MOST_BATCHES);
+        json_decref(status);
+        status = client_query(client, "Status", json_incref(parameters));
+    }
+    json_object_update(
+        status, connection_ask(&client->connection, "DiskUsage", NULL, DISK_PATIENCE_MS, &reply));
+    return status;
+}
+
 static int run(struct invocation *invocation)
 {
     json_t *parameters = invocation_with_group(invocation, "group");
-    json_auto_t *status = client_query(&invocation->client, "Status", json_incref(parameters));
+    json_auto_t *status = ask(invocation, parameters);
     const json_t *groups = json_object_get(status, "groups");
     bool all = invocation_flag(invocation, "all") || field_given(parameters, "group");
 
@@ -231,6 +306,7 @@ static int run(struct invocation *invocation)
     }
     print_daemon(status, invocation->client.socket_path);
     print_groups(groups, all);
+    print_batches(status, invocation_flag(invocation, "all"));
     print_children(groups, all);
     return EXIT_SUCCESS;
 }
@@ -238,7 +314,7 @@ static int run(struct invocation *invocation)
 const struct command status_command = {
     .name = "status",
     .usage = "[GROUP] [--all]",
-    .summary = "Show groups, their counts and what each child is doing",
+    .summary = "Show groups, unfinished batches and what each child is doing",
     .details = "FAILED includes jobs that timed out; OTHER is cancelled, skipped and interrupted.\n"
                "SPREAD and STARTED count the attempts that each child has started.",
     .example = "execctl status build",

@@ -6,9 +6,13 @@
 
 #include "ctl/client/field.h"
 #include "ctl/client/jobs.h"
+#include "ctl/top/job_text.h"
+#include "ctl/top/pager.h"
 
 enum {
-    PAGE_ROWS = 10
+    PAGE_ROWS = 10,
+    ESCAPE = '\033',
+    DELETE = 0x7f,
 };
 
 static void change_job(struct model *model, int64_t id, const char *method, const char *done)
@@ -19,7 +23,6 @@ static void change_job(struct model *model, int64_t id, const char *method, cons
         model_notify(model, "No job is selected");
         return;
     }
-    model->followed = id;
     if (model_call(model, method, jobs_select_one(id), &reply))
         model_notify(model, "Job %" PRId64 " %s %s", id,
                      field_number(reply.parameters, "changed") ? "was" : "cannot now be", done);
@@ -43,7 +46,7 @@ static void retry(struct model *model)
 static void toggle_hold(struct model *model)
 {
     struct row row = model_selection(model);
-    bool held = field_flag(row.object, "held");
+    bool held = field_flag(row.job, "held");
 
     change_job(model, row.id, held ? "Release" : "Hold", held ? "released" : "held");
 }
@@ -70,6 +73,46 @@ static void resize(struct model *model, int step)
                      field_flag(reply.parameters, "from_file") ? " until the next reload" : "");
 }
 
+static void open_log(struct model *model)
+{
+    if (model_selection(model).id)
+        pager_show_log(model, model_selection(model).id);
+    else
+        model_notify(model, "No job is selected");
+}
+
+static void begin_filter(struct model *model)
+{
+    bytes_clear(&model->typed);
+    model->is_typing = true;
+}
+
+static void clear_filter(struct model *model)
+{
+    bytes_clear(&model->filter);
+}
+
+static void erase_character(struct bytes *text)
+{
+    for (bool is_whole = false; text->size > 0 && !is_whole; text->data[text->size] = '\0')
+        is_whole = (text->data[--text->size] & 0xc0) != 0x80;
+}
+
+static void type(struct model *model, int key)
+{
+    if (key == KEY_BACKSPACE || key == DELETE || key == '\b')
+        erase_character(&model->typed);
+    else if (key >= ' ' && key <= UCHAR_MAX)
+        bytes_add(&model->typed, &(char){(char)key}, 1);
+    model->is_typing = key != '\n' && key != KEY_ENTER && key != ESCAPE;
+    if (model->is_typing || key == ESCAPE)
+        return;
+    bytes_clear(&model->filter);
+    bytes_add_text(&model->filter, bytes_text(&model->typed));
+    if (!job_text_matches(model_selection(model).job, bytes_text(&model->filter)))
+        model->followed = 0;
+}
+
 static const struct binding {
     int keys[3];
     void (*act)(struct model *model);
@@ -84,6 +127,9 @@ static const struct binding {
     {{KEY_HOME, 'g'}, .adjust = model_move_cursor, .step = -INT_MAX},
     {{KEY_RIGHT, '\t'}, .adjust = model_move_group, .step = 1},
     {{KEY_LEFT, KEY_BTAB}, .adjust = model_move_group, .step = -1},
+    {{'\n', KEY_ENTER}, .act = open_log},
+    {{'/'}, .act = begin_filter},
+    {{ESCAPE}, .act = clear_filter},
     {{'c'}, .act = ask_to_cancel},
     {{'r'}, .act = retry},
     {{'h'}, .act = toggle_hold},
@@ -121,11 +167,13 @@ static void press(struct model *model, int key)
 bool keys_handle(struct model *model)
 {
     for (int key; (key = getch()) != ERR;) {
-        if (key == 'q')
+        if (key == 'q' && !model->is_typing)
             return false;
         if (key == KEY_RESIZE)
             continue;
-        press(model, key);
+        (model->is_typing ? type : press)(model, key);
+        if (model->is_typing)
+            continue;
         /* The next key may be waiting already, and must see what this one did. */
         model_refresh(model);
     }

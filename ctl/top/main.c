@@ -1,4 +1,4 @@
-/* execctl-top SOCKET GROUP, which `execctl top` executes. GROUP may be empty. */
+/* execctl-top SOCKET GROUP EXECCTL, which `execctl top` executes. GROUP may be empty. */
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -33,11 +33,12 @@ static bool await_change(struct model *model, int64_t *due_ms, const sigset_t *s
                                {watch_descriptor(&model->watch), POLLIN, 0}};
     int64_t now = clock_steady_ms(), left = *due_ms > now ? *due_ms - now : 0;
     struct timespec timeout = {left / 1000, left % 1000 * 1000000};
-    bool gathering = left <= GATHER_MS;
+    int gather_ms = model->filter.size ? TICK_MS : GATHER_MS; /* a filter reads many jobs */
+    bool gathering = left <= gather_ms;
 
     ppoll(watched, gathering ? 1 : 2, *due_ms == NEVER ? NULL : &timeout, signals);
     if (watched[1].revents)
-        *due_ms = clock_steady_ms() + GATHER_MS;
+        *due_ms = clock_steady_ms() + gather_ms;
     return !(watched[0].revents & (POLLHUP | POLLERR | POLLNVAL));
 }
 
@@ -64,9 +65,9 @@ static void show(struct model *model)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3)
+    if (argc != 4)
         fail(EX_USAGE, "execctl-top is a helper; run 'execctl top'");
-    struct model model = {.socket_path = argv[1]};
+    struct model model = {.socket_path = argv[1], .execctl = argv[3]};
 
     snprintf(model.group, sizeof(model.group), "%s", argv[2]);
     check_daemon(&model);

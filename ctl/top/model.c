@@ -3,13 +3,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/clock.h"
+#include "common/job_state.h"
 #include "ctl/client/field.h"
+#include "ctl/top/job_text.h"
 #include "ctl/view/describe.h"
 
 enum {
-    PATIENCE_MS = 5000
+    PATIENCE_MS = 5000,
+    SEARCHED_FINISHED = 1000,
 };
 
 const json_t *model_groups(const struct model *model)
@@ -76,20 +80,130 @@ static void choose_first_group(struct model *model)
     choose_group(model, model_group(model));
 }
 
+static void note_peaks(struct model *model)
+{
+    json_t *peaks = json_object();
+
+    ELEMENTS_FOREACH(group, model_groups(model)) {
+        struct tally tally = tally_of(json_object_get(group, "jobs"));
+        json_int_t now = tally.queued + tally.running, before = 0, peak = 0;
+
+        json_unpack(json_object_get(model->peaks, field_text(group, "name")), "[II]", &before,
+                    &peak);
+        json_object_set_new(peaks, field_text(group, "name"),
+                            json_pack("[II]", now, now > before || now == 0 ? now : peak));
+    }
+    json_decref(model->peaks);
+    model->peaks = peaks;
+}
+
+/* Those of its unfinished batches or, if that is more, those since it last got new jobs. */
+int64_t model_recently_done(const struct model *model, const json_t *group)
+{
+    json_int_t now = 0, peak = 0, in_batches = 0;
+
+    json_unpack(json_object_get(model->peaks, field_text(group, "name")), "[II]", &now, &peak);
+    ELEMENTS_FOREACH(batch, json_object_get(model->status, "batches"))
+        if (field_is(batch, "group", field_text(group, "name")))
+            in_batches += field_number(batch, "done");
+    return MAX(in_batches, peak - now);
+}
+
+static const json_t *find_job(const struct model *model, int64_t id)
+{
+    ELEMENTS_FOREACH(job, model->jobs)
+        if (field_number(job, "id") == id)
+            return job;
+    return NULL;
+}
+
+/* Takes `states`. Either that or `limit` may be unset. */
+static void list_jobs(struct model *model, json_t *states, int limit)
+{
+    AUTO_REPLY struct reply reply = {0};
+    json_t *parameters = json_pack("{s:{s:s,s:o*},s:o*}", "select", "group", model->group, "states",
+                                   states, "limit", limit ? json_integer(limit) : NULL);
+
+    json_array_extend(model->jobs, json_object_get(ask(model, "List", parameters, &reply), "jobs"));
+}
+
+/* The finished states that the filter names, so that old failures are found; else all of them. */
+static json_t *searched_states(const struct model *model)
+{
+    json_auto_t *named = json_array(), *all = json_array();
+
+    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++) {
+        if (!job_state_is_final(state))
+            continue;
+        json_array_append_new(all, json_string(job_state_name(state)));
+        if (strstr(model->filter.data, job_state_name(state)))
+            json_array_append_new(named, json_string(job_state_name(state)));
+    }
+    return json_incref(json_array_size(named) ? named : all);
+}
+
+/* The selected job stays listed when newer ones have pushed it out. */
+static void list_followed(struct model *model)
+{
+    AUTO_REPLY struct reply reply = {0};
+
+    if (!model->followed || find_job(model, model->followed))
+        return;
+    json_t *job = json_object_get(
+        ask(model, "Show", json_pack("{s:I}", "id", (json_int_t)model->followed), &reply), "job");
+    if (field_is(job, "group", model->group))
+        json_array_insert(model->jobs,
+                          field_is(job, "state", "queued") ? json_array_size(model->jobs) : 0, job);
+}
+
+static void read_jobs(struct model *model)
+{
+    json_decref(model->jobs);
+    model->jobs = json_array();
+    if (model->filter.size) {
+        list_jobs(model, searched_states(model), SEARCHED_FINISHED);
+        list_jobs(model, json_pack("[s,s]", "queued", "running"), 0);
+    } else {
+        list_jobs(model, NULL, 0);
+    }
+    list_followed(model);
+}
+
+static void add_row(struct model *model, const json_t *object, int64_t id, const json_t *job)
+{
+    if ((id && id == model->followed) ||
+        job_text_matches(job ? job : object, bytes_text(&model->filter)))
+        *ARRAY_ADD(model->rows) = (struct row){object, id, job};
+}
+
+static void add_child(struct model *model, const json_t *child)
+{
+    int64_t id = field_number(child, "job");
+
+    add_row(model, child, id, id ? find_job(model, id) : NULL);
+}
+
+/* The children were read a moment earlier, so a job may have started or ended in between. */
 static void add_job(struct model *model, const json_t *job)
 {
-    *ARRAY_ADD(model->rows) = (struct row){job, field_number(job, "id")};
+    int64_t id = field_number(job, "id");
+
+    for (size_t i = 0; i < model->child_rows; i++)
+        if (model->rows.items[i].id == id)
+            return;
+    if (!field_is(job, "state", "running") || id == model->followed)
+        add_row(model, job, id, job);
 }
 
 static void build_rows(struct model *model)
 {
     const json_t *children = json_object_get(model_group(model), "children");
-    const json_t *jobs = json_object_get(model->listing, "jobs");
+    const json_t *jobs = model->jobs;
 
     model->rows.count = 0;
     ELEMENTS_FOREACH(child, children)
         if (field_flag(child, "busy") || json_array_size(children) <= FEW_CHILDREN)
-            *ARRAY_ADD(model->rows) = (struct row){child, field_number(child, "job")};
+            add_child(model, child);
     model->child_rows = model->rows.count;
     ELEMENTS_FOREACH(job, jobs)
         if (field_is(job, "state", "queued"))
@@ -97,7 +211,7 @@ static void build_rows(struct model *model)
     for (size_t i = json_array_size(jobs); i-- > 0;) {
         const json_t *job = json_array_get(jobs, i);
 
-        if (!field_is(job, "state", "queued") && !field_is(job, "state", "running"))
+        if (!field_is(job, "state", "queued"))
             add_job(model, job);
     }
 }
@@ -116,6 +230,7 @@ static void place_cursor(struct model *model)
     for (size_t i = first; i < model->rows.count && model->followed; i++)
         if (model->rows.items[i].id == model->followed)
             model->cursor = i;
+    model->followed = model_selection(model).id;
 }
 
 static void read_output(struct model *model)
@@ -129,12 +244,6 @@ static void read_output(struct model *model)
         tail_read(&model->output[kind], &reply, kind);
 }
 
-static void replace(json_t **old, json_t *new)
-{
-    json_decref(*old);
-    *old = json_incref(new);
-}
-
 void model_refresh(struct model *model)
 {
     AUTO_REPLY struct reply reply = {0};
@@ -145,11 +254,12 @@ void model_refresh(struct model *model)
         connection_close(&model->watch.queries);
         return;
     }
-    replace(&model->status, reply.parameters);
+    json_decref(model->status);
+    model->status = json_incref(reply.parameters);
     throughput_observe(&model->throughput, model_groups(model), clock_steady_ms());
     choose_first_group(model);
-    replace(&model->listing,
-            ask(model, "List", json_pack("{s:{s:s}}", "select", "group", model->group), &reply));
+    note_peaks(model);
+    read_jobs(model);
     build_rows(model);
     place_cursor(model);
     read_output(model);
@@ -193,7 +303,10 @@ void model_free(struct model *model)
 {
     watch_close(&model->watch);
     json_decref(model->status);
-    json_decref(model->listing);
+    json_decref(model->jobs);
+    json_decref(model->peaks);
+    bytes_free(&model->filter);
+    bytes_free(&model->typed);
     throughput_forget(&model->throughput);
     bytes_free(&model->output[STREAM_STDOUT]);
     bytes_free(&model->output[STREAM_STDERR]);

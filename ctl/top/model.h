@@ -11,19 +11,23 @@
 struct row {
     const json_t *object;
     int64_t id;
+    const json_t *job; /* the same Job, or the Child's if it is listed */
 };
 
-/* Set `socket_path`, and `group` if one is wanted; zero the rest. */
+/* Set the first two, and `group` if one is wanted; zero the rest. */
 struct model {
-    const char *socket_path;
+    const char *socket_path, *execctl;
     struct watch watch;
-    json_t *status, *listing;
+    json_t *status, *jobs;
+    json_t *peaks; /* by group, its unfinished jobs: [now, when they last became more] */
     struct throughput throughput;
     char group[LIMIT_GROUP_NAME_BYTES + 1];
     ARRAY(struct row) rows; /* the group's children, then its queued and finished jobs */
     size_t child_rows;      /* how many of the rows are children */
     size_t cursor;
-    int64_t followed; /* the job that the cursor stays on once the user has chosen one */
+    int64_t followed; /* the job that the cursor stays on; 0 to take the first */
+    struct bytes filter, typed;
+    bool is_typing;                    /* a new filter */
     struct bytes output[STREAM_COUNT]; /* the last lines of the selected job */
     int64_t confirming;                /* the job whose cancellation waits for a yes */
     char notice[256];
@@ -42,6 +46,8 @@ void model_free(struct model *model);
 const json_t *model_groups(const struct model *model);
 size_t model_group_index(const struct model *model);
 const json_t *model_group(const struct model *model);
+/* How many jobs of the group's work at hand have ended. */
+int64_t model_recently_done(const struct model *model, const json_t *group);
 /* The row under the cursor; zeroed if there is none. */
 struct row model_selection(const struct model *model);
 

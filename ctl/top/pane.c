@@ -7,6 +7,10 @@
 
 #include "common/text.h"
 
+enum {
+    ESCAPE_DELAY_MS = 100 /* for the rest of a key's sequence */
+};
+
 static SCREEN *terminal;
 static bool colored;
 
@@ -18,6 +22,7 @@ bool panes_open(void)
         return false;
     cbreak();
     noecho();
+    set_escdelay(ESCAPE_DELAY_MS);
     curs_set(0);
     keypad(stdscr, TRUE);
     nodelay(stdscr, TRUE);

@@ -1,11 +1,16 @@
 #include "ctl/top/screen.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "ctl/client/field.h"
+#include "ctl/top/job_text.h"
 #include "ctl/top/pane.h"
+#include "ctl/view/batches.h"
+#include "ctl/view/contrast.h"
 #include "ctl/view/describe.h"
 
 enum {
@@ -13,7 +18,14 @@ enum {
     GROUP_FIGURE_COLUMNS = 61, /* of a group's line, without its name and the bar's marks */
     STATE_COLUMNS = 11,
     TIME_COLUMNS = 6,
-    REASON_COLUMNS = 39, /* the longest usual reason, "waiting until ...", and its gap */
+    BATCH_BAR_COLUMNS = 10,
+};
+
+/* What the rows of jobs have in common. */
+struct columns {
+    int id_width, name_width, reason_width;
+    struct bytes text;
+    const char **commands; /* one for each row, in `text` */
 };
 
 static void draw_heading(const struct model *model, struct pane pane)
@@ -52,7 +64,8 @@ static void draw_group(const struct model *model, struct pane *pane, const json_
     pane_cell(pane, describe_color(state), 13, state);
     pane_print(pane, PLAIN, "%7s %8" PRId64 " %8" PRId64, busy, tally.queued, tally.succeeded);
     pane_print(pane, tally.unsuccessful ? RED : PLAIN, " %7" PRId64, tally.unsuccessful);
-    describe_bar(tally.finished, tally.total, MAX(bar_width, 4), &bar);
+    int64_t done = model_recently_done(model, group);
+    describe_bar(done, done + tally.queued + tally.running, MAX(bar_width, 4), &bar);
     pane_print(pane, PLAIN, " %7s %s", describe_rate(throughput_of(&model->throughput, name)).text,
                bar.data);
 }
@@ -75,68 +88,133 @@ static void draw_groups(const struct model *model, struct pane pane)
     }
 }
 
-static void draw_child(struct pane *pane, struct row row, int id_width)
+static void draw_batch(struct pane *pane, const json_t *batch, int ids_width, int done_width)
 {
-    AUTO_BYTES struct bytes text = {0};
+    AUTO_BYTES struct bytes bar = {0}, title = {0};
+    int64_t failed = field_number(batch, "failed");
+
+    describe_bar(field_number(batch, "done"), field_number(batch, "total"), BATCH_BAR_COLUMNS,
+                 &bar);
+    batch_describe(batch, &title);
+    pane_print(pane, PLAIN, "  %-*s %s %*s", ids_width, batch_ids(batch).text, bar.data, done_width,
+               batch_done(batch).text);
+    pane_print(pane, failed ? RED : PLAIN, " %6" PRId64, failed);
+    pane_print(pane, PLAIN, " %6s ", batch_time_left(batch).text);
+    pane_cell(pane, PLAIN, pane->width - pane->column, bytes_text(&title));
+}
+
+/* Takes its lines from the top of `rest`, if there is a batch. */
+static void draw_batches(const struct model *model, struct pane *rest)
+{
+    const json_t *batches = json_object_get(model->status, "batches");
+    int count = (int)json_array_size(batches), shown = MIN(count, rest->height / 5);
+    int64_t hidden = count - shown + field_number(model->status, "batches_omitted");
+    struct pane pane = pane_take_top(rest, shown ? 1 + shown : 0);
+    int ids_width = 5, done_width = 4;
+
+    ELEMENTS_FOREACH(batch, batches) {
+        ids_width = MAX(ids_width, (int)strlen(batch_ids(batch).text));
+        done_width = MAX(done_width, (int)strlen(batch_done(batch).text));
+    }
+    pane_line(&pane, TITLE);
+    pane_print(&pane, PLAIN, "  %-*s %*s FAILED   LEFT COMMAND", ids_width, "BATCH",
+               BATCH_BAR_COLUMNS + 3 + done_width, "DONE");
+    if (hidden > 0)
+        pane_print(&pane, PLAIN, " (%" PRId64 " more not shown)", hidden);
+    ELEMENTS_FOREACH(batch, batches)
+        if (pane_line(&pane, NORMAL))
+            draw_batch(&pane, batch, ids_width, done_width);
+}
+
+/* Why a job waits or how it failed, or what holds a child. */
+static void describe_row(struct row row, struct bytes *text)
+{
     const json_t *holders = json_object_get(row.object, "holders");
+
+    if (json_array_size(holders) > 0) {
+        bytes_add_text(text, "waits for ");
+        describe_holders(holders, text);
+    } else if (!field_is(row.object, "state", "succeeded")) {
+        describe_reason(row.object, text);
+    }
+}
+
+static void draw_command(struct pane *pane, const struct model *model,
+                         const struct columns *columns, size_t index)
+{
+    AUTO_BYTES struct bytes command = {0}, reason = {0};
+    struct row row = model->rows.items[index];
+
+    if (columns->name_width)
+        pane_cell(pane, PLAIN, columns->name_width, field_text(row.job, "name"));
+    describe_row(row, &reason);
+    int room = pane->width - pane->column;
+    int width = reason.size ? room - 1 - MIN(columns->reason_width, room * 3 / 5) : room;
+    int used = contrast_shorten(columns->commands, model->rows.count, index, width, &command);
+
+    pane_print(pane, PLAIN, "%s", bytes_text(&command));
+    pane_print(pane, PLAIN, "%*s %s", MAX(width - used, 0), "", bytes_text(&reason));
+}
+
+static void draw_state(struct pane *pane, struct row row, bool is_child, int id_width)
+{
     AUTO_FREE char *child = xformat("child %" PRId64, field_number(row.object, "index"));
+    const char *state = field_text(row.object, "state");
 
     if (row.id)
         pane_print(pane, PLAIN, "%*" PRId64 " ", id_width, row.id);
     else
         pane_cell(pane, PLAIN, id_width, "");
-    pane_cell(pane, row.id ? CYAN : PLAIN, STATE_COLUMNS, child);
+    if (is_child)
+        pane_cell(pane, row.id ? CYAN : PLAIN, STATE_COLUMNS, child);
+    else
+        pane_cell(pane, describe_color(state), STATE_COLUMNS, state);
     pane_print(pane, PLAIN, "%*s ", TIME_COLUMNS, describe_elapsed(row.object).text);
     if (!row.id)
-        bytes_add_text(&text, field_flag(row.object, "busy") ? "(another user's job)" : "(idle)");
-    describe_command_briefly(json_object_get(row.object, "argv"), &text);
-    if (json_array_size(holders) > 0) {
-        bytes_add_text(&text, "; waits for ");
-        describe_holders(holders, &text);
-    }
-    pane_cell(pane, PLAIN, pane->width - pane->column, bytes_text(&text));
+        pane_print(pane, PLAIN, field_flag(row.object, "busy") ? "(another user's job)" : "(idle)");
 }
 
-static void draw_job(struct pane *pane, struct row row, int id_width)
+static void measure_row(struct columns *columns, struct row row, int width)
 {
-    AUTO_BYTES struct bytes command = {0};
     AUTO_BYTES struct bytes reason = {0};
-    const char *state = field_text(row.object, "state");
 
-    pane_print(pane, PLAIN, "%*" PRId64 " ", id_width, row.id);
-    pane_cell(pane, describe_color(state), STATE_COLUMNS, state);
-    pane_print(pane, PLAIN, "%*s ", TIME_COLUMNS, describe_elapsed(row.object).text);
-    describe_command_briefly(json_object_get(row.object, "argv"), &command);
-    int room = pane->width - pane->column;
-    if (field_is(row.object, "state", "succeeded")) {
-        pane_cell(pane, PLAIN, room, bytes_text(&command));
-        return;
-    }
-    pane_cell(pane, PLAIN, MAX(room / 3, MIN(room / 2, room - REASON_COLUMNS)),
-              bytes_text(&command));
-    describe_reason(row.object, &reason);
-    pane_print(pane, PLAIN, " %s", bytes_text(&reason));
+    describe_row(row, &reason);
+    columns->id_width = MAX(columns->id_width, snprintf(NULL, 0, "%" PRId64, row.id));
+    columns->name_width =
+        MAX(columns->name_width, terminal_fit(field_text(row.job, "name"), width / 4).columns);
+    columns->reason_width =
+        MAX(columns->reason_width, terminal_fit(bytes_text(&reason), INT_MAX).columns);
+    job_text_command(row.job ? row.job : row.object, &columns->text);
+    bytes_add(&columns->text, "", 1);
 }
 
-static int widest_id(const struct model *model)
+static struct columns measure_rows(const struct model *model, int width)
 {
-    int64_t highest = 100;
+    struct columns columns = {.id_width = 3,
+                              .commands = xalloc((model->rows.count + 1) * sizeof(char *))};
+    size_t count = 0;
 
     ARRAY_FOREACH(row, model->rows)
-        highest = MAX(highest, row->id);
-    return snprintf(NULL, 0, "%" PRId64, highest);
+        measure_row(&columns, *row, width);
+    STRINGS_FOREACH(command, &columns.text)
+        columns.commands[count++] = command;
+    return columns;
 }
 
 static void draw_rows(const struct model *model, struct pane *pane, size_t start, size_t end)
 {
     size_t first = start + pane_first_row(pane, end - start, model->cursor - start);
-    int id_width = widest_id(model);
+    struct columns columns = measure_rows(model, pane->width);
 
     for (size_t i = first; i < end && pane_line(pane, i == model->cursor ? SELECTED : NORMAL);
          i++) {
         pane_print(pane, PLAIN, "%s", i == model->cursor ? "> " : "  ");
-        (i < model->child_rows ? draw_child : draw_job)(pane, model->rows.items[i], id_width);
+        draw_state(pane, model->rows.items[i], i < model->child_rows, columns.id_width);
+        if (model->rows.items[i].id)
+            draw_command(pane, model, &columns, i);
     }
+    bytes_free(&columns.text);
+    free(columns.commands);
 }
 
 static void draw_children(const struct model *model, struct pane pane)
@@ -152,8 +230,12 @@ static void draw_children(const struct model *model, struct pane pane)
 static void draw_queue(const struct model *model, struct pane pane)
 {
     pane_line(&pane, TITLE);
-    pane_print(&pane, PLAIN, "Queue: %" PRId64 " waiting, then the latest to finish",
-               tally_of(json_object_get(model_group(model), "jobs")).queued);
+    if (model->filter.size)
+        pane_print(&pane, PLAIN, "/%s among the next and the latest 1000 jobs; Esc shows all",
+                   model->filter.data);
+    else
+        pane_print(&pane, PLAIN, "Queue: %" PRId64 " waiting, then the latest to finish",
+                   tally_of(json_object_get(model_group(model), "jobs")).queued);
     draw_rows(model, &pane, model->child_rows, model->rows.count);
 }
 
@@ -189,12 +271,12 @@ static void draw_output(const struct model *model, struct pane pane)
 static void draw_footer(const struct model *model, struct pane *rest)
 {
     AUTO_BYTES struct bytes lines = {0};
+    AUTO_FREE char *prompt = xformat("/%s_", bytes_text(&model->typed));
 
-    terminal_wrap(model->notice, rest->width, &lines);
+    terminal_wrap(model->is_typing ? prompt : model->notice, rest->width, &lines);
     if (lines.size == 0)
-        strings_add(
-            &lines,
-            "Up/Down job  Tab group  c cancel  r retry  h hold  p pause  +/- resize  q quit");
+        strings_add(&lines, "Enter log  / filter  Tab group  c cancel  r retry  h hold  p pause  "
+                            "+/-  q quit");
     struct pane pane = pane_take_bottom(rest, (int)strings_count(&lines));
     STRINGS_FOREACH(line, &lines)
         if (pane_line(&pane, SELECTED))
@@ -209,6 +291,7 @@ void screen_draw(const struct model *model)
     draw_footer(model, &rest);
     draw_heading(model, pane_take_top(&rest, 1));
     draw_groups(model, pane_take_top(&rest, 1 + MIN(groups, MAX(third * 2 / 3, 1))));
+    draw_batches(model, &rest);
     draw_output(model, rest.width >= SIDE_BY_SIDE_COLUMNS
                            ? pane_take_right(&rest, rest.width * 2 / 5)
                            : pane_take_bottom(&rest, rest.height / 3));

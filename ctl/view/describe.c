@@ -128,11 +128,33 @@ void describe_command_briefly(const json_t *argv, struct bytes *output)
         describe_command(argv, output);
 }
 
+void describe_job_briefly(const json_t *job, struct bytes *output)
+{
+    AUTO_BYTES struct bytes argv = {0}, item = {0};
+    bool is_shown = true;
+
+    describe_command_briefly(json_object_get(job, "argv"), output);
+    if (!field_given(job, "item"))
+        return;
+    wire_to_strings(json_object_get(job, "argv"), &argv);
+    wire_to_bytes(json_object_get(job, "item"), &item);
+    AUTO_FREE char *words = xstrdup(bytes_text(&item));
+
+    for (char *rest = words, *word; is_shown && (word = strsep(&rest, " \t"));)
+        is_shown = memmem(bytes_text(&argv), argv.size, word, strlen(word)) != NULL;
+    if (!is_shown)
+        bytes_format(output, " # %s", item.data);
+}
+
 void describe_selector(const json_t *selector, int64_t now_ms, struct bytes *output)
 {
     static const struct {
         const char *field, *option;
-    } parts[] = {{"ids", " "}, {"group", " -g "}, {"label", " --label "}, {"user", " --user "}};
+    } parts[] = {{"ids", " "},
+                 {"group", " -g "},
+                 {"label", " --label "},
+                 {"name", " --name "},
+                 {"user", " --user "}};
 
     for (size_t i = 0; i < LENGTH(parts); i++) {
         if (!field_given(selector, parts[i].field))

@@ -51,6 +51,8 @@ const char *describe_group_state(const json_t *group);
 void describe_command(const json_t *argv, struct bytes *output);
 /* The same, but for a job of --shell only its script and, after a #, its item. */
 void describe_command_briefly(const json_t *argv, struct bytes *output);
+/* The same for a Job or a BriefJob, with its item after a # if the command does not show it. */
+void describe_job_briefly(const json_t *job, struct bytes *output);
 /* The operands and options that make a Selector, each after a blank, without its states. */
 void describe_selector(const json_t *selector, int64_t now_ms, struct bytes *output);
 /* Of a Job or a BriefJob, with the time that it waits for in our own zone. */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
+#include "ctl/view/contrast.h"
 
 enum {
     GAP = 2,
@@ -19,6 +20,8 @@ struct layout {
     size_t count, shown;
     int widths[TABLE_MAX_COLUMNS];
     bool colors, cuts;
+    const char **texts; /* of the part, column by column, if it cuts */
+    size_t rows;
 };
 
 void table_add_colored(struct table *table, enum color color, const char *text)
@@ -31,6 +34,12 @@ void table_add_colored(struct table *table, enum color color, const char *text)
     bytes_add(&table->texts, "", 1);
     cell->width = terminal_fit(table->texts.data + cell->offset, INT_MAX).columns;
     table->widths[column] = MAX(table->widths[column], cell->width);
+    table->rows += column == 0;
+    if (table->rows == 1)
+        bytes_add_text(&table->first_row[column], table->texts.data + cell->offset);
+    else if (table->columns[column].may_fold && !table->varies[column])
+        table->varies[column] =
+            strcmp(bytes_text(&table->first_row[column]), table->texts.data + cell->offset) != 0;
     table->next_column = table->columns[column + 1].title ? column + 1 : 0;
 }
 
@@ -73,6 +82,24 @@ static bool narrow_by_one(const struct table *table, struct layout *layout)
     return widest != NULL;
 }
 
+static bool is_folded(const struct table *table, const struct layout *layout, size_t column)
+{
+    return layout->cuts && table->columns[column].may_fold && table->rows > 1 &&
+           table->widths[column] > 0 && !table->varies[column];
+}
+
+static void list_texts(const struct table *table, struct layout *layout)
+{
+    size_t next = 0;
+
+    layout->texts = xalloc(table->cells.count * sizeof(*layout->texts));
+    for (size_t column = 0; column < layout->count; column++) {
+        layout->rows = 0;
+        for (size_t i = column; i < table->cells.count; i += layout->count, layout->rows++)
+            layout->texts[next++] = table->texts.data + table->cells.items[i].offset;
+    }
+}
+
 static struct layout lay_out(const struct table *table)
 {
     int available = terminal_columns(STDOUT_FILENO), used = -GAP;
@@ -80,7 +107,7 @@ static struct layout lay_out(const struct table *table)
                             .cuts = available < INT_MAX};
 
     for (const struct column *column = table->columns; column->title; column++, layout.count++) {
-        int width = table->widths[layout.count];
+        int width = is_folded(table, &layout, layout.count) ? 0 : table->widths[layout.count];
         int widest =
             column->elastic && layout.cuts ? MAX(available, WIDEST_PADDING) : WIDEST_PADDING;
 
@@ -98,6 +125,7 @@ static struct layout lay_out(const struct table *table)
 struct line {
     struct bytes text;
     int owed;
+    size_t row; /* within the part */
 };
 
 static void put_cell(const struct table *table, const struct layout *layout, size_t index,
@@ -111,7 +139,8 @@ static void put_cell(const struct table *table, const struct layout *layout, siz
     if (width == 0)
         return;
     if (column->elastic && layout->cuts && cell.width > width) {
-        cell.width = terminal_shorten(text, width, &shortened);
+        cell.width = contrast_shorten(layout->texts + index * layout->rows, layout->rows, line->row,
+                                      width, &shortened);
         text = bytes_text(&shortened);
     }
     int padding = MAX(width - cell.width, 0);
@@ -134,8 +163,19 @@ static void end_line(struct line *line)
     line->owed = 0;
 }
 
+static void put_folded(const struct table *table, const struct layout *layout, struct line *line)
+{
+    for (size_t i = 0; i < layout->count; i++)
+        if (is_folded(table, layout, i))
+            bytes_format(&line->text, "%s%s %s", line->text.size ? ", " : "All with ",
+                         table->columns[i].title, table->first_row[i].data);
+    if (line->text.size > 0)
+        end_line(line);
+}
+
 static void put_titles(const struct table *table, const struct layout *layout, struct line *line)
 {
+    put_folded(table, layout, line);
     for (size_t i = 0; i < layout->count; i++) {
         const char *title = table->columns[i].title;
 
@@ -154,6 +194,8 @@ void table_print(struct table *table)
 
     if (table->cells.count == 0)
         return;
+    if (layout.cuts)
+        list_texts(table, &layout);
     if (layout.shown > table->titled_columns)
         put_titles(table, &layout, &line);
     table->titled_columns = layout.shown;
@@ -161,9 +203,11 @@ void table_print(struct table *table)
         put_cell(table, &layout, index, table->texts.data + cell->offset, *cell, &line);
         if (++index == layout.count) {
             end_line(&line);
+            line.row++;
             index = 0;
         }
     }
+    free(layout.texts);
     bytes_free(&line.text);
     bytes_clear(&table->texts);
     table->cells.count = 0;
@@ -173,4 +217,6 @@ void table_free(struct table *table)
 {
     bytes_free(&table->texts);
     free(table->cells.items);
+    for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++)
+        bytes_free(&table->first_row[i]);
 }

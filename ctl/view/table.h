@@ -1,5 +1,5 @@
 /* Aligned columns on stdout. A long table is printed in parts, and columns then only widen. The
- * titles come again before a part that brings a new column. */
+ * titles come again before a part that brings a new column. Only on a terminal is anything cut. */
 #pragma once
 
 #include <stdint.h>
@@ -16,7 +16,8 @@ enum {
 struct column {
     const char *title;
     bool to_right;
-    bool elastic; /* cut short to fit a terminal */
+    bool elastic;  /* cut short to fit a terminal, sparing what differs between rows */
+    bool may_fold; /* on a terminal, a text that all rows share is given once, above the titles */
 };
 
 struct cell {
@@ -29,7 +30,9 @@ struct cell {
 struct table {
     const struct column *columns;
     int widths[TABLE_MAX_COLUMNS];
-    size_t next_column;
+    struct bytes first_row[TABLE_MAX_COLUMNS];
+    bool varies[TABLE_MAX_COLUMNS];
+    size_t next_column, rows;
     size_t titled_columns;
     struct bytes texts;
     ARRAY(struct cell) cells;

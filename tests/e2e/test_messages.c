@@ -165,7 +165,7 @@ E2E(a_list_fits_its_terminal_and_keeps_the_item)
     open_terminal("execctl list 1; execctl list");
     const char *screen = last_screen();
 
-    assert_int_equal(count_lines(screen) - count_lines(strstr(screen, "status ")), 2 + 3);
+    assert_int_equal(count_lines(screen) - count_lines(strstr(screen, "status ")), 2 + 4);
     assert_non_null(strstr(screen, " photo-17.png  its group"));
 }
 

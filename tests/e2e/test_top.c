@@ -64,7 +64,7 @@ E2E(top_survives_resizes_and_a_new_daemon)
     open_terminal("execctl top");
     expect_screen("1 child 0");
     sh(TMUX "resize-window -x 10 -y 3");
-    expect_screen("Up/Down");
+    expect_screen("Enter log");
     sh(TMUX "resize-window -x 180 -y 50");
     sh_until(TMUX "capture-pane -p | grep 'Children of default.*Output of job 1'");
     daemon_kill();
@@ -72,6 +72,74 @@ E2E(top_survives_resizes_and_a_new_daemon)
     daemon_start(NULL);
     gate_open("a");
     expect_screen("1 succeeded");
+}
+
+E2E(the_selection_stays_on_its_job_when_others_push_it_out)
+{
+    daemon_start(ONE_CHILD);
+    sh("execctl submit gate a; seq 30 | execctl submit --each - true; execctl submit gate b");
+    gate_await("a", 1);
+    open_terminal("execctl top");
+    expect_screen(">   1 child 0");
+    gate_open("a");
+    expect_screen("32 child 0");
+    expect_screen(">   1 succeeded");
+    expect_screen("Output of job 1\n");
+}
+
+E2E(enter_opens_the_whole_log)
+{
+    daemon_start(ONE_CHILD);
+    sh("execctl run seq 50000");
+    open_terminal("PAGER=\"cat >log; gate pager\" execctl top");
+    expect_screen("Output of job 1");
+    press("Enter");
+    gate_await("pager", 1);
+    sh("seq 50000 | cmp - log");
+    gate_open("pager");
+    expect_screen("Output of job 1");
+    press("q");
+    expect_screen("status 0");
+}
+
+E2E(a_pager_that_cannot_run_is_named)
+{
+    daemon_start(ONE_CHILD);
+    sh("execctl run true");
+    open_terminal("PAGER=./missing execctl top");
+    expect_screen("Output of job 1");
+    press("Enter");
+    expect_screen("check PAGER");
+}
+
+E2E(a_filter_finds_jobs_beyond_those_shown)
+{
+    daemon_start(ONE_CHILD);
+    sh("execctl submit --name Quince false; seq 40 | execctl submit --wait --each - echo");
+    open_terminal("execctl top");
+    expect_screen("41 succeeded");
+    press("/ quinx BSpace ce Enter");
+    expect_screen(">   1 failed");
+    sh(TMUX "capture-pane -p", .out_has = "Quince false", .out_lacks = "succeeded");
+    press("Escape");
+    expect_screen("22 succeeded");
+}
+
+#define LONG_SWEEP                                                                                 \
+    "seq 101 103 | execctl submit --hold --label sweep --each - python3 train.py --config "        \
+    "configs/a-very-long-name.yaml --input /data/images/part-{}/all.tar --output /scratch/results"
+
+E2E(list_and_top_show_what_differs_in_80_columns)
+{
+    daemon_start(ONE_CHILD);
+    sh(LONG_SWEEP);
+    open_terminal("execctl list; gate listed; execctl top");
+    expect_screen("All with GROUP default, LABEL sweep, REASON held");
+    sh_until(TMUX "capture-pane -p | grep -c 'python3 .*/part-10[123]/'", .out = "3\n");
+    gate_open("listed");
+    expect_screen("Queue: 3");
+    sh_until(TMUX "capture-pane -p | grep -c 'python3 .*/part-10[123]/.* held'", .out = "3\n");
+    sh("execctl list | awk '$1 == 2 {print $2, $3, $4}'", .out = "queued default sweep\n");
 }
 
 E2E(top_shows_control_characters_as_text)
