@@ -3,6 +3,7 @@
 
 #include "api/server.h"
 #include "instance_lock.h"
+#include "machine_port.h"
 #include "process.h"
 #include "runner/recovery/earlier_runners.h"
 #include "schedule/state.h"
@@ -18,6 +19,7 @@ struct daemon {
     struct store *store;
     struct runner_host *runners;
     struct driver *driver;
+    struct machine_port machine;
     struct scheduler scheduler;
     struct background *background;
     struct names *names; /* until the server takes them */

@@ -85,9 +85,11 @@ static bool open_scheduler(struct daemon *daemon, struct snapshot *snapshot,
                                 problem);
     if (!daemon->driver || !earlier_runners_examine(daemon->runners, &recovered, problem))
         return false;
+    daemon->machine = machine_port_open(daemon->base, &daemon->scheduler);
     scheduler_init(&daemon->scheduler,
                    &(struct scheduler_ports){
                        .runners = runner_host_port(daemon->runners),
+                       .machine = daemon->machine,
                        .wall_ms = clock_wall_ms,
                        .steady_ms = clock_steady_ms,
                        .wake = driver_wake,
@@ -183,6 +185,7 @@ static void tear_down(struct daemon *daemon)
     notifier_free(daemon->notifier);
     if (daemon->has_scheduler)
         scheduler_free(&daemon->scheduler);
+    nvidia_smi_free(daemon->machine.self);
     driver_free(daemon->driver);
     if (daemon->runners)
         runner_host_free(daemon->runners);
@@ -226,6 +229,7 @@ static bool prepare(struct daemon *daemon, struct problem *problem)
                restart_check_answer(&daemon->arguments, problem);
     if (compatibility_check_program(problem) && open_parts(daemon, &configuration, problem)) {
         admin_apply(&daemon->scheduler, &configuration);
+        machine_port_await(&daemon->machine);
         open_server(daemon);
         start_serving(daemon);
         return true;

@@ -61,9 +61,10 @@ struct reservation {
 
 struct plan {
     int64_t now_ms;
-    struct ledger ledger;  /* the planner books its starts in it */
-    const char *halt;      /* keeps anything from starting */
-    const char *gpu_delay; /* keeps jobs from starting on a GPU, for a moment */
+    struct ledger ledger;    /* the planner books its starts in it */
+    const char *halt;        /* keeps anything from starting */
+    const char *gpu_delay;   /* keeps jobs from starting on a GPU, for a moment */
+    const char *gpu_trouble; /* the reason of every job that lacks a GPU */
     ARRAY(struct planned_group) groups;
     ARRAY(struct planned_queue) queues;
     ARRAY(struct booking) bookings;

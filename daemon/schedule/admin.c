@@ -7,6 +7,7 @@
 #include "schedule/children.h"
 #include "schedule/dispatch.h"
 #include "schedule/former_groups.h"
+#include "schedule/gpus.h"
 #include "schedule/group.h"
 #include "schedule/next_round.h"
 #include "schedule/resources.h"
@@ -192,6 +193,7 @@ void admin_apply(struct scheduler *scheduler, const struct configuration *config
     settings_load(daemon_setting_table, &scheduler->settings, &configuration->daemon.given,
                   &unused);
     resources_apply(scheduler);
+    gpus_ask(scheduler);
     if (!group_by_name(scheduler, DEFAULT_GROUP, NULL))
         add(scheduler, DEFAULT_GROUP, &(struct bytes){0});
     GROUPS_FOREACH(group, scheduler) {

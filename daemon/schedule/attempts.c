@@ -3,6 +3,7 @@
 #include "schedule/children.h"
 #include "schedule/launch_spec.h"
 #include "schedule/report.h"
+#include "schedule/throttle.h"
 
 static const struct runner_port *port_of(const struct child *child)
 {
@@ -59,8 +60,10 @@ static void begin(struct child *child, struct claim *claim, int64_t at_ms)
     claim->started_at_ms = at_ms;
     book(child, claim, 1);
     child->started++;
-    if (claim->kind == CLAIM_JOB)
+    if (claim->kind == CLAIM_JOB) {
         group->children.served = ++group->scheduler->starts;
+        throttle_note_start(group);
+    }
     *children_turns(group, claim->queue) =
         (struct turns){claim->context.uid, group->children.served};
     report_started(group, claim);

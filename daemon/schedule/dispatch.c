@@ -4,6 +4,7 @@
 
 #include "schedule/attempts.h"
 #include "schedule/children.h"
+#include "schedule/gpus.h"
 #include "schedule/group.h"
 #include "schedule/inputs.h"
 #include "schedule/launch_spec.h"
@@ -11,6 +12,7 @@
 #include "schedule/prefetch.h"
 #include "schedule/report.h"
 #include "schedule/shortage.h"
+#include "schedule/throttle.h"
 #include "schedule/usage.h"
 
 static void describe_queue(struct group *group, int32_t number, struct plan *plan)
@@ -33,6 +35,10 @@ static void describe_group(struct group *group, struct plan *plan)
     if (group->awaited_input && scheduler_now(scheduler) >= scheduler->inputs_due_ms)
         group->awaited_input = 0;
     children_update_chooser(group);
+    if (throttle_applies(group)) {
+        prefetch_withdraw(group); /* a claim that found its child gone would start uncounted */
+        throttle_describe(group, &plan->ledger);
+    }
     *ARRAY_ADD(plan->groups) = (struct planned_group){
         .id = state->id,
         .obstacle = group_obstacle(group),
@@ -80,6 +86,7 @@ void dispatch_describe(struct scheduler *scheduler, struct plan *plan)
     usage_of_users(scheduler, plan);
     plan->halt = scheduler->is_stopping ? "the daemon is stopping" : shortage_halt(scheduler);
     ledger_copy(&plan->ledger, &scheduler->ledger);
+    gpus_describe(scheduler, plan);
     GROUPS_FOREACH(group, scheduler)
         describe_group(group, plan);
 }

@@ -93,6 +93,7 @@ void group_free(struct group *group)
     if (group->drain.probe)
         probe_free(group->drain.probe);
     free(group->drain.probe);
+    bytes_free(&group->throttle.cause);
     group_state_free(&group->state);
     free(group);
 }

@@ -409,6 +409,8 @@ struct explanation planner_explain(const struct plan *plan, const struct planned
     } else if (obstacle) {
         bytes_add_text(text, obstacle);
         explanation.has_place = true;
+    } else if (hindrance.lacks & CAPACITY_BIT(CAPACITY_GPU) && plan->gpu_trouble) {
+        bytes_add_text(text, plan->gpu_trouble);
     } else if (hindrance.lacks) {
         int64_t starts_by_ms = latest_start(plan, group, &candidate);
 

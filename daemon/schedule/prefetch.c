@@ -8,6 +8,7 @@
 #include "schedule/launch_spec.h"
 #include "schedule/next_round.h"
 #include "schedule/report.h"
+#include "schedule/throttle.h"
 
 /* A few ends that come together by chance open no window. */
 #define PACE_IGNORED 2
@@ -87,7 +88,8 @@ static int64_t count_wanted(const struct group *group, const struct window *wind
 {
     int64_t wanted = (int64_t)window->pace - PACE_IGNORED;
 
-    if (wanted < 0 || group->scheduler->shortage.ceiling || has_stalled(group, window))
+    if (wanted < 0 || group->scheduler->shortage.ceiling || throttle_applies(group) ||
+        has_stalled(group, window))
         return 0;
     return MIN(wanted, PREFETCH_MAX / (int64_t)children_queue_count(group));
 }

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "common/resources.h"
+#include "schedule/gpus.h"
 
 static int64_t first_given(int64_t setting, int64_t machine)
 {
@@ -35,9 +36,10 @@ void resources_apply(struct scheduler *scheduler)
 
     ledger_set_limit(ledger, CAPACITY_RUNNING, 0, first_given(settings->max_running, 0));
     ledger_set_limit(ledger, CAPACITY_CORES, 0,
-                     first_given(settings->cores, scheduler->ports.machine.cores));
+                     first_given(settings->cores, scheduler->ports.machine.cores()));
     ledger_set_limit(ledger, CAPACITY_MEMORY, 0,
-                     first_given(settings->memory, scheduler->ports.machine.memory));
+                     first_given(settings->memory, scheduler->ports.machine.memory()));
     apply_gpus(ledger, &settings->gpus);
+    gpus_configure(scheduler, strcasecmp(bytes_text(&settings->gpus), "auto") == 0);
     apply_named(ledger, &settings->resources);
 }

@@ -8,6 +8,7 @@
 #include "schedule/dispatch.h"
 #include "schedule/drain.h"
 #include "schedule/former_groups.h"
+#include "schedule/gpus.h"
 #include "schedule/group.h"
 #include "schedule/inputs.h"
 #include "schedule/next_round.h"
@@ -16,6 +17,7 @@
 #include "schedule/resources.h"
 #include "schedule/retention.h"
 #include "schedule/shortage.h"
+#include "schedule/throttle.h"
 #include "schedule/usage.h"
 
 #define STORE_RETRY_MS 500
@@ -31,6 +33,7 @@ void scheduler_init(struct scheduler *scheduler, const struct scheduler_ports *p
         .due_at_ms = NEVER,
         .drain = {&scheduler->drain_record, .idle_since_ms = NEVER},
         .drain_record.deadline_ms = NEVER,
+        .gpus.waiting = TAILQ_HEAD_INITIALIZER(scheduler->gpus.waiting),
         .termination = eg_promise_new(NULL),
     };
     if (!scheduler->termination)
@@ -67,6 +70,7 @@ void scheduler_free(struct scheduler *scheduler)
     while (scheduler->groups)
         free_group(scheduler->groups);
     ledger_free(&scheduler->ledger);
+    gpus_free(scheduler);
     free(scheduler->usage.items);
     former_groups_free(&scheduler->former_groups);
     round_free(&scheduler->rounds[0]);
@@ -83,6 +87,11 @@ void scheduler_observe(struct scheduler *scheduler, const struct observer *obser
 void scheduler_send(struct scheduler *scheduler, struct request *request)
 {
     next_round_add(scheduler, request);
+}
+
+void scheduler_send_after_gpus(struct scheduler *scheduler, struct request *request)
+{
+    gpus_ask_before(scheduler, request);
 }
 
 void scheduler_watch_output(struct scheduler *scheduler, const struct claim *claim, int64_t bytes)
@@ -300,6 +309,7 @@ static void review_group(struct group *group)
     children_fit(group, (size_t)group->state.size);
     dispatch_review(group, INT64_MIN);
     retention_review(group);
+    throttle_review(group);
 }
 
 /* Every timer is set anew after a round, so that none outlives its reason. */
@@ -315,6 +325,7 @@ static void set_timers(struct scheduler *scheduler, const struct round *round)
     if (scheduler->has_free_child)
         next_round_for_free_child(scheduler);
     shortage_review(scheduler, round->began_at_ms);
+    gpus_review(scheduler, &round->plan);
     for (struct group *group = scheduler->groups, *next; group; group = next) {
         next = group->hh.next;
         review_group(group);

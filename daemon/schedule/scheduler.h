@@ -6,6 +6,16 @@
 
 struct scheduler;
 
+struct machine_port {
+    /* What jobs can book unless the settings say otherwise; 0 is no limit. */
+    int64_t (*cores)(void), (*memory)(void);
+    double (*load)(void);
+    int64_t (*free_memory)(void);
+    /* Has gpus_take_answer called, later. NULL if there is nobody to ask. */
+    void (*ask_gpus)(void *self, bool with_processes);
+    void *self;
+};
+
 struct scheduler_ports {
     struct runner_port runners;
     int64_t (*wall_ms)(void);
@@ -14,9 +24,7 @@ struct scheduler_ports {
     void (*wake)(void *driver);
     void *driver;
     const char *socket_path; /* for jobs to know */
-    struct {
-        int64_t cores, memory; /* unless the settings say otherwise; 0 is no limit */
-    } machine;
+    struct machine_port machine;
 };
 
 struct observer {
@@ -35,6 +43,8 @@ void scheduler_free(struct scheduler *scheduler);
 void scheduler_observe(struct scheduler *scheduler, const struct observer *observer);
 
 void scheduler_send(struct scheduler *scheduler, struct request *request);
+/* The same, once the driver has said anew how the GPUs are, or has had a second to. */
+void scheduler_send_after_gpus(struct scheduler *scheduler, struct request *request);
 /* Has the observer told once the output of a running job is larger than `bytes`. */
 void scheduler_watch_output(struct scheduler *scheduler, const struct claim *claim, int64_t bytes);
 /* Learns of the jobs that runners have taken by themselves. Due before the groups are looked at. */

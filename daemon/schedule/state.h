@@ -59,6 +59,16 @@ struct pruning_state {
     int64_t not_before_ms, due_at_ms;
 };
 
+/* throttle.c; its times are by the steady clock. */
+struct throttle {
+    int64_t last_start_us; /* as the rate counts it; 0 before the first */
+    double load;
+    int64_t free_memory, read_again_at_ms;
+    int64_t ceiling, peak, step_ends_at_ms; /* of running jobs, in this step of the ramp */
+    int64_t rate_room, machine_room;        /* the starts that the last plan has left over */
+    struct bytes cause;                     /* lent to the round under way */
+};
+
 struct group {
     UT_hash_handle hh, by_name;
     struct scheduler *scheduler;
@@ -69,6 +79,7 @@ struct group {
     struct prefetch *prefetch;
     struct drain drain;
     struct pruning_state retention;
+    struct throttle throttle;
 
     int64_t awaited_input; /* the job, next in line, whose client may yet reconnect; or 0 */
     bool state_changed;    /* since it was last given to the store */
@@ -85,6 +96,26 @@ struct shortage {
     uint64_t starts; /* the scheduler's count at the latest refusal */
 };
 
+/* A driver that takes longer is called slow, and clients no longer wait for it. */
+#define GPUS_SLOW_MS 1000
+
+/* gpus.c */
+struct gpus {
+    bool is_auto;
+    bool are_known; /* the driver has listed them at least once */
+    struct gpu_survey survey;
+
+    bool is_asking;
+    int64_t asked_at_ms, answered_at_ms;
+    struct ledger booked_when_asked;
+    struct request_queue waiting; /* for the answer */
+
+    bool is_wanted;   /* by a job, in the last round */
+    bool is_fresh;    /* jobs may start on the survey */
+    bool is_unused;   /* no round has begun since it came */
+    char reason[256]; /* lent to the round under way */
+};
+
 struct scheduler {
     struct scheduler_ports ports;
     const struct runner_events *runner_events;
@@ -94,6 +125,7 @@ struct scheduler {
     ARRAY(struct usage_record) usage; /* usage.c */
     uint64_t starts;
     struct shortage shortage;
+    struct gpus gpus;
 
     struct group *groups, *groups_by_name; /* hash tables; the first has removed groups too */
     struct former_group *former_groups;

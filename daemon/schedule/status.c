@@ -1,5 +1,8 @@
 #include "schedule/status.h"
 
+#include <stdio.h>
+
+#include "common/duration.h"
 #include "schedule/children.h"
 #include "schedule/group.h"
 
@@ -46,6 +49,18 @@ struct outcome status_outcome(const struct scheduler *scheduler, int64_t id)
         if (!id || group->state.id == id)
             outcome.remaining += status_of_group(scheduler, group->state.id).jobs[JOB_QUEUED];
     return outcome;
+}
+
+struct gpu_survey status_of_gpus(const struct scheduler *scheduler)
+{
+    const struct gpus *gpus = &scheduler->gpus;
+    int64_t waited_ms = scheduler_now(scheduler) - gpus->asked_at_ms;
+    struct gpu_survey survey = gpus->survey;
+
+    if (gpus->is_auto && gpus->is_asking && waited_ms >= GPUS_SLOW_MS && !survey.has_failed)
+        snprintf(survey.trouble, sizeof(survey.trouble), "nvidia-smi has not answered for %s",
+                 duration_format(waited_ms).text);
+    return survey;
 }
 
 static const struct group_state *state_of(const struct group *group)

@@ -2,6 +2,7 @@
  * called. */
 #pragma once
 
+#include "model/gpus.h"
 #include "model/histogram.h"
 #include "model/round.h"
 
@@ -50,6 +51,8 @@ struct group_status status_of_group(const struct scheduler *scheduler, int64_t i
 struct child_status status_of_child(const struct scheduler *scheduler, int64_t group, size_t index);
 /* With id 0, the daemon's. */
 struct outcome status_outcome(const struct scheduler *scheduler, int64_t id);
+/* The driver's last answer, which scheduler_send_after_gpus renews. Empty unless gpus = auto. */
+struct gpu_survey status_of_gpus(const struct scheduler *scheduler);
 
 /* NULL if there is none; by name, that also sets the problem. */
 const struct group_state *status_group_by_id(const struct scheduler *scheduler, int64_t id);

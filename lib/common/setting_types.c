@@ -1,6 +1,7 @@
 #include "common/setting_types.h"
 
 #include <sched.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -47,6 +48,19 @@ static bool parse_duration(const char *text, union setting_value *value)
 static bool parse_size(const char *text, union setting_value *value)
 {
     return text_to_size(text, &value->number);
+}
+
+static bool parse_load(const char *text, union setting_value *value)
+{
+    char *end;
+
+    value->real = strtod(text, &end);
+    return !*end && !text[strspn(text, "0123456789.")] && value->real <= INT32_MAX;
+}
+
+static bool parse_rate(const char *text, union setting_value *value)
+{
+    return rate_parse(text, &value->rate);
 }
 
 static bool parse_retention(const char *text, union setting_value *value)
@@ -264,6 +278,10 @@ const struct setting_type setting_job_gpus = {"a whole number, or a share of one
                                               BYTES, .parse = parse_job_gpus};
 const struct setting_type setting_job_use = {"up to 8 words such as licence or db=2", BYTES,
                                              .parse = parse_job_use};
+const struct setting_type setting_load = {"a load such as 4 or 0.5", sizeof(double),
+                                          .unset.real = 0, .parse = parse_load};
+const struct setting_type setting_rate = {"a rate such as 2/s, 10/m or 100/h", sizeof(struct rate),
+                                          .unset.rate = {0, 0}, .parse = parse_rate};
 const struct setting_type setting_retention = {
     "a number of jobs, or an age such as 7d", sizeof(struct retention), .unset.retention = {-1, -1},
     .parse = parse_retention, .doubt = doubt_retention};

@@ -6,6 +6,8 @@
 /* Room for a value of any type. */
 union setting_value {
     int64_t number;
+    double real;
+    struct rate rate;
     bool flag;
     enum chooser_kind chooser;
     struct bytes bytes;
@@ -29,4 +31,4 @@ extern const struct setting_type setting_integer, setting_niceness, setting_dura
     setting_chooser, setting_leftovers, setting_text, setting_script, setting_words,
     setting_assignments, setting_names, setting_cpus, setting_retention, setting_flag, setting_span,
     setting_memory, setting_devices, setting_resources, setting_job_memory, setting_job_gpus,
-    setting_job_use;
+    setting_job_use, setting_load, setting_rate;

@@ -8,6 +8,7 @@
 
 #include "common/bytes.h"
 #include "common/problem.h"
+#include "common/rate.h"
 
 enum chooser_kind {
     CHOOSER_NEXT_IDLE,
@@ -38,6 +39,9 @@ struct group_settings {
     int64_t cores;                  /* this and the next three are defaults for jobs */
     struct bytes memory, gpus, use; /* as resources_set takes them */
     bool is_remote;
+    double max_load; /* this and the next two: 0 holds nothing back */
+    int64_t min_free_memory;
+    struct rate rate;
     struct bytes cpus;      /* a cpu_set_t, or empty */
     struct bytes env;       /* string list of NAME=VALUE */
     struct bytes launcher;  /* string list */
@@ -55,6 +59,7 @@ struct daemon_settings {
     int64_t max_connections_per_user;
     int64_t cores, memory;        /* 0: the machine's */
     struct bytes gpus, resources; /* string lists; the first may be just auto or none */
+    int64_t gpu_busy_memory;
     int64_t usage_half_life_ms;
     struct bytes socket_group;
     struct retention keep_finished; /* for groups that set none */

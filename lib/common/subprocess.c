@@ -22,7 +22,7 @@ static int spawn(pid_t *pid, char *const words[], int output)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    int error = posix_spawn(pid, words[0], &actions, &attributes, words, environ);
+    int error = posix_spawnp(pid, words[0], &actions, &attributes, words, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return error;
@@ -43,25 +43,34 @@ static int await_exit(pid_t pid, int patience_ms)
     return ETIMEDOUT;
 }
 
-static void read_text(int reader, struct bytes *text)
+void subprocess_read(int output, struct bytes *text)
 {
-    char block[4096];
+    char block[16384];
 
-    fcntl(reader, F_SETFL, O_NONBLOCK);
-    ssize_t count = read(reader, block, sizeof(block));
+    fcntl(output, F_SETFL, O_NONBLOCK);
+    ssize_t count = read(output, block, sizeof(block));
     if (count > 0)
         bytes_add(text, block, (size_t)count - (block[count - 1] == '\n'));
 }
 
-int subprocess_run(char *const words[], int patience_ms, int *status, struct bytes *text)
+int subprocess_start(char *const words[], pid_t *pid, int *output)
 {
     int ends[2];
-    pid_t pid;
 
     if (pipe2(ends, O_CLOEXEC) < 0)
         return errno;
     AUTO_CLOSE int reader = ends[0], writer = ends[1];
-    int error = spawn(&pid, words, writer);
+    int error = spawn(pid, words, writer);
+
+    *output = error ? -1 : descriptor_take(&reader);
+    return error;
+}
+
+int subprocess_run(char *const words[], int patience_ms, int *status, struct bytes *text)
+{
+    AUTO_CLOSE int output = -1;
+    pid_t pid = 0;
+    int error = subprocess_start(words, &pid, &output);
     if (error)
         return error;
     error = await_exit(pid, patience_ms);
@@ -69,6 +78,6 @@ int subprocess_run(char *const words[], int patience_ms, int *status, struct byt
         kill(-pid, SIGKILL);
     while (waitpid(pid, status, 0) < 0 && errno == EINTR)
         continue;
-    read_text(reader, text);
+    subprocess_read(output, text);
     return error;
 }

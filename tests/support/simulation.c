@@ -27,6 +27,21 @@ static int64_t steady_ms(void)
     return simulation.steady_ms;
 }
 
+static int64_t no_limit(void)
+{
+    return 0;
+}
+
+static double load(void)
+{
+    return simulation.load;
+}
+
+static int64_t free_memory(void)
+{
+    return simulation.free_memory;
+}
+
 static void ignore(void *argument)
 {
     (void)argument;
@@ -98,6 +113,7 @@ static void boot(void)
                     .close = close_runner,
                     .forget = forget,
                     .boards = board_port},
+        .machine = {no_limit, no_limit, load, free_memory},
         .wall_ms = wall_ms,
         .steady_ms = steady_ms,
         .wake = ignore,

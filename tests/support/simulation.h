@@ -25,6 +25,8 @@ struct simulation {
     struct scheduler scheduler;
     const struct observer *observer;
     int64_t wall_ms, steady_ms, clock_step_ms;
+    double load;
+    int64_t free_memory;
     int64_t offers_taken;
     bool has_lost_runners; /* until the next round is stored */
     ARRAY(struct runner *) runners;
