@@ -135,6 +135,7 @@ CREATE TABLE attempts (
     partners BLOB,
     leftovers BLOB,
     lacked_input INTEGER NOT NULL DEFAULT 0,
+    memory_kill INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (job, number)
 ) WITHOUT ROWID;
 
