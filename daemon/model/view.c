@@ -76,6 +76,17 @@ static void describe_exit(const struct result *result, struct bytes *text)
         bytes_format(text, "exited with code %" PRId32, result->exit_code);
 }
 
+static void describe_memory_kill(const struct result *result, struct bytes *text)
+{
+    bytes_add_text(text, "out of memory");
+    if (result->memory_kill != MEMORY_SHORTAGE) {
+        bytes_add_text(text, ": outgrew its limit of ");
+        text_add_size(text, result->memory_kill);
+    }
+    bytes_add_text(text, "; ");
+    describe_exit(result, text);
+}
+
 void attempt_describe(const struct attempt_record *attempt, const struct job_view *view,
                       struct bytes *text)
 {
@@ -96,6 +107,8 @@ void attempt_describe(const struct attempt_record *attempt, const struct job_vie
             bytes_add_text(text, "; ");
             describe_exit(result, text);
         }
+    } else if (result->memory_kill) {
+        describe_memory_kill(result, text);
     } else if (result->failed_step != LAUNCH_OK) {
         describe_launch_failure(result, view, text);
     } else {
