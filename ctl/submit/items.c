@@ -6,8 +6,9 @@
 #include "common/limits.h"
 #include "ctl/view/message.h"
 
-#define GROUP_BYTES_MAX (1 << 20) /* half of what Linux usually gives a command and its variables  \
-                                   */
+#define GROUP_BYTES_MAX                                                                            \
+    (1 << 20) /* half of what Linux usually gives a command and its variables                      \
+               */
 
 static int64_t rows_per_item(const struct items *items)
 {

@@ -33,7 +33,7 @@ const struct option_row submission_options[] = {
      .letter = '0'},
     {"max-items", "N", "give each job up to N items", option_number, .field = "max_items",
      .minimum = 1, .maximum = LIMIT_MAX_ITEMS},
-    {"replace", "STRING", "make STRING the only placeholder, for the item", option_text,
+    {"replace", "TEXT", "make TEXT the only placeholder, for the item", option_text,
      .field = "replace", .letter = 'I'},
     {"after-each", "JOBS", "start job k once job k of these has succeeded", option_ids,
      .field = "after_each", .candidates = CANDIDATES_JOBS},

@@ -40,8 +40,8 @@ void upload_add_value(struct bytes *part, const char *value)
     if (needs_no_escapes(value, size)) {
         char *quoted = bytes_extend(part, size + 2);
 
+        memcpy(quoted + 1, value, size + 1);
         quoted[0] = quoted[size + 1] = '"';
-        memcpy(quoted + 1, value, size);
         return;
     }
     json_auto_t *encoded = wire_from_bytes(value, size);

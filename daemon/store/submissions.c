@@ -79,8 +79,8 @@ static bool find_unique(struct store *store, struct submission *submission)
                sql_query(&store->sql,
                          "SELECT ifnull(first_id, jobs.id), ifnull(last_id, jobs.id) FROM accounts "
                          "CROSS JOIN jobs INDEXED BY jobs_unique ON account = accounts.id "
-                         "LEFT JOIN batches ON batches.id = batch "
-                         "WHERE accounts.uid = ? AND jobs.unique_name = ? AND " SQL_UNFINISHED,
+                         "LEFT JOIN batches ON batches.id = batch AND batches.unique_name = ?2 "
+                         "WHERE accounts.uid = ?1 AND jobs.unique_name = ?2 AND " SQL_UNFINISHED,
                          INT(submission->context.uid), BLOB(&submission->unique)),
                TO(submission->ids.first), TO(submission->ids.last));
 }

@@ -17,8 +17,8 @@ time.
 Options may follow operands, except in *submit* and *run*, where they end at the
 job's first word. They cannot be abbreviated. Every command takes *--socket* and
 *--help*, and *execctl --version* prints the version. Of an option that is given
-twice the last counts, but ids, states and variables add up, and a second file,
-name or filter is refused.
+twice the last counts, but ids, states, variables and inputs add up, and a second
+batch file, name or filter is refused.
 
 A duration _D_ reads *500ms*, *90s*, *1h30m* or *7d*, or is a number of seconds.
 Units may be spelt *sec*, *min*, *hour* and *day*, or in the plural.
@@ -34,6 +34,23 @@ occurrence.
 # JOB OPTIONS
 
 @options job
+
+# BATCHES
+
+*--each*, *--param* and *--table* are the _inputs_ of a batch, and may be
+repeated. Each combination of their values is an _item_ and makes a job; the last
+input varies fastest. *--link* pairs inputs of one length instead.
+
+The values of *--param* are divided by commas. One of them may be a range of
+whole numbers: *1..5*, *08..10* or *0..100..10*.
+
+A table has a header, and commas, semicolons or tabs between its cells. Rows
+above the header are taken as a title.
+
+In the command, *{}* stands for the item, *{1}* and *{2}* for the values of each
+*--each*, and *{NAME}* for a parameter or column. An item in *--cwd* or *--env*
+is not also appended to the command. A placeholder in *--unique* gives each job
+a name of its own, and leaves out those whose name is taken.
 
 # SELECTING JOBS
 

@@ -251,7 +251,7 @@ static void add_joined(struct bytes *output, const struct item_form *form,
 
 /* With `bare`, the bare ones stand for that value alone. */
 static void replace(struct bytes *output, const struct item_form *form, const char *text,
-                    const struct item *item, const char *bare)
+                    const struct item *item, const struct bare_value *bare)
 {
     for (const char *at = text; *at;) {
         struct placeholder which;
@@ -263,7 +263,7 @@ static void replace(struct bytes *output, const struct item_form *form, const ch
         } else if (!is_bare(which)) {
             placeholder_add_value(output, which, item);
         } else if (bare) {
-            add_part(output, which.part, bare);
+            add_part(output, which.part, bare->text);
         } else {
             add_joined(output, form, which.part, item);
         }
@@ -283,7 +283,7 @@ void placeholder_add_words(struct bytes *list, const struct item_form *form, con
     bool repeats = item->more > 0 && placeholder_count_bare(form, word) > 0;
 
     for (struct bare_value value = {0}; next_bare(form, item, &value);) {
-        replace(list, form, word, item, value.text);
+        replace(list, form, word, item, &value);
         bytes_add(list, "", 1);
         if (!repeats)
             break;

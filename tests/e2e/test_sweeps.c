@@ -173,7 +173,7 @@ E2E(a_unique_name_is_each_jobs_own)
        .out = "1-2\n", .err_has = "1 of 3");
     sh("printf 'b\\nc\\n' | execctl submit --hold --each - --unique u{} x {} {#}", .out = "3\n");
     expect_job(3, "{'argv':['x','c','2'],'unique':'uc'}");
-    sh("execctl submit --unique uc x", .out = "3\n");
+    sh("execctl submit --unique ub x", .out = "2\n");
 }
 
 E2E(of_submissions_that_race_for_unique_names_one_job_each_can_run)
