@@ -290,6 +290,8 @@ static uint32_t contested_kinds(const struct planning *planning, const struct pl
 
     ARRAY_FOREACH(other, planning->contenders)
         kinds |= other->queue != queue ? other->waits_for : 0;
+    ARRAY_FOREACH(other, planning->plan->queues)
+        kinds |= other != queue ? other->prefetched_kinds & CAPACITY_RESOURCES : 0;
     return kinds;
 }
 
@@ -322,16 +324,18 @@ static bool may_prefetch(struct planning *planning, const struct needs *needs, u
 
 static void prefetch(struct planning *planning, struct contender *contender)
 {
-    const struct planned_queue *queue = contender->queue;
+    struct planned_queue *queue = contender->queue;
     uint32_t contested = contested_kinds(planning, queue);
 
     ARRAY_FOREACH(head, contender->heads)
         head->waits = false;
-    for (int64_t room = queue->must_withdraw ? 0 : queue->prefetch_room;
+    for (int64_t room = queue->prefetch_room;
          room > 0 && find_next(planning->plan, contender) &&
          may_prefetch(planning, &contender->next->candidate.needs, contested);
-         room--)
+         room--) {
+        queue->prefetched_kinds |= needs_kinds(&contender->next->candidate.needs);
         take_next(planning, contender, &contender->next->candidate.needs);
+    }
 }
 
 /* Jobs behind prefetched ones that book resources cannot start before those. */
@@ -345,11 +349,20 @@ static void plan_starts(struct planning *planning)
     }
     for (struct contender *first; (first = first_contender(planning));)
         start_or_wait(planning, first);
-    ARRAY_FOREACH(queue, planning->plan->queues)
-        queue->must_withdraw |=
-            queue->prefetched_kinds && queue->prefetched_kinds & contested_kinds(planning, queue);
+}
+
+/* Nothing is prefetched while a window is on its way back, or two queues could swap for ever. */
+static void plan_prefetching(struct planning *planning)
+{
+    bool any_withdraws = false;
+
+    ARRAY_FOREACH(queue, planning->plan->queues) {
+        if (queue->prefetched_kinds && queue->prefetched_kinds & contested_kinds(planning, queue))
+            queue->must_withdraw = true;
+        any_withdraws |= queue->must_withdraw;
+    }
     ARRAY_FOREACH(contender, planning->contenders)
-        if (contender->queue->prefetch_room > 0)
+        if (!any_withdraws && contender->queue->prefetch_room > 0)
             prefetch(planning, contender);
 }
 
@@ -359,8 +372,10 @@ void planner_run(struct plan *plan, const struct candidates *candidates)
 
     find_contenders(&planning);
     plan->is_held_up = plan->halt && planning.contenders.count > 0;
-    if (!plan->halt)
+    if (!plan->halt) {
         plan_starts(&planning);
+        plan_prefetching(&planning);
+    }
     ARRAY_FOREACH(contender, planning.contenders)
         free(contender->heads.items);
     free(planning.contenders.items);

@@ -21,6 +21,7 @@ static void check_attempt(struct ticket ticket)
     assert_int_equal(client_slots_taken(group_names[job->group], ticket.id), job_slots(job));
     group_running(job->group, &slots);
     assert_in_range(slots, 1, size);
+    assert_in_range(cores_booked(), 0, CORES);
     if (model.max_running)
         assert_in_range(group_running(ANY_GROUP, &slots), 1, model.max_running);
     coverage.starts++;
@@ -126,12 +127,22 @@ static void check_drain_has_work(int group)
         test_fail(HERE, "group %s is still draining, and has nothing to run", group_names[group]);
 }
 
+/* Children, cores and room under max_running may then be kept for it. */
+static bool a_job_may_wait_for_cores(void)
+{
+    for (int64_t id = 1; id <= model.count; id++)
+        if (model.jobs[id].cores && model.jobs[id].state == JOB_QUEUED &&
+            !job_reason_to_wait(id, false))
+            return group_running(ANY_GROUP, &(int64_t){0}) > 0;
+    return false;
+}
+
 static void check_no_child_idles(int group)
 {
     int64_t slots, all_slots, fitting = 0;
 
     group_running(group, &slots);
-    if (model.groups.of[group].has_child_queues ||
+    if (model.groups.of[group].has_child_queues || a_job_may_wait_for_cores() ||
         (model.max_running && group_running(ANY_GROUP, &all_slots) >= model.max_running))
         return;
     for (int64_t id = 1; id <= model.count; id++) {

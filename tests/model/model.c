@@ -122,6 +122,16 @@ bool group_starts_jobs(int group)
 }
 
 /* A job's slots are counted as it took them. */
+int cores_booked(void)
+{
+    int cores = 0;
+
+    ARRAY_FOREACH(runner, simulation.runners)
+        if ((*runner)->is_busy && (*runner)->ticket.attempt)
+            cores += model.jobs[(*runner)->ticket.id].cores;
+    return cores;
+}
+
 int64_t group_running(int group, int64_t *slots)
 {
     int64_t running = 0;

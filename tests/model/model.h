@@ -15,10 +15,11 @@
 #define ANY_GROUP (-1)
 #define FIRST_UID 1000
 #define USERS 2
+#define CORES 3
 #define ORDERS 4
 
 struct model_job {
-    int group, key, slots, label;
+    int group, key, slots, cores, label;
     uint32_t uid;
     struct range after[DEPENDENCY_KINDS];  /* those of its user in this range */
     bool after_ordinals[DEPENDENCY_KINDS]; /* until its batch is accepted */
@@ -119,6 +120,7 @@ bool job_will_end(int64_t id, int64_t now_ms);
 bool group_is_past_deadline(int group);
 bool group_starts_jobs(int group);
 int64_t group_running(int group, int64_t *slots);
+int cores_booked(void);
 
 bool order_selects(const struct order *order, int64_t id);
 bool order_is_under_way(enum request_kind kind, int64_t selecting_id);

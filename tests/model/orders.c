@@ -54,6 +54,8 @@ static void describe(const struct model_job *job, struct bytes *options)
 {
     bytes_format(options, "group=%s label=l%d slots=%d hold=%d", group_names[job->group],
                  job->label, job->slots, job->is_held);
+    if (job->cores)
+        bytes_format(options, " cores=%d timeout_ms=%d", job->cores, one_in(2) ? 0 : 100000000);
     if (job->key)
         bytes_format(options, " key=k%d", job->key);
     if (job->not_before_ms)
@@ -93,6 +95,7 @@ static void make_up_job(struct order *order, int64_t ordinal, struct bytes *opti
     job->group = ordinal > 1 && !one_in(6) ? job[-1].group : (int)test_random(GROUPS);
     job->key = one_in(3) ? (int)between(1, 2) : 0;
     job->slots += one_in(6 * (uint64_t)order->count);
+    job->cores = one_in(5) ? (int)between(1, CORES) : 0;
     job->is_held = one_in(8);
     job->not_before_ms = one_in(8) ? simulation.wall_ms + 40 : 0;
     for (enum dependency_kind kind = 0; kind < DEPENDENCY_KINDS; kind++)

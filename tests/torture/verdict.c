@@ -102,6 +102,22 @@ static void note_start(const struct trial *trial, int number, long attempt, int 
         holders[job->key] = number;
 }
 
+/* A job that a power cut has ended leaves no note of that. */
+static void check_bookings(const struct trial *trial, int number)
+{
+    const struct planned_job *jobs = trial->workload->jobs;
+    int cores = 0, gpus = 0;
+
+    if (trial->hardship != POWER_STAYED_ON || !(jobs[number].cores || jobs[number].takes_gpu))
+        return;
+    for (int other = 0; other < workload_size(trial->workload); other++) {
+        cores += trial->evidence[other].is_running ? jobs[other].cores : 0;
+        gpus += trial->evidence[other].is_running && jobs[other].takes_gpu;
+    }
+    if (cores > WORKLOAD_CORES || gpus > 1)
+        charge(trial, &trial->verdict->wrong, number, "started on what others had booked");
+}
+
 static void read_ledger(const struct trial *trial)
 {
     char *rest = (char *)textf("%s", file_read("ledger"));
@@ -120,6 +136,8 @@ static void read_ledger(const struct trial *trial)
             note_start(trial, number, strtol(line, NULL, 10), holders);
         trial->evidence[number].is_running = starts;
         trial->evidence[number].has_ended = !starts;
+        if (starts)
+            check_bookings(trial, number);
     }
 }
 

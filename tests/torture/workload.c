@@ -27,6 +27,8 @@ static void plan_job(struct planned_job *job, int number, int position)
     job->key = one_in(5) ? (int)test_random(WORKLOAD_KEYS) : NONE;
     job->after = position > 0 && one_in(5) ? number - 1 - (int)test_random(position) : NONE;
     job->is_slow = one_in(50);
+    job->cores = one_in(4) ? 1 + (int)test_random(WORKLOAD_CORES) : 0;
+    job->takes_gpu = one_in(15);
 }
 
 static void describe_job(const struct planned_job *job, int number, struct bytes *line)
@@ -38,6 +40,9 @@ static void describe_job(const struct planned_job *job, int number, struct bytes
     if (job->key != NONE)
         bytes_format(line, ",'key':'k%d','group':'%s'", job->key,
                      job->key % 2 ? "hashed" : "default");
+    if (job->cores || job->takes_gpu)
+        bytes_format(line, ",'cores':%d,'gpus':%d,'timeout':'%dh'", job->cores, job->takes_gpu,
+                     number % 3);
     if (job->after != NONE)
         bytes_format(line, ",'after':['j%d']", job->after);
     bytes_add_text(line, "}\n");
@@ -65,8 +70,9 @@ struct workload *workload_plan(int portions, int portion_size)
     for (int portion = 0; portion < portions; portion++)
         plan_portion(workload, portion);
     assert_int_equal(symlink(textf("%s/tests/torture/job", getenv("SOURCE")), "job"), 0);
-    daemon_configure("[group default]\nchildren = 4\n"
-                     "[group hashed]\nchildren = 2\nchooser = key-hash\n");
+    daemon_configure(textf("[daemon]\ncores = %d\ngpus = 0\n[group default]\nchildren = 4\n"
+                           "[group hashed]\nchildren = 2\nchooser = key-hash\n",
+                           WORKLOAD_CORES));
     return workload;
 }
 

@@ -9,6 +9,7 @@
 #include "tests/support/e2e.h"
 
 #define WORKLOAD_KEYS 6
+#define WORKLOAD_CORES 3
 #define NONE (-1)
 
 struct planned_job {
@@ -17,7 +18,8 @@ struct planned_job {
     int width;    /* of its output */
     int key;      /* or NONE */
     int after;    /* the number of a job that must succeed, or NONE */
-    bool is_slow;
+    int cores;    /* that it books, of WORKLOAD_CORES */
+    bool is_slow, takes_gpu;
 };
 
 struct workload {

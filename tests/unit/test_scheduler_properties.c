@@ -204,7 +204,7 @@ static void begin_run(int run)
 {
     model = (struct model){.max_running = run % 4 == 3 ? 3 : 0};
     slices_set_pace(run % 5 == 0 ? 0 : run % 5 == 1 ? 2 : 5, run % 5 == 2 ? 1 : 8);
-    simulation_start(&rounds_observer, model.max_running ? "max_running=3" : NULL);
+    simulation_start(&rounds_observer, model.max_running ? "cores=3 max_running=3" : "cores=3");
     for (int group = 0; group < GROUPS; group++) {
         model.groups.of[group].deadline_ms = NEVER;
         configure(group);
