@@ -149,7 +149,7 @@ static void draw_command(struct pane *pane, const struct model *model,
         pane_cell(pane, PLAIN, columns->name_width, field_text(row.job, "name"));
     describe_row(row, &reason);
     int room = pane->width - pane->column;
-    int width = reason.size ? room - 1 - MIN(columns->reason_width, room * 3 / 5) : room;
+    int width = reason.size ? room - 1 - MIN(columns->reason_width, room / 2) : room;
     int used = contrast_shorten(columns->commands, model->rows.count, index, width, &command);
 
     pane_print(pane, PLAIN, "%s", bytes_text(&command));

@@ -96,7 +96,7 @@ static bool widen(const struct pieces *own, bool *kept, int columns)
     memcpy(before, kept, sizeof(before));
     for (int side = 0; side < 2; side++) {
         for (size_t i = 0; i < own->count; i++) {
-            if (kept[i] || !(side == 0 ? before[i + 1] : i == 0 || before[i - 1]))
+            if (kept[i] || !(i == 0 || before[side == 0 ? i + 1 : i - 1]))
                 continue;
             kept[i] = true;
             kept[i] = join(own, kept, &text) <= columns;

@@ -138,7 +138,7 @@ E2E(list_and_top_show_what_differs_in_80_columns)
     sh_until(TMUX "capture-pane -p | grep -c 'python3 .*/part-10[123]/'", .out = "3\n");
     gate_open("listed");
     expect_screen("Queue: 3");
-    sh_until(TMUX "capture-pane -p | grep -c 'python3 .*/part-10[123]/.* held'", .out = "3\n");
+    sh_until(TMUX "capture-pane -p | grep -c 'python3 .*part-10[123]/.* held'", .out = "3\n");
     sh("execctl list | awk '$1 == 2 {print $2, $3, $4}'", .out = "queued default sweep\n");
 }
 
