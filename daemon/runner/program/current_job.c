@@ -90,7 +90,7 @@ static int stop_members(void)
 /* Each pass finds those that were forked during the last, and a quiet one is believed only once it
  * is repeated, as a pass misses a process that forks and exits. One that waits in the kernel may
  * never show as stopped. */
-bool current_job_suspend(void)
+static bool stop_by_signals(void)
 {
     for (useconds_t pause_us = 500; pause_us <= LONGEST_STOP_PAUSE_US; pause_us *= 2) {
         int running = stop_members();
@@ -106,11 +106,18 @@ bool current_job_suspend(void)
     return true;
 }
 
+bool current_job_suspend(void)
+{
+    return job_cgroup_freeze() || stop_by_signals();
+}
+
 /* The youngest go first, so that a shell does not find its child stopped. */
 void current_job_continue(void)
 {
     AUTO_PROCESSES struct process_table members = {0};
 
+    if (job_cgroup_thaw())
+        return;
     find_members(&members);
     for (size_t i = members.all.count; i-- > 0;)
         process_send_signal(&members.all.items[i], SIGCONT);

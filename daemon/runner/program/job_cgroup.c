@@ -124,7 +124,7 @@ int job_cgroup_begin(const struct launch *launch, int nice)
 
 void job_cgroup_end(bool has_succeeded)
 {
-    job_cgroup_freeze(false);
+    job_cgroup_thaw();
     if (current == &separate && !has_succeeded)
         remove_separate();
     current = &shared;
@@ -136,17 +136,24 @@ int job_cgroup(void)
 }
 
 /* The runner leaves a cgroup that it shares for as long as that is frozen. */
-bool job_cgroup_freeze(bool frozen)
+bool job_cgroup_freeze(void)
 {
-    if (frozen == is_frozen)
-        return current->cgroup >= 0;
-    if (frozen && current == &shared && !cgroup_join_daemon(unit))
+    if (current == &shared && !cgroup_join_daemon(unit))
         return false;
-    if (cgroup_freeze(current->cgroup, frozen))
-        is_frozen = frozen;
-    if (!is_frozen && current == &shared)
+    is_frozen = cgroup_freeze(current->cgroup, true);
+    if (!is_frozen)
         cgroup_join(shared.cgroup);
-    return is_frozen == frozen;
+    return is_frozen;
+}
+
+bool job_cgroup_thaw(void)
+{
+    if (!is_frozen)
+        return false;
+    is_frozen = false;
+    if (cgroup_freeze(current->cgroup, false) && current == &shared)
+        cgroup_join(shared.cgroup);
+    return true;
 }
 
 int64_t job_cgroup_renew_limits(void)

@@ -19,8 +19,10 @@ void job_cgroup_end(bool has_succeeded);
 /* -1 for none. */
 int job_cgroup(void);
 
-/* Stops or continues all of the job's processes, unknown to them. False without a cgroup. */
-bool job_cgroup_freeze(bool frozen);
+/* Stops all of the job's processes, unknown to them. False without a cgroup. */
+bool job_cgroup_freeze(void);
+/* False if it was not frozen. */
+bool job_cgroup_thaw(void);
 
 /* Sets the limits again if they are gone, as they are after systemd has started a new daemon. The
  * kernel then no longer counts the memory that the job had, so this gives the limit to which the
