@@ -756,6 +756,16 @@ static void collect_needs(struct script *script, const struct evaluation *evalua
     }
 }
 
+/* A marker that is left, as in a comment, reads as it was typed. */
+static void restore_marker(struct script *script)
+{
+    struct bytes text = {0};
+
+    placeholder_decode_marker(script->form, bytes_text(&script->text), &text);
+    bytes_free(&script->text);
+    script->text = text;
+}
+
 static bool rewrite(struct script *script, const char *source, bool is_bash, const char **end,
                     struct problem *problem)
 {
@@ -769,6 +779,8 @@ static bool rewrite(struct script *script, const char *source, bool is_bash, con
     *end = scan_commands(&scan, false);
     collect_needs(script, &scan.evaluation);
     evaluation_free(&scan.evaluation);
+    if (script->form->marker)
+        restore_marker(script);
     return !scan.has_failed;
 }
 
@@ -783,16 +795,6 @@ static bool mentions_placeholder(const struct item_form *form, const char *sourc
              (at[-1] != '\\' && !(at[-1] == '$' && is_variable_after_dollar(which)))))
             return true;
     return false;
-}
-
-/* A marker that is left, as in a comment, reads as it was typed. */
-static void restore_marker(struct script *script)
-{
-    struct bytes text = {0};
-
-    placeholder_decode_marker(script->form, bytes_text(&script->text), &text);
-    bytes_free(&script->text);
-    script->text = text;
 }
 
 /* With a placeholder for each value put in at `end`. */
@@ -824,8 +826,6 @@ bool script_read(struct script *script, const char *source, bool is_bash, bool t
         return false;
     script->has_placeholder =
         script->parameters.count > 0 || mentions_placeholder(script->form, source);
-    if (script->form->marker)
-        restore_marker(script);
     if (script->has_placeholder || !takes_item)
         return true;
     script->has_placeholder = true;

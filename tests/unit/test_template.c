@@ -274,6 +274,14 @@ TEST(several_values_are_arguments_or_one_quoted_text)
     form = (struct item_form){0};
 }
 
+TEST(a_marker_is_the_only_placeholder)
+{
+    form = (struct item_form){.marker = "n"};
+    expect_output(SHELL_OPTION, "echo n {} {#}", "a;", "a; {} {#}\n");
+    expect_output(SHELL_OPTION, "echo \\n", "a;", "n a;\n");
+    form = (struct item_form){0};
+}
+
 TEST(arithmetic_takes_numbers_and_nothing_else)
 {
     static const char *const scripts[] = {
