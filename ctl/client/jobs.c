@@ -96,7 +96,7 @@ static void add_list_hint(const json_t *selector, const json_t *counts, struct b
     bytes_add_text(summary, "'");
 }
 
-static int report_many(const json_t *selector, const json_t *counts, bool watched)
+int jobs_report_counts(const json_t *selector, const json_t *counts, bool watched)
 {
     AUTO_BYTES struct bytes summary = {0};
     struct tally tally = tally_of(counts);
@@ -138,16 +138,12 @@ static void require_label(struct client *client, const json_t *selector)
         fail(EX_NOINPUT, "no job has the label '%s'", field_text(selector, "label"));
 }
 
-/* Replaces --state running with the ids of the jobs that run now. */
-static void pin_running(struct client *client, json_t *selector)
+void jobs_pin_states(struct client *client, json_t *selector)
 {
-    json_auto_t *only_running = json_pack("[s]", "running");
-    json_auto_t *parameters = json_pack("{s:O}", "select", selector);
+    json_auto_t *parameters = json_pack("{s:O,s:b}", "select", selector, "all", true);
     AUTO_RANGES struct ranges ids = {0};
     AUTO_BYTES struct bytes text = {0};
 
-    if (!json_equal(json_object_get(selector, "states"), only_running))
-        return;
     list_ids(client, parameters, &ids);
     ranges_merge(&ids);
     ranges_format(&ids, &text);
@@ -157,6 +153,15 @@ static void pin_running(struct client *client, json_t *selector)
     }
     json_object_del(selector, "states");
     json_object_set_new(selector, "ids", json_string(text.data));
+}
+
+/* To the daemon, a wait for running jobs is also one for those that are queued. */
+static void pin_running(struct client *client, json_t *selector)
+{
+    json_auto_t *only_running = json_pack("[s]", "running");
+
+    if (json_equal(json_object_get(selector, "states"), only_running))
+        jobs_pin_states(client, selector);
 }
 
 /* Ctrl-C cancels the job of `run`, so some expect it to here. */
@@ -202,5 +207,5 @@ int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool
         results_print_json(reply.parameters);
     if (field_given(reply.parameters, "job") && !filters_by_state)
         return report_one(json_object_get(reply.parameters, "job"));
-    return report_many(selector, json_object_get(reply.parameters, "jobs"), watched);
+    return jobs_report_counts(selector, json_object_get(reply.parameters, "jobs"), watched);
 }

@@ -15,6 +15,12 @@ void jobs_explain_end(int64_t id, const json_t *job);
 /* For a Job that has not started. */
 void jobs_explain_wait(const json_t *job);
 
+/* Sums up how the jobs of a Selector have ended, unless all have succeeded and it is not `watched`,
+ * and returns the exit code. */
+int jobs_report_counts(const json_t *selector, const json_t *counts, bool watched);
+/* Replaces the Selector's states by the ids of the jobs that it matches now. */
+void jobs_pin_states(struct client *client, json_t *selector);
+
 /* Waits for the jobs of a Selector, with progress on a terminal, says what did not succeed and
  * returns the exit code. `deadline_ms` is as in a call. */
 int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool json);

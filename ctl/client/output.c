@@ -1,32 +1,25 @@
 #include "ctl/client/output.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/job_state.h"
-#include "common/wire.h"
 #include "ctl/client/field.h"
 #include "ctl/client/jobs.h"
+#include "ctl/client/playback.h"
 #include "ctl/view/message.h"
-#include "ctl/view/results.h"
-
-enum {
-    JSON_PIECE_BYTES = 64 << 10
-};
 
 /* How far it has got. The offsets are ours, so a reconnection repeats and skips nothing. */
 struct reader {
     struct client *client;
     const struct output_request *request;
+    struct printer *printer;
     json_t *parameters; /* of the call, should it be repeated */
     struct reply reply;
     int64_t attempt;
     int64_t offsets[STREAM_COUNT];
     bool tail;
-    bool has_missed;
 };
 
 static void update_parameters(const struct reader *reader)
@@ -36,73 +29,21 @@ static void update_parameters(const struct reader *reader)
     field_set_number(reader->parameters, "stderr_offset", reader->offsets[STREAM_STDERR]);
 }
 
-static ssize_t print_json(const struct reader *reader, const char *name, const struct piece *piece,
-                          int64_t offset)
+static void print_streams(struct reader *reader)
 {
-    AUTO_BYTES struct bytes data = {0};
-    ssize_t size = piece_read(piece, offset, JSON_PIECE_BYTES, &data);
+    const struct reply *reply = &reader->reply;
+    const struct playback playback = {
+        .streams = {stream_of(reply, STREAM_STDOUT), stream_of(reply, STREAM_STDERR)},
+        .index = stream_index_of(reply),
+        .loss_cause = field_text(reply->parameters, "output_lost"),
+        .is_last = !reply->continues || field_flag(reply->parameters, "ended"),
+        .tail = reader->tail,
+    };
 
-    if (size <= 0)
-        return size;
-    json_auto_t *line = json_pack("{s:I,s:I,s:s,s:o}", "id", (json_int_t)reader->request->id,
-                                  "attempt", (json_int_t)reader->attempt, "stream", name, "data",
-                                  wire_from_bytes(data.data, data.size));
-    results_print_json(line);
-    results_flush();
-    return size;
-}
-
-/* It stops short if the file has been cut since the reply. */
-static void print_piece(struct reader *reader, enum stream_kind kind, const char *name,
-                        const struct piece *piece)
-{
-    const struct output_request *request = reader->request;
-    int64_t *offset = &reader->offsets[kind];
-
-    for (ssize_t size = -1; size != 0 && *offset < piece->end;) {
-        size = request->json ? print_json(reader, name, piece, *offset)
-                             : piece_copy(piece, *offset, request->targets[kind]);
-        int error = size < 0 ? errno : 0;
-
-        if (error == EPIPE && request->on_broken_pipe)
-            request->on_broken_pipe(request->waiting.context);
-        if (error && error != EINTR)
-            results_fail(error);
-        *offset += error ? 0 : size;
-        if (request->waiting.meanwhile)
-            request->waiting.meanwhile(request->waiting.context);
-    }
-}
-
-/* Moves on to `target`, and reports the bytes before it that were not printed. */
-static void pass_gap(struct reader *reader, const char *name, int64_t *offset, int64_t target)
-{
-    const char *cause = field_text(reader->reply.parameters, "output_lost");
-
-    if (*offset >= target)
-        return;
-    message("job %" PRId64 ": %" PRId64 " bytes of its %s are missing here: %s",
-            reader->request->id, target - *offset, name,
-            *cause ? cause : "they were dropped before they could be read");
-    reader->has_missed = true;
-    *offset = target;
-}
-
-static void print_stream(struct reader *reader, enum stream_kind kind)
-{
-    const struct stream stream = stream_of(&reader->reply, kind);
-    int64_t *offset = &reader->offsets[kind];
-
-    if (reader->request->targets[kind] < 0)
-        *offset = MAX(*offset, stream.size);
-    else if (reader->tail)
-        *offset = stream_tail(&stream, reader->request->tail_lines, 0);
-    for (size_t i = 0; i < stream.count; i++) {
-        pass_gap(reader, stream.name, offset, stream.pieces[i].start);
-        print_piece(reader, kind, stream.name, &stream.pieces[i]);
-    }
-    if (!reader->reply.continues || field_flag(reader->reply.parameters, "ended"))
-        pass_gap(reader, stream.name, offset, stream.size);
+    reader->printer->attempt = reader->attempt;
+    playback_print(&playback, reader->printer, reader->offsets);
+    printer_flush(reader->printer);
+    reader->tail = false;
 }
 
 /* It is announced only on a terminal, as elsewhere stderr is the job's own. */
@@ -120,13 +61,11 @@ static void print_reply(const json_t *answer, void *context)
     struct reader *reader = context;
 
     reader->attempt = field_number(answer, "attempt");
-    for (enum stream_kind kind = 0; kind < STREAM_COUNT; kind++)
-        print_stream(reader, kind);
-    reader->tail = false;
+    print_streams(reader);
     if (field_flag(answer, "end_lost")) {
         message("job %" PRId64 ": the end of its output is missing: %s", reader->request->id,
                 field_text(answer, "output_lost"));
-        reader->has_missed = true;
+        reader->printer->has_missed = true;
     }
     if (reader->reply.continues && field_flag(answer, "ended"))
         await_retry(reader);
@@ -145,15 +84,18 @@ static int report_end(int64_t id, const json_t *job)
     return code;
 }
 
-static int report_attempt_end(const struct reader *reader)
+static json_t *show_job(struct client *client, int64_t id)
 {
-    int64_t id = reader->request->id;
-    json_auto_t *answer =
-        client_query(reader->client, "Show", json_pack("{s:I}", "id", (json_int_t)id));
+    return client_query(client, "Show", json_pack("{s:I}", "id", (json_int_t)id));
+}
+
+static int report_attempt_end(struct client *client, int64_t id, int64_t number)
+{
+    json_auto_t *answer = show_job(client, id);
     const json_t *job = json_object_get(answer, "job");
 
     ELEMENTS_FOREACH(attempt, json_object_get(job, "history"))
-        if (field_number(attempt, "attempt") == reader->attempt)
+        if (field_number(attempt, "attempt") == number)
             return report_end(id, attempt);
     return report_end(id, job);
 }
@@ -180,38 +122,58 @@ static bool has_earlier_output(const struct reader *reader)
     return !follows_next && field_number(answer, "descriptors") > 0;
 }
 
-static int conclude(const struct reader *reader)
-{
-    const struct output_request *request = reader->request;
-    const json_t *job = json_object_get(reader->reply.parameters, "job");
-    bool is_last =
-        field_given(job, "finished_at_ms") && field_number(job, "attempts") <= reader->attempt;
-
-    if (reader->attempt == 0)
-        return without_attempt(request, job);
-    if (!request->follow)
-        return EXIT_SUCCESS;
-    return is_last ? report_end(request->id, job) : report_attempt_end(reader);
-}
-
-int output_print(struct client *client, const struct output_request *request)
+json_t *output_fetch(struct client *client, const struct output_request *request,
+                     struct printer *printer)
 {
     json_auto_t *parameters =
         json_pack("{s:I,s:b}", "id", (json_int_t)request->id, "one_attempt", request->one_attempt);
-    struct reader reader = {client, request, parameters, .attempt = request->attempt};
+    struct reader reader = {client, request, printer, parameters, .attempt = request->attempt};
     const struct call call = {.method = "Logs",
                               .parameters = parameters,
                               .on_page = request->follow ? print_reply : NULL,
-                              .waiting = request->waiting,
+                              .waiting = printer->options->waiting,
                               .context = &reader};
 
     update_parameters(&reader);
-    reader.tail = request->tail && (!request->follow || has_earlier_output(&reader));
+    reader.tail = printer->options->tail && (!request->follow || has_earlier_output(&reader));
     if (client_perform(client, &call, &reader.reply) != CALL_DONE)
         jobs_fail_left_behind(client);
     if (!request->follow)
         print_reply(reader.reply.parameters, &reader);
-    int code = conclude(&reader);
+    json_t *answer = json_incref(reader.reply.parameters);
     reply_free(&reader.reply);
-    return reader.has_missed ? EX_IOERR : code;
+    return answer;
+}
+
+static int conclude(struct client *client, const struct output_request *request,
+                    const json_t *answer)
+{
+    const json_t *job = json_object_get(answer, "job");
+    int64_t attempt = field_number(answer, "attempt");
+    bool is_last = field_given(job, "finished_at_ms") && field_number(job, "attempts") <= attempt;
+
+    if (attempt == 0)
+        return without_attempt(request, job);
+    if (!request->follow)
+        return EXIT_SUCCESS;
+    return is_last ? report_end(request->id, job)
+                   : report_attempt_end(client, request->id, attempt);
+}
+
+static const json_t *tag_of(const json_t *job)
+{
+    return json_object_get(job, field_given(job, "item") ? "item" : "name");
+}
+
+int output_print(struct client *client, const struct output_request *request,
+                 const struct print_options *options)
+{
+    AUTO_PRINTER struct printer printer = {.options = options};
+    json_auto_t *shown = options->tags ? show_job(client, request->id) : NULL;
+
+    printer_begin_job(&printer, request->id, tag_of(json_object_get(shown, "job")));
+    json_auto_t *answer = output_fetch(client, request, &printer);
+    int code = conclude(client, request, answer);
+
+    return printer.has_missed ? EX_IOERR : code;
 }

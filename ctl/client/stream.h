@@ -15,17 +15,30 @@ enum stream_kind {
 struct piece {
     int file;
     int64_t start, end;
+    const char *data; /* the same in memory, in place of a file */
+};
+
+/* Bytes of a stream that arrived together. */
+struct span {
+    int64_t start, end;
+    int64_t at_ms;
 };
 
 struct stream {
-    const char *name;
     int64_t size; /* as the job wrote it */
     int64_t end;  /* of the last piece */
     size_t count;
     struct piece pieces[SOCKET_DESCRIPTORS_MAX]; /* in order; they may overlap, or leave gaps */
 };
 
+static inline const char *stream_name(enum stream_kind kind)
+{
+    return kind == STREAM_STDOUT ? "stdout" : "stderr";
+}
+
 struct stream stream_of(const struct reply *reply, enum stream_kind kind);
+/* The file of marks (common/output_mark.h) for both streams. Empty if there is none. */
+struct piece stream_index_of(const struct reply *reply);
 /* Where the last `lines` lines that are kept start, looking no further back than `earliest`. */
 int64_t stream_tail(const struct stream *stream, int64_t lines, int64_t earliest);
 
@@ -33,5 +46,5 @@ int64_t stream_tail(const struct stream *stream, int64_t lines, int64_t earliest
 
 /* Appends at most `limit` bytes from `offset`, and gives their count; -1 with errno on failure. */
 ssize_t piece_read(const struct piece *piece, int64_t offset, size_t limit, struct bytes *output);
-/* Like one write of the piece from `offset`: it may stop short, or fail with EINTR. */
-ssize_t piece_copy(const struct piece *piece, int64_t offset, int target);
+/* Like one write of a file's span: it may stop short, or fail with EINTR or EAGAIN. */
+ssize_t piece_copy(const struct piece *piece, struct span span, int target);

@@ -1,29 +1,37 @@
-/* `run`: submits one job, follows its output and exits with its code. */
+/* `run`: submits one job or a batch, prints the output and exits with the result. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/ranges.h"
 #include "ctl/cli/job_rows.h"
+#include "ctl/client/batch_output.h"
 #include "ctl/client/jobs.h"
 #include "ctl/client/output.h"
 #include "ctl/commands/commands.h"
 #include "ctl/submit/request.h"
 #include "ctl/submit/standard_input.h"
-#include "ctl/submit/upload.h"
+#include "ctl/submit/submission.h"
 
 enum {
     /* timeout(1) and others send one signal twice, which is not a second Ctrl-C. */
     SECOND_INTERRUPT_MS = 500
 };
 
+static const struct option_row options[] = {
+    {"tag", NULL, "put the job's item, name or id and a tab before each line", option_flag,
+     .field = "tag"},
+    {0},
+};
+
 static volatile sig_atomic_t signalled;
 static int signal_event;
 
-struct running_job {
+struct running_jobs {
     const char *socket_path;
-    int64_t id;
+    struct range ids;
     bool cancelled, was_slow;
 };
 
@@ -57,36 +65,44 @@ static void catch_signals(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
+static json_t *selector_of(struct range ids)
+{
+    AUTO_BYTES struct bytes text = {0};
+
+    ranges_format(&(struct ranges){.list = {&ids, 1, 1}}, &text);
+    return json_pack("{s:s}", "ids", text.data);
+}
+
 /* On a connection of its own, as the waiting one answers in order. */
 static void cancel(void *context)
 {
-    struct running_job *job = context;
-    AUTO_CLIENT struct client client = {.socket_path = job->socket_path, .reached = true};
+    struct running_jobs *jobs = context;
+    AUTO_CLIENT struct client client = {.socket_path = jobs->socket_path, .reached = true};
     AUTO_REPLY struct reply reply = {0};
-    json_auto_t *parameters = jobs_select_one(job->id);
+    json_auto_t *parameters = json_pack("{s:o}", "select", selector_of(jobs->ids));
 
-    job->cancelled = true;
+    jobs->cancelled = true;
     client_perform(&client, &(struct call){.method = "Cancel", .parameters = parameters}, &reply);
 }
 
 static int cancel_if_signalled(void *context)
 {
-    struct running_job *job = context;
+    struct running_jobs *jobs = context;
 
-    if (signalled && !job->cancelled)
-        cancel(job);
-    return job->cancelled ? -1 : signal_event;
+    if (signalled && !jobs->cancelled)
+        cancel(jobs);
+    return jobs->cancelled ? -1 : signal_event;
 }
 
 static void explain_delay(void *context)
 {
-    struct running_job *job = context;
+    struct running_jobs *job = context;
     bool is_first = !job->was_slow;
 
     job->was_slow = true;
     if (!is_first || job->cancelled || !isatty(STDERR_FILENO))
         return;
-    json_auto_t *answer = jobs_peek(job->socket_path, job->id);
+    json_auto_t *answer = jobs_peek(job->socket_path, job->ids.first);
     const json_t *shown = json_object_get(answer, "job");
 
     if (field_is(shown, "state", "queued") && field_number(shown, "attempts") == 0)
@@ -102,50 +118,89 @@ static void keep_giving_input(struct client *client, json_t *parameters, bool is
         standard_input_give(&client->connection, parameters);
 }
 
-static int run(struct invocation *invocation)
+/* Whether a match with an earlier submission may be with someone else's. Our own request id can
+ * match too, after a reconnection. */
+static bool names_earlier_jobs(const struct invocation *invocation)
 {
-    json_auto_t *input = standard_input_describe();
-    struct upload upload = {.request = request_build(invocation)};
-    /* Our own request id can match too, after a reconnection. */
-    bool names_earlier_job =
-        field_given(upload.request, "unique") || field_given(upload.request, "request_id");
+    const json_t *request = invocation->given[FOR_CALL];
 
-    if (input)
-        json_object_set(upload.request, "input", input);
-    catch_signals();
-    json_auto_t *answer = upload_send(&upload, &invocation->client);
-    struct running_job job = {.socket_path = invocation->client.socket_path,
-                              .id = field_number(answer, "first")};
-    bool joined = names_earlier_job && field_flag(answer, "existing");
-    struct output_request request = {
-        .id = job.id,
-        .attempt = joined ? 0 : 1,
-        .follow = true,
+    return field_given(request, "unique") || field_given(request, "request_id");
+}
+
+/* Takes charge of the jobs that Submit has answered with. Gives how to print their output. */
+static struct print_options attend(struct invocation *invocation, const json_t *answer, bool joined,
+                                   struct running_jobs *jobs)
+{
+    *jobs =
+        (struct running_jobs){invocation->client.socket_path,
+                              .ids = {field_number(answer, "first"), field_number(answer, "last")}};
+    invocation->client.on_deadlock = joined ? NULL : cancel;
+    invocation->client.context = jobs;
+    return (struct print_options){
         .targets = {STDOUT_FILENO, STDERR_FILENO},
-        .waiting = {cancel_if_signalled, explain_delay, .context = &job},
+        .tags = invocation_flag(invocation, "tag"),
+        .waiting = {cancel_if_signalled, explain_delay, .context = jobs},
         .on_broken_pipe = cancel,
     };
+}
+
+static int run_one(struct invocation *invocation)
+{
+    json_auto_t *input = standard_input_describe();
+    bool may_join = names_earlier_jobs(invocation);
+    struct running_jobs job;
+
+    if (input)
+        json_object_set(invocation->given[FOR_CALL], "input", input);
+    json_auto_t *answer = submission_send(invocation, catch_signals);
+
+    if (!answer)
+        return EXIT_SUCCESS;
+    bool joined = may_join && field_flag(answer, "existing");
+    const struct print_options print = attend(invocation, answer, joined, &job);
+    const struct output_request request = {job.ids.first, joined ? 0 : 1, .follow = true};
     json_auto_t *input_parameters =
-        json_pack("{s:I,s:O*}", "id", (json_int_t)job.id, "input", input);
+        json_pack("{s:I,s:O*}", "id", (json_int_t)request.id, "input", input);
 
     if (input && !joined)
         keep_giving_input(&invocation->client, input_parameters, field_flag(answer, "existing"));
-    invocation->client.on_deadlock = joined ? NULL : cancel;
-    invocation->client.context = &job;
-    return output_print(&invocation->client, &request);
+    return output_print(&invocation->client, &request, &print);
+}
+
+static int run_batch(struct invocation *invocation)
+{
+    bool may_join = names_earlier_jobs(invocation);
+    json_auto_t *answer = submission_send(invocation, catch_signals);
+    struct running_jobs jobs;
+
+    if (!answer)
+        return EXIT_SUCCESS;
+    const struct print_options print =
+        attend(invocation, answer, may_join && field_flag(answer, "existing"), &jobs);
+    json_auto_t *selector = selector_of(jobs.ids);
+
+    return batch_output_print(&invocation->client,
+                              &(struct batch_request){selector, BATCH_AS_THEY_END,
+                                                      jobs.ids.last - jobs.ids.first + 1, print});
+}
+
+static int run(struct invocation *invocation)
+{
+    return submission_is_batch(invocation) ? run_batch(invocation) : run_one(invocation);
 }
 
 const struct command run_command = {
     .name = "run",
     .usage = "[OPTIONS] [--] COMMAND...",
-    .summary = "Submit a job, stream its output and exit with its code",
-    .details = "The job reads execctl's standard input, unless that is a terminal.\n"
-               "Ctrl-C cancels the job and waits for its end; a second one stops waiting.\n"
-               "As in a pipeline, the job is also cancelled if the reader of its output leaves.",
+    .summary = "Submit a job or a batch, print the output and exit with the result",
+    .details = "One job's output is streamed, and its exit code passed on. It reads execctl's\n"
+               "standard input, unless that is a terminal. Of a batch, made as with submit, each\n"
+               "job's output comes whole and in input order, and the exit code is 0 or 1.\n"
+               "Ctrl-C cancels the jobs and waits for their end; a second one stops waiting.\n"
+               "As in a pipeline, they are also cancelled if the reader of the output leaves.",
     .example = "execctl run -g build --timeout 10m make test",
     .derive_options = job_rows_all,
-    .options = {request_options},
-    .fewest_operands = 1,
+    .options = {request_options, submission_options, options},
     .most_operands = ANY_NUMBER,
     .operands = CANDIDATES_PROGRAMS,
     .options_first = true,

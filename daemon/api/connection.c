@@ -76,16 +76,23 @@ void connection_wake(struct connection *connection)
     event_active(connection->later, EV_TIMEOUT, 0);
 }
 
-void connection_pin(struct connection *connection, struct range ids, bool is_soft)
+void connection_pin_selection(struct connection *connection, struct selector selector, bool is_soft)
 {
     struct pin *pin = &connection->pin;
 
-    if (!connection->has_pin) {
-        pin->selector = selector_of_user(EVERY_USER);
+    if (connection->has_pin)
+        selector_free(&pin->selector);
+    else
         retention_pin(connection->server->scheduler, pin);
-    }
     connection->has_pin = true;
     pin->is_soft = is_soft;
-    pin->selector.ids.list.count = 0;
-    ranges_add(&pin->selector.ids, ids.first, ids.last);
+    pin->selector = selector;
+}
+
+void connection_pin(struct connection *connection, struct range ids, bool is_soft)
+{
+    struct selector selector = selector_of_user(EVERY_USER);
+
+    ranges_add(&selector.ids, ids.first, ids.last);
+    connection_pin_selection(connection, selector, is_soft);
 }

@@ -73,3 +73,6 @@ size_t connection_unsent(const struct connection *connection);
 bool connection_has_room(struct connection *connection, bool is_urgent);
 /* Keeps these jobs, in place of any earlier ones, from being pruned while it is open. */
 void connection_pin(struct connection *connection, struct range ids, bool is_soft);
+/* The same for the jobs of a selector, which it takes. */
+void connection_pin_selection(struct connection *connection, struct selector selector,
+                              bool is_soft);

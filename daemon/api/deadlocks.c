@@ -109,7 +109,8 @@ static void visit_calls(struct deadlocks *deadlocks,
                         void (*visit)(struct deadlocks *, struct call *))
 {
     struct server *server = deadlocks->server;
-    struct call_list *lists[] = {&server->waits, &server->follows, &server->awaits};
+    struct call_list *lists[] = {&server->waits, &server->follows, &server->output_lists,
+                                 &server->awaits};
 
     for (size_t i = 0; i < LENGTH(lists); i++)
         CALLS_FOREACH(call, lists[i])

@@ -7,8 +7,8 @@
 #include "api/waiters.h"
 #include "common/wire.h"
 
-_Static_assert((1 + OUTPUT_TAIL_PIECES) * STREAM_COUNT <= SOCKET_DESCRIPTORS_MAX,
-               "a reply carries a file for each piece");
+_Static_assert((1 + OUTPUT_TAIL_PIECES) * STREAM_COUNT + 1 <= SOCKET_DESCRIPTORS_MAX,
+               "a reply carries a file for each piece, and the index");
 
 struct inspector {
     struct inspection inspection;
@@ -22,6 +22,8 @@ static void clear_answer(struct inspection *inspection)
     job_view_free(&inspection->view);
     inspection->attempt = (struct attempt_record){0};
     inspection->request.finished = false;
+    if (inspection->index > 0)
+        cleanup_close(&inspection->index);
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
         kept_stream_close(&inspection->kept[stream]);
         bytes_free(&inspection->data[stream]);
@@ -97,13 +99,13 @@ static bool has_ended(const struct inspection *inspection)
 static const char *const stream_names[STREAM_COUNT] = {"stdout", "stderr"};
 
 /* Sends the file with the next reply. Gives its index there. */
-static json_int_t attach(struct call *call, struct output_piece *piece)
+static json_int_t attach(struct call *call, int *file)
 {
     struct descriptors *descriptors = &call->connection->descriptors;
 
     if (call->oneway || call->connection->cannot_write)
         return 0;
-    descriptors->items[descriptors->count] = descriptor_take(&piece->file);
+    descriptors->items[descriptors->count] = descriptor_take(file);
     return (json_int_t)descriptors->count++;
 }
 
@@ -120,7 +122,7 @@ static void add_heads(json_t *reply, struct call *call, struct inspection *inspe
         if (inspection->wants_data)
             render_set(reply, stream_names[stream], wire_from_bytes(data->data, data->size));
         else if (size > 0)
-            attach(call, &inspection->kept[stream].pieces[0]);
+            attach(call, &inspection->kept[stream].pieces[0].file);
     }
 }
 
@@ -134,7 +136,7 @@ static json_t *render_pieces(struct call *call, struct kept_stream *kept, int64_
             continue;
         json_array_append_new(
             pieces, json_pack("{s:I,s:I,s:I}", "offset", (json_int_t)piece->offset, "size",
-                              (json_int_t)piece->size, "descriptor", attach(call, piece)));
+                              (json_int_t)piece->size, "descriptor", attach(call, &piece->file)));
         *offset = piece_end(piece);
     }
     return json_pack("{s:I,s:o}", "size", (json_int_t)kept->size, "pieces", pieces);
@@ -150,6 +152,8 @@ static void add_pieces(json_t *reply, struct call *call, struct inspection *insp
         render_set(reply, stream_names[stream],
                    render_pieces(call, &inspection->kept[stream], &inspection->offsets[stream]));
     }
+    if (inspection->index > 0 && call->connection->descriptors.count > 0)
+        render_set(reply, "index", json_integer(attach(call, &inspection->index)));
     render_set(reply, "descriptors", json_integer((json_int_t)call->connection->descriptors.count));
     render_set(
         reply, "end_lost",
@@ -330,6 +334,7 @@ void inspect_logs(struct call *call, json_t *parameters)
     struct position position = {0};
 
     inspector->gives_pieces = inspector->wants_descriptors = true;
+    inspector->inspection.wants_index = true;
     inspector->waits = call->more;
     if (parameters_read(call, parameters, POSITION(position),
                         BOOL("one_attempt", &inspector->one_attempt)))

@@ -19,6 +19,7 @@ static const struct method methods[] = {
     {OURS("Show"), .handle = inspect_show, SHOWS_USERS},
     {OURS("Output"), .handle = inspect_output, .shows_user = true, .sends_descriptors = true},
     {OURS("Logs"), .handle = inspect_logs, .shows_user = true, .sends_descriptors = true},
+    {OURS("ListOutput"), .handle = list_output},
     {OURS("Wait"), .handle = wait_for_jobs, .shows_user = true},
     {OURS("Cancel"), .handle = amend_cancel, .request = REQUEST_CANCEL},
     {OURS("Retry"), .handle = amend_state, .request = REQUEST_RETRY},

@@ -34,6 +34,7 @@ void input_give(struct call *call, json_t *parameters);
 
 void status_get(struct call *call, json_t *parameters);
 void list_jobs(struct call *call, json_t *parameters);
+void list_output(struct call *call, json_t *parameters);
 void inspect_show(struct call *call, json_t *parameters);
 void inspect_output(struct call *call, json_t *parameters);
 void inspect_logs(struct call *call, json_t *parameters);

@@ -165,6 +165,7 @@ static void on_jobs_changed(void *server, const struct round *round)
     events_note_changes(server, round);
     wait_note_changes(server, round);
     inspect_note_changes(server, round);
+    list_output_note_changes(server, round);
 }
 
 static void on_group_changed(void *server, const struct group_state *group, const char *what)
@@ -175,6 +176,7 @@ static void on_group_changed(void *server, const struct group_state *group, cons
     if (group->drain.life == LIFE_TERMINATED) {
         wait_recount(server);
         inspect_wake_followers(server, 0);
+        list_output_note_changes(server, NULL);
     }
 }
 
@@ -227,6 +229,8 @@ void server_answer_waiters(struct server *server)
     CALLS_FOREACH(call, &server->waits)
         wait_fail_terminated(call, NULL);
     CALLS_FOREACH(call, &server->follows)
+        wait_fail_terminated(call, NULL);
+    CALLS_FOREACH(call, &server->output_lists)
         wait_fail_terminated(call, NULL);
 }
 

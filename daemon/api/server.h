@@ -46,7 +46,7 @@ struct server {
     struct lookups lookups;
 
     /* Calls that wait for something to happen. */
-    struct call_list waits, follows, awaits, subscriptions, task_calls;
+    struct call_list waits, follows, output_lists, awaits, subscriptions, task_calls;
 };
 
 struct server *server_new(const struct server_options *options);

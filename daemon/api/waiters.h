@@ -11,6 +11,9 @@ void inspect_note_changes(struct server *server, const struct round *round);
 /* With 0, every job's. */
 void inspect_wake_followers(struct server *server, int64_t job);
 
+/* Without a round, every call looks again. */
+void list_output_note_changes(struct server *server, const struct round *round);
+
 void events_note_changes(struct server *server, const struct round *round);
 void events_note_group(struct server *server, const struct group_state *group, const char *what);
 

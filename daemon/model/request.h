@@ -25,6 +25,7 @@ enum request_kind {
     REQUEST_LIST,
     REQUEST_SHOW,
     REQUEST_OUTPUT,
+    REQUEST_LIST_OUTPUT, /* model/output_listing.h */
     REQUEST_COUNT,
     REQUEST_PROBE,
     REQUEST_KIND_COUNT,
@@ -168,10 +169,12 @@ struct inspection {
     int32_t wanted_attempt; /* 0: the latest */
     int64_t offsets[STREAM_COUNT];
     bool wants_data; /* of the first pieces, from the offsets */
+    bool wants_index;
 
     struct attempt_record attempt; /* output_bytes are what is kept */
     struct kept_stream kept[STREAM_COUNT];
     struct bytes data[STREAM_COUNT];
+    int index; /* a descriptor; 0 or less for none */
 };
 
 /* Counts the selected jobs. Those up to `cursor` are counted as of the round that passed them. */

@@ -30,11 +30,25 @@ struct output_path output_folder(int64_t job)
     return path_of(OUTPUT_FOLDER "/%" PRId64, job / OUTPUT_JOBS_PER_FOLDER);
 }
 
+static struct output_path attempt_path(struct output_key key, const char *ending)
+{
+    int64_t folder = key.job / OUTPUT_JOBS_PER_FOLDER;
+
+    if (!key.stamp)
+        return path_of(OUTPUT_FOLDER "/%" PRId64 "/%" PRId64 ".%" PRId32 ".%s", folder, key.job,
+                       key.attempt, ending);
+    return path_of(OUTPUT_FOLDER "/%" PRId64 "/%" PRId64 ".%" PRId32 ".%" PRId64 ".%s", folder,
+                   key.job, key.attempt, key.stamp, ending);
+}
+
 struct output_path output_head(struct output_key key, enum stream stream)
 {
-    return path_of("%s/%" PRId64 ".%" PRId32 "%s.%s", output_folder(key.job).text, key.job,
-                   key.attempt, key.stamp ? path_of(".%" PRId64, key.stamp).text : "",
-                   stream == STREAM_STDOUT ? "out" : "err");
+    return attempt_path(key, stream == STREAM_STDOUT ? "out" : "err");
+}
+
+struct output_path output_index(struct output_key key)
+{
+    return attempt_path(key, "index");
 }
 
 struct output_path output_tail(struct output_key key, enum stream stream)

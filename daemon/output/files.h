@@ -17,6 +17,8 @@ struct output_path {
 struct output_path output_folder(int64_t job);
 struct output_path output_head(struct output_key key, enum stream stream);
 struct output_path output_tail(struct output_key key, enum stream stream);
+/* output/index.h says what it holds. */
+struct output_path output_index(struct output_key key);
 
 /* Opens the pieces that are there now. Fails with errno; `kept` needs closing either way. */
 bool output_files_open(int state, struct output_key key, enum stream stream,

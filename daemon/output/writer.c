@@ -33,6 +33,7 @@ void output_writer_close(struct output_writer *writer)
 {
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
         kept_stream_close(&writer->streams[stream].kept);
+    index_writer_close(&writer->index);
 }
 
 static int64_t stream_bytes(const struct output_writer *writer, enum stream stream)
@@ -73,6 +74,8 @@ static int64_t visit_earlier(const struct output_writer *writer, int32_t attempt
         }
         kept_stream_close(&kept);
     }
+    if (deletes)
+        output_files_remove(writer->state, output_index(key).text);
     return bytes;
 }
 
@@ -305,11 +308,24 @@ static int64_t step(struct output_writer *writer, enum stream stream, const char
     return append(writer, stream, data, size);
 }
 
+static void note_arrival(struct output_writer *writer, enum stream stream)
+{
+    const struct indexed_output output = {
+        writer->state,
+        writer->key,
+        {&writer->streams[STREAM_STDOUT].kept, &writer->streams[STREAM_STDERR].kept},
+        writer->limit};
+
+    writer->measure_at -= index_note_arrival(&writer->index, &output, stream);
+}
+
 void output_writer_add(struct output_writer *writer, enum stream stream, const char *data,
                        int64_t size)
 {
     struct kept_stream *kept = &writer->streams[stream].kept;
 
+    if (!writer->has_failed)
+        note_arrival(writer, stream);
     while (size > 0 && !writer->has_failed) {
         int64_t count = step(writer, stream, data, size);
 

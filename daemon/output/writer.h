@@ -2,7 +2,7 @@
  * Past either, earlier attempts go first, and then the middle of the bigger stream. */
 #pragma once
 
-#include "model/output.h"
+#include "output/index.h"
 
 struct stream_writer {
     struct kept_stream kept; /* only the piece that is being written is open */
@@ -13,6 +13,7 @@ struct output_writer {
     int state; /* the folder */
     struct output_key key;
     struct stream_writer streams[STREAM_COUNT];
+    struct index_writer index;
 
     int64_t job_limit;
     int64_t limit;      /* of this attempt; lower than the job's once space has run short */

@@ -19,5 +19,6 @@ void prune_confirm(struct store *store, struct request *request);
 void listing_read(struct store *store, struct request *request);
 void inspection_show(struct store *store, struct request *request);
 void inspection_read_output(struct store *store, struct request *request);
+void output_listing_read(struct store *store, struct request *request);
 void counts_take(struct store *store, struct request *request);
 void probe_step(struct store *store, struct request *request);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "output/files.h"
+#include "output/index.h"
 #include "store/groups.h"
 #include "store/trash.h"
 
@@ -57,6 +58,19 @@ bool outputs_open(struct store *store, const struct job *job, struct attempt_rec
     return true;
 }
 
+int outputs_open_index(struct store *store, const struct job *job,
+                       const struct attempt_record *attempt, struct kept_stream kept[STREAM_COUNT])
+{
+    if (kept[STREAM_STDOUT].count + kept[STREAM_STDERR].count == 0)
+        return -1;
+    int index = openat(store->folder, output_index(key_of(job, attempt->number)).text,
+                       O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+
+    if (index >= 0 && attempt->state == JOB_RUNNING)
+        index_align_streams(index, kept);
+    return index;
+}
+
 void outputs_measure(struct store *store, const struct job *job, struct attempt_record *attempt)
 {
     struct kept_stream kept[STREAM_COUNT] = {0};
@@ -68,6 +82,7 @@ void outputs_measure(struct store *store, const struct job *job, struct attempt_
 
 static void delete_stream(struct store *store, struct output_key key, enum stream stream)
 {
+    trash_put(store->trash, output_index(key).text);
     trash_put(store->trash, output_tail(key, stream).text);
     slice_count(store, trash_put(store->trash, output_head(key, stream).text) / BYTES_PER_UNIT);
 }

@@ -10,7 +10,10 @@ int64_t outputs_stamp(const struct job *job);
  */
 bool outputs_open(struct store *store, const struct job *job, struct attempt_record *attempt,
                   struct kept_stream kept[STREAM_COUNT]);
-/* The same correction alone. */
+/* After that, the index of those streams; -1 if they have none. */
+int outputs_open_index(struct store *store, const struct job *job,
+                       const struct attempt_record *attempt, struct kept_stream kept[STREAM_COUNT]);
+/* The correction alone. */
 void outputs_measure(struct store *store, const struct job *job, struct attempt_record *attempt);
 
 /* Deletes one attempt's output, in a few milliseconds whatever its size. Counts towards the slice.

@@ -52,6 +52,7 @@ static const struct handler {
     [REQUEST_LIST] = {.read = listing_read},
     [REQUEST_SHOW] = {.read = inspection_show},
     [REQUEST_OUTPUT] = {.read = inspection_read_output},
+    [REQUEST_LIST_OUTPUT] = {.read = output_listing_read},
     [REQUEST_COUNT] = {.read = counts_take},
     [REQUEST_PROBE] = {.read = probe_step},
 };

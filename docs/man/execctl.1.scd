@@ -55,7 +55,7 @@ a name of its own, and leaves out those whose name is taken.
 # SELECTING JOBS
 
 _JOBS_ is ids and ranges (*3 5-8*, *3,5-8*), *last* for your latest submission
-(its last job, in *show* and *logs*), and the
+(its last job, in *show*), and the
 filters below. A job must match the ids and every filter. A command that changes
 jobs needs at least one of them, except *prune*, and its filters and *last*
 reach only your own jobs unless root gives *--user*.
@@ -69,7 +69,11 @@ in users' text are escaped in tables and logs; a job's own output is passed on
 exactly. Colour and progress appear only on a terminal. A job's environment is
 printed only by *show --env*.
 
-With *--json*, *list*, *group list* and *events* print an object per line, and
+*run* on a batch prints each job's output whole and in input order, and *logs*
+prints jobs in id order. A job's two streams come in the order in which they
+arrived, each on its own descriptor.
+
+With *--json*, *list*, *group list*, *logs* and *events* print an object per line, and
 other commands one object. *execgroupd-protocol*(7) describes the fields:
 
 [[ *Command*
@@ -80,6 +84,8 @@ other commands one object. *execgroupd-protocol*(7) describes the fields:
 :  the answer of Status
 |  group list, group show
 :  a Group
+|  logs
+:  id, attempt, stream and data; with their options, tag and time_at_ms
 |  events
 :  an Event
 |  submit, wait, cancel and the like
@@ -89,7 +95,7 @@ other commands one object. *execgroupd-protocol*(7) describes the fields:
 
 # EXIT STATUS
 
-*run*, *logs -f* and waiting for a single job exit with the job's own code, with
+For a single job, *run*, *logs -f* and waiting exit with the job's own code, with
 128 plus its signal, or with 124 if it timed out. They never exit 0 unless the
 job succeeded. Otherwise:
 

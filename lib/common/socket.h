@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/socket.h>
 
-#define SOCKET_DESCRIPTORS_MAX 10
+#define SOCKET_DESCRIPTORS_MAX 12
 
 struct descriptors {
     int items[SOCKET_DESCRIPTORS_MAX];

@@ -3,7 +3,7 @@
 #            REPEATS=5          each row this many times
 #            SCALE=0.01         a hundredth of the work, to see that the rows run
 #            BENCH_FOLDER=DIR   on the disk that holds DIR
-BENCH_PACKAGES += task-spooler
+BENCH_PACKAGES += task-spooler parallel
 BENCH_FOLDER ?= /var/tmp
 
 BENCH_LIBRARY := $(if $(filter library,$(or $(ROWS),library)), \

@@ -64,7 +64,7 @@ static void measure_print(void)
     long jobs = write_items(scaled(JOBS));
     double ours = our_rate(2, EACH "/bin/echo", jobs);
 
-    run_script("test \"$(execctl logs last)\" = %ld", jobs);
+    run_script("execctl logs last | cmp - items");
     record_variant("jobs that print a line", ours, "/bin/echo", jobs);
 }
 

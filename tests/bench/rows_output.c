@@ -1,4 +1,4 @@
-/* How fast a job's output is kept and read back. */
+/* How fast output is kept and read back. */
 #include "tests/bench/rows.h"
 
 #define WRITER "dd if=/dev/zero bs=64k count=%ld status=none"
@@ -6,6 +6,9 @@
 enum {
     BLOCK_BYTES = 65536,
     BLOCKS = 16384,
+    BATCH_JOBS = 10000,
+    PARALLEL_JOBS = 2000,
+    LOGGED_JOBS = 100000,
 };
 
 static void record_speed(const char *title, const char *peer, double ours, double peers)
@@ -44,4 +47,60 @@ const struct row output_row = {
         "`dd` writes 1 GiB in blocks of 64 KiB, as a job and through a pipe to `cat` and a file. "
         "Then `execctl logs` and `cat` copy it to another file.",
     .measure = measure_output,
+};
+
+/* Jobs a second, for a command that is given the file of items. */
+static double batch_rate(const char *command, long jobs)
+{
+    write_items(jobs);
+    settle();
+    return (double)jobs / run_script("%s items /bin/echo >printed", command);
+}
+
+static void measure_batch(void)
+{
+    const char *title = "run on one-line jobs";
+    long jobs = scaled(BATCH_JOBS);
+
+    daemon_create(DAEMON_FRESH, 2);
+    double ours = batch_rate("execctl run --each", jobs);
+    run_script("cmp printed items");
+    daemon_stop();
+    daemon_create(DAEMON_FRESH, 2);
+    record((struct figure){title, "jobs/s", "submit --wait", .must = 0.9}, ours,
+           batch_rate("execctl submit --wait --each", jobs));
+    daemon_stop();
+    record((struct figure){title, "jobs/s", "parallel -k", .must = 5}, ours,
+           batch_rate("parallel --will-cite -k -j2 -a", scaled(PARALLEL_JOBS)));
+    run_script("cmp printed items");
+}
+
+const struct row batch_row = {
+    .name = "batch",
+    .method =
+        "10,000 of `/bin/echo ITEM` on 2 children, by `execctl run --each` into a file and by "
+        "`execctl submit --wait --each`. GNU parallel runs 2,000 with `-k -j2`.",
+    .measure = measure_batch,
+};
+
+static void measure_logs(void)
+{
+    long jobs = write_items(scaled(LOGGED_JOBS));
+
+    daemon_create(DAEMON_FRESH, 2);
+    run_program("execctl submit --wait --each items /bin/echo");
+    settle();
+    double seconds = run_script("execctl logs last >printed");
+    run_script("cmp printed items");
+    record((struct figure){"logs of one-line jobs", "jobs/s", .must = 50000},
+           (double)jobs / seconds, 0);
+}
+
+const struct row logs_row = {
+    .name = "logs",
+    .method =
+        "`execctl logs last` into a file, after a batch of 100,000 of `/bin/echo ITEM`, whose "
+        "files are still cached.",
+    .measure = measure_logs,
+    .repeats = 1,
 };

@@ -23,7 +23,7 @@ E2E(completion_follows_commands_of_two_words_and_their_operands)
        .out = "gpu\n--group=gpu\n");
     sh("execctl __complete cancel 5 ''", .out = "1\nlast\n");
     sh("execctl __complete pause gpu ''; execctl __complete help list ''\n"
-       "execctl __complete nonsense ''; execctl __complete logs 1 ''",
+       "execctl __complete nonsense ''; execctl __complete show 1 ''",
        .out = "");
 }
 

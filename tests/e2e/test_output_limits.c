@@ -4,7 +4,7 @@
 #include "tests/support/peer.h"
 
 #define CAP(size) "[group default]\nmax_log_size = " size "\n"
-#define OUTPUT_BYTES "find $SANDBOX/state/output -type f -exec cat {} + | wc -c"
+#define OUTPUT_BYTES "find $SANDBOX/state/output -type f ! -name '*.index' -exec cat {} + | wc -c"
 #define FREE_KB "df -k --output=avail $SANDBOX/state | tail -1"
 
 /* `file` has both streams of execctl. Each gap that it reports must be the one that it has. */

@@ -135,7 +135,7 @@ TEST(text_wraps_at_blanks_where_it_can)
 TEST(a_tail_counts_lines_across_blocks)
 {
     AUTO_CLOSE int file = memfd_create("output", 0);
-    struct stream stream = {"stdout", 600000, 600000, 1, {{file, 0, 600000}}};
+    struct stream stream = {600000, 600000, 1, {{file, 0, 600000, NULL}}};
 
     for (int line = 0; line < 100000; line++)
         dprintf(file, "%05d\n", line);

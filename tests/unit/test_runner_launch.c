@@ -161,7 +161,7 @@ RIG_TEST(output_is_kept_apart_privately_and_only_if_there_is_any)
     assert_string_equal(rig_output(probe->job, STREAM_STDERR), "error\n");
     assert_int_equal(probe->result.output_bytes[STREAM_STDOUT], 4);
     sh("cd $STATE; stat -c %a runners output output/* output/*/*",
-       .out = "700\n700\n700\n600\n600\n");
+       .out = "700\n700\n700\n600\n600\n600\n");
 }
 
 RIG_TEST(big_output_is_exact)
