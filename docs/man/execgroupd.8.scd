@@ -18,6 +18,13 @@ daemon at a time can use a state folder.
 
 @built execgroupd.options
 
+# LIMITS
+
+With a delegated cgroup v2, as under its systemd units, the daemon holds jobs to
+their *--memory* and *--cores*. Elsewhere those are only booked; *execctl
+resources* says which. When memory runs out, the kernel takes a job before the
+daemon or a runner.
+
 # SIGNALS
 
 *SIGTERM*, *SIGINT*
