@@ -37,9 +37,9 @@ static const struct load {
      "execctl submit --retries $((n - 1)) --retry-delay 0 ls missing; execctl wait 1 || test $? = "
      "2",
      .request = "execctl prune 1"},
-    {"after-any", 2500000, "n=$((n < 250000 ? n : 250000));" SUBMIT("--hold"),
-     .request = "seq $((n < 250000 ? 20 : n / 12500)) | xargs -P 0 -n 1 "
-                "execctl submit --after-any 1-$((n < 250000 ? n : 250000)) true"},
+    {"after-any", 250000, SUBMIT("--hold"),
+     .request = "seq 20 | xargs -P 0 -n 1 "
+                "execctl submit --after-any 1-$n true"},
     {"move", 20000,
      SUBMIT("--hold --key k --label keyed") "execctl group add other\n"
                                             "execctl submit --hold true; execctl submit --hold "
