@@ -12,6 +12,7 @@ const struct option_row selector_name_options[] = {
 };
 
 const struct option_row selector_options[] = {
+    {"name", "NAME", "jobs with this name", option_text, FOR_SELECTOR, .field = "name"},
     {"state", "S", "jobs in this state, or one of S,S,...", option_states, FOR_SELECTOR, "states",
      .candidates = CANDIDATES_STATES},
     {"unfinished", NULL, "jobs that are queued or running", option_flag, .field = "unfinished"},

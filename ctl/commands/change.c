@@ -131,9 +131,10 @@ static int retry(struct invocation *invocation)
     const json_t *selector = selector_build(invocation);
 
     if (!field_given(selector, "ids") && !field_given(selector, "label") &&
-        !field_given(selector, "since_at_ms"))
-        invocation_fail(invocation, "retry needs ids, --label or a time such as --since 1h, so "
-                                    "that it does not rerun all history");
+        !field_given(selector, "name") && !field_given(selector, "since_at_ms"))
+        invocation_fail(invocation,
+                        "retry needs ids, --label, --name or a time such as --since 1h, "
+                        "so that it does not rerun all history");
     return change_apply(invocation, &change);
 }
 
@@ -180,7 +181,7 @@ const struct command retry_command = {
     .usage = "JOBS",
     .summary = "Queue jobs again that did not succeed",
     .details = OWN_JOBS_HELP
-    "\nIt needs ids, --label or --since. A filter passes over jobs that someone\n"
+    "\nIt needs ids, --label, --name or --since. A filter passes over jobs that someone\n"
     "cancelled, unless you give --state cancelled. Jobs keep their ids, holds, times\n"
     "and dependencies, and dependents that were skipped are queued again too.",
     .example = "execctl retry 17-216",

@@ -74,8 +74,8 @@ static void on_page(struct call *call)
 
 static bool has_filter(const struct selector *selector)
 {
-    return !selector_is_checked(selector) || selector->label.size || selector->since_at_ms ||
-           selector->phases != PHASES_ALL;
+    return !selector_is_checked(selector) || selector->label.size || selector->name.size ||
+           selector->since_at_ms || selector->phases != PHASES_ALL;
 }
 
 void list_jobs(struct call *call, json_t *parameters)

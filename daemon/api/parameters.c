@@ -123,23 +123,26 @@ static bool read_user(struct call *call, const char *user, struct selector *sele
 bool parameters_selector(struct call *call, json_t *object, enum selection purpose,
                          struct selector *selector)
 {
-    const char *ids = NULL, *group_name = NULL, *label = NULL, *user = NULL;
+    const char *ids = NULL, *group_name = NULL, *label = NULL, *name = NULL, *user = NULL;
     json_t *states = NULL;
     const struct group_state *group;
     struct problem problem = {0};
 
     *selector = selector_of_user(call->caller->uid);
     if (!parameters_read(call, object, TEXT("ids", &ids), TEXT("group", &group_name),
-                         TEXT("label", &label), LIST("states", &states), TEXT("user", &user),
+                         TEXT("label", &label), TEXT("name", &name), LIST("states", &states),
+                         TEXT("user", &user),
                          INTEGER("since_at_ms", &selector->since_at_ms, INT64_MIN, INT64_MAX)) ||
         !parameters_group(call, group_name, &group))
         return false;
     selector->group = group ? group->id : 0;
     bytes_add_text(&selector->label, label ? label : "");
+    bytes_add_text(&selector->name, name ? name : "");
     if (call->caller->uid == 0 && (ids || purpose == SELECT_TO_READ))
         selector->uid = EVERY_USER;
-    if (label && !*label)
-        problem_set(&problem, PROBLEM_INVALID, "the label to select by is empty");
+    if ((label && !*label) || (name && !*name))
+        problem_set(&problem, PROBLEM_INVALID, "the %s to select by is empty",
+                    label && !*label ? "label" : "name");
     else if (read_ids(call, ids, selector, &problem) && read_states(states, selector, &problem) &&
              read_user(call, user, selector, &problem))
         return true;

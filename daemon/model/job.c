@@ -11,6 +11,7 @@ void job_free(struct job *job)
 {
     bytes_free(&job->key);
     bytes_free(&job->label);
+    bytes_free(&job->name);
     bytes_free(&job->resources);
     bytes_free(&job->devices);
 }

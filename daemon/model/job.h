@@ -84,6 +84,7 @@ struct job {
     struct job_limits limits;
     int64_t context, batch;
     struct bytes key, label;
+    struct bytes name;      /* or its unique name */
     struct bytes resources; /* see resources_encode */
     struct bytes devices;   /* the GPUs of its latest claim, with commas between them */
 };

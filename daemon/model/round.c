@@ -30,6 +30,8 @@ void round_clear_answer(struct round *round)
     ARRAY_FOREACH(change, round->changes) {
         free((char *)change->before.label);
         free((char *)change->after.label);
+        free((char *)change->before.name);
+        free((char *)change->after.name);
     }
     round->changes.count = round->counts.count = round->cancels.count = 0;
     round->deleted_groups.count = 0;

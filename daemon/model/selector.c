@@ -7,6 +7,7 @@ struct job_facts job_facts(const struct job *job)
         .group = job->group,
         .active_at_ms = job->finished_at_ms ? job->finished_at_ms : job->submitted_at_ms,
         .label = job->label.size ? job->label.data : NULL,
+        .name = job->name.size ? job->name.data : NULL,
         .uid = job->uid,
         .phase = job->phase,
     };
@@ -29,6 +30,11 @@ bool selector_covers_user(const struct selector *selector, uint32_t uid)
     return selector->uid == EVERY_USER || selector->uid == uid;
 }
 
+static bool text_matches(const struct bytes *wanted, const char *text)
+{
+    return !wanted->size || (text && strcmp(text, wanted->data) == 0);
+}
+
 bool selector_matches(const struct selector *selector, const struct job_facts *job)
 {
     return phase_in(job->phase, selector->phases) &&
@@ -36,8 +42,7 @@ bool selector_matches(const struct selector *selector, const struct job_facts *j
            selector_covers_user(selector, job->uid) && job->active_at_ms >= selector->since_at_ms &&
            (!phase_in(job->phase, selector->late_phases) ||
             job->active_at_ms >= selector->late_from_ms) &&
-           (!selector->label.size ||
-            (job->label && strcmp(job->label, selector->label.data) == 0)) &&
+           text_matches(&selector->label, job->label) && text_matches(&selector->name, job->name) &&
            selector_reaches(selector, job->id, job->id);
 }
 
@@ -59,6 +64,7 @@ struct selector selector_copy(const struct selector *selector)
 
     copy.ids = ranges_copy(&selector->ids);
     copy.label = bytes_copy(&selector->label);
+    copy.name = bytes_copy(&selector->name);
     copy.unchecked = ranges_copy(&selector->unchecked);
     return copy;
 }
@@ -68,4 +74,5 @@ void selector_free(struct selector *selector)
     ranges_free(&selector->ids);
     ranges_free(&selector->unchecked);
     bytes_free(&selector->label);
+    bytes_free(&selector->name);
 }

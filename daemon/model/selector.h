@@ -9,7 +9,7 @@
 struct selector {
     struct ranges ids; /* merged; empty means any id */
     int64_t group;     /* 0: any */
-    struct bytes label;
+    struct bytes label, name;
     uint32_t phases;
     int64_t since_at_ms; /* 0: any time */
     uint32_t uid;
@@ -27,7 +27,7 @@ struct selector {
 struct job_facts {
     int64_t id, group;
     int64_t active_at_ms; /* when it ended or, until then, was submitted */
-    const char *label;
+    const char *label, *name;
     uint32_t uid;
     enum phase phase;
 };

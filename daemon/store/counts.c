@@ -81,7 +81,8 @@ void counts_take(struct store *store, struct request *request)
     if (!job_ids_check_selector(store, selector, &request->problem))
         return;
     int64_t single = selector_single_id(selector);
-    if (single || selector->label.size || selector->since_at_ms || selector->late_phases) {
+    if (single || selector->label.size || selector->name.size || selector->since_at_ms ||
+        selector->late_phases) {
         request->finished = count_one_by_one(store, count);
     } else if (selector->ids.list.count > 0) {
         request->finished = count_ranges(store, count);

@@ -23,7 +23,7 @@ bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
                    TO(job->tries), TO(job->unmet), TO(job->broken), TO(job->limits.timeout_ms),
                    TO(job->limits.retries), TO(job->limits.retry_delay_ms), TO(job->context),
                    TO(job->batch), TO(job->key), TO(job->label), TO(job->resources),
-                   TO(job->devices)))
+                   TO(job->devices), TO(job->name)))
         return false;
     const struct account *account = accounts_find(store, account_id);
     if (!account || phase < 0 || phase >= PHASE_COUNT) {
@@ -53,7 +53,7 @@ struct account *job_rows_account(struct store *store, const struct job *job)
 
 #define SHARED_VALUES 26
 #define INSERT_JOBS                                                                                \
-    "INSERT OR FAIL INTO jobs (" JOB_COLUMNS ", shape, unique_name, name, cwd, env, argv) "
+    "INSERT OR FAIL INTO jobs (" JOB_STORED_COLUMNS ", shape, unique_name, name, cwd, env, argv) "
 #define AFTER_ID                                                                                   \
     "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?, ?"
 #define FOUR_ROWS(from) "(" #from ", ?), (" #from " + 1, ?), (" #from " + 2, ?), (" #from " + 3, ?)"

@@ -3,10 +3,14 @@
 
 #include "store/state.h"
 
-#define JOB_COLUMNS                                                                                \
+#define JOB_STORED_COLUMNS                                                                         \
     "id, account, phase, flags, queue, priority, slots, holds_key, due_at, submitted_at, "         \
     "finished_at, attempts, tries, unmet, broken, timeout, retries, retry_delay, context, "        \
     "batch, key, label, resources, devices"
+
+#define JOB_NAME "ifnull(name, unique_name)"
+/* What job_rows_read takes. */
+#define JOB_COLUMNS JOB_STORED_COLUMNS ", " JOB_NAME
 
 /* Rows that one statement inserts take half the time of as many single ones. */
 #define JOB_RUN_LENGTH 32

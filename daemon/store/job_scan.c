@@ -51,6 +51,21 @@ static int64_t seek_label(struct job_scan *scan, int64_t from)
                        BLOB(&scan->selector->label), INT(from));
 }
 
+static int64_t seek_name(struct job_scan *scan, int64_t from)
+{
+    struct sql *sql = &scan->store->sql;
+
+    if (scan->backwards)
+        return sql_integer(sql,
+                           "SELECT id FROM jobs INDEXED BY jobs_by_name WHERE " JOB_NAME
+                           " = ? AND id <= ? ORDER BY id DESC",
+                           BLOB(&scan->selector->name), INT(from));
+    return sql_integer(sql,
+                       "SELECT id FROM jobs INDEXED BY jobs_by_name WHERE " JOB_NAME
+                       " = ? AND id >= ? ORDER BY id",
+                       BLOB(&scan->selector->name), INT(from));
+}
+
 static int64_t seek_cell(struct job_scan *scan, const struct cell *cell, int64_t from)
 {
     struct sql *sql = &scan->store->sql;
@@ -147,6 +162,8 @@ static int64_t seek(struct job_scan *scan)
 
     if (id == NO_MORE || names_few(&scan->selector->ids))
         return id;
+    if (scan->selector->name.size)
+        return seek_name(scan, id);
     if (scan->selector->label.size)
         return seek_label(scan, id);
     return scan->store->accounts.count > FEW_ACCOUNTS && !scan->has_cells ? seek_rows(scan, id)

@@ -22,6 +22,7 @@ static struct job_facts owned_facts(const struct job *job)
     struct job_facts facts = job_facts(job);
 
     facts.label = xstrdup(facts.label);
+    facts.name = xstrdup(facts.name);
     return facts;
 }
 
@@ -159,6 +160,10 @@ static void follow_end(struct store *store, const struct job *job,
 
 void moves_create(struct store *store, struct job *job, const struct job_command *command)
 {
+    const char *name = command->name && *command->name ? command->name : command->unique;
+
+    if (name && *name)
+        bytes_add_text(&job->name, name);
     job->queue = QUEUE_SHARED;
     job->holds_key = job->key.size > 0 && !job_rows_first_of_key(store, job, true);
     enter(store, job, PHASE_AS_FITS, NULL);

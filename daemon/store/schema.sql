@@ -97,6 +97,7 @@ CREATE INDEX jobs_ready ON jobs (account, queue, shape, priority DESC) WHERE pha
 CREATE INDEX jobs_due ON jobs (flags & 32, due_at) WHERE due_at != 0 AND phase < 8;
 CREATE INDEX jobs_by_key ON jobs (account, key, holds_key) WHERE key IS NOT NULL AND phase < 8;
 CREATE INDEX jobs_by_label ON jobs (label) WHERE label IS NOT NULL;
+CREATE INDEX jobs_by_name ON jobs (ifnull(name, unique_name)) WHERE ifnull(name, unique_name) IS NOT NULL;
 CREATE INDEX jobs_unique ON jobs (unique_name, account) WHERE unique_name IS NOT NULL AND phase < 8;
 
 -- No job in a block of 1,024 ids was submitted or ended later than this.

@@ -78,3 +78,5 @@ CREATE TABLE usage (uid INTEGER PRIMARY KEY, used INTEGER NOT NULL, counted_at I
 ALTER TABLE groups RENAME COLUMN relane_from TO reassign_from;
 DROP INDEX batches_unfolding;
 CREATE INDEX batches_expanding ON batches (uid) WHERE next_id IS NOT NULL;
+
+CREATE INDEX jobs_by_name ON jobs (ifnull(name, unique_name)) WHERE ifnull(name, unique_name) IS NOT NULL;
