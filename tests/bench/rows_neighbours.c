@@ -38,8 +38,8 @@ static const struct load {
      "2",
      .request = "execctl prune 1"},
     {"after-any", 250000, SUBMIT("--hold"),
-     .request = "seq 20 | xargs -P 0 -n 1 "
-                "execctl submit --after-any 1-$n true"},
+     .request = "seq 200 | timeout 20 xargs -P 0 -n 1 execctl submit --after-any 1-$n true ||"
+                "test $? = 124"},
     {"move", 20000,
      SUBMIT("--hold --key k --label keyed") "execctl group add other\n"
                                             "execctl submit --hold true; execctl submit --hold "
@@ -204,16 +204,15 @@ const struct row neighbours_row = {
     .method =
         "How far the 99th percentile of another user's `run true` and `status`, run with pauses of "
         "5 ms, rises over its idle value during each of these. `cancel`: 1,000,000 jobs queued on "
-        "4 "
-        "children are cancelled. `cycles`: the last of 40,000 jobs with one key is edited to "
-        "follow "
-        "every other one. `dependents`: a job with 5,000,000 is cancelled. `attempts`: a job with "
-        "200,000 is pruned. `after-any`: 200 submissions at once each depend on 250,000 jobs. "
-        "`move`: 20,000 jobs with one key change group while a job depends on a later one. "
-        "`restart`: the daemon restarts during an edit of 1,000,000 jobs. `hooks`: 1,000,000 jobs "
-        "with `on_finish` are cancelled, and the other user's own hook is timed too. `retention`: "
-        "20,000 jobs run under `keep_finished = 10000`. `list`: 200,000 jobs of 500 users in 400 "
-        "groups are listed. `since`: `list --since 1s` on 2,000,000 jobs. It needs root.",
+        "4 children are cancelled. `cycles`: the last of 40,000 jobs with one key is edited to "
+        "follow every other one. `dependents`: a job with 5,000,000 is cancelled. `attempts`: a "
+        "job with 200,000 is pruned. `after-any`: the first 20 s of 200 submissions at once that "
+        "each depend on 250,000 jobs. `move`: 20,000 jobs with one key change group while a job "
+        "depends on a later one. `restart`: the daemon restarts during an edit of 1,000,000 jobs. "
+        "`hooks`: 1,000,000 jobs with `on_finish` are cancelled, and the other user's own hook is "
+        "timed too. `retention`: 20,000 jobs run under `keep_finished = 10000`. `list`: 200,000 "
+        "jobs of 500 users in 400 groups are listed. `since`: `list --since 1s` on 2,000,000 jobs. "
+        "It needs root.",
     .measure = measure_neighbours,
     .repeats = 1,
 };
