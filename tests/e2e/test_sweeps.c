@@ -85,6 +85,13 @@ E2E(a_job_has_its_item)
     expect_job(9, "{'item':null}");
 }
 
+E2E(run_prints_a_sweep_as_a_table)
+{
+    daemon_start(NULL);
+    sh("execctl run --tag --param lr=0.1,0.01 --param seed=1..2 echo {seed}",
+       .out = "0.1\t1\t1\n0.1\t2\t2\n0.01\t1\t1\n0.01\t2\t2\n");
+}
+
 E2E(max_items_gives_a_word_for_each)
 {
     sh("seq 5 >l; " DRY "--each l --max-items 2 x", .out = "x 1 2\nx 3 4\nx 5\n");
@@ -210,12 +217,14 @@ E2E(skip_done_leaves_out_what_succeeded_or_is_unfinished)
     sh(WAIT "--label M --skip-done --param p=1 --env P={p} true", .out = "8\n");
     sh(WAIT "--label M --skip-done --param p=1,2 --env P={p} true", .out = "9\n");
     sh(WAIT "--label N --skip-done true; " WAIT "--label N --skip-done true", .out = "10\n");
+    sh("for i in 1 2; do execctl run --label O --skip-done echo once; done", .out = "once\n");
     sh("execctl submit --skip-done true", .status = 64, .err_has = "--label");
 }
 
 E2E(a_dry_run_needs_no_daemon)
 {
     sh(DRY "x 'a b'", .out = "x 'a b'\n");
+    sh("execctl run --dry-run --param p=1 x; execctl run --dry-run y", .out = "x 1\ny\n");
     sh("echo '{\"argv\": [\"a;b\"], \"shell\": true}' | " DRY "--batch -",
        .out = "/bin/bash --norc -c 'a;b'\n");
     sh(DRY "--json --param p=1 --name {p} x", .json = "{'argv':['x','1'],'name':'1'}");

@@ -7,9 +7,7 @@
 static void compare(const char *theirs, const char *ours)
 {
     sh(textf("LC_ALL=C parallel --will-cite -k -j2 %s >theirs; test -s theirs\n"
-             "for id in $(seq $(execctl submit --wait %s | tr - ' ')); do execctl logs $id; done "
-             ">ours\n"
-             "diff -a theirs ours >&2",
+             "execctl run %s >ours; diff -a theirs ours >&2",
              theirs, ours));
 }
 
@@ -40,6 +38,13 @@ E2E(several_inputs_come_in_the_same_order)
     compare("--link -a l -a l " THEIR_SHOW "{1.} {2}", "--link --each l --each l " SHOW "{1.} {2}");
     compare("--header : " THEIR_SHOW "{b} {a/} ::: a 'x y' u/v ::: b 08 09 10",
             "--param 'a=x y,u/v' --param b=08..10 " SHOW "{b} {a/}");
+}
+
+E2E(tags_of_several_values_are_the_same)
+{
+    prepare();
+    compare("--tag -a s -a s -q printf '%s\\n'", "--tag --each s --each s printf '%s\\n'");
+    compare("--tag -a s -n 2 -q printf '%s\\n'", "--tag --each s --max-items 2 printf '%s\\n'");
 }
 
 E2E(items_are_grouped_alike)
