@@ -117,6 +117,7 @@ static void open_server(struct daemon *daemon)
         .base = daemon->base,
         .scheduler = &daemon->scheduler,
         .background = daemon->background,
+        .state_folder = daemon->lock.state,
         .names = daemon->names,
         .tasks = {control_reload, control_restart, daemon},
     });

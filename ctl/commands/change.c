@@ -140,9 +140,11 @@ static int retry(struct invocation *invocation)
 
 static int prune(struct invocation *invocation)
 {
-    static const struct change change = {
+    bool is_dry_run = field_flag(invocation->given[FOR_CALL], "dry_run");
+    const struct change change = {
         .method = "Prune",
-        .done = "pruned",
+        .done = is_dry_run ? "would prune" : "pruned",
+        .repeatable = is_dry_run,
         .others = "the rest are unfinished, too new or still needed",
         .if_state = {[JOB_QUEUED] = "; cancel it first", [JOB_RUNNING] = "; cancel it first"},
         .if_ended = ", but is too new, or a job or a waiter still needs it",
@@ -155,6 +157,8 @@ static int prune(struct invocation *invocation)
 static const struct option_row prune_options[] = {
     {"older-than", "D", "only jobs that ended at least this long ago", option_age, FOR_CALL,
      .field = "older_than_ms"},
+    {"dry-run", NULL, "say how many jobs would go, and delete none", option_flag, FOR_CALL,
+     .field = "dry_run"},
     {0},
 };
 
@@ -216,7 +220,7 @@ const struct command release_command = {
 
 const struct command prune_command = {
     .name = "prune",
-    .usage = "[JOBS] [--older-than D]",
+    .usage = "[JOBS] [--older-than D] [--dry-run]",
     .summary = "Forget finished jobs and their output",
     .details = OWN_JOBS_HELP "\nWhat a job or a waiter still needs is kept.",
     .example = "execctl prune --state succeeded --older-than 7d",

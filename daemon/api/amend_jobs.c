@@ -119,7 +119,8 @@ void amend_prune(struct call *call, json_t *parameters)
     int64_t age_ms = 0;
 
     if (!parameters_read(call, parameters, OBJECT("select", &select),
-                         INTEGER("older_than_ms", &age_ms, 0, DURATION_MAX_MS)) ||
+                         INTEGER("older_than_ms", &age_ms, 0, DURATION_MAX_MS),
+                         BOOL("dry_run", &amendment->is_dry_run)) ||
         !read_selector(call, select))
         return;
     amendment->ended_before_ms = age_ms ? clock_wall_ms() - age_ms : NEVER;

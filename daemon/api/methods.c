@@ -14,6 +14,7 @@ static const struct method methods[] = {
     {OURS("Stage"), .handle = submit_stage},
     {OURS("GiveInput"), .handle = input_give},
     {OURS("Status"), .handle = status_get},
+    {OURS("DiskUsage"), .handle = disk_usage_get},
     {OURS("List"), .handle = list_jobs, SHOWS_USERS},
     {OURS("ListBrief"), .handle = list_jobs, .is_brief = true, SHOWS_USERS},
     {OURS("Show"), .handle = inspect_show, SHOWS_USERS},

@@ -33,6 +33,7 @@ void submit_discard_staging(struct connection *connection);
 void input_give(struct call *call, json_t *parameters);
 
 void status_get(struct call *call, json_t *parameters);
+void disk_usage_get(struct call *call, json_t *parameters);
 void list_jobs(struct call *call, json_t *parameters);
 void list_output(struct call *call, json_t *parameters);
 void inspect_show(struct call *call, json_t *parameters);

@@ -161,7 +161,10 @@ json_t *render_brief_job(const struct call *call, const struct job_view *view)
         render_set(object, "name", optional_text(&view->name));
     if (job->label.size)
         render_set(object, "label", optional_text(&job->label));
-    if (started_at_ms && state != JOB_QUEUED)
+    bool has_run = started_at_ms && state != JOB_QUEUED;
+
+    render_set(object, "since_at_ms", json_integer(has_run ? started_at_ms : job->submitted_at_ms));
+    if (has_run)
         render_set(object, "ran_ms", json_integer(until_ms - started_at_ms));
     render_set(object, "argv", wire_from_strings(&view->argv));
     if (job->flags & JOB_FROM_ITEM)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "api/deadlocks.h"
+#include "api/disk_usage.h"
 #include "api/message.h"
 #include "api/names.h"
 #include "api/request_loop.h"
@@ -211,6 +212,7 @@ struct server *server_new(const struct server_options *options)
         .connection_max = connection_max(),
     };
     server->deadlocks = deadlocks_new(server);
+    server->disk = disk_watch_new(server);
     scheduler_observe(server->scheduler, &server->observer);
     inputs_expect(server->scheduler);
     return server;
@@ -257,6 +259,7 @@ void server_free(struct server *server)
         if (server->accepting[i])
             event_free(server->accepting[i]);
     deadlocks_free(server->deadlocks);
+    disk_watch_free(server->disk);
     event_free(server->accept_pause);
     free(server);
 }

@@ -22,6 +22,7 @@ struct server_options {
     struct event_base *base;
     struct scheduler *scheduler;
     struct background *background;
+    int state_folder;    /* borrowed */
     struct names *names; /* taken; has those of socket_group and of every `allow` */
     struct server_tasks tasks;
 };
@@ -38,6 +39,7 @@ struct server {
     int64_t changes_under_way; /* calls that change or prune jobs */
     bool restart_is_due;       /* once there is none */
     struct deadlocks *deadlocks;
+    struct disk_watch *disk;
 
     LIST_HEAD(, connection) connections;
     int64_t connection_count, connection_max; /* an input counts as one */

@@ -1,6 +1,7 @@
 /* The method Status, which is served from memory. */
 #include <unistd.h>
 
+#include "api/batch_status.h"
 #include "api/message.h"
 #include "api/methods.h"
 #include "api/parameters.h"
@@ -155,9 +156,11 @@ void status_get(struct call *call, json_t *parameters)
     const struct scheduler *scheduler = call->server->scheduler;
     const char *name = NULL;
     bool with_metrics = false;
+    int64_t batch_limit = BATCHES_USUAL;
     const struct group_state *only;
 
-    if (!parameters_read(call, parameters, TEXT("group", &name), BOOL("metrics", &with_metrics)) ||
+    if (!parameters_read(call, parameters, TEXT("group", &name), BOOL("metrics", &with_metrics),
+                         INTEGER("batch_limit", &batch_limit, 0, BATCHES_MAX)) ||
         !parameters_group(call, name, &only))
         return;
     scheduler_catch_up(call->server->scheduler);
@@ -170,6 +173,7 @@ void status_get(struct call *call, json_t *parameters)
                                EXECGROUP_VERSION, "state", life_name(daemon.drain.life),
                                "started_at_ms", (json_int_t)call->server->started_at_ms, "shutdown",
                                render_shutdown(&daemon.drain), "groups", groups);
+    batch_status_add(call->prepared, call, only, batch_limit);
     /* Nothing tells the daemon that a full disk has room again, so it looks. */
     if (daemon.storage->kind && !daemon.store_fails)
         call_after_round(call, reply);

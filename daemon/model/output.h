@@ -4,6 +4,8 @@
 #include "common/memory.h"
 #include "model/launch.h"
 
+#define OUTPUT_FOLDER "output"
+#define OUTPUT_JOBS_PER_FOLDER 4096
 #define OUTPUT_TAIL_PIECES 4
 /* In place of an errno, and never stored: max_log_size or a lack of space has left a gap. */
 #define OUTPUT_LOST_TO_EITHER (-1)

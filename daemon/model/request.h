@@ -126,6 +126,7 @@ struct amendment {
     void (*free_check)(struct cycle_check *check);
 
     /* Prune */
+    bool is_dry_run;
     int64_t ended_before_ms;
     int64_t keeps;        /* NEVER, or so many finished jobs of each user */
     int64_t next_uid;     /* whose jobs are to be counted next */

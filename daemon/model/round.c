@@ -34,7 +34,9 @@ void round_clear_answer(struct round *round)
         free((char *)change->after.name);
     }
     round->changes.count = round->counts.count = round->cancels.count = 0;
-    round->deleted_groups.count = 0;
+    ARRAY_FOREACH(batch, round->batches)
+        batch_progress_free(batch);
+    round->deleted_groups.count = round->batches.count = 0;
     round->stored = round->starved = round->has_deferred_work = false;
     round->trouble.kind = PROBLEM_NONE;
 }
@@ -62,5 +64,6 @@ void round_free(struct round *round)
     free(round->spent_runners.items);
     free(round->changes.items);
     free(round->counts.items);
+    free(round->batches.items);
     free(round->cancels.items);
 }

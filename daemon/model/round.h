@@ -7,6 +7,7 @@
 
 #include "common/clock.h"
 #include "common/settings.h"
+#include "model/batch.h"
 #include "model/group_state.h"
 #include "model/plan.h"
 #include "model/request.h"
@@ -110,7 +111,8 @@ struct round {
     int64_t next_due_ms;    /* wall clock, or NEVER */
     struct claim_queue claims;
     ARRAY(struct change) changes;
-    ARRAY(struct group_counts) counts; /* of the groups that changed */
+    ARRAY(struct group_counts) counts;    /* of the groups that changed */
+    ARRAY(struct batch_progress) batches; /* that changed, in order */
     ARRAY(struct job_address) cancels;
     ARRAY(int64_t) deleted_groups; /* removed ones that have no jobs left */
 };

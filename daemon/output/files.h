@@ -7,9 +7,6 @@
 
 #include "model/output.h"
 
-#define OUTPUT_FOLDER "output"
-#define OUTPUT_JOBS_PER_FOLDER 4096
-
 struct output_path {
     char text[128];
 };

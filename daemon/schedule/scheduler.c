@@ -12,6 +12,7 @@
 #include "schedule/group.h"
 #include "schedule/inputs.h"
 #include "schedule/next_round.h"
+#include "schedule/open_batches.h"
 #include "schedule/prefetch.h"
 #include "schedule/report.h"
 #include "schedule/resources.h"
@@ -73,6 +74,7 @@ void scheduler_free(struct scheduler *scheduler)
     gpus_free(scheduler);
     free(scheduler->usage.items);
     former_groups_free(&scheduler->former_groups);
+    open_batches_free(&scheduler->batches);
     round_free(&scheduler->rounds[0]);
     round_free(&scheduler->rounds[1]);
     settings_free(daemon_setting_table, &scheduler->settings);
@@ -224,6 +226,7 @@ void scheduler_take_counts(struct scheduler *scheduler, const struct round *roun
         dispatch_review(group, counts->top_priority);
     }
     scheduler->unmade = round->unmade;
+    open_batches_update(&scheduler->batches, round, scheduler_now(scheduler));
 }
 
 static void count_results(struct scheduler *scheduler, const struct round *round)

@@ -129,6 +129,7 @@ struct scheduler {
 
     struct group *groups, *groups_by_name; /* hash tables; the first has removed groups too */
     struct former_group *former_groups;
+    struct open_batch *batches;
     int64_t last_group_id;
     LIST_HEAD(, child) children; /* retired ones too */
     LIST_HEAD(, pin) pins;

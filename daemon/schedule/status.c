@@ -15,6 +15,7 @@ struct daemon_status status_of_daemon(const struct scheduler *scheduler)
         .store_fails = scheduler->store_fails,
         .is_stopping = scheduler->is_stopping,
         .unmade = scheduler->unmade,
+        .batches = scheduler->batches,
     };
 }
 
@@ -94,6 +95,31 @@ const struct claim *status_running_job(const struct scheduler *scheduler, int64_
          group && !child; group = id ? NULL : group->hh.next)
         child = children_find_job(group, job);
     return child ? child->claim : NULL;
+}
+
+static int by_id(const void *first, const void *second)
+{
+    int64_t left = ((const struct running_job *)first)->id;
+    int64_t right = ((const struct running_job *)second)->id;
+
+    return (left > right) - (left < right);
+}
+
+struct running_list status_list_running(const struct scheduler *scheduler)
+{
+    struct running_list jobs = {0};
+    int64_t now_ms = scheduler->ports.wall_ms();
+    const struct child *child;
+
+    LIST_FOREACH(child, &scheduler->children, link) {
+        const struct claim *claim = child->claim;
+
+        if (claim && claim->kind == CLAIM_JOB && claim->ticket.child == child->index)
+            *ARRAY_ADD(jobs.list) = (struct running_job){claim->job, now_ms - claim->started_at_ms};
+    }
+    if (jobs.list.count > 0)
+        qsort(jobs.list.items, jobs.list.count, sizeof(*jobs.list.items), by_id);
+    return jobs;
 }
 
 int64_t status_job_of_runner(const struct scheduler *scheduler, int32_t pid)

@@ -14,6 +14,7 @@ struct daemon_status {
     const struct problem *storage; /* the last round's trouble */
     bool store_fails, is_stopping;
     struct range unmade; /* ids that are given out and not made yet */
+    const struct open_batch *batches;
 };
 
 /* Since the daemon started. */
@@ -38,6 +39,15 @@ struct group_status {
 struct child_status {
     const struct claim *claim; /* NULL if it is idle */
     int64_t started;
+};
+
+struct running_job {
+    int64_t id, elapsed_ms;
+};
+
+/* In id order. The caller frees the items. */
+struct running_list {
+    ARRAY(struct running_job) list;
 };
 
 /* How a shutdown went. */
@@ -67,6 +77,7 @@ const struct group_state *status_next_group(const struct scheduler *scheduler,
 
 /* The claim of a job that runs in the group, or NULL. With id 0 it looks in all. */
 const struct claim *status_running_job(const struct scheduler *scheduler, int64_t id, int64_t job);
+struct running_list status_list_running(const struct scheduler *scheduler);
 /* The job that the runner with this process id runs, or 0. */
 int64_t status_job_of_runner(const struct scheduler *scheduler, int32_t pid);
 /* Replaces `ledger` by what it would be if only these jobs were running. */

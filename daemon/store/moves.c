@@ -6,6 +6,7 @@
 #include "store/accounts.h"
 #include "store/activity.h"
 #include "store/groups.h"
+#include "store/progress.h"
 
 static bool is_final(const struct job *job)
 {
@@ -169,6 +170,7 @@ void moves_create(struct store *store, struct job *job, const struct job_command
     enter(store, job, PHASE_AS_FITS, NULL);
     job_rows_insert(store, job, command);
     activity_note(store, job->id, job->submitted_at_ms);
+    progress_count(store, NULL, job, NULL);
     note_change(store, NULL, job, NULL);
     for (int i = 1; command->is_run && i < JOB_RUN_LENGTH; i++) {
         job->id++;
@@ -188,6 +190,7 @@ static void move(struct store *store, const struct job *before, struct job *job,
     if (!phase_may_follow(before->phase, job->phase))
         sql_fail_damaged(&store->sql, "a job is not in the state that it should be in");
     note_change(store, before, job, attempt);
+    progress_count(store, before, job, attempt);
 }
 
 void moves_start(struct store *store, struct job *job, const struct attempt_record *attempt)

@@ -6,6 +6,7 @@
 #include "store/job_ids.h"
 #include "store/job_scan.h"
 #include "store/outputs.h"
+#include "store/progress.h"
 #include "store/removal.h"
 
 /* A client may still be retrying the request of a job that has come and gone. */
@@ -73,6 +74,7 @@ static void delete_batch_if_empty(struct store *store, int64_t batch)
 
     if (!first_id)
         return;
+    progress_delete(store, batch);
     sql_run(&store->sql, "DELETE FROM batches WHERE id = ?", INT(batch));
     sql_run(&store->sql, "UPDATE requests SET pruned_at = ? WHERE first_id = ?",
             INT(store->round->now_ms), INT(first_id));
@@ -146,11 +148,11 @@ static bool prune_selected(struct store *store, struct amendment *prune)
         is_done =
             is_young ? !note_young(prune, &scan.job) : ++prune->matched >= prune->most_matches;
         prune->passed_over += stays;
-        if (stays)
+        prune->changed += !stays;
+        if (stays || prune->is_dry_run)
             continue;
         delete_emptied(store, &last, &scan.job);
         removal_delete_job(store, &scan.job);
-        prune->changed++;
     }
     delete_emptied(store, &last, &(struct job){0});
     prune->cursor = scan.at;
@@ -194,7 +196,7 @@ void prune_apply(struct store *store, struct request *request)
         return;
     prune->walked =
         prune->keeps == NEVER ? prune_selected(store, prune) : prune_excess(store, prune);
-    if (prune->changed > changed_before)
+    if (prune->changed > changed_before && !prune->is_dry_run)
         note_deletions(store);
 }
 

@@ -197,6 +197,18 @@ CREATE INDEX batches_staged ON batches (uid) WHERE first_id IS NULL;
 CREATE INDEX batches_expanding ON batches (uid) WHERE next_id IS NOT NULL;
 CREATE INDEX batches_stopping ON batches (stopping) WHERE stopping = 1;
 
+-- How far each published batch has come. Jobs that were pruned stay counted.
+CREATE TABLE progress (
+    batch INTEGER PRIMARY KEY,
+    grp INTEGER NOT NULL,  -- 0 once it has had jobs in several
+    unfinished INTEGER NOT NULL,
+    succeeded INTEGER NOT NULL,
+    failed INTEGER NOT NULL,  -- or timed out
+    runs INTEGER NOT NULL,    -- jobs that ran to an end
+    ran INTEGER NOT NULL      -- milliseconds, of all attempts
+);
+CREATE INDEX progress_unfinished ON progress (batch) WHERE unfinished > 0;
+
 CREATE TABLE parts (id INTEGER PRIMARY KEY, batch INTEGER NOT NULL, entries BLOB);
 CREATE INDEX parts_by_batch ON parts (batch);
 

@@ -84,6 +84,11 @@ struct store {
     struct {
         int64_t context, jobs;
     } unsaved_uses;
+    struct unsaved_progress {
+        int64_t batch;
+        struct batch_counts counts; /* to add */
+        bool has_moved;             /* a job to another group */
+    } unsaved_progress;
     struct {
         int64_t batch, first_id;
         struct bytes list;

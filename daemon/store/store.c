@@ -12,6 +12,7 @@
 #include "store/groups.h"
 #include "store/handlers.h"
 #include "store/job_ids.h"
+#include "store/progress.h"
 #include "store/reserve.h"
 #include "store/trash.h"
 #include "store/usage_rows.h"
@@ -62,6 +63,7 @@ static void unload(struct store *store)
     accounts_unload(store);
     groups_unload(store);
     contexts_unload(store);
+    store->unsaved_progress = (struct unsaved_progress){0};
     options_free(&store->template.options);
     bytes_free(&store->template.list);
     store->template.batch = 0;
@@ -106,6 +108,7 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
     store->trash = trash_open(folder);
     accounts_save(store, &snapshot->round);
     claims_load(store, &snapshot->round);
+    progress_load(store, &snapshot->round);
     usage_rows_load(store, &snapshot->round);
     snapshot->round.unmade = job_ids_unmade(store);
     clock_boot_id(boot);
@@ -270,6 +273,7 @@ static void write_round(struct store *store)
     claims_grant(store);
     round->starved |= round->plan.is_held_up && !space_allows_starts(store->space);
     contexts_save_uses(store);
+    progress_save(store);
     accounts_save(store, round);
     sql_run(&store->sql, "COMMIT");
 }

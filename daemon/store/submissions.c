@@ -4,6 +4,7 @@
 #include "store/contexts.h"
 #include "store/groups.h"
 #include "store/handlers.h"
+#include "store/progress.h"
 
 #define BYTES_PER_JOB 128 /* with its index entries, besides its own text */
 #define TERMINALS_PER_USER 256
@@ -170,6 +171,7 @@ static void publish(struct store *store, struct submission *submission, const st
             INT(origin->submitted_at_ms), INT(submission->max_fails), BLOB(&submission->unique),
             BLOB(&submission->options), INT(submission->batch), INT(outline->last.first));
     sql_run(&store->sql, "UPDATE meta SET last_id = ?", INT(submission->ids.last));
+    progress_begin(store, submission);
     store->has_expanding_batches = true;
 }
 

@@ -80,3 +80,19 @@ DROP INDEX batches_unfolding;
 CREATE INDEX batches_expanding ON batches (uid) WHERE next_id IS NOT NULL;
 
 CREATE INDEX jobs_by_name ON jobs (ifnull(name, unique_name)) WHERE ifnull(name, unique_name) IS NOT NULL;
+
+CREATE TABLE progress (
+    batch INTEGER PRIMARY KEY,
+    grp INTEGER NOT NULL,
+    unfinished INTEGER NOT NULL,
+    succeeded INTEGER NOT NULL,
+    failed INTEGER NOT NULL,
+    runs INTEGER NOT NULL,
+    ran INTEGER NOT NULL
+);
+CREATE INDEX progress_unfinished ON progress (batch) WHERE unfinished > 0;
+INSERT INTO progress SELECT batches.id,
+    iif(min(account) = max(account), max((SELECT grp FROM accounts WHERE accounts.id = account)), 0),
+    total(phase < 8) + ifnull(last_id - next_id + 1, 0), total(phase = 8), total(phase IN (9, 10)), 0, 0
+    FROM batches LEFT JOIN jobs ON jobs.id BETWEEN first_id AND last_id
+    WHERE first_id IS NOT NULL GROUP BY batches.id;

@@ -164,6 +164,7 @@ static void start(void)
         .base = base,
         .scheduler = &simulation.scheduler,
         .background = background_new(base),
+        .state_folder = -1,
         .tasks = {never_conclude, never_conclude, NULL},
     });
     for (uint32_t i = 0; i < CLIENTS; i++)
