@@ -124,11 +124,52 @@ void prefetch_catch_up(struct group *group)
         next_round_for_free_child(group->scheduler);
 }
 
-/* Whether the claim needs just what any running job of the group gives back when it ends. */
+static bool has_room_for_each_child(const struct group *group, struct capacity_need need)
+{
+    const struct ledger_row row = ledger_row(&group->scheduler->ledger, group->state.id, need);
+    int64_t of_others = row.used, most = need.amount;
+
+    for (size_t i = 0; i < children_count(group); i++) {
+        const struct claim *running = children_at(group, i)->claim;
+        int64_t amount = running ? needs_amount(&running->needs, need) : 0;
+
+        of_others -= amount;
+        most = MAX(most, amount);
+    }
+    return most <= (row.limit - of_others) / group->state.size;
+}
+
+static bool holds_bookings(const struct group *group)
+{
+    const struct claim *claim;
+
+    for (size_t i = 0; group->prefetch && i < group->prefetch->windows.count; i++)
+        TAILQ_FOREACH(claim, &group->prefetch->windows.items[i]->claims, link)
+            if (needs_book_resources(&claim->needs))
+                return true;
+    return false;
+}
+
+/* Runners do not ask the ledger. The planner withdraws offers before others book the same. */
+static bool resources_suffice(const struct group *group, const struct needs *needs)
+{
+    if (!needs_book_resources(needs))
+        return true;
+    NEEDS_FOREACH(need, needs)
+    if (CAPACITY_BIT(need.kind) & CAPACITY_RESOURCES &&
+        (need.kind == CAPACITY_GPU || !has_room_for_each_child(group, need)))
+        return false;
+    GROUPS_FOREACH(other, group->scheduler)
+        if (other != group && holds_bookings(other))
+            return false;
+    return true;
+}
+
+/* Whether the claim fits in the place of whichever job of the group ends first. */
 static bool may_follow_any(const struct group *group, const struct claim *claim)
 {
     return claim->queue == QUEUE_SHARED && claim->needs.amounts[CAPACITY_CHILDREN] == 1 &&
-           !needs_book_resources(&claim->needs) && group->children.lent == 0 &&
+           group->children.lent == 0 && resources_suffice(group, &claim->needs) &&
            children_count(group) == (size_t)group->state.size &&
            !ledger_is_exceeded(&group->scheduler->ledger, &claim->needs);
 }

@@ -36,7 +36,7 @@ static struct test_job {
     int64_t started_at_ms, promised_ms;
 } jobs[JOBS + 1];
 
-static int64_t count, passes, promises;
+static int64_t count, passes, promises, offers_taken;
 
 static int64_t between(int64_t least, int64_t most)
 {
@@ -47,15 +47,15 @@ static void submit(uint32_t uid, bool is_quick)
 {
     static const int64_t gpu_parts[] = {0, 0, 0, 0, 0, 500, 500, 1000, 2000};
     struct test_job *job = &jobs[++count];
-    int64_t group = between(0, 1), *things = job->load.things;
+    int64_t group = is_quick && count % 100 < 70 ? 0 : between(0, 1), *things = job->load.things;
 
     *job =
         (struct test_job){.lasts_ms = between(1, is_quick ? 3 : LONGEST_MS), .promised_ms = NEVER};
     job->timeout_ms = between(0, 5) ? job->lasts_ms + between(0, 50) : 0;
     job->gpu_parts = is_quick ? 0 : gpu_parts[test_random(LENGTH(gpu_parts))];
     things[group] = is_quick || between(0, 9) ? 1 : 2;
-    things[CORES] = between(0, 6) ? between(1, 2) : between(5, 8);
-    things[MEMORY] = between(0, 2) ? 0 : between(1, 12);
+    things[CORES] = between(0, is_quick ? 30 : 6) ? between(1, 2) : between(5, 8);
+    things[MEMORY] = between(0, 2) ? 0 : between(1, is_quick ? 6 : 12);
     things[LICENCES] = between(0, 7) ? 0 : between(1, 2);
     AUTO_FREE char *options =
         xformat("group=%s slots=%" PRId64 " cores=%" PRId64 " memory=%" PRId64
@@ -110,15 +110,15 @@ static int64_t oldest_queued(void)
 static void note_starts(void)
 {
     ARRAY_FOREACH(ticket, simulation.started) {
-        const struct claim *claim = status_running_job(&simulation.scheduler, 0, ticket->id);
         struct test_job *job = &jobs[ticket->id];
         int64_t parts = 0;
 
         assert_int_equal(job->started_at_ms, 0);
         job->started_at_ms = simulation.wall_ms;
         passes += oldest_queued() && oldest_queued() < ticket->id;
-        for (int gpu = 0; gpu < GPUS; gpu++)
-            if (strchr(bytes_text(&claim->devices), '0' + gpu))
+        for (int gpu = 0; job->gpu_parts && gpu < GPUS; gpu++)
+            if (strchr(status_running_job(&simulation.scheduler, 0, ticket->id)->devices.data,
+                       '0' + gpu))
                 parts += job->load.gpu_parts[gpu] = MIN(job->gpu_parts, GPU_PARTS);
         assert_int_equal(parts, job->gpu_parts);
     }
@@ -169,9 +169,11 @@ static void run_jobs(uint32_t users, bool are_quick)
     int64_t idle_ms = 0;
 
     for (boot(); count < JOBS || oldest_queued(); simulation_pass_time(1)) {
-        if (count < JOBS && (are_quick || !between(0, 40)))
+        for (int64_t more = are_quick ? between(0, 5) : !between(0, 40); more > 0 && count < JOBS;
+             more--) {
             submit(1000 + (uint32_t)test_random(users), are_quick && between(0, 60));
-        note_starts();
+            note_starts();
+        }
         idle_ms = end_due_jobs() || !oldest_queued() ? 0 : idle_ms + 1;
         assert_in_range(idle_ms, 0, PREFETCH_STALL_MS + 1);
         if (!between(0, are_quick ? 200 : 3000))
@@ -181,6 +183,7 @@ static void run_jobs(uint32_t users, bool are_quick)
         if (users == 1)
             check_first_job();
     }
+    offers_taken += simulation.offers_taken;
     simulation_stop();
 }
 
@@ -189,6 +192,7 @@ TEST(nothing_is_overbooked_and_backfill_never_delays_the_first_job)
     for (int run = 0; run < RUNS; run++)
         run_jobs(run % 4 ? 1 : 3, run % 3 == 0);
     assert_in_range(passes, RUNS * 10, NEVER);
+    assert_in_range(offers_taken, RUNS, NEVER);
     assert_in_range(promises, RUNS * 10, NEVER);
 }
 
