@@ -11,6 +11,7 @@ struct invocation {
     const struct command *command;
     json_t *given[SECTION_COUNT];
     ARRAY(char *) operands;
+    size_t operands_before_dashes; /* all of them, without a -- */
     struct client client;
 };
 

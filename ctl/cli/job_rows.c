@@ -34,6 +34,7 @@ static const struct {
     [OPTION_TEXT] = {.read = option_text},
     [OPTION_GROUP] = {.read = option_group, .candidates = CANDIDATES_GROUPS},
     [OPTION_PATH] = {.read = option_folder},
+    [OPTION_INPUT] = {.read = option_path},
     [OPTION_IDS] = {.read = option_ids, .candidates = CANDIDATES_JOBS},
     [OPTION_VARIABLES] = {.read = option_variable},
     [OPTION_AMOUNT] = {.read = read_amount},

@@ -98,6 +98,7 @@ void parser_read(struct invocation *invocation, const struct command *command, i
         else
             take_option(invocation, code, words[at]);
     }
+    invocation->operands_before_dashes = invocation->operands.count;
     for (int at = optind; at < count; at++)
         *ARRAY_ADD(invocation->operands) = words[at];
 }

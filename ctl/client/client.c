@@ -95,6 +95,10 @@ static enum call_result reconnect(struct client *client, int64_t deadline_ms)
     else
         poll(NULL, 0, LONGEST_PAUSE_MS);
     for (int pause = FIRST_PAUSE_MS;; pause = pause < LONGEST_PAUSE_MS / 2 ? pause * 2 : pause) {
+        bool must_stay = client->must_stay && client->must_stay();
+
+        if (must_stay)
+            client->give_up_ms = clock_steady_ms() + PATIENCE_MS;
         if (deadline_ms && clock_steady_ms() >= deadline_ms)
             return CALL_TIMED_OUT;
         if (clock_steady_ms() >= client->give_up_ms)
@@ -102,7 +106,7 @@ static enum call_result reconnect(struct client *client, int64_t deadline_ms)
                  client->socket_path, PATIENCE_MS / 1000);
         if (try_to_connect(client))
             return CALL_DONE;
-        if (client_daemon_has_terminated(client))
+        if (!must_stay && client_daemon_has_terminated(client))
             return CALL_TERMINATED;
         poll(NULL, 0, pause);
     }

@@ -15,6 +15,8 @@ struct client {
     /* If set, runs on every new connection before anything else is sent. */
     void (*on_connect)(struct connection *connection, void *context);
     void *connect_context;
+    /* If set, a daemon that has gone is waited for as long as this is true. */
+    bool (*must_stay)(void);
     /* If set, runs before the exit over a wait that can never end. */
     void (*on_deadlock)(void *context);
     void *context;

@@ -3,12 +3,12 @@
 
 #include "ctl/cli/invocation.h"
 
-extern const struct command submit_command, run_command, status_command, list_command, show_command,
-    logs_command, wait_command, cancel_command, retry_command, hold_command, release_command,
-    edit_command, prune_command, group_add_command, group_set_command, group_remove_command,
-    group_list_command, group_show_command, pause_command, resume_command, start_command,
-    shutdown_command, await_command, reload_command, restart_command, events_command, top_command,
-    metrics_command, help_command;
+extern const struct command submit_command, run_command, rerun_command, status_command,
+    list_command, show_command, logs_command, wait_command, cancel_command, retry_command,
+    hold_command, release_command, edit_command, prune_command, group_add_command,
+    group_set_command, group_remove_command, group_list_command, group_show_command, pause_command,
+    resume_command, start_command, shutdown_command, await_command, reload_command, restart_command,
+    events_command, top_command, metrics_command, help_command;
 
 /* execctl itself, whose operands are a command and its words. */
 extern const struct command program_command;
@@ -24,6 +24,8 @@ const char *commands_second_word(const struct command *command, const char *firs
 /* Whether it is the first word of two-word names. */
 bool commands_is_family(const char *word);
 
+/* submit.c: prints the ids in Submit's answer, waits under --wait, and gives the exit code. */
+int submit_report(struct invocation *invocation, const json_t *answer);
 /* help.c. The overview lists the commands of a family, or all of them for NULL. */
 void help_print(const struct command *command);
 void help_print_overview(const char *family);

@@ -1,6 +1,7 @@
 /* `run`: submits one job or a batch, prints the output and exits with the result. */
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "ctl/client/jobs.h"
 #include "ctl/client/output.h"
 #include "ctl/commands/commands.h"
+#include "ctl/submit/job_terminal.h"
 #include "ctl/submit/request.h"
 #include "ctl/submit/standard_input.h"
 #include "ctl/submit/submission.h"
@@ -23,10 +25,11 @@ enum {
 static const struct option_row options[] = {
     {"tag", NULL, "put the job's item, name or id and a tab before each line", option_flag,
      .field = "tag"},
+    {"tty", NULL, "give the job a terminal, as for a shell", option_flag, .field = "tty"},
     {0},
 };
 
-static volatile sig_atomic_t signalled;
+static atomic_bool signalled;
 static int signal_event;
 
 struct running_jobs {
@@ -40,6 +43,7 @@ static void on_signal(int number)
     static int64_t first_ms;
     int saved = errno;
 
+    job_terminal_restore();
     if (!signalled)
         first_ms = clock_steady_ms();
     else if (number == SIGINT && clock_steady_ms() - first_ms > SECOND_INTERRUPT_MS)
@@ -144,9 +148,18 @@ static struct print_options attend(struct invocation *invocation, const json_t *
     };
 }
 
+/* The job's terminal lasts only as long as execctl, which therefore outwaits any daemon. */
+static json_t *choose_input(struct invocation *invocation)
+{
+    if (!invocation_flag(invocation, "tty"))
+        return field_given(invocation->given[FOR_JOB], "stdin") ? NULL : standard_input_describe();
+    invocation->client.must_stay = job_terminal_is_taken;
+    return standard_input_make_terminal();
+}
+
 static int run_one(struct invocation *invocation)
 {
-    json_auto_t *input = standard_input_describe();
+    json_auto_t *input = choose_input(invocation);
     bool may_join = names_earlier_jobs(invocation);
     struct running_jobs job;
 
@@ -186,6 +199,10 @@ static int run_batch(struct invocation *invocation)
 
 static int run(struct invocation *invocation)
 {
+    if (invocation_flag(invocation, "tty") &&
+        (submission_is_batch(invocation) || invocation_flag(invocation, "tag") ||
+         field_given(invocation->given[FOR_JOB], "stdin")))
+        invocation_fail(invocation, "--tty is for one job, without --tag or --stdin");
     return submission_is_batch(invocation) ? run_batch(invocation) : run_one(invocation);
 }
 
@@ -197,7 +214,8 @@ const struct command run_command = {
                "standard input, unless that is a terminal. Of a batch, made as with submit, each\n"
                "job's output comes whole and in input order, and the exit code is 0 or 1.\n"
                "Ctrl-C cancels the jobs and waits for their end; a second one stops waiting.\n"
-               "As in a pipeline, they are also cancelled if the reader of the output leaves.",
+               "As in a pipeline, they are also cancelled if the reader of the output leaves.\n"
+               "With --tty the job has a terminal, and gets every key once it has started.",
     .example = "execctl run -g build --timeout 10m make test",
     .derive_options = job_rows_all,
     .options = {request_options, submission_options, options},

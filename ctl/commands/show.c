@@ -87,6 +87,7 @@ static const struct fact {
     {"On finish", "on_finish_failure", as_failure, ""},
     {"Command", "argv", describe_command, ""},
     {"Directory", "cwd", as_text, ""},
+    {"Input bytes", "stdin_bytes", as_number, ""},
     {"User", "user", as_text, ""},
     {"Group", "group", as_text, ""},
     {"Name", "name", as_text, ""},

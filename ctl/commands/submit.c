@@ -16,7 +16,7 @@ static const struct option_row options[] = {
     {0},
 };
 
-static int report(struct invocation *invocation, const json_t *answer)
+int submit_report(struct invocation *invocation, const json_t *answer)
 {
     AUTO_RANGES struct ranges range = {0};
     AUTO_BYTES struct bytes ids = {0};
@@ -42,7 +42,7 @@ static int run(struct invocation *invocation)
 {
     json_auto_t *answer = submission_send(invocation, NULL);
 
-    return answer ? report(invocation, answer) : EXIT_SUCCESS;
+    return answer ? submit_report(invocation, answer) : EXIT_SUCCESS;
 }
 
 const struct command submit_command = {
@@ -53,9 +53,9 @@ const struct command submit_command = {
                "its last part, {/.} for that without its extension, {//} for its folder and {#}\n"
                "for its number. {1}, {2/.} and so on are those of each --each, and {NAME} is a\n"
                "parameter or column. Without any of these the item is appended. They also work\n"
-               "in --name, --label, --key, --unique, --cwd and --env. In the script of --shell\n"
-               "or sh -c an item stays text. --shell with no command runs each item as a line.\n"
-               "A line of --batch reads like\n"
+               "in --name, --label, --key, --unique, --cwd, --env and --stdin. In the script of\n"
+               "--shell or sh -c an item stays text. --shell with no command runs each item as a\n"
+               "line. A line of --batch reads like\n"
                "  {\"name\": \"test\", \"argv\": [\"make\", \"test\"], \"after\": [\"build\"]}\n"
                "and takes the job options by their long names. A file goes in whole or not at "
                "all.",

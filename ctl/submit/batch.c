@@ -10,6 +10,7 @@
 #include "ctl/cli/suggest.h"
 #include "ctl/client/field.h"
 #include "ctl/submit/request.h"
+#include "ctl/submit/stored_input.h"
 
 /* A job may name a later one, so a first pass collects the names. */
 struct batch {
@@ -183,6 +184,7 @@ static void add_job(const struct batch *batch, const char *line, struct bytes *j
     json_auto_t *object = parse_line(batch, line);
     json_auto_t *job = json_object();
     json_auto_t *seen = json_object();
+    struct problem problem;
     const char *key;
     json_t *value;
 
@@ -199,6 +201,8 @@ static void add_job(const struct batch *batch, const char *line, struct bytes *j
     }
     if (!field_given(job, "argv"))
         REFUSE(batch, "argv is missing");
+    if (!stored_input_gather(job, &problem))
+        REFUSE(batch, "stdin: %s", problem.message);
     wire_encode(job, jobs);
 }
 

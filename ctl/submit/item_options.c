@@ -30,6 +30,7 @@ static const struct varying_option {
     {{"key", .read = option_text, .field = "key"}, FOR_JOB, "key", false},
     {{"unique", .read = option_text, .field = "unique"}, FOR_CALL, "unique", false},
     {{"cwd", .read = option_folder, .field = "cwd"}, FOR_JOB, "cwd", true},
+    {{"stdin", .read = option_path, .field = "stdin"}, FOR_JOB, "stdin", true},
     {{"env", .read = option_variable, .field = "env"}, FOR_JOB, "set_env", true},
 };
 

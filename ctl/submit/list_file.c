@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/limits.h"
+#include "ctl/submit/stored_input.h"
 #include "ctl/view/message.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -27,6 +28,8 @@ struct list_file list_file_open(const char *path, char separator)
 
     if (list.file < 0)
         fail(EX_DATAERR, "cannot open %s: %s", path, strerror(errno));
+    if (standard)
+        stored_input_reserve_standard();
     bytes_extend(&list.buffer, 0);
     return list;
 }

@@ -8,8 +8,11 @@
 
 #include "common/wire.h"
 #include "ctl/client/field.h"
+#include "ctl/submit/job_terminal.h"
 
 #define NULL_DEVICE makedev(1, 3)
+
+static int descriptor = STDIN_FILENO;
 
 static bool has_no_writer(void)
 {
@@ -37,6 +40,19 @@ json_t *standard_input_describe(void)
     return input;
 }
 
+json_t *standard_input_make_terminal(void)
+{
+    json_t *input = json_object();
+
+    descriptor = job_terminal_open(input);
+    return input;
+}
+
+int standard_input_descriptor(void)
+{
+    return descriptor;
+}
+
 void standard_input_give(struct connection *connection, void *parameters)
 {
     AUTO_BYTES struct bytes encoded = {0};
@@ -44,5 +60,5 @@ void standard_input_give(struct connection *connection, void *parameters)
                                      "parameters", parameters, "oneway", true);
 
     wire_encode(message, &encoded);
-    connection_write(connection, &encoded, STDIN_FILENO);
+    connection_write(connection, &encoded, descriptor);
 }

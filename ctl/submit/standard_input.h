@@ -6,5 +6,9 @@
 
 /* An Input for the caller to own. NULL for a terminal, /dev/null or a closed input. */
 json_t *standard_input_describe(void);
+/* The same for a new terminal (job_terminal.h), which then stands in for the standard input. */
+json_t *standard_input_make_terminal(void);
+/* The descriptor that goes with that Input. */
+int standard_input_descriptor(void);
 /* Sends GiveInput with these parameters. No reply comes. */
 void standard_input_give(struct connection *connection, void *parameters);

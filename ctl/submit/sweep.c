@@ -9,6 +9,7 @@
 #include "ctl/submit/dry_run.h"
 #include "ctl/submit/earlier_jobs.h"
 #include "ctl/submit/item_options.h"
+#include "ctl/submit/stored_input.h"
 #include "ctl/view/describe.h"
 
 struct sweep {
@@ -184,6 +185,22 @@ static bool next_job(struct sweep *sweep)
     return true;
 }
 
+static void gather_input(struct sweep *sweep)
+{
+    struct problem problem;
+
+    if (!stored_input_gather(sweep->own, &problem))
+        items_fail(&sweep->items, problem.message);
+}
+
+/* They all go to the daemon before the first job. */
+static void gather_inputs(struct sweep *sweep)
+{
+    if (field_given(sweep->options.templates, "stdin"))
+        for (rewind_jobs(sweep); next_job(sweep);)
+            gather_input(sweep);
+}
+
 static bool add_job(void *context, struct bytes *part)
 {
     struct sweep *sweep = context;
@@ -202,6 +219,7 @@ static bool add_job(void *context, struct bytes *part)
             upload_add_value(part, value);
         return true;
     }
+    gather_input(sweep);
     json_object_set_new(sweep->own, "item", wire_from_strings(strings));
     wire_add_json(sweep->own, 0, &json);
     upload_add_json(part, json.data);
@@ -285,6 +303,7 @@ json_t *sweep_send(struct invocation *invocation, struct upload upload)
 
     upload.entries = (struct upload_entries){field, &sweep, rewind_jobs, add_job, locate_job};
 
+    gather_inputs(&sweep);
     describe_form(&sweep, invocation->given[FOR_JOB]);
     return upload_send(&upload, &invocation->client);
 }

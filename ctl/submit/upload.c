@@ -11,6 +11,8 @@
 #include "common/problem.h"
 #include "common/wire.h"
 #include "ctl/client/field.h"
+#include "ctl/submit/standard_input.h"
+#include "ctl/submit/stored_input.h"
 #include "ctl/view/message.h"
 
 enum {
@@ -62,6 +64,13 @@ static void fill_part(const struct upload_entries *entries, struct bytes *part)
         continue;
 }
 
+static int descriptor_for(const json_t *parameters)
+{
+    if (field_given(parameters, "input"))
+        return standard_input_descriptor();
+    return field_given(parameters, "job") ? stored_input_seal() : -1;
+}
+
 /* `part` may be NULL, and so may `parameters` if it is not. */
 static void send_call(const struct upload *upload, struct client *client, const char *method,
                       const json_t *parameters, const struct bytes *part)
@@ -80,8 +89,7 @@ static void send_call(const struct upload *upload, struct client *client, const 
     if (call.size > LIMIT_MESSAGE_BYTES)
         fail(part ? EX_DATAERR : EX_USAGE, "a job's command and environment exceed %d MiB",
              LIMIT_MESSAGE_BYTES >> 20);
-    connection_write(&client->connection, &call,
-                     field_given(parameters, "input") ? STDIN_FILENO : -1);
+    connection_write(&client->connection, &call, descriptor_for(parameters));
 }
 
 /* False if the connection was cut. */
@@ -169,6 +177,7 @@ json_t *upload_send(struct upload *upload, struct client *client)
 {
     AUTO_REPLY struct reply reply = {0};
 
+    stored_input_demand(json_object_get(upload->request, "job"));
     if (upload->before_sending)
         upload->before_sending();
     if (!field_given(upload->request, "request_id"))

@@ -12,6 +12,12 @@
 
 static bool progress_shown;
 static struct bytes last_words;
+static void (*preparation)(void);
+
+void message_precede(void (*prepare)(void))
+{
+    preparation = prepare;
+}
 
 void message(const char *format, ...)
 {
@@ -23,6 +29,8 @@ void message(const char *format, ...)
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
     text_escape(&line, text, strlen(text));
+    if (preparation)
+        preparation();
     message_progress_end();
     fflush(stdout);
     fprintf(stderr, "execctl: %s\n", bytes_text(&line));

@@ -5,6 +5,8 @@
 #include <sysexits.h>
 
 void message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Has `prepare` run before each message. NULL ends that. */
+void message_precede(void (*prepare)(void));
 /* Says why, then exits. */
 #define fail(exit_code, ...) (message(__VA_ARGS__), exit(exit_code))
 

@@ -46,7 +46,8 @@ static struct input *input_new(struct connection *connection, struct descriptors
 
     *counted = (struct counted_input){
         .input = {.uid = connection->identity.uid,
-                  .source = {is_kept ? along->items[--along->count] : -1, -1, -1},
+                  .source = {is_kept ? along->items[--along->count] : -1, .offset = -1,
+                             .pipe_bytes = -1},
                   .release = input_free},
         .server = connection->server,
         .user = connection->user,
@@ -100,7 +101,10 @@ bool input_take(struct call *call, json_t *description, struct input **taken)
             "the daemon's limit of open files; if this one needs none, give it </dev/null");
     } else if (parameters_read(call, description,
                                INTEGER("offset", &input->source.offset, 0, INT64_MAX),
-                               INTEGER("pipe_bytes", &input->source.pipe_bytes, 0, INT32_MAX))) {
+                               INTEGER("pipe_bytes", &input->source.pipe_bytes, 0, INT32_MAX),
+                               BOOL("terminal", &input->source.is_terminal),
+                               BOOL("pipes_stdout", &input->source.is_piped[STREAM_STDOUT]),
+                               BOOL("pipes_stderr", &input->source.is_piped[STREAM_STDERR]))) {
         call->connection->next_input = NULL;
         *taken = input;
         return true;

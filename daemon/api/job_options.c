@@ -155,8 +155,8 @@ static encoder *const encoders[OPTION_TYPE_COUNT] = {
     [OPTION_TEXT] = encode_text,           [OPTION_GROUP] = encode_text,
     [OPTION_PATH] = encode_path,           [OPTION_IDS] = encode_text,
     [OPTION_POSITIONS] = encode_positions, [OPTION_WORDS] = encode_list,
-    [OPTION_VARIABLES] = encode_list,      [OPTION_AMOUNT] = encode_amounts,
-    [OPTION_AMOUNTS] = encode_amounts,
+    [OPTION_VARIABLES] = encode_list,      [OPTION_INPUT] = encode_text,
+    [OPTION_AMOUNT] = encode_amounts,      [OPTION_AMOUNTS] = encode_amounts,
 };
 
 static bool is_for_one_job(const struct job_option *row)

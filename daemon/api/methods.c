@@ -18,6 +18,7 @@ static const struct method methods[] = {
     {OURS("List"), .handle = list_jobs, SHOWS_USERS},
     {OURS("ListBrief"), .handle = list_jobs, .is_brief = true, SHOWS_USERS},
     {OURS("Show"), .handle = inspect_show, SHOWS_USERS},
+    {OURS("GetOptions"), .handle = job_copy_get_options, .sends_descriptors = true},
     {OURS("Output"), .handle = inspect_output, .shows_user = true, .sends_descriptors = true},
     {OURS("Logs"), .handle = inspect_logs, .shows_user = true, .sends_descriptors = true},
     {OURS("ListOutput"), .handle = list_output},

@@ -231,6 +231,8 @@ json_t *render_job_in_detail(struct server *server, const struct job_view *view,
         view->job.limits, group ? group_state_limits(group) : (struct job_limits){0});
     json_t *object = render_job(server, view), *history = json_array();
 
+    if (view->context.input.file)
+        render_set(object, "stdin_bytes", json_integer(view->context.input.size));
     if (with_env)
         render_set(object, "env", render_environment(&view->context));
     render_set(object, "timeout_ms", render_optional(limits.timeout_ms, limits.timeout_ms));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "api/input.h"
+#include "api/input_files.h"
 #include "api/job_options.h"
 #include "api/methods.h"
 #include "api/parameters.h"
@@ -21,10 +22,12 @@ struct staging {
     struct template template; /* once an item has come */
     struct scheduler *scheduler;
     bool has_stored_parts;
+    struct input_contents stdin_contents;
+    struct input_file *stdin_file;
 };
 
 struct part {
-    json_t *job, *items, *jobs;
+    json_t *job, *items, *jobs, *input;
 };
 
 static void free_staging(struct request *request)
@@ -43,6 +46,9 @@ static void discard(struct staging *staging)
 {
     struct request *request = &staging->submission.request;
 
+    input_contents_free(&staging->stdin_contents);
+    input_file_close(staging->stdin_file,
+                     staging->submission.ids.first && !staging->submission.existing);
     *request = (struct request){.kind = REQUEST_DISCARD,
                                 .uid = staging->submission.context.uid,
                                 .answered = free_staging,
@@ -83,8 +89,9 @@ void submit_discard_staging(struct connection *connection)
         discard(take_staging(connection));
 }
 
-static struct staging *begin(struct call *call, json_t *job, struct problem *problem)
+static struct staging *begin(struct call *call, const struct part *part, struct problem *problem)
 {
+    json_t *job = part->job;
     struct staging *staging = xalloc(sizeof(*staging));
     struct submission *submission = &staging->submission;
 
@@ -97,9 +104,11 @@ static struct staging *begin(struct call *call, json_t *job, struct problem *pro
         .groups = bytes_copy(&call->caller->groups),
     };
     strings_add(&submission->options, "group=" DEFAULT_GROUP);
+    if (!part->input)
+        input_contents_take_sealed(&staging->stdin_contents, call);
     if (geteuid() != 0 && call->caller->uid != geteuid())
         problem_set(problem, PROBLEM_FORBIDDEN, "this daemon runs only its own user's jobs");
-    else
+    else if (input_contents_place(&staging->stdin_contents, job, problem))
         job_options_encode(job, OPTIONS_SHARED, &submission->options, &submission->context,
                            problem);
     if (submission->context.cwd.size == 0)
@@ -192,7 +201,8 @@ static bool add_job(struct staging *staging, json_t *job, struct problem *proble
     AUTO_OPTIONS struct options own = {0};
     size_t start = submission->entries.size;
 
-    if (!job_options_encode(job, OPTIONS_OF_ONE_JOB, &submission->entries, NULL, problem))
+    if (!input_contents_place(&staging->stdin_contents, job, problem) ||
+        !job_options_encode(job, OPTIONS_OF_ONE_JOB, &submission->entries, NULL, problem))
         return false;
     strings_add(&submission->entries, "");
     options_read(&own, submission->entries.data + start);
@@ -232,8 +242,7 @@ static bool add_part(struct staging *staging, const struct part *part, struct pr
 static struct staging *extend(struct call *call, const struct part *part, bool is_new)
 {
     struct problem problem = {0};
-    struct staging *staging =
-        is_new ? begin(call, part->job, &problem) : take_staging(call->connection);
+    struct staging *staging = is_new ? begin(call, part, &problem) : take_staging(call->connection);
 
     if (!staging) {
         call_refuse(call, PROBLEM_INVALID, "nothing is staged; begin with a Stage that has `job`");
@@ -258,7 +267,8 @@ static void on_staged(struct call *call)
     staging->has_stored_parts = true;
     connection->staging = staging;
     connection->staging_bytes = outline_bytes(&submission->outline) + submission->context.env.size +
-                                submission->context.set_env.size + submission->options.size;
+                                submission->context.set_env.size + submission->options.size +
+                                staging->stdin_contents.text.size;
     call_reply(call, NULL);
 }
 
@@ -298,14 +308,17 @@ static bool set_name(struct bytes *target, const char *what, const char *name,
 
 static bool complete(struct staging *staging, bool is_staged, struct problem *problem)
 {
+    if (staging->submission.input && staging->stdin_contents.is_used)
+        return problem_set(problem, PROBLEM_INVALID, "a job takes input or stdin, not both");
     if (staging->submission.form == FORM_SINGLE && !is_staged)
         return outline_jobs(staging, &staging->shared, 1, problem);
     return staging->submission.outline.jobs > 0 ||
            problem_set(problem, PROBLEM_INVALID, "the submission has no jobs");
 }
 
-static void send_submission(struct call *call, struct staging *staging)
+static void send_submission(struct call *call)
 {
+    struct staging *staging = call->state;
     struct submission *submission = &staging->submission;
     const struct outline *outline = &submission->outline;
 
@@ -319,36 +332,49 @@ static void send_submission(struct call *call, struct staging *staging)
     send_as(call, REQUEST_SUBMIT, on_submitted);
 }
 
+static void store_input_and_send(struct call *call, struct staging *staging)
+{
+    if (!staging->stdin_contents.is_used) {
+        send_submission(call);
+        return;
+    }
+    call->overlaps = false;
+    call_charge(call, staging->stdin_contents.text.size);
+    staging->stdin_file = input_file_write(&staging->stdin_contents, call, send_submission);
+    staging->submission.context.input.file = input_file_number(staging->stdin_file);
+}
+
 void submit_submit(struct call *call, json_t *parameters)
 {
     struct part part = {0};
     struct problem problem = {0};
     const char *request_id = NULL, *unique = NULL;
     int64_t max_fails = 0;
-    json_t *description = NULL;
     bool is_staged = false;
 
     if (!parameters_read(call, parameters, OBJECT("job", &part.job), LIST("items", &part.items),
                          LIST("jobs", &part.jobs), BOOL("staged", &is_staged),
-                         OBJECT("input", &description), TEXT("request_id", &request_id),
+                         OBJECT("input", &part.input), TEXT("request_id", &request_id),
                          TEXT("unique", &unique), INTEGER("max_fails", &max_fails, 0, INT32_MAX)))
         return;
     if (is_staged && part.job) {
         call_refuse(call, PROBLEM_INVALID, "a staged submission has its options from Stage");
         return;
     }
-    if (description && (is_staged || part.items || part.jobs)) {
+    if (part.input && (is_staged || part.items || part.jobs)) {
         call_refuse(call, PROBLEM_INVALID, "input is for a submission of a single job");
         return;
     }
     struct staging *staging = extend(call, &part, !is_staged);
-    if (!staging || (description && !input_take(call, description, &staging->submission.input)))
+    if (!staging || (part.input && !input_take(call, part.input, &staging->submission.input)))
         return;
     staging->submission.max_fails = max_fails;
+    staging->submission.takes_terminal =
+        part.input && staging->submission.input->source.is_terminal;
     if (set_name(&staging->submission.request_id, "request id", request_id, &problem) &&
         set_name(&staging->submission.unique, "unique name", unique, &problem) &&
         complete(staging, is_staged, &problem))
-        send_submission(call, staging);
+        store_input_and_send(call, staging);
     else
         call_fail(call, &problem);
 }

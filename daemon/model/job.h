@@ -51,8 +51,9 @@ enum job_flag {
     JOB_FORMAT_1 = 1 << 9,        /* submitted to version 0.1, by whose rules it runs */
     JOB_ENDS_LEFTOVERS = 1 << 10, /* with neither of these two, its group decides */
     JOB_AWAITS_LEFTOVERS = 1 << 11,
-    JOB_TAKES_INPUT = 1 << 12, /* its submitter's standard input */
-    JOB_FIRST = 1 << 13,       /* an administrator has put it before all others */
+    JOB_TAKES_INPUT = 1 << 12,    /* its submitter's standard input */
+    JOB_FIRST = 1 << 13,          /* an administrator has put it before all others */
+    JOB_TAKES_TERMINAL = 1 << 14, /* that input is a terminal, without which it does not run */
 };
 
 /* A run queue of a group: a child's own, by its index, or one of these. */

@@ -8,6 +8,7 @@
 #include "common/job_state.h"
 #include "common/problem.h"
 #include "model/steering.h"
+#include "model/stored_input.h"
 
 /* Names one attempt for ever. A member of the structs down to `struct launch` reaches or leaves a
  * runner through its row in runner/protocol/messages.c. */
@@ -45,6 +46,7 @@ enum launch_step {
     LAUNCH_IDENTITY,
     LAUNCH_DIRECTORY,
     LAUNCH_EXEC,
+    LAUNCH_TERMINAL,
 };
 
 enum stream {
@@ -88,17 +90,20 @@ struct context {
     uint32_t umask;
     struct bytes groups; /* gid_t array */
     struct bytes cwd;
-    struct bytes env;     /* string list; what was inherited, which a group's env overrides */
-    struct bytes set_env; /* string list; what was asked for, which overrides a group's env */
-    struct bytes limits;  /* as in common/resource_limits.h */
-    int32_t nice;         /* the submitter's; PRIO_MIN asks for nothing */
+    struct bytes env;          /* string list; what was inherited, which a group's env overrides */
+    struct bytes set_env;      /* string list; what was asked for, which overrides a group's env */
+    struct bytes limits;       /* as in common/resource_limits.h */
+    int32_t nice;              /* the submitter's; PRIO_MIN asks for nothing */
+    struct stored_input input; /* a submission has only the file */
 };
 
 /* A submitter's standard input, and how an attempt after the first can have it whole. */
 struct input_source {
-    int descriptor;     /* 0 or less if there is none */
-    int64_t offset;     /* where a file's part starts, or -1 */
-    int64_t pipe_bytes; /* all that a pipe without writers held, or -1 */
+    int descriptor;              /* 0 or less if there is none */
+    int64_t offset;              /* where a file's part starts, or -1 */
+    int64_t pipe_bytes;          /* all that a pipe without writers held, or -1 */
+    bool is_terminal;            /* the job's controlling one, and where its output goes */
+    bool is_piped[STREAM_COUNT]; /* to the output files all the same */
 };
 
 struct launch {

@@ -41,7 +41,7 @@ const char *options_read(struct options *options, const char *list)
 static bool is_inherited_text(const struct job_option *row)
 {
     return row->type == OPTION_TEXT || row->type == OPTION_GROUP || row->type == OPTION_AMOUNT ||
-           row->type == OPTION_AMOUNTS;
+           row->type == OPTION_AMOUNTS || row->type == OPTION_INPUT;
 }
 
 void options_inherit(struct options *options, const struct options *shared)

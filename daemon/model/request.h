@@ -76,6 +76,7 @@ struct submission {
     struct bytes entries; /* not staged yet */
     struct outline outline;
     struct input *input; /* until the scheduler takes it; may be NULL */
+    bool takes_terminal;
     struct bytes request_id, unique;
     int64_t max_fails;
     int64_t batch;               /* the store's name for the staged parts; 0 before the first */

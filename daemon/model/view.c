@@ -29,6 +29,8 @@ void job_view_free(struct job_view *view)
 /* The kernel says "no such file" of a missing interpreter too, and then the code is not 127. */
 static const char *explain_launch_error(const struct result *result, const char *subject)
 {
+    if (result->failed_step == LAUNCH_TERMINAL && result->launch_error == EIO)
+        return "the 'execctl run --tty' that made it has gone";
     if (result->launch_error != ENOENT)
         return strerror(result->launch_error);
     if (result->failed_step != LAUNCH_EXEC)
@@ -48,6 +50,7 @@ static void describe_launch_failure(const struct result *result, const struct jo
         [LAUNCH_IDENTITY] = "cannot become its user",
         [LAUNCH_DIRECTORY] = "cannot enter its directory",
         [LAUNCH_EXEC] = "cannot run its command",
+        [LAUNCH_TERMINAL] = "cannot take its terminal",
     };
     bool is_directory = result->failed_step == LAUNCH_DIRECTORY;
     const struct bytes *command = view->launcher.size ? &view->launcher : &view->argv;

@@ -95,7 +95,8 @@ static struct input_source input_of(const struct group *group, const struct clai
     const struct input *input =
         claim->flags & JOB_TAKES_INPUT ? inputs_find(group->scheduler, claim->job) : NULL;
 
-    return input ? input->source : (struct input_source){0};
+    return input ? input->source
+                 : (struct input_source){.is_terminal = claim->flags & JOB_TAKES_TERMINAL};
 }
 
 void launch_spec_write(struct launch_spec *spec, const struct group *group,

@@ -50,6 +50,7 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
                      .env = &options->env,
                      .name = options->name,
                      .cwd = options->cwd,
+                     .input = options->input,
                      .unique = is_unique ? options->unique : origin->unique,
                  });
 }

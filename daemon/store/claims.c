@@ -59,6 +59,7 @@ static bool add_hook_claim(struct store *store, struct rows *rows, struct round 
         sql_fail_damaged(&store->sql, "the job of an on_finish command is missing");
     claim->submitted_at_ms = job.submitted_at_ms;
     job_rows_load_details(store, &job, (struct job_details){.context = &claim->context});
+    claim->context.input = (struct stored_input){0};
     return true;
 }
 

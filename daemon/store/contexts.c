@@ -8,14 +8,15 @@ static bool is_equal(const struct context *first, const struct context *second)
            first->umask == second->umask && bytes_equal(&first->groups, &second->groups) &&
            bytes_equal(&first->cwd, &second->cwd) && bytes_equal(&first->env, &second->env) &&
            bytes_equal(&first->set_env, &second->set_env) &&
-           bytes_equal(&first->limits, &second->limits) && first->nice == second->nice;
+           bytes_equal(&first->limits, &second->limits) && first->nice == second->nice &&
+           first->input.file == second->input.file;
 }
 
 static uint64_t hash_of(const struct context *context)
 {
     const struct bytes *parts[] = {&context->env, &context->set_env, &context->cwd,
                                    &context->limits};
-    uint64_t hash = context->uid;
+    uint64_t hash = context->uid + (uint64_t)context->input.file;
 
     for (size_t i = 0; i < LENGTH(parts); i++)
         hash = 31 * hash + hash_bytes(parts[i]->data, parts[i]->size);
@@ -28,13 +29,14 @@ const struct context *contexts_get(struct store *store, int64_t id)
 
     if (store->context.id == id)
         return context;
-    if (rows_first(sql_query(&store->sql,
-                             "SELECT uid, gid, umask, groups, cwd, env, set_env, limits, nice "
-                             "FROM contexts WHERE id = ?",
-                             INT(id)),
-                   TO(context->uid), TO(context->gid), TO(context->umask), TO(context->groups),
-                   TO(context->cwd), TO(context->env), TO(context->set_env), TO(context->limits),
-                   TO(context->nice)))
+    if (rows_first(
+            sql_query(&store->sql,
+                      "SELECT uid, gid, umask, groups, cwd, env, set_env, limits, nice, input "
+                      "FROM contexts WHERE id = ?",
+                      INT(id)),
+            TO(context->uid), TO(context->gid), TO(context->umask), TO(context->groups),
+            TO(context->cwd), TO(context->env), TO(context->set_env), TO(context->limits),
+            TO(context->nice), TO(context->input.file)))
         store->context.id = id;
     else
         sql_fail_damaged(&store->sql, "a job's environment is missing");
@@ -51,10 +53,11 @@ int64_t contexts_intern(struct store *store, const struct context *context)
     for (int64_t id; rows_read(&rows, TO(id));)
         if (is_equal(context, contexts_get(store, id)))
             return id;
-    sql_run(&store->sql, "INSERT INTO contexts VALUES (NULL, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    sql_run(&store->sql, "INSERT INTO contexts VALUES (NULL, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             INT(hash), INT(context->uid), INT(context->gid), INT(context->umask),
             BLOB(&context->groups), BLOB(&context->cwd), BLOB(&context->env),
-            BLOB(&context->set_env), BLOB(&context->limits), INT(context->nice));
+            BLOB(&context->set_env), BLOB(&context->limits), INT(context->nice),
+            INT(context->input.file));
     return sqlite3_last_insert_rowid(store->sql.connection);
 }
 
@@ -70,7 +73,10 @@ void contexts_save_uses(struct store *store)
         return;
     /* An environment may hold secrets, so its pages are wiped. */
     sql_script(&store->sql, "PRAGMA secure_delete = ON");
-    sql_run(&store->sql, "DELETE FROM contexts WHERE id = ? AND jobs = 0", INT(id));
+    int64_t input = sql_integer(
+        &store->sql, "DELETE FROM contexts WHERE id = ? AND jobs = 0 RETURNING input", INT(id));
+    if (input)
+        *ARRAY_ADD(store->unused_inputs) = input;
     store->log_has_secrets |= sqlite3_changes(store->sql.connection) > 0;
     sql_script(&store->sql, "PRAGMA secure_delete = FAST");
     store->context.id = 0;

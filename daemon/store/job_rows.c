@@ -1,5 +1,7 @@
 #include "store/job_rows.h"
 
+#include <stdlib.h>
+
 #include "common/shell_command.h"
 #include "common/template.h"
 #include "store/accounts.h"
@@ -51,11 +53,12 @@ struct account *job_rows_account(struct store *store, const struct job *job)
     return accounts_of(store, groups_find(store, job->group), job->uid);
 }
 
-#define SHARED_VALUES 26
+#define SHARED_VALUES 27
 #define INSERT_JOBS                                                                                \
-    "INSERT OR FAIL INTO jobs (" JOB_STORED_COLUMNS ", shape, unique_name, name, cwd, env, argv) "
+    "INSERT OR FAIL INTO jobs (" JOB_STORED_COLUMNS                                                \
+    ", shape, unique_name, name, cwd, input, env, argv) "
 #define AFTER_ID                                                                                   \
-    "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?, ?"
+    "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?, ?, ?"
 #define FOUR_ROWS(from) "(" #from ", ?), (" #from " + 1, ?), (" #from " + 2, ?), (" #from " + 3, ?)"
 #define RUN_ROWS                                                                                   \
     FOUR_ROWS(0)                                                                                   \
@@ -93,6 +96,7 @@ void job_rows_insert(struct store *store, const struct job *job, const struct jo
         STRING(command->unique),
         STRING(command->name),
         STRING(command->cwd),
+        STRING(command->input),
         BLOB(command->env)};
     size_t count = SHARED_VALUES;
 
@@ -206,17 +210,27 @@ static void build_context(struct store *store, const struct job *job, const stru
     bytes_add(job->flags & JOB_FORMAT_1 ? &context->env : &context->set_env, env->data, env->size);
 }
 
+static struct stored_input input_of(struct store *store, const struct job *job, const char *part)
+{
+    char *end;
+    int64_t offset = strtoll(part, &end, 10);
+
+    return (struct stored_input){contexts_get(store, job->context)->input.file, offset,
+                                 strtoll(end, NULL, 10)};
+}
+
 void job_rows_load_details(struct store *store, const struct job *job, struct job_details details)
 {
-    AUTO_BYTES struct bytes name = {0}, unique = {0}, cwd = {0}, env = {0}, argv = {0};
+    AUTO_BYTES struct bytes name = {0}, unique = {0}, cwd = {0}, env = {0}, argv = {0}, input = {0};
 
     details.name = details.name ? details.name : &name;
     details.unique = details.unique ? details.unique : &unique;
-    if (!rows_first(sql_query(&store->sql,
-                              "SELECT ifnull(name, unique_name), unique_name, cwd, env, argv FROM "
-                              "jobs WHERE id = ?",
-                              INT(job->id)),
-                    TO(*details.name), TO(*details.unique), TO(cwd), TO(env), TO(argv)))
+    if (!rows_first(
+            sql_query(&store->sql,
+                      "SELECT ifnull(name, unique_name), unique_name, cwd, env, argv, input FROM "
+                      "jobs WHERE id = ?",
+                      INT(job->id)),
+            TO(*details.name), TO(*details.unique), TO(cwd), TO(env), TO(argv), TO(input)))
         return;
     if (details.item && job->flags & JOB_FROM_ITEM) {
         struct item item = item_of(store, job, &argv);
@@ -229,6 +243,8 @@ void job_rows_load_details(struct store *store, const struct job *job, struct jo
         build_argv(store, job, &argv, details.argv);
     if (details.context)
         build_context(store, job, &cwd, &env, details.context);
+    if (details.context && input.size > 0)
+        details.context->input = input_of(store, job, input.data);
     store->loaded_bytes +=
         (details.argv ? details.argv->size : 0) +
         (details.context ? details.context->env.size + details.context->set_env.size : 0);

@@ -21,7 +21,7 @@ struct job_command {
     /* With is_run, `argv` is JOB_RUN_LENGTH of them: for the job, and for copies of it at the next
      * ids. */
     bool is_run;
-    const char *name, *cwd, *unique;
+    const char *name, *cwd, *unique, *input;
 };
 
 /* Both replace a job that is zeroed or was read before. */

@@ -56,8 +56,10 @@ CREATE TABLE contexts (
     env BLOB,
     set_env BLOB,
     limits BLOB,
-    nice INTEGER NOT NULL DEFAULT -20
+    nice INTEGER NOT NULL DEFAULT -20,
+    input INTEGER NOT NULL DEFAULT 0  -- the file of its jobs' stored input; 0 for none
 );
+CREATE INDEX contexts_by_input ON contexts (input) WHERE input != 0;
 CREATE INDEX contexts_by_hash ON contexts (hash);
 
 CREATE TABLE jobs (
@@ -88,6 +90,7 @@ CREATE TABLE jobs (
     cwd BLOB,  -- in place of the context's
     env BLOB,  -- on top of the context's
     argv BLOB,
+    input BLOB,  -- its part of the context's file
     resources BLOB,
     shape INTEGER NOT NULL DEFAULT 0,  -- the same for jobs that take the same for as long
     devices BLOB                       -- the GPUs of its latest claim

@@ -95,6 +95,7 @@ struct store {
         struct options options; /* read from the list */
     } template;                 /* the last that was used */
 
+    ARRAY(int64_t) unused_inputs; /* files to delete once this round is stored */
     struct trash *trash;
     int64_t last_id_at_start;
     struct space space;

@@ -14,6 +14,7 @@
 #include "store/job_ids.h"
 #include "store/progress.h"
 #include "store/reserve.h"
+#include "store/stored_inputs.h"
 #include "store/trash.h"
 #include "store/usage_rows.h"
 #include "upgrade/migrations.h"
@@ -106,6 +107,7 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
     load(store, &snapshot->round);
     store->last_id_at_start = store->last_id;
     store->trash = trash_open(folder);
+    stored_inputs_delete_strays(store);
     accounts_save(store, &snapshot->round);
     claims_load(store, &snapshot->round);
     progress_load(store, &snapshot->round);
@@ -145,6 +147,7 @@ void store_close(struct store *store)
     free(store->accounts.items);
     free(store->accounts_by_id.items);
     free(store->amendments.items);
+    free(store->unused_inputs.items);
     free(store);
 }
 
@@ -323,6 +326,7 @@ void store_run(struct store *store, struct round *round)
     if (store->sql.error)
         undo_round(store);
     round->stored = round->trouble.kind == PROBLEM_NONE;
+    stored_inputs_delete_unused(store);
     if (round->stored) {
         reserve_checkpoint(store);
         store->first_round_is_stored = true;

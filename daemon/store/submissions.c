@@ -181,7 +181,8 @@ static void accept(struct store *store, struct submission *submission)
     struct origin origin = {
         .scope = {uid, submission->outline.last, .first_id = store->last_id + 1},
         .submitted_at_ms = store->round->now_ms,
-        .flags = submission->input ? JOB_TAKES_INPUT : 0,
+        .flags = (submission->input ? JOB_TAKES_INPUT : 0) |
+                 (submission->takes_terminal ? JOB_TAKES_TERMINAL : 0),
         .unique = bytes_text(&submission->unique),
     };
     store->last_id += submission->outline.jobs;

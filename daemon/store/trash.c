@@ -15,6 +15,7 @@
 /* A file up to this size takes a few milliseconds, and its space is back when the caller is done.
  */
 #define DELETED_AT_ONCE_BYTES (16 << 20)
+#define SMALL_FILE_BYTES (256 << 10)
 
 struct trash {
     int state;
@@ -73,18 +74,28 @@ static bool move_in(const struct trash *trash, const char *path, ino_t inode)
     return renameat(trash->state, path, trash->state, target) == 0;
 }
 
-int64_t trash_put(struct trash *trash, const char *path)
+static int64_t put(struct trash *trash, const char *path, int64_t most_at_once)
 {
     struct stat status;
 
     if (fstatat(trash->state, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return 0;
     /* On a full disk even a move can fail. */
-    if ((S_ISDIR(status.st_mode) || status.st_size > DELETED_AT_ONCE_BYTES) &&
+    if ((S_ISDIR(status.st_mode) || status.st_size > most_at_once) &&
         move_in(trash, path, status.st_ino)) {
         begin_emptying(trash);
         return 0;
     }
     output_files_remove(trash->state, path);
     return status.st_size;
+}
+
+int64_t trash_put(struct trash *trash, const char *path)
+{
+    return put(trash, path, DELETED_AT_ONCE_BYTES);
+}
+
+void trash_put_quickly(struct trash *trash, const char *path)
+{
+    put(trash, path, SMALL_FILE_BYTES);
 }

@@ -13,3 +13,5 @@ void trash_close(struct trash *trash);
 
 /* Takes a file or folder away from its path. Gives the bytes that it deleted on this thread. */
 int64_t trash_put(struct trash *trash, const char *path);
+/* The same for a caller that has no time to count: only a small file is deleted on this thread. */
+void trash_put_quickly(struct trash *trash, const char *path);

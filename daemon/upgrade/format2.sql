@@ -63,12 +63,15 @@ FROM hooks WHERE hooks.id = groups.id AND instr(substr(hooks.settings, at, span)
 ALTER TABLE contexts ADD COLUMN set_env BLOB;
 ALTER TABLE contexts ADD COLUMN limits BLOB;
 ALTER TABLE contexts ADD COLUMN nice INTEGER NOT NULL DEFAULT -20;
+ALTER TABLE contexts ADD COLUMN input INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX contexts_by_input ON contexts (input) WHERE input != 0;
 ALTER TABLE attempts ADD COLUMN leftovers BLOB;
 ALTER TABLE attempts ADD COLUMN lacked_input INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE attempts ADD COLUMN memory_kill INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE jobs RENAME COLUMN lane TO queue;
 ALTER TABLE jobs RENAME COLUMN turn TO holds_key;
+ALTER TABLE jobs ADD COLUMN input BLOB;
 ALTER TABLE jobs ADD COLUMN resources BLOB;
 ALTER TABLE jobs ADD COLUMN shape INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE jobs ADD COLUMN devices BLOB;

@@ -48,8 +48,8 @@ A table has a header, and commas, semicolons or tabs between its cells. Rows
 above the header are taken as a title.
 
 In the command, *{}* stands for the item, *{1}* and *{2}* for the values of each
-*--each*, and *{NAME}* for a parameter or column. An item in *--cwd* or *--env*
-is not also appended to the command. A placeholder in *--unique* gives each job
+*--each*, and *{NAME}* for a parameter or column. An item in *--cwd*, *--env* or
+*--stdin* is not also appended to the command. A placeholder in *--unique* gives each job
 a name of its own, and leaves out those whose name is taken.
 
 # SELECTING JOBS

@@ -48,6 +48,8 @@ const struct job_option job_option_table[] = {
     {"env", OPTION_VARIABLES, "env", "K=V", "set a variable; may be repeated", IN(env)},
     {"clean_env", OPTION_FLAG, "clean-env", NULL, "pass on no variables but those of --env",
      IN(clean_env)},
+    {"stdin", OPTION_INPUT, "stdin", "FILE", "store FILE as the job's input; - is standard input",
+     IN(input)},
     {"shell", OPTION_FLAG, "shell", NULL, "run the command as a bash script", IN(shell)},
     {"leftovers", OPTION_TEXT, "leftovers", "WHAT",
      "wait for processes left in the background, or end them", IN(leftovers), .initial = "wait"},

@@ -21,6 +21,7 @@ struct options {
     struct bytes argv, env;
     bool borrows_argv; /* from the options that it inherited */
     const char *cwd, *group, *name, *label, *key, *leftovers;
+    const char *input;                            /* its part of the submission's stored input */
     const char *after[DEPENDENCY_KINDS];          /* ranges of ids */
     const char *after_ordinals[DEPENDENCY_KINDS]; /* ranges of places in the submission, from 1 */
     const char *memory, *gpus, *use;              /* as resources_set takes them */
@@ -42,6 +43,7 @@ enum job_option_type {
     OPTION_TEXT,
     OPTION_GROUP,
     OPTION_PATH,
+    OPTION_INPUT, /* a file to execctl, and bytes on the wire */
     OPTION_IDS,
     OPTION_POSITIONS,
     OPTION_AMOUNT,

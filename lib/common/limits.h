@@ -15,6 +15,8 @@ enum {
     LIMIT_SUBMISSION_JOBS = 1000000,
     LIMIT_ITEM_INPUTS = 256, /* lists, parameters and columns */
     LIMIT_MAX_ITEMS = 10000,
+    LIMIT_INPUT_BYTES = 64 << 20, /* stored with one job */
+    LIMIT_SUBMISSION_INPUT_BYTES = 1 << 30,
     LIMIT_JOB_DEPENDENCIES = 250000, /* on stored jobs */
     LIMIT_SUBMISSION_DEPENDENCIES = 5000000,
 };

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #define LEDGER_BYTES_PER_ATTEMPT (2 * (int64_t)strlen("s 123456 123456 1\n"))
+#define STORED_INPUTS 7
 /* Only "no daemon" and "not now" are worth another try. */
 #define INSISTENTLY(command)                                                                       \
     "until " command "; do case $? in 69 | 75) sleep 0.02 ;; *) exit 1 ;; esac; done"
@@ -33,8 +34,12 @@ static void plan_job(struct planned_job *job, int number, int position)
 
 static void describe_job(const struct planned_job *job, int number, struct bytes *line)
 {
-    bytes_format(line, "{'name':'j%d','argv':['./job','%d','%d','%d','%d','%s']", number, number,
+    bytes_format(line, "{'name':'j%d','argv':['./job','%d','%d','%d','%d','%s'", number, number,
                  job->failures, job->status, job->width, job->is_slow ? "0.02" : "0");
+    if (number % 3 == 0)
+        bytes_format(line, ",'input %1$d'],'stdin':'%1$d.input'", number % STORED_INPUTS);
+    else
+        bytes_add_text(line, "]");
     if (job->failures)
         bytes_format(line, ",'retries':%d,'retry-delay':'5ms'", job->failures);
     if (job->key != NONE)
@@ -69,6 +74,8 @@ struct workload *workload_plan(int portions, int portion_size)
     workload->jobs = sandbox_own(xalloc(workload_size(workload) * sizeof(*workload->jobs)), free);
     for (int portion = 0; portion < portions; portion++)
         plan_portion(workload, portion);
+    for (int input = 0; input < STORED_INPUTS; input++)
+        file_write(textf("%d.input", input), textf("input %d\n", input));
     assert_int_equal(symlink(textf("%s/tests/torture/job", getenv("SOURCE")), "job"), 0);
     daemon_configure(textf("[daemon]\ncores = %d\ngpus = 0\n[group default]\nchildren = 4\n"
                            "[group hashed]\nchildren = 2\nchooser = key-hash\n",

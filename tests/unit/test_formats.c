@@ -28,8 +28,8 @@ TEST(the_database_keeps_its_numbers)
                             JOB_CANCELLED, JOB_SKIPPED, JOB_INTERRUPTED);
     assert_bits_from_lowest(JOB_HELD, JOB_SHELL, JOB_CLEAN_ENV, JOB_FROM_ITEM, JOB_COUNTS_FAILS,
                             JOB_DUE_IS_DELAY, JOB_BACKS_OFF, JOB_CANCEL_ASKED, JOB_BATCH_STOPPED,
-                            JOB_FORMAT_1, JOB_ENDS_LEFTOVERS, JOB_AWAITS_LEFTOVERS,
-                            JOB_TAKES_INPUT);
+                            JOB_FORMAT_1, JOB_ENDS_LEFTOVERS, JOB_AWAITS_LEFTOVERS, JOB_TAKES_INPUT,
+                            JOB_FIRST, JOB_TAKES_TERMINAL);
     assert_counts_from_zero(LIFE_RUNNING, LIFE_SHUTTING_DOWN, LIFE_SHUTDOWN, LIFE_TERMINATED);
     assert_counts_from_zero(FORM_SINGLE, FORM_ITEMS, FORM_JOBS);
     assert_counts_from_zero(AFTER_ANY, AFTER_SUCCESS);
@@ -41,7 +41,7 @@ TEST(results_keep_their_numbers)
     assert_counts_from_zero(STOP_NONE, STOP_CANCEL, STOP_TIME_LIMIT, STOP_DEADLINE,
                             STOP_RUNNER_LOST, STOP_UNKNOWN, STOP_REQUEUE);
     assert_counts_from_zero(LAUNCH_OK, LAUNCH_SETUP, LAUNCH_NICE, LAUNCH_CPUS, LAUNCH_IDENTITY,
-                            LAUNCH_DIRECTORY, LAUNCH_EXEC);
+                            LAUNCH_DIRECTORY, LAUNCH_EXEC, LAUNCH_TERMINAL);
 }
 
 TEST(runners_keep_their_messages_and_journals)

@@ -52,8 +52,9 @@ E2E(stored_jobs_run_as_they_were_submitted)
     for (size_t i = 0; i < LENGTH(samples); i++) {
         expect_output(held[i], samples[i].output);
         expect_output(cancelled[i], samples[i].output);
+        expect_output(sh_number(textf("execctl rerun %d", (int)held[i])), samples[i].output);
     }
-    sh("wc -l <background; ! ps -o stat= -p $(paste -sd, background) | grep -v Z", .out = "3\n");
+    sh("wc -l <background; ! ps -o stat= -p $(paste -sd, background) | grep -v Z", .out = "4\n");
 }
 
 /* Kills the release when it has accepted the 60,000 jobs of `submit`, and made only some. */

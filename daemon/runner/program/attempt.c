@@ -107,7 +107,8 @@ void attempt_start(struct attempt *attempt, const struct launch *launch, struct 
     *attempt = (struct attempt){
         .result = result,
         .has_processes = true,
-        .takes_input = launch->takes_input,
+        .takes_input = launch->takes_input || launch->context->input.file,
+        .has_terminal = launch->input.is_terminal,
         .awaits_session = launch->awaits_session,
         .kill_grace_ms = launch->kill_grace_ms,
         .memory = job_memory_watch(clock_steady_ms()),
@@ -190,6 +191,9 @@ static void begin_ending(struct attempt *attempt)
     if (attempt->result->stop == STOP_NONE)
         current_job_name_leftovers(attempt->result);
     current_job_terminate(false);
+    /* An interactive shell ignores TERM. */
+    if (attempt->has_terminal && attempt->main > 0)
+        kill(attempt->main, SIGHUP);
     resume(attempt);
     enter(attempt, PHASE_TERMINATING, time_after(attempt->kill_grace_ms));
     look_within(attempt, SIGNAL_PAUSE_MS);

@@ -22,7 +22,7 @@ struct attempt {
     struct output output;
     pid_t main; /* 0 once reaped */
     bool has_processes;
-    bool takes_input;
+    bool takes_input, has_terminal;
     bool awaits_session; /* until a look finds it empty, after which none can enter it */
     int64_t cpu_us;
     struct memory_watch memory;

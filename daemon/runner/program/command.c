@@ -80,7 +80,7 @@ static void set_up(const struct command *command)
     const struct bytes *cpus = launch->cpus;
 
     umask(launch->context->umask);
-    if (setpgid(0, 0) < 0 || !input_attach(launch) ||
+    if ((launch->input.is_terminal ? setsid() : setpgid(0, 0)) < 0 || !input_attach(launch) ||
         dup2(command->outputs[STREAM_STDOUT], STDOUT_FILENO) < 0 ||
         dup2(command->outputs[STREAM_STDERR], STDERR_FILENO) < 0)
         fail(command, LAUNCH_SETUP, errno, false);
@@ -165,13 +165,21 @@ static _Noreturn void search_and_execute(const struct command *command)
     fail(command, LAUNCH_EXEC, first_error ? first_error : ENOENT, !first_error);
 }
 
-static void prepare_input(const struct command *command)
+static void do_without_input(const struct command *command)
 {
-    if (!command->launch->takes_input || input_rewind(command->launch))
-        return;
     if (!input_break())
         fail(command, LAUNCH_SETUP, errno, false);
     report_failure(command, LAUNCH_OK, 0);
+}
+
+static void prepare_input(const struct command *command)
+{
+    const struct launch *launch = command->launch;
+
+    if (launch->input.is_terminal && !input_take_terminal(&launch->input))
+        fail(command, LAUNCH_TERMINAL, errno, false);
+    if (launch->takes_input && !launch->input.is_terminal && !input_rewind(launch))
+        do_without_input(command);
 }
 
 static _Noreturn void become_command(struct command *command)
@@ -183,6 +191,8 @@ static _Noreturn void become_command(struct command *command)
     set_up(command);
     if (own.uid != 0 && context->uid != own.uid)
         fail(command, LAUNCH_IDENTITY, EPERM, false);
+    if (context->input.file && !input_load(&context->input))
+        do_without_input(command);
     if (command->changes_identity && !change_identity(command))
         fail(command, LAUNCH_IDENTITY, errno, false);
     prepare_input(command);

@@ -55,6 +55,9 @@ static const struct field context_fields[] = {
     {6, FIELD_BYTES, MEMBER(struct context, env)},
     {7, FIELD_BYTES, MEMBER(struct context, limits)},
     {8, FIELD_SIGNED, MEMBER(struct context, nice)},
+    {9, FIELD_SIGNED, MEMBER(struct context, input.file)},
+    {10, FIELD_SIGNED, MEMBER(struct context, input.offset)},
+    {11, FIELD_SIGNED, MEMBER(struct context, input.size)},
     {0},
 };
 
@@ -62,6 +65,9 @@ static const struct field input_fields[] = {
     {1, FIELD_DESCRIPTOR, MEMBER(struct input_source, descriptor)},
     {2, FIELD_SIGNED, MEMBER(struct input_source, offset)},
     {3, FIELD_SIGNED, MEMBER(struct input_source, pipe_bytes)},
+    {4, FIELD_FLAG, MEMBER(struct input_source, is_terminal)},
+    {5, FIELD_FLAG, MEMBER(struct input_source, is_piped[STREAM_STDOUT])},
+    {6, FIELD_FLAG, MEMBER(struct input_source, is_piped[STREAM_STDERR])},
     {0},
 };
 
@@ -254,7 +260,7 @@ bool result_is_valid(const struct result *result)
 {
     return within(result->exit_code, -1, 255) && within(result->signal, 0, 127) &&
            within(result->stop, STOP_NONE, STOP_REQUEUE) &&
-           within(result->failed_step, LAUNCH_OK, LAUNCH_EXEC) && result->launch_error >= 0 &&
+           within(result->failed_step, LAUNCH_OK, LAUNCH_TERMINAL) && result->launch_error >= 0 &&
            result->output_error >= 0 && result->cpu_ms >= 0 && result->peak_memory_kb >= 0 &&
            result->memory_kill >= MEMORY_SHORTAGE && result->output_bytes[STREAM_STDOUT] >= 0 &&
            result->output_bytes[STREAM_STDERR] >= 0;
