@@ -40,8 +40,8 @@ static const char *find_mount(void)
     return NULL;
 }
 
-/* After `execctl restart` the daemon is in its own cgroup already. */
-static int open_unit(void)
+/* The path of this process's cgroup, or NULL. */
+static char *find_own(void)
 {
     static const char marker[] = "\n0::";
     AUTO_BYTES struct bytes lines = {0};
@@ -51,13 +51,28 @@ static int open_unit(void)
     file_read_all(AT_FDCWD, "/proc/self/cgroup", &lines);
     const char *own = strstr(bytes_text(&lines), marker);
     if (!mount || !own)
-        return -1;
+        return NULL;
     own += strlen(marker);
-    AUTO_FREE char *path = xformat("%s%.*s", mount, (int)strcspn(own, "\n"), own);
-    char *last = strrchr(path, '/');
-    if (strcmp(last + 1, DAEMON_CGROUP) == 0)
-        *last = '\0';
-    return folder_open(AT_FDCWD, path);
+    return xformat("%s%.*s", mount, (int)strcspn(own, "\n"), own);
+}
+
+static bool cut_last_name(char *path, const char *name)
+{
+    char *last = path ? strrchr(path, '/') : NULL;
+
+    if (!last || strcmp(last + 1, name) != 0)
+        return false;
+    *last = '\0';
+    return true;
+}
+
+/* After `execctl restart` the daemon is in its own cgroup already. */
+static int open_unit(void)
+{
+    AUTO_FREE char *path = find_own();
+
+    cut_last_name(path, DAEMON_CGROUP);
+    return path ? folder_open(AT_FDCWD, path) : -1;
 }
 
 static bool has_mark(int cgroup, const char *attribute)
@@ -105,7 +120,7 @@ int64_t cgroup_get(int cgroup, const char *file, const char *key)
     return file_read_all(cgroup, file, &text) ? lines_number(bytes_text(&text), key) : -1;
 }
 
-static bool has_controller(int unit, const char *controller)
+bool cgroup_has_controller(int unit, const char *controller)
 {
     AUTO_BYTES struct bytes names = {0};
 
@@ -131,7 +146,7 @@ struct enforcement cgroup_enable(int unit, const char *controller)
     if (unit < 0)
         return (struct enforcement){.obstacle = "no cgroup v2 is delegated to the daemon, as its "
                                                 "systemd unit would do"};
-    if (!has_controller(unit, controller))
+    if (!cgroup_has_controller(unit, controller))
         return (struct enforcement){.obstacle = "the daemon's cgroup lacks the controller"};
     if (syscall(SYS_clone3, NULL, 0) < 0 && errno != EINVAL)
         return (struct enforcement){.obstacle = "a filter forbids the system call clone3"};
@@ -141,6 +156,16 @@ struct enforcement cgroup_enable(int unit, const char *controller)
         return (struct enforcement){.obstacle = "the kernel refused to enable the controller"};
     cgroup_set(daemon, "cpu.weight", DAEMON_CPU_WEIGHT);
     return (struct enforcement){.is_on = true};
+}
+
+/* Only in a delegated unit does systemd run the command in .control. */
+void cgroup_reset(void)
+{
+    AUTO_FREE char *path = find_own();
+    AUTO_CLOSE int unit = cut_last_name(path, ".control") ? folder_open(AT_FDCWD, path) : -1;
+
+    file_write_text(unit, "cgroup.subtree_control", "-memory");
+    file_write_text(unit, "cgroup.subtree_control", "-cpu");
 }
 
 bool cgroup_join_daemon(int unit)

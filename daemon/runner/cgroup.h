@@ -1,8 +1,7 @@
 /* The cgroups (version 2) below the daemon's unit. A cgroup is a descriptor of its folder; with -1
  * for none, every call fails or does nothing.
  *
- * They are all on one level. To start a daemon beside surviving jobs, systemd must turn off the
- * unit's controllers, and it could not if a cgroup below had passed them on. */
+ * They are all on one level, as cgroup_reset would fail if one had passed its controllers on. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,6 +19,11 @@ int cgroup_open_delegated(void);
 /* Turns on a controller for the cgroups below the unit's, whose own processes must move for that.
  */
 struct enforcement cgroup_enable(int unit, const char *controller);
+bool cgroup_has_controller(int unit, const char *controller);
+/* For the unit's ExecStopPost=, where the runner program is given this option. systemd starts the
+ * next daemon in the unit's own cgroup, which takes no process while its controllers are on. */
+#define CGROUP_RESET_OPTION "--reset-cgroup"
+void cgroup_reset(void);
 /* Moves the caller to the daemon's cgroup, which is never limited or frozen. */
 bool cgroup_join_daemon(int unit);
 

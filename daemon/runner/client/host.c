@@ -73,6 +73,20 @@ static bool seed_names(struct runner_host *host, struct problem *problem)
            problem_set(problem, PROBLEM_UNAVAILABLE, "cannot get a random number: %m");
 }
 
+static void enable_limits(struct runner_host *host)
+{
+    if ((cgroup_has_controller(host->cgroup, "memory") ||
+         cgroup_has_controller(host->cgroup, "cpu")) &&
+        unit_lacks_cgroup_reset()) {
+        host->memory_limits.obstacle = host->core_limits.obstacle =
+            "the unit lacks this version's ExecStopPost=; have systemd reload it, then run "
+            "'execctl restart'";
+        return;
+    }
+    host->memory_limits = cgroup_enable(host->cgroup, "memory");
+    host->core_limits = cgroup_enable(host->cgroup, "cpu");
+}
+
 struct runner_host *runner_host_new(const struct runner_host_options *options,
                                     struct problem *problem)
 {
@@ -86,8 +100,7 @@ struct runner_host *runner_host_new(const struct runner_host_options *options,
         .start_waiting = event_new(options->base, -1, 0, runners_start_waiting, host),
         .job_files = options->job_files,
     };
-    host->memory_limits = cgroup_enable(host->cgroup, "memory");
-    host->core_limits = cgroup_enable(host->cgroup, "cpu");
+    enable_limits(host);
     runners_measure_limit(host);
     if (open_program(host, problem) && make_folder(host, options->state_folder, problem) &&
         seed_names(host, problem) && become_reaper(host, problem))

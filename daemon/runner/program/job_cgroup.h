@@ -24,7 +24,7 @@ bool job_cgroup_freeze(void);
 /* False if it was not frozen. */
 bool job_cgroup_thaw(void);
 
-/* Sets the limits again if they are gone, as they are after systemd has started a new daemon. The
+/* Sets the limits again if they are gone, as they are after a crash of the daemon. The
  * kernel then no longer counts the memory that the job had, so this gives the limit to which the
  * caller must hold the job from then on, and otherwise 0. */
 int64_t job_cgroup_renew_limits(void);

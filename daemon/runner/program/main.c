@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "runner/cgroup.h"
 #include "runner/program/attempt.h"
 #include "runner/program/command.h"
 #include "runner/program/current_job.h"
@@ -161,7 +162,7 @@ static void accept_daemon(struct service *service)
     service->told_output_error = 0;
     service->attempt.has_new_lingering = service->attempt.lingering.count >= 0;
     service->attempt.status_due_ms = 0;
-    service->attempt.memory.due_at_ms = 0; /* systemd's start of a daemon clears the limits */
+    service->attempt.memory.due_at_ms = 0; /* the limits may have gone with the last daemon */
 }
 
 static void take_signals(struct service *service)
@@ -313,6 +314,10 @@ int main(int argc, char **argv)
 
     if (argc == 2 && strcmp(argv[1], "--version") == 0)
         return puts(RUNNER_VERSION) < 0;
+    if (argc == 2 && strcmp(argv[1], CGROUP_RESET_OPTION) == 0) {
+        cgroup_reset();
+        return EXIT_SUCCESS;
+    }
     if (argc != 2 || strlen(argv[1]) != RUNNER_NAME_LENGTH || fcntl(RUNNER_FD_STATE, F_GETFD) < 0) {
         fputs(RUNNER_PROGRAM ": only execgroupd starts this program\n", stderr);
         return EX_USAGE;
