@@ -26,7 +26,7 @@ const struct command wait_command = {
     .summary = "Wait until jobs have ended",
     .details = JOBS_HELP "\nFor a single id it exits with that job's code. Otherwise it exits 0 if "
                          "every match\nsucceeded, those that had already ended too, and 1 if not. "
-                         "A label that no job\nhas is an error, 66.",
+                         "A label or name that\nno job has is an error, 66.",
     .example = "execctl wait --label nightly --timeout 2h",
     .options = {selector_name_options, selector_options, options, deadline_options, json_options},
     TAKES_JOBS,

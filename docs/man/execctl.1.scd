@@ -62,6 +62,10 @@ reach only your own jobs unless root gives *--user*.
 
 @options filter
 
+_WHEN_ is a duration, a _TIME_, *today* or *yesterday*. A time of day alone is
+its latest occurrence, and *'yesterday 22:00'* names one too. A job without a
+name goes by its *--unique* name.
+
 # OUTPUT
 
 Results go to standard output and messages to standard error. Control characters
@@ -80,7 +84,9 @@ other commands one object. *execgroupd-protocol*(7) describes the fields:
 :[ *Prints*
 |  list, show
 :  a Job
-|  status, metrics
+|  status
+:  the answers of Status and DiskUsage, as one
+|  metrics
 :  the answer of Status
 |  group list, group show
 :  a Group
@@ -113,7 +119,7 @@ job succeeded. Otherwise:
 	A bad input file.
 
 *66*
-	No such job or group, or no job with the label to wait for.
+	No such job or group, or no job with the label or name to wait for.
 
 *69*
 	No daemon is reachable, or it went away for good.
@@ -150,6 +156,9 @@ job succeeded. Otherwise:
 	has *XDG_RUNTIME_DIR*, which is taken to be _/run/user/UID_ when unset, as under
 	cron. It never switches while it runs. The record outlasts your daemon, so to
 	go back to the system's, set this variable.
+
+*PAGER*
+	Shows the log that Enter opens in *top*. The default is *less*, or *more*.
 
 *NO_COLOR*
 	Turns colour off.

@@ -38,6 +38,8 @@ E2E(a_name_selects_in_every_command)
     sh("execctl cancel --name b", .err_has = "cancelled 1 job");
     gate_open("a");
     sh_finish(waiter, .status = 1, .json = "{'jobs':{'succeeded':1,'failed':1,'cancelled':0}}");
+    sh("execctl wait --name c", .status = 66, .err_has = "no job has the name 'c'");
+    sh("execctl wait --name b --state running");
     sh("execctl retry --name a", .err_has = "retried 1");
     sh("execctl prune --name b", .err_has = "pruned 1 job");
 }
