@@ -25,6 +25,7 @@ struct command {
     const struct option_row *(*derive_options)(void); /* rows made from another table */
     int fewest_operands, most_operands;
     enum candidates operands;
+    enum candidates first_operand; /* if it is of another kind */
     bool options_first; /* they stop at the first operand, which begins another command line */
     /* For a handler that several commands share. */
     const char *method;

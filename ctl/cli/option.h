@@ -29,6 +29,7 @@ enum candidates {
     CANDIDATES_CHOOSERS,
     CANDIDATES_COMMANDS,
     CANDIDATES_PROGRAMS,
+    CANDIDATES_SIGNALS,
 };
 
 struct option_row;

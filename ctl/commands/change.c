@@ -74,6 +74,9 @@ int change_apply(struct invocation *invocation, const struct change *change)
         explain_no_match(selector);
     else if (changed >= matched)
         message("%s %" PRId64 " job%s", change->done, changed, plural(changed));
+    else if (field_given(answer, "reason"))
+        message("%s %" PRId64 " of %" PRId64 " job%s; %s", change->done, changed, matched,
+                plural(matched), field_text(answer, "reason"));
     else if (!explain_one(invocation, change))
         message("%s %" PRId64 " of %" PRId64 " job%s; %s", change->done, changed, matched,
                 plural(matched), change->others);
@@ -84,7 +87,7 @@ int change_apply(struct invocation *invocation, const struct change *change)
     return field_number(answer, "refused") + left_skipped > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int apply_to_named(struct invocation *invocation)
+int change_named_jobs(struct invocation *invocation)
 {
     selector_build(invocation);
     selector_require(invocation);
@@ -177,7 +180,7 @@ const struct command cancel_command = {
     .options = {cancel_options, selector_name_options, selector_options, json_options},
     TAKES_JOBS,
     .change = &cancel_change,
-    .run = apply_to_named,
+    .run = change_named_jobs,
 };
 
 const struct command retry_command = {
@@ -203,7 +206,7 @@ const struct command hold_command = {
     .options = {selector_name_options, selector_options, json_options},
     TAKES_JOBS,
     .change = &hold_change,
-    .run = apply_to_named,
+    .run = change_named_jobs,
 };
 
 const struct command release_command = {
@@ -215,7 +218,7 @@ const struct command release_command = {
     .options = {selector_name_options, selector_options, json_options},
     TAKES_JOBS,
     .change = &release_change,
-    .run = apply_to_named,
+    .run = change_named_jobs,
 };
 
 const struct command prune_command = {

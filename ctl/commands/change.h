@@ -17,3 +17,5 @@ struct change {
 
 /* Makes the call with the invocation's selector, and says how many jobs it changed. */
 int change_apply(struct invocation *invocation, const struct change *change);
+/* The same with the command's own change, for jobs that the command line must select. */
+int change_named_jobs(struct invocation *invocation);

@@ -1,5 +1,6 @@
 /* Shell completion. It never complains, and without a daemon it offers what it knows itself. */
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -80,6 +81,13 @@ static void print_choosers(const struct completion *completion)
         print_word(completion, chooser_name(kind));
 }
 
+static void print_signals(const struct completion *completion)
+{
+    for (int signal = 1; signal < SIGRTMIN; signal++)
+        if (sigabbrev_np(signal))
+            print_word(completion, sigabbrev_np(signal));
+}
+
 static void print_commands(const struct completion *completion)
 {
     for (const struct command *const *command = commands; *command; command++) {
@@ -124,6 +132,7 @@ static void print_candidates(const struct completion *completion, enum candidate
         [CANDIDATES_GROUPS] = print_groups,     [CANDIDATES_JOBS] = print_jobs,
         [CANDIDATES_STATES] = print_states,     [CANDIDATES_CHOOSERS] = print_choosers,
         [CANDIDATES_COMMANDS] = print_commands, [CANDIDATES_PROGRAMS] = print_programs,
+        [CANDIDATES_SIGNALS] = print_signals,
     };
 
     if (printers[kind])
@@ -229,6 +238,8 @@ void complete_print(char *const *words, size_t count)
         print_candidates(&context.completion, context.awaiting->candidates);
     else if (typed[0] == '-' && !context.options_ended)
         print_options(context.command, context.completion);
+    else if (context.operands == 0 && context.command->first_operand)
+        print_candidates(&context.completion, context.command->first_operand);
     else if (takes_another_operand(&context))
         print_candidates(&context.completion, context.command->operands);
 }

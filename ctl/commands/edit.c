@@ -1,4 +1,4 @@
-/* `edit`: changes the options of queued jobs. */
+/* `edit`: changes the options of queued jobs, and the time limit of running ones. */
 #include "ctl/cli/job_rows.h"
 #include "ctl/commands/change.h"
 #include "ctl/commands/commands.h"
@@ -31,7 +31,7 @@ static int run(struct invocation *invocation)
         .method = "Edit",
         .done = "edited",
         .others = "the rest were not queued",
-        .if_state = {[JOB_RUNNING] = "; only a queued job can be edited"},
+        .if_state = {[JOB_RUNNING] = "; only its --timeout can be edited"},
         .if_ended = "; only a queued job can be edited",
     };
     json_t *changes = invocation->given[FOR_JOB], *selector = selector_build(invocation);
@@ -50,9 +50,11 @@ static int run(struct invocation *invocation)
 const struct command edit_command = {
     .name = "edit",
     .usage = "JOBS OPTIONS",
-    .summary = "Change queued jobs",
-    .details = OWN_JOBS_HELP "\nWith ids, -g and --label give new values. Without ids they select "
-                             "jobs, and\n--to-group moves them. --after '' removes dependencies.",
+    .summary = "Change queued jobs, or the time limit of running ones",
+    .details = OWN_JOBS_HELP
+    "\nWith ids, -g and --label give new values. Without ids they select "
+    "jobs, and\n--to-group moves them. --after '' removes dependencies.\n"
+    "--timeout alone also reaches running jobs, and counts from the attempt's start.",
     .example = "execctl edit 42 --priority 10",
     .derive_options = job_rows_editable,
     .options = {options, selector_options, json_options},

@@ -81,6 +81,7 @@ static const struct fact {
     {"Job", "id", as_number, ""},
     {"State", "state", as_text, ""},
     {"Reason", NULL, describe_reason, ""},
+    {"Pid", "pid", as_number, ""},
     {"Exit code", "exit_code", as_number, ""},
     {"Signal", "signal", as_signal, ""},
     {"Waits for", "holders", describe_holders, ""},

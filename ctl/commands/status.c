@@ -226,6 +226,7 @@ static void add_child(struct table *table, const json_t *group, const json_t *ch
     AUTO_BYTES struct bytes command = {0};
     AUTO_BYTES struct bytes holders = {0};
 
+    bytes_add_text(&command, field_flag(child, "suspended") ? "(suspended) " : "");
     describe_command_briefly(json_object_get(child, "argv"), &command);
     describe_holders(json_object_get(child, "holders"), &holders);
     table_add(table, field_text(group, "name"));

@@ -131,7 +131,9 @@ static void describe_row(struct row row, struct bytes *text)
 {
     const json_t *holders = json_object_get(row.object, "holders");
 
-    if (json_array_size(holders) > 0) {
+    if (field_flag(row.object, "suspended")) {
+        bytes_add_text(text, "suspended");
+    } else if (json_array_size(holders) > 0) {
         bytes_add_text(text, "waits for ");
         describe_holders(holders, text);
     } else if (!field_is(row.object, "state", "succeeded")) {

@@ -1,5 +1,8 @@
 /* The methods that change or forget selected jobs. */
 
+#include <inttypes.h>
+#include <signal.h>
+
 #include "api/job_options.h"
 #include "api/methods.h"
 #include "api/parameters.h"
@@ -11,15 +14,35 @@ static void release(struct call *call)
     amendment_free(call->state);
 }
 
+/* NULL if there is none. */
+static json_t *render_refusal(struct refusal refusal)
+{
+    static const char *const reasons[STEERING_OUTCOMES] = {
+        [STEERING_TOO_LATE] = "has just ended, or is being ended",
+        [STEERING_UNKNOWN_ORDER] = "was started by an older version, whose runner cannot do that",
+        [STEERING_NO_MAIN_PROCESS] = "has no main process any more",
+        [STEERING_IS_SUSPENDED] = "is suspended; continue it instead",
+        [STEERING_NOT_PERMITTED] = "has a process that the daemon's user may not signal",
+        [STEERING_SHUTTING_DOWN] = "is in a group that is shutting down",
+        [STEERING_UNANSWERED] = "has a runner that does not answer, and may yet do as asked",
+    };
+
+    if (!refusal.job)
+        return NULL;
+    return json_sprintf("job %" PRId64 " %s", refusal.job,
+                        refusal.outcome < STEERING_OUTCOMES ? reasons[refusal.outcome] : "refused");
+}
+
 static void reply(struct call *call)
 {
     const struct amendment *amendment = call->state;
 
     call_reply(call,
-               json_pack("{s:I,s:I,s:I,s:o*}", "changed", (json_int_t)amendment->changed, "matched",
-                         (json_int_t)amendment->matched, "refused", (json_int_t)amendment->refused,
-                         "left_skipped",
-                         amendment->left_skipped ? json_integer(amendment->left_skipped) : NULL));
+               json_pack("{s:I,s:I,s:I,s:o*,s:o*}", "changed", (json_int_t)amendment->changed,
+                         "matched", (json_int_t)amendment->matched, "refused",
+                         (json_int_t)amendment->refused, "left_skipped",
+                         amendment->left_skipped ? json_integer(amendment->left_skipped) : NULL,
+                         "reason", render_refusal(amendment->refusal)));
 }
 
 static struct amendment *begin(struct call *call)
@@ -75,6 +98,17 @@ void amend_cancel(struct call *call, json_t *parameters)
     if (parameters_read(call, parameters, OBJECT("select", &select),
                         BOOL("wait", &amendment->awaits_ends)) &&
         read_selector(call, select))
+        send_change(call);
+}
+
+void amend_signal(struct call *call, json_t *parameters)
+{
+    struct amendment *amendment = begin(call);
+    json_t *select = NULL;
+
+    if (parameters_read(call, parameters, OBJECT("select", &select),
+                        INTEGER("signal", &amendment->signal, 1, SIGRTMAX)) &&
+        (amendment->signal || parameters_refuse(call, "signal")) && read_selector(call, select))
         send_change(call);
 }
 

@@ -119,6 +119,25 @@ void events_note_changes(struct server *server, const struct round *round)
         send_changes(call, round);
 }
 
+void events_note_suspension(struct server *server, const struct claim *claim)
+{
+    const struct job_facts job = {
+        .id = claim->job, .group = claim->group, .uid = claim->context.uid, .phase = PHASE_RUNNING};
+    const struct change change = {.before = job,
+                                  .after = job,
+                                  .at_ms = clock_wall_ms(),
+                                  .child = claim->ticket.child,
+                                  .exit_code = -1};
+
+    CALLS_FOREACH(call, &server->subscriptions) {
+        if (!concerns(call, &change) || !admit_event(call))
+            continue;
+        json_t *event = render_change(server->scheduler, &change);
+        render_set(event, "suspended", json_boolean(claim->status.is_suspended));
+        send_one(call, event);
+    }
+}
+
 void events_note_group(struct server *server, const struct group_state *group, const char *what)
 {
     CALLS_FOREACH(call, &server->subscriptions) {

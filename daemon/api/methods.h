@@ -44,6 +44,7 @@ void wait_for_jobs(struct call *call, json_t *parameters);
 
 void amend_cancel(struct call *call, json_t *parameters);
 void amend_state(struct call *call, json_t *parameters);
+void amend_signal(struct call *call, json_t *parameters);
 void amend_edit(struct call *call, json_t *parameters);
 void amend_prune(struct call *call, json_t *parameters);
 

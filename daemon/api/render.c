@@ -45,12 +45,23 @@ json_t *render_holders(const struct lingering_processes *holders)
     return list;
 }
 
+static const struct claim *claim_of(const struct server *server, const struct job *job)
+{
+    return job->phase == PHASE_RUNNING ? status_running_job(server->scheduler, job->group, job->id)
+                                       : NULL;
+}
+
+static struct attempt_status status_of(const struct server *server, const struct job *job)
+{
+    const struct claim *claim = claim_of(server, job);
+
+    return claim ? claim->status : (struct attempt_status){0};
+}
+
 static const struct lingering_processes *holders_of(const struct server *server,
                                                     const struct job *job)
 {
-    const struct claim *claim = job->phase == PHASE_RUNNING
-                                    ? status_running_job(server->scheduler, job->group, job->id)
-                                    : NULL;
+    const struct claim *claim = claim_of(server, job);
 
     return claim && claim->holders.count > 0 ? &claim->holders : NULL;
 }
@@ -61,7 +72,10 @@ static void add_reason(json_t *object, const struct server *server, const struct
     const struct lingering_processes *holders = holders_of(server, job);
     AUTO_BYTES struct bytes text = {0};
 
-    job_describe(view, &text);
+    if (status_of(server, job).is_suspended)
+        bytes_format(&text, "suspended on child %" PRId32, view->latest.child);
+    else
+        job_describe(view, &text);
     if (holders)
         bytes_format(&text, "; it has exited, but process %" PRId32 " (%.16s)%s still running",
                      holders->list[0].pid, holders->list[0].name,
@@ -137,6 +151,7 @@ json_t *render_job(struct server *server, const struct job_view *view)
     render_set(object, "slots", json_integer(job->slots));
     render_resources(object, &job->resources, job->phase >= PHASE_RUNNING ? &job->devices : NULL);
     render_set(object, "held", json_boolean(job->phase == PHASE_HELD));
+    render_set(object, "suspended", json_boolean(status_of(server, job).is_suspended));
     render_set(object, "submitted_at_ms", json_integer(job->submitted_at_ms));
     render_set(object, "started_at_ms", render_optional(started_at_ms, started_at_ms));
     render_set(object, "finished_at_ms", render_optional(job->finished_at_ms, job->finished_at_ms));
@@ -169,7 +184,7 @@ json_t *render_brief_job(const struct call *call, const struct job_view *view)
     render_set(object, "argv", wire_from_strings(&view->argv));
     if (job->flags & JOB_FROM_ITEM)
         render_set(object, "item", render_item(view));
-    if (state != JOB_RUNNING && state != JOB_SUCCEEDED)
+    if (state == JOB_RUNNING ? status_of(call->server, job).is_suspended : state != JOB_SUCCEEDED)
         add_reason(object, call->server, view);
     return object;
 }
@@ -230,9 +245,13 @@ json_t *render_job_in_detail(struct server *server, const struct job_view *view,
     struct job_limits limits = job_limits_resolve(
         view->job.limits, group ? group_state_limits(group) : (struct job_limits){0});
     json_t *object = render_job(server, view), *history = json_array();
+    const struct claim *claim = claim_of(server, &view->job);
+    int32_t pid = claim ? claim->status.pid : 0;
 
     if (view->context.input.file)
         render_set(object, "stdin_bytes", json_integer(view->context.input.size));
+    limits.timeout_ms = claim ? claim->limits.timeout_ms : limits.timeout_ms;
+    render_set(object, "pid", render_optional(pid, pid));
     if (with_env)
         render_set(object, "env", render_environment(&view->context));
     render_set(object, "timeout_ms", render_optional(limits.timeout_ms, limits.timeout_ms));

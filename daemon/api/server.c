@@ -186,6 +186,11 @@ static void on_output_changed(void *server, int64_t job)
     inspect_wake_followers(server, job);
 }
 
+static void on_suspension_changed(void *server, const struct claim *claim)
+{
+    events_note_suspension(server, claim);
+}
+
 /* Clients must leave descriptors for runners, the store and output files. */
 static int64_t connection_max(void)
 {
@@ -204,7 +209,8 @@ struct server *server_new(const struct server_options *options)
     *server = (struct server){
         .options = *options,
         .scheduler = options->scheduler,
-        .observer = {on_jobs_changed, on_group_changed, on_output_changed, server},
+        .observer = {on_jobs_changed, on_group_changed, on_output_changed, server,
+                     on_suspension_changed},
         .names = options->names,
         .lookups = {options->base, options->background, &server->names},
         .accept_pause = evtimer_new(options->base, on_accept_pause_over, server),

@@ -37,6 +37,7 @@ static json_t *render_child(const struct call *call, size_t index, struct child_
         return object;
     render_set(object, "argv", render_short_argv(&claim->argv));
     render_set(object, "started_at_ms", json_integer(claim->started_at_ms));
+    render_set(object, "suspended", json_boolean(claim->status.is_suspended));
     if (claim->holders.count > 0)
         render_set(object, "holders", render_holders(&claim->holders));
     return object;

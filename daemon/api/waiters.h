@@ -15,6 +15,7 @@ void inspect_wake_followers(struct server *server, int64_t job);
 void list_output_note_changes(struct server *server, const struct round *round);
 
 void events_note_changes(struct server *server, const struct round *round);
+void events_note_suspension(struct server *server, const struct claim *claim);
 void events_note_group(struct server *server, const struct group_state *group, const char *what);
 
 /* Without a group, everyone who awaits anything. */

@@ -128,6 +128,8 @@ int64_t result_retry_delay(const struct result *result, const struct job_limits 
 {
     int64_t delay = limits->retry_delay_ms;
 
+    if (result->stop == STOP_REQUEUE)
+        return 0;
     if (result_state(result) == JOB_SUCCEEDED || result->stop == STOP_CANCEL ||
         tries > limits->retries)
         return NO_RETRY;

@@ -2,6 +2,22 @@
 
 #include <stdlib.h>
 
+struct steering amendment_steering(const struct amendment *amendment)
+{
+    static const enum steering_kind kinds[REQUEST_KIND_COUNT] = {
+        [REQUEST_SUSPEND] = STEER_SUSPEND,
+        [REQUEST_CONTINUE] = STEER_CONTINUE,
+        [REQUEST_SIGNAL] = STEER_SIGNAL,
+        [REQUEST_REQUEUE] = STEER_REQUEUE,
+    };
+    static const char timeout[] = "timeout_ms=";
+    const char *option = bytes_text(&amendment->options);
+
+    if (strncmp(option, timeout, strlen(timeout)) == 0 && strings_count(&amendment->options) == 1)
+        return (struct steering){STEER_TIME_LIMIT, strtoll(option + strlen(timeout), NULL, 10)};
+    return (struct steering){(int32_t)kinds[amendment->request.kind], amendment->signal};
+}
+
 uint32_t amendment_phases(const struct amendment *amendment)
 {
     static const uint32_t phases[REQUEST_KIND_COUNT] = {
@@ -12,7 +28,8 @@ uint32_t amendment_phases(const struct amendment *amendment)
         [REQUEST_EDIT] = PHASES_WAITING,
     };
 
-    return phases[amendment->request.kind];
+    return phases[amendment->request.kind] |
+           (amendment_steering(amendment).kind ? PHASE_BIT(PHASE_RUNNING) : 0);
 }
 
 /* What a person cancelled comes back only if it is asked for by id or by state. */
@@ -68,6 +85,7 @@ void amendment_free(struct amendment *amendment)
     selector_free(&amendment->selector);
     bytes_free(&amendment->options);
     ranges_free(&amendment->closed_groups);
+    ranges_free(&amendment->unsteerable);
     outline_free(&amendment->outline);
     pins_free(&amendment->pins);
     if (amendment->check)

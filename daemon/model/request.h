@@ -16,7 +16,11 @@ enum request_kind {
     REQUEST_STAGE,   /* these three are a struct submission */
     REQUEST_SUBMIT,
     REQUEST_DISCARD,
-    REQUEST_CANCEL, /* these six are a struct amendment */
+    REQUEST_CANCEL, /* from here to REQUEST_PRUNE they are a struct amendment */
+    REQUEST_SUSPEND,
+    REQUEST_CONTINUE,
+    REQUEST_SIGNAL,
+    REQUEST_REQUEUE,
     REQUEST_RETRY,
     REQUEST_HOLD,
     REQUEST_RELEASE,
@@ -97,6 +101,19 @@ struct selection_count {
     bool is_complete;
 };
 
+/* Why a running job could not be steered. */
+struct refusal {
+    int64_t job; /* 0 for none */
+    enum steering_outcome outcome;
+};
+
+/* The scheduler's part of an amendment, which it writes while the store has the rest. */
+struct runner_answers {
+    int64_t awaited, due_ms;
+    int64_t unchanged, refused;
+    struct refusal first_refusal;
+};
+
 struct cycle_check;
 
 struct amendment {
@@ -104,6 +121,12 @@ struct amendment {
     struct selector selector;
     struct ranges closed_groups; /* whose `allow` leaves the caller out */
     bool awaits_ends;            /* of the running jobs that it cancels */
+
+    /* For running jobs */
+    int64_t signal;
+    struct ranges unsteerable; /* those whose runners take no orders */
+    struct runner_answers answers;
+    struct refusal refusal; /* the first */
 
     /* Edit */
     struct bytes options;
@@ -214,6 +237,8 @@ static inline struct amendment *amendment_of(struct request *request)
     return CONTAINER_OF(request, struct amendment, request);
 }
 
+/* What it tells running jobs, if anything. An edit does if it changes the time limit alone. */
+struct steering amendment_steering(const struct amendment *amendment);
 /* The phases of the jobs that it may change. */
 uint32_t amendment_phases(const struct amendment *amendment);
 /* Whether it changes a job that it selects. */

@@ -36,7 +36,7 @@ void round_clear_answer(struct round *round)
     round->changes.count = round->counts.count = round->cancels.count = 0;
     ARRAY_FOREACH(batch, round->batches)
         batch_progress_free(batch);
-    round->deleted_groups.count = round->batches.count = 0;
+    round->orders.count = round->deleted_groups.count = round->batches.count = 0;
     round->stored = round->starved = round->has_deferred_work = false;
     round->trouble.kind = PROBLEM_NONE;
 }
@@ -66,4 +66,5 @@ void round_free(struct round *round)
     free(round->counts.items);
     free(round->batches.items);
     free(round->cancels.items);
+    free(round->orders.items);
 }

@@ -37,6 +37,7 @@ struct claim {
     int64_t started_at_ms;
     struct ranges partners; /* the further children that it takes, as index + 1 */
     struct lingering_processes holders;
+    struct attempt_status status;
     int output_error; /* the last that was logged */
 };
 
@@ -87,6 +88,13 @@ struct job_address {
     int64_t group, job;
 };
 
+/* A running attempt that an amendment has selected, for the scheduler to steer. */
+struct job_order {
+    int64_t group;
+    struct ticket ticket;
+    struct amendment *amendment;
+};
+
 struct round {
     int64_t now_ms, began_at_ms; /* by the wall and the steady clock */
     int64_t clock_step_ms;       /* by how much the wall clock was set since the last round */
@@ -114,6 +122,7 @@ struct round {
     ARRAY(struct group_counts) counts;    /* of the groups that changed */
     ARRAY(struct batch_progress) batches; /* that changed, in order */
     ARRAY(struct job_address) cancels;
+    ARRAY(struct job_order) orders;
     ARRAY(int64_t) deleted_groups; /* removed ones that have no jobs left */
 };
 

@@ -99,6 +99,7 @@ void attempt_describe(const struct attempt_record *attempt, const struct job_vie
         [STOP_DEADLINE] = "ended at the shutdown deadline",
         [STOP_RUNNER_LOST] = "its child's runner process died",
         [STOP_UNKNOWN] = "the machine or its runner went down; it may have started",
+        [STOP_REQUEUE] = "ended to be requeued",
     };
     const struct result *result = &attempt->result;
 

@@ -12,6 +12,7 @@
 #include "schedule/prefetch.h"
 #include "schedule/report.h"
 #include "schedule/shortage.h"
+#include "schedule/steering.h"
 #include "schedule/throttle.h"
 #include "schedule/usage.h"
 
@@ -62,8 +63,9 @@ static void describe_group(struct group *group, struct plan *plan)
 
 static int64_t claim_ends_at_ms(const struct group *group, const struct claim *claim)
 {
-    return claim->limits.timeout_ms > 0
-               ? claim->started_at_ms + claim->limits.timeout_ms + group_kill_grace(group)
+    return claim->limits.timeout_ms > 0 && !claim->status.is_suspended
+               ? claim->started_at_ms + claim->status.suspended_ms + claim->limits.timeout_ms +
+                     group_kill_grace(group)
                : NEVER;
 }
 
@@ -199,6 +201,11 @@ static void on_lingers(void *argument, const struct lingering_processes *holders
         child->claim->holders = *holders;
 }
 
+static void on_status(void *child, const struct status_message *message)
+{
+    steering_hear(child, message);
+}
+
 static void on_output_grew(void *child)
 {
     attempt_note_output(child);
@@ -215,11 +222,14 @@ static void on_output_lost(void *argument, int error)
 static struct time_limits tell_time_limits(void *argument)
 {
     const struct child *child = argument;
-    int64_t ran_ms = child->group->scheduler->ports.wall_ms() - child->claim->started_at_ms;
+    const struct attempt_status *status = &child->claim->status;
+    int64_t ran_ms = child->group->scheduler->ports.wall_ms() - child->claim->started_at_ms -
+                     status->suspended_ms;
     AUTO_LAUNCH_SPEC struct launch_spec spec = {0};
 
     launch_spec_write(&spec, child->group, child->claim);
-    return (struct time_limits){spec.launch.timeout_ms && ran_ms > spec.launch.timeout_ms,
+    return (struct time_limits){!status->is_suspended && spec.launch.timeout_ms &&
+                                    ran_ms > spec.launch.timeout_ms,
                                 spec.launch.kill_grace_ms};
 }
 
@@ -228,6 +238,7 @@ static void on_gone(void *argument)
     struct child *child = argument;
     struct scheduler *scheduler = child->group->scheduler;
 
+    steering_note_gone(child);
     *ARRAY_ADD(scheduler->next->spent_runners) = child->runner;
     next_round_want(scheduler);
     /* The other runners would use up the window by themselves, and leave this child idle. */
@@ -245,6 +256,7 @@ const struct runner_events dispatch_runner_events = {
     .ended = on_ended,
     .refused = on_refused,
     .lingers = on_lingers,
+    .status = on_status,
     .output_grew = on_output_grew,
     .output_lost = on_output_lost,
     .time_limits = tell_time_limits,

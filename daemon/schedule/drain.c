@@ -6,8 +6,11 @@
 #include "schedule/dispatch.h"
 #include "schedule/group.h"
 #include "schedule/next_round.h"
+#include "schedule/steering.h"
 
 #define PROBE_INTERVAL_MS 100
+#define PHASES_PROBED                                                                              \
+    (PHASE_BIT(PHASE_DEPENDENCY) | PHASE_BIT(PHASE_READY) | PHASE_BIT(PHASE_BACKOFF))
 
 /* A drain with what it covers: one group or, with NULL, every one. */
 struct scope {
@@ -110,15 +113,32 @@ void drain_request(struct scheduler *scheduler, int64_t id, const struct shutdow
     scheduler->drain_is_durable |= order->durable && !group;
     note_change(scope);
     move_to(scope, record->quiet_ms > 0 ? LIFE_SHUTTING_DOWN : LIFE_SHUTDOWN);
-    if (record->keep_queued)
-        SCOPE_FOREACH(each, scope)
+    SCOPE_FOREACH(each, scope) {
+        steering_continue_all(each);
+        if (record->keep_queued)
             dispatch_withdraw(each);
+    }
     enforce_deadline(scope);
 }
 
 static int64_t runnable_jobs(const struct group *group)
 {
     return group->counts.jobs[PHASE_READY] + group->counts.jobs[PHASE_BACKOFF];
+}
+
+static bool is_any_suspended(const struct scheduler *scheduler)
+{
+    AUTO_RANGES struct ranges jobs = {0};
+
+    steering_list_suspended(scheduler, &jobs);
+    return jobs.list.count > 0;
+}
+
+/* Only a probe can tell whether they will run. Ready jobs may need what a suspended one holds. */
+static int64_t doubtful_jobs(const struct group *group)
+{
+    return group->counts.jobs[PHASE_DEPENDENCY] +
+           (is_any_suspended(group->scheduler) ? runnable_jobs(group) : 0);
 }
 
 static bool is_busy(const struct group *group, const struct round *round)
@@ -133,7 +153,8 @@ static bool is_busy(const struct group *group, const struct round *round)
     if (round->has_deferred_work || (group->counts.hooks > 0 && round->stored && !round->starved))
         return true;
     return !group_obstacle(group) &&
-           runnable_jobs(group) > (group->ready_never_fit ? group->counts.jobs[PHASE_READY] : 0);
+           runnable_jobs(group) > (group->ready_never_fit ? group->counts.jobs[PHASE_READY] : 0) &&
+           !is_any_suspended(group->scheduler);
 }
 
 /* Whether an otherwise idle group has jobs that others, in other groups, are going to release. */
@@ -141,8 +162,8 @@ static enum activity probe_activity(struct group *group)
 {
     const struct probe *probe = group->drain.probe;
 
-    group->drain.waits_elsewhere &= group->counts.jobs[PHASE_DEPENDENCY] > 0;
-    if (group_obstacle(group) || group->counts.jobs[PHASE_DEPENDENCY] == 0)
+    group->drain.waits_elsewhere &= doubtful_jobs(group) > 0;
+    if (group_obstacle(group) || doubtful_jobs(group) == 0)
         return IDLE;
     if (probe && probe->request.finished && !(group->drain.waits_elsewhere = probe->found))
         return IDLE;
@@ -167,9 +188,10 @@ void drain_send_probe(struct group *group)
         (struct request){.kind = REQUEST_PROBE, .uid = EVERY_USER, .is_optional = true};
     probe->selector = selector_of_user(EVERY_USER);
     probe->selector.group = group->state.id;
-    probe->selector.phases = PHASE_BIT(PHASE_DEPENDENCY);
+    probe->selector.phases = PHASES_PROBED;
     probe->stuck_phases = PHASE_BIT(PHASE_HELD) | PHASE_BIT(PHASE_LATER);
-    ledger_copy_idle(&probe->ledger, &scheduler->ledger);
+    steering_list_suspended(scheduler, &probe->stuck_jobs);
+    status_ledger_of(scheduler, &probe->stuck_jobs, &probe->ledger);
     GROUPS_FOREACH(each, scheduler)
         if (group_obstacle(each))
             ledger_set_limit(&probe->ledger, CAPACITY_CHILDREN, each->state.id, 0);
@@ -187,7 +209,7 @@ static void drop_answered_probe(struct group *group)
     group->drain.wants_probe = false;
     /* A probe takes time in proportion to the jobs that wait. */
     group->drain.probe_at_ms = scheduler_now(group->scheduler) + PROBE_INTERVAL_MS +
-                               group->counts.jobs[PHASE_DEPENDENCY] / 20;
+                               phases_sum(group->counts.jobs, PHASES_PROBED) / 20;
 }
 
 static enum activity activity_of(struct scope scope, const struct round *round)

@@ -48,7 +48,8 @@ static void log_end(const struct group *group, const struct claim *claim,
     bool is_hook = claim->kind == CLAIM_HOOK;
     AUTO_BYTES struct bytes text = {0};
 
-    if (attempt.state == JOB_SUCCEEDED || attempt.state == JOB_CANCELLED)
+    if (attempt.state == JOB_SUCCEEDED || attempt.state == JOB_CANCELLED ||
+        result->stop == STOP_REQUEUE)
         return;
     if (is_hook)
         hook_describe(&attempt, &claim->context, &text);

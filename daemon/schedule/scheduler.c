@@ -18,6 +18,7 @@
 #include "schedule/resources.h"
 #include "schedule/retention.h"
 #include "schedule/shortage.h"
+#include "schedule/steering.h"
 #include "schedule/throttle.h"
 #include "schedule/usage.h"
 
@@ -75,6 +76,7 @@ void scheduler_free(struct scheduler *scheduler)
     free(scheduler->usage.items);
     former_groups_free(&scheduler->former_groups);
     open_batches_free(&scheduler->batches);
+    free(scheduler->sent_orders.items);
     round_free(&scheduler->rounds[0]);
     round_free(&scheduler->rounds[1]);
     settings_free(daemon_setting_table, &scheduler->settings);
@@ -173,6 +175,8 @@ static void prepare_requests(struct scheduler *scheduler, struct round *round)
                 note_arrival(scheduler, share->group);
         if (request->kind == REQUEST_EDIT)
             note_arrival(scheduler, amendment_of(request)->target_group);
+        if (request_changes_jobs(request))
+            steering_prepare(scheduler, amendment_of(request));
         if (request->kind == REQUEST_PRUNE)
             retention_collect_pins(scheduler, amendment_of(request));
     }
@@ -258,6 +262,8 @@ static void take_answer(struct scheduler *scheduler, struct round *round)
         if (child)
             attempt_stop_on(child, STOP_CANCEL);
     }
+    ARRAY_FOREACH(order, round->orders)
+        steering_send(scheduler, order);
     ARRAY_FOREACH(runner, round->spent_runners)
         scheduler->ports.runners.forget(*runner);
     ARRAY_FOREACH(id, round->deleted_groups)
@@ -329,6 +335,7 @@ static void set_timers(struct scheduler *scheduler, const struct round *round)
         next_round_for_free_child(scheduler);
     shortage_review(scheduler, round->began_at_ms);
     gpus_review(scheduler, &round->plan);
+    steering_review(scheduler);
     for (struct group *group = scheduler->groups, *next; group; group = next) {
         next = group->hh.next;
         review_group(group);
@@ -339,7 +346,9 @@ static void continue_or_answer(struct scheduler *scheduler, struct request *requ
 {
     if (!request_is_over(request) && request->is_optional && scheduler->is_stopping)
         problem_set(&request->problem, PROBLEM_UNAVAILABLE, "the daemon is stopping");
-    if (!request_is_over(request) && !request->is_paged)
+    if (request_is_over(request))
+        request->waits = !steering_conclude(scheduler, request);
+    if (request_is_over(request) ? request->waits : !request->is_paged)
         next_round_add(scheduler, request);
     else if (request->answered)
         request->answered(request);

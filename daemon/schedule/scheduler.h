@@ -34,6 +34,8 @@ struct observer {
     /* The output of a running job has grown, or is complete. */
     void (*output_changed)(void *self, int64_t job);
     void *self;
+    /* A running job was suspended or continued. May be NULL. */
+    void (*suspension_changed)(void *self, const struct claim *claim);
 };
 
 void scheduler_init(struct scheduler *scheduler, const struct scheduler_ports *ports);

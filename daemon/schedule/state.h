@@ -116,6 +116,13 @@ struct gpus {
     char reason[256]; /* lent to the round under way */
 };
 
+/* steering.c: an order whose answer is awaited. */
+struct sent_order {
+    struct job_order order;
+    int64_t serial;
+    const struct child *child;
+};
+
 struct scheduler {
     struct scheduler_ports ports;
     const struct runner_events *runner_events;
@@ -150,6 +157,10 @@ struct scheduler {
     struct problem runner_trouble; /* why no job is taken or started any more */
     bool is_stopping;              /* starts nothing more, as the daemon is to end or be replaced */
     bool freeing;
+
+    /* steering.c */
+    ARRAY(struct sent_order) sent_orders;
+    int64_t last_order;
 
     /* inputs.c */
     struct input *inputs;      /* a hash table by job */

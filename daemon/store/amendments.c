@@ -1,4 +1,4 @@
-/* Applies cancel, retry, hold, release and edit to the selected jobs. */
+/* Applies cancel, retry, hold, release, edit and the steering of running jobs to a selection. */
 #include <inttypes.h>
 
 #include "store/accounts.h"
@@ -15,6 +15,7 @@ enum effect {
     CHANGED,
     AS_ASKED, /* already, or there is no need */
     REFUSED,
+    FAILED, /* refused, even if no id named it */
 };
 
 static enum effect cancel(struct store *store, struct amendment *amendment, struct job *job)
@@ -33,8 +34,28 @@ static enum effect set_held(struct store *store, struct amendment *amendment, st
     return CHANGED;
 }
 
+/* The scheduler corrects the counts by what the job's runner answers. */
+static enum effect steer(struct store *store, struct amendment *amendment, struct job *job)
+{
+    const struct steering steering = amendment_steering(amendment);
+
+    if (ranges_contain(&amendment->unsteerable, job->id)) {
+        amendment->refusal = (struct refusal){job->id, STEERING_UNKNOWN_ORDER};
+        return FAILED;
+    }
+    if (steering.kind == STEER_TIME_LIMIT) {
+        job->limits.timeout_ms = steering.value;
+        job_rows_update_options(store, job);
+    }
+    *ARRAY_ADD(store->round->orders) =
+        (struct job_order){job->group, {job->id, job->attempts, ANY_CHILD}, amendment};
+    return CHANGED;
+}
+
 static enum effect edit(struct store *store, struct amendment *amendment, struct job *job)
 {
+    if (job->phase == PHASE_RUNNING)
+        return steer(store, amendment, job);
     return edits_apply(store, amendment, job) ? CHANGED : REFUSED;
 }
 
@@ -94,6 +115,10 @@ static const struct rule {
     uint32_t refused, refused_alone;
 } rules[REQUEST_KIND_COUNT] = {
     [REQUEST_CANCEL] = {cancel, 0, 0},
+    [REQUEST_SUSPEND] = {steer, PHASES_ALL, 0},
+    [REQUEST_CONTINUE] = {steer, 0, PHASES_ALL},
+    [REQUEST_SIGNAL] = {steer, PHASES_ALL, 0},
+    [REQUEST_REQUEUE] = {steer, PHASES_ALL, 0},
     [REQUEST_RETRY] = {retry, 0, PHASE_BIT(PHASE_RUNNING)},
     [REQUEST_HOLD] = {set_held, PHASES_ALL, 0},
     [REQUEST_RELEASE] = {set_held, 0, PHASES_FINAL},
@@ -113,7 +138,7 @@ static void change_job(struct store *store, struct amendment *amendment, struct 
         return;
     amendment->matched++;
     amendment->changed += effect == CHANGED;
-    amendment->refused += effect == REFUSED && selector->ids.list.count > 0;
+    amendment->refused += effect == FAILED || (effect == REFUSED && selector->ids.list.count > 0);
 }
 
 /* A dependent that is retried next must not find its dependency still failed. */

@@ -80,6 +80,15 @@ static void start(struct store *store, struct job *job, const struct report *rep
     job_rows_update(store, job);
 }
 
+/* For a job that is to wait again, without having used a try. */
+static void set_back(struct store *store, struct job *job, const struct attempt_record *attempt)
+{
+    job->tries -= job->phase == PHASE_RUNNING;
+    if (!(job->flags & JOB_CANCEL_ASKED) && job_rows_batch_has_failed(store, job))
+        job->flags |= JOB_CANCEL_ASKED | JOB_BATCH_STOPPED;
+    moves_enter(store, job, PHASE_AS_FITS, attempt);
+}
+
 static void end(struct store *store, struct job *job, const struct report *report)
 {
     const struct attempt_record attempt = attempt_of(report, result_state(&report->result));
@@ -90,8 +99,11 @@ static void end(struct store *store, struct job *job, const struct report *repor
         job->flags |= JOB_BACKS_OFF | JOB_DUE_IS_DELAY;
     }
     save(store, report, &attempt);
-    moves_enter(store, job, retries ? PHASE_AS_FITS : phase_of_final_state(attempt.state),
-                &attempt);
+    if (report->result.stop == STOP_REQUEUE)
+        set_back(store, job, &attempt);
+    else
+        moves_enter(store, job, retries ? PHASE_AS_FITS : phase_of_final_state(attempt.state),
+                    &attempt);
 }
 
 static void withdraw(struct store *store, struct job *job)
@@ -100,11 +112,8 @@ static void withdraw(struct store *store, struct job *job)
         sql_run(&store->sql, "DELETE FROM attempts WHERE job = ? AND number = ?", INT(job->id),
                 INT(job->attempts));
         job->attempts--;
-        job->tries--;
     }
-    if (!(job->flags & JOB_CANCEL_ASKED) && job_rows_batch_has_failed(store, job))
-        job->flags |= JOB_CANCEL_ASKED | JOB_BATCH_STOPPED;
-    moves_enter(store, job, PHASE_AS_FITS, NULL);
+    set_back(store, job, NULL);
 }
 
 static void save_hook_result(struct store *store, const struct report *report)

@@ -130,8 +130,8 @@ struct call_progress client_progress(const struct simulated_call *call)
         .has_taken_effect = call->request->durable,
         .first_id = call->submission.ids.first,
         .jobs_refused = call->amendment.refused,
-        .is_done = call->request->finished && !problem->kind,
-        .is_refused = problem->kind != PROBLEM_NONE,
+        .is_done = call->request->finished && !problem->kind && !call->request->waits,
+        .is_refused = problem->kind != PROBLEM_NONE && !call->request->waits,
         .is_refused_as_cycle = problem->kind && strstr(problem->message, "cycle"),
     };
 }
@@ -202,6 +202,13 @@ int client_slots_taken(const char *group, int64_t id)
     const struct child *child = children_find_job(group_named(group), id);
 
     return child ? (int)child->claim->needs.amounts[CAPACITY_CHILDREN] : 1;
+}
+
+bool client_sees_suspended(int64_t id)
+{
+    const struct claim *claim = status_running_job(&simulation.scheduler, 0, id);
+
+    return claim && claim->status.is_suspended;
 }
 
 bool client_round_is_under_way(void)

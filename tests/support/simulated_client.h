@@ -59,6 +59,7 @@ struct seen_group client_group(const char *name);
 struct job_status client_job(int64_t id);
 /* Of a running job. */
 int client_slots_taken(const char *group, int64_t id);
+bool client_sees_suspended(int64_t id);
 
 bool client_round_is_under_way(void);
 bool client_round_prunes(const struct round *round);

@@ -52,6 +52,9 @@ static void adopt(struct runner *runner, const struct runner_events *events, voi
     runner->events = events;
     runner->child = child;
     runner->followed = runner->ticket;
+    /* A real one tells a new daemon its status unasked. */
+    if (runner->is_busy)
+        *ARRAY_ADD(runner->orders) = (struct order_message){0};
 }
 
 static struct runner *open_runner(void *host, const struct runner_events *events, void *child)
@@ -66,6 +69,7 @@ static struct runner *open_runner(void *host, const struct runner_events *events
 static void begin(struct runner *runner, struct ticket ticket)
 {
     runner->is_busy = true;
+    runner->is_suspended = false;
     runner->stop = STOP_NONE;
     runner->started_at_ms = simulation.wall_ms;
     *ARRAY_ADD(simulation.started) = runner->ticket = ticket;
@@ -82,6 +86,7 @@ static void start(struct runner *runner, const struct launch *launch, struct boa
     if (board && !runner->board)
         runner->board = board_join(dup(board_descriptor(board)));
     begin(runner, launch->ticket);
+    runner->timeout_ms = launch->timeout_ms;
     follow(runner, launch->ticket);
 }
 
@@ -89,6 +94,52 @@ static void stop(struct runner *runner, enum stop_cause cause)
 {
     if (!runner->stop && ticket_equals(runner->ticket, runner->followed))
         runner->stop = cause;
+    if (runner->is_suspended)
+        *ARRAY_ADD(runner->orders) = (struct order_message){0};
+}
+
+static bool takes_orders(const struct runner *runner)
+{
+    (void)runner;
+    return true;
+}
+
+static bool steer(struct runner *runner, const struct order_message *order)
+{
+    *ARRAY_ADD(runner->orders) = *order;
+    return true;
+}
+
+static enum steering_outcome obey(struct runner *runner, const struct order_message *order)
+{
+    int32_t kind = order->steering.kind;
+
+    if (!runner->is_busy || runner->stop || !ticket_equals(runner->ticket, order->ticket))
+        return STEERING_TOO_LATE;
+    if (kind == STEER_REQUEUE)
+        runner->stop = STOP_REQUEUE;
+    if (kind == STEER_TIME_LIMIT)
+        runner->timeout_ms = order->steering.value;
+    if (kind != STEER_SUSPEND && kind != STEER_CONTINUE)
+        return STEERED;
+    if (runner->is_suspended == (kind == STEER_SUSPEND))
+        return STEERING_NEEDLESS;
+    runner->is_suspended = !runner->is_suspended;
+    return STEERED;
+}
+
+static void answer_orders(struct runner *runner)
+{
+    for (size_t i = 0; i < runner->orders.count; i++) {
+        struct status_message message = {runner->ticket, .serial = runner->orders.items[i].serial};
+
+        message.outcome = (int32_t)obey(runner, &runner->orders.items[i]);
+        message.status.timeout_ms = runner->timeout_ms;
+        message.status.is_suspended = runner->is_suspended &= !runner->stop;
+        runner->events->catch_up(runner->child);
+        runner->events->status(runner->child, &message);
+    }
+    runner->orders.count = 0;
 }
 
 static void close_runner(struct runner *runner)
@@ -110,6 +161,8 @@ static void boot(void)
                     .start = start,
                     .follow = follow,
                     .stop = stop,
+                    .takes_orders = takes_orders,
+                    .steer = steer,
                     .close = close_runner,
                     .forget = forget,
                     .boards = board_port},
@@ -174,6 +227,7 @@ static void die(void)
         board_free((*runner)->board);
         (*runner)->board = NULL;
         (*runner)->has_rung = false;
+        (*runner)->orders.count = 0;
     }
     scheduler_free(&simulation.scheduler);
     store_close(simulation.store);
@@ -189,8 +243,10 @@ void simulation_stop(void)
 {
     die();
     configuration_free(&configuration);
-    ARRAY_FOREACH(runner, simulation.runners)
+    ARRAY_FOREACH(runner, simulation.runners) {
+        free((*runner)->orders.items);
         free(*runner);
+    }
     free(simulation.runners.items);
     free(simulation.ended.items);
     free(simulation.started.items);
@@ -219,6 +275,8 @@ static void hear_runners(void)
         if (runner->has_rung)
             runner->events->catch_up(runner->child);
         runner->has_rung = false;
+        if (!runner->is_gone)
+            answer_orders(runner);
         if (runner->is_closing && !runner->is_gone) {
             runner->is_gone = true;
             runner->events->gone(runner->child);
@@ -275,6 +333,7 @@ static bool take_offer(struct runner *runner, const struct result *result)
     assert_true(start_decode(&frame, NULL, &decoded));
     decoded.launch.ticket.child = taken.child;
     begin(runner, decoded.launch.ticket);
+    runner->timeout_ms = decoded.launch.timeout_ms;
     runner->has_rung |= board_runs_low(runner->board);
     simulation.offers_taken++;
     return true;

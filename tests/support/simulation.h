@@ -16,6 +16,9 @@ struct runner {
     enum stop_cause stop;
     struct ticket ticket, followed; /* what it runs, and what the scheduler thinks so */
     int64_t started_at_ms;
+    int64_t timeout_ms;
+    bool is_suspended;
+    ARRAY(struct order_message) orders; /* that it is yet to read */
 };
 
 struct simulation {

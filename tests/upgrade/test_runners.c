@@ -75,6 +75,21 @@ UPGRADE_LIVE(an_adopted_job_can_be_ended)
         assert_false(pid_is_alive(jobs[i]));
 }
 
+UPGRADE_LIVE(an_adopted_job_cannot_be_steered_and_says_so)
+{
+    release_start(ONE_CHILD);
+    sh("execctl submit --timeout 1h gate a");
+    gate_await("a", 1);
+    upgrade(way);
+    for (const char *const *command =
+             (const char *const[]){"suspend", "signal TERM", "requeue", "edit --timeout 2h", NULL};
+         *command; command++)
+        sh(textf("execctl %s --unfinished", *command), .status = 1, .err_has = "older version");
+    expect_job(1, "{'state':'running','suspended':false,'timeout_ms':3600000,'attempts':1}");
+    gate_open("a");
+    sh("execctl wait 1");
+}
+
 E2E(runners_that_have_exited_leave_true_results)
 {
     release_start(TWO_CHILDREN);

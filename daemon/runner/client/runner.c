@@ -169,8 +169,7 @@ static bool handle(struct runner *runner, const struct frame *frame)
     if (frame->header.message >= MESSAGE_COUNT)
         return true;
     if (frame->header.message == MESSAGE_STATUS) {
-        if (runner->events->status)
-            runner->events->status(runner->child, &body.status);
+        runner->events->status(runner->child, &body.status);
         return true;
     }
     if (!runner->is_busy || runner->refusal)
