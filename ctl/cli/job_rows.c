@@ -84,6 +84,16 @@ const struct option_row *job_rows_editable(void)
     return fill_once(rows, true);
 }
 
+const struct option_row *job_rows_for_copy(void)
+{
+    static struct option_row rows[OPTION_ROWS_MAX];
+
+    fill_once(rows, false);
+    for (struct option_row *row = rows; row->name; row++)
+        row->initial = NULL;
+    return rows;
+}
+
 void job_rows_warn_of_past(const json_t *job)
 {
     int64_t at_ms = field_number(job, "start_at_ms");

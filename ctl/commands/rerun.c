@@ -133,7 +133,7 @@ const struct command rerun_command = {
                "and other options, but not its dependencies, start time or hold. Each option\n"
                "replaces the job's; --env and --use add to them.",
     .example = "execctl rerun 17 --memory 32G",
-    .derive_options = job_rows_all,
+    .derive_options = job_rows_for_copy,
     .options = {options, request_options, json_options},
     .fewest_operands = 1,
     .most_operands = ANY_NUMBER,

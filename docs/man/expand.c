@@ -119,7 +119,7 @@ static void print_command(const struct command *command)
     if (command->details)
         print_details(past_jobs_help(command->details));
     if (command->derive_options && command->derive_options != job_rows_all &&
-        command != &group_set_command)
+        command->derive_options != job_rows_for_copy && command != &group_set_command)
         print_options(command->derive_options());
     for (size_t i = 0; i < COMMAND_MAX_TABLES; i++)
         if (command->options[i] && !reference_to(command->options[i]))

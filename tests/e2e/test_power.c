@@ -43,6 +43,14 @@ E2E(whatever_was_acknowledged_is_there)
     }
 }
 
+E2E(stored_input_is_there_whole)
+{
+    boot(NULL);
+    sh("seq 500000 >in; execctl submit --hold --stdin in cmp - in");
+    lose_power();
+    sh("execctl release 1; execctl wait 1");
+}
+
 E2E(a_state_folder_made_just_before_is_there)
 {
     const char *command = "exec execgroupd --state-dir $SANDBOX/state/new/folder";
