@@ -29,6 +29,10 @@ static void print_for_shell(const json_t *argv, const json_t *own)
         bytes_add(&line, " ", line.size > 0);
         text_shell_quote(&line, word);
     }
+    if (*field_text(own, "stdin")) {
+        bytes_add_text(&line, " <");
+        text_shell_quote(&line, field_text(own, "stdin"));
+    }
     puts(bytes_text(&line));
 }
 
