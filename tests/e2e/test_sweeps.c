@@ -62,7 +62,7 @@ E2E(the_daemon_runs_what_a_dry_run_prints)
         "--each l --param p=x --shell \"printf '<%s>'\"",
         "--each l --max-items 2 sh -c \"printf '<%s>' {} {2}\"",
         "--each l -I X --shell \"printf '<%s>' X {} aXb {#}\"",
-        "--param f=l --stdin {f} cksum",
+        "--param f=l,l --stdin {f} cksum",
         "--each l --env V={} --cwd {//} sh -c 'echo \"$V\" $# $0; pwd'",
     };
 
