@@ -206,13 +206,21 @@ void control_on_signal(evutil_socket_t signals, short what, void *daemon)
         stop(daemon);
 }
 
+static void finish_termination(evutil_socket_t unused, short what, void *argument)
+{
+    struct daemon *daemon = argument;
+
+    (void)unused, (void)what;
+    daemon->restarts = false;
+    instance_lock_write_outcome(&daemon->lock, &daemon->scheduler);
+    notifier_stopping(daemon->notifier);
+    wind_down(daemon);
+}
+
 void control_on_terminated(struct eg_promise *promise, void *argument)
 {
     struct daemon *daemon = argument;
 
     (void)promise;
-    daemon->restarts = false;
-    instance_lock_write_outcome(&daemon->lock, &daemon->scheduler);
-    notifier_stopping(daemon->notifier);
-    wind_down(daemon);
+    server_await_readers(daemon->server, finish_termination, daemon);
 }

@@ -56,6 +56,7 @@ struct connection {
     size_t staging_bytes;
     struct pin pin;
     bool has_pin;
+    bool is_batch_reader; /* counted in the server's */
 };
 
 /* Sends what the socket takes without waiting. */

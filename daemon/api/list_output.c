@@ -113,7 +113,7 @@ static void await_job(struct call *call, struct output_listing *listing)
         listing->awaited_group ? status_group_by_id(call->server->scheduler, listing->awaited_group)
                                : NULL;
 
-    if (group && group->drain.life == LIFE_TERMINATED) {
+    if (group && status_of_group(call->server->scheduler, group->id).life == LIFE_TERMINATED) {
         wait_fail_terminated(call, group);
         return;
     }
@@ -161,6 +161,13 @@ static bool read_on_unfinished(struct call *call, const char *word, enum on_unfi
     return parameters_refuse(call, "unfinished");
 }
 
+static void begin_following(struct call *call)
+{
+    call_wait_in(call, &call->server->output_lists);
+    call->server->batch_readers += !call->connection->is_batch_reader;
+    call->connection->is_batch_reader = true;
+}
+
 void list_output(struct call *call, json_t *parameters)
 {
     struct output_list *list = call_add_state(call, sizeof(*list), release);
@@ -178,7 +185,7 @@ void list_output(struct call *call, json_t *parameters)
         return;
     list->timer = evtimer_new(call->server->options.base, on_pause_over, call);
     if (listing->on_unfinished != UNFINISHED_INCLUDE)
-        call_wait_in(call, &call->server->output_lists);
+        begin_following(call);
     read_page(call);
 }
 

@@ -259,6 +259,9 @@ void request_loop_close(struct connection *connection)
     lookups_remove_waiter(&connection->name_waiter);
     if (connection->has_pin)
         retention_unpin(server->scheduler, &connection->pin);
+    if (connection->is_batch_reader && --server->batch_readers == 0 && server->readers_gone &&
+        !server->is_closing)
+        evtimer_add(server->readers_gone, &(struct timeval){0});
     LIST_REMOVE(connection, link);
     server->connection_count--;
     connection->user->connections--;

@@ -15,6 +15,7 @@
 #include "api/waiters.h"
 #include "schedule/inputs.h"
 
+#define READERS_PATIENCE_S 2
 #define ACCEPTS_PER_PASS 16
 #define ACCEPT_PAUSE_US 100000
 #define ADMIN_CONNECTIONS 8 /* past the cap, so that others cannot lock the owner out */
@@ -231,6 +232,17 @@ void server_close(struct server *server)
     event_del(server->accept_pause);
 }
 
+void server_await_readers(struct server *server, event_callback_fn then, void *argument)
+{
+    if (server->batch_readers == 0) {
+        then(-1, EV_TIMEOUT, argument);
+        return;
+    }
+    server->readers_gone = evtimer_new(server->options.base, then, argument);
+    evtimer_add(server->readers_gone, &(struct timeval){.tv_sec = READERS_PATIENCE_S});
+    list_output_note_changes(server, NULL);
+}
+
 void server_answer_waiters(struct server *server)
 {
     lifecycle_answer_awaits(server, NULL);
@@ -267,5 +279,7 @@ void server_free(struct server *server)
     deadlocks_free(server->deadlocks);
     disk_watch_free(server->disk);
     event_free(server->accept_pause);
+    if (server->readers_gone)
+        event_free(server->readers_gone);
     free(server);
 }

@@ -36,8 +36,10 @@ struct server {
     struct event *accepting[LISTENERS_MAX], *accept_pause;
     int64_t started_at_ms;
     bool is_closing;
-    int64_t changes_under_way; /* calls that change or prune jobs */
-    bool restart_is_due;       /* once there is none */
+    int64_t batch_readers;      /* connections that follow many jobs' output */
+    struct event *readers_gone; /* while their end is awaited */
+    int64_t changes_under_way;  /* calls that change or prune jobs */
+    bool restart_is_due;        /* once there is none */
     struct deadlocks *deadlocks;
     struct disk_watch *disk;
 
@@ -58,6 +60,8 @@ void server_listen(struct server *server, size_t index, int listener);
 void server_close(struct server *server);
 /* Once the daemon has terminated: answers everyone who still waits. */
 void server_answer_waiters(struct server *server);
+/* Calls `then` once those who follow a batch have read its last output, or in two seconds. */
+void server_await_readers(struct server *server, event_callback_fn then, void *argument);
 /* Sends what can be sent without waiting, and closes every connection. No request may be with the
  * scheduler. */
 void server_free(struct server *server);

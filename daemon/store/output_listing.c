@@ -18,11 +18,12 @@
 #define PAGE_BYTES (128 << 10)
 /* Past this, a descriptor is quicker than JSON. */
 #define INLINE_BYTES (8 << 10)
-#define UNITS_PER_FILE 8
+/* Of the slice, for a file or a job's command, either of which may be slow to read. */
+#define UNITS_PER_READ 8
 
 static int open_file(struct store *store, struct output_path path)
 {
-    slice_count(store, UNITS_PER_FILE);
+    slice_count(store, UNITS_PER_READ);
     return openat(store->folder, path.text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
 }
 
@@ -82,6 +83,7 @@ static bool load_tag(struct store *store, const struct job *job, struct bytes *t
 {
     bool has_item = job->flags & JOB_FROM_ITEM;
 
+    slice_count(store, UNITS_PER_READ);
     job_rows_load_details(store, job,
                           has_item ? (struct job_details){.item = tag}
                                    : (struct job_details){.name = tag});

@@ -230,3 +230,45 @@ E2E(a_line_that_redraws_itself_counts_as_its_last_state)
     sh("execctl logs -n 3", .out = "500000\r\nend\r\n2");
     sh("execctl logs -n 9 | head -1; execctl logs | wc -c", .out = "start\n3388911\n");
 }
+
+E2E(a_batch_gets_the_last_output_of_a_daemon_that_drains)
+{
+    daemon_start(ONE_CHILD);
+    sh("printf '1\\n2\\n50000\\n3\\n' >items; xargs -a items -n1 seq >want");
+    struct process *run = sh_start(RUN_SCRIPTS " --shell 'seq {}; [ {} != 2 ] || gate a' >got");
+
+    sh_until("test -s got");
+    sh("execctl shutdown");
+    gate_open("a");
+    sh_finish(run, .err = "");
+    sh("cmp got want");
+    daemon_await_exit();
+}
+
+E2E(a_daemon_that_stops_leaves_the_rest_of_a_batch_behind)
+{
+    daemon_start(ONE_CHILD);
+    file_write("items", "a\nb\nc\n");
+    gate_open("a");
+    struct process *run = sh_start(RUN_SCRIPTS " --shell 'gate {}; echo {}'");
+
+    gate_await("b", 1);
+    wait_until(strcmp(file_read(run->out_path), "a\n") == 0);
+    sh("execctl shutdown --keep-queued");
+    gate_open("b");
+    sh_finish(run, .status = 75, .out = "a\nb\n", .err_has = "has shut down");
+    daemon_await_exit();
+}
+
+E2E(a_reader_that_does_not_leave_cannot_keep_the_daemon)
+{
+    daemon_start(NULL);
+    sh("seq 600 | execctl submit --wait --each - echo");
+    struct peer *peer = peer_connect();
+    json_t *page = peer_call(peer, "ListOutput", "{'unfinished':'wait','after':6}");
+
+    assert_int_equal(number_at(page, "parameters.jobs.0.id"), 7);
+    assert_true(json_is_false(json_object_get(json_object_get(page, "parameters"), "complete")));
+    assert_non_null(json_object_get(peer_call(peer, "ListOutput", "{'unfinished':'x'}"), "error"));
+    daemon_stop();
+}

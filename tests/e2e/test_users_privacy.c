@@ -26,6 +26,9 @@ E2E(another_users_job_cannot_be_named)
         "show 1",
         "logs 1",
         "logs -f 2",
+        "logs 1-2",
+        "logs -f 1-3",
+        "logs --user all",
         "logs -f --attempt 1 2",
         "list 1",
         "wait 1",
@@ -73,6 +76,7 @@ E2E(filters_ranges_and_last_reach_only_ones_own_jobs)
     sh("bob execctl submit --hold true");
     sh("bob execctl list --json --all 1-9", .rows = "[{'id':5}]");
     sh("bob execctl list --json --all --label secret", .out = "");
+    sh("bob execctl logs 1-9 --tag; bob execctl logs -f --label secret", .out = "");
     for (size_t i = 0; i < LENGTH(commands); i++)
         sh(textf("bob execctl %s", commands[i]), .status = ANY_STATUS);
     sh("execctl show 5", .status = 66);

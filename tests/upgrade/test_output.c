@@ -28,3 +28,13 @@ E2E(a_released_follower_gets_a_true_start_of_output_that_lost_its_middle)
     sh("old-execctl run seq 1000000 >got; test -s got; seq 1000000 | cmp -n $(wc -c <got) - got",
        .err_has = "max_log_size");
 }
+
+E2E(output_that_the_release_kept_reads_with_new_output)
+{
+    release_start(CAPPED);
+    sh("printf '2\\n9000\\n' | execctl submit --wait --each - sh -c 'echo e >&2; seq $0'");
+    upgrade(BY_RESTART);
+    sh("execctl run echo new");
+    sh("execctl logs 1-3 --tag -n 1 2>&1", .out = "2\t2\n2\te\n9000\t9000\n9000\te\n3\tnew\n");
+    sh("execctl logs 1-3 --timestamps 2>&1 | grep -c '^2...-..-..T'", .out = "9005\n");
+}
