@@ -93,8 +93,10 @@ static bool thin_file(struct index_writer *writer, const struct indexed_output *
 static bool append(struct index_writer *writer, const struct indexed_output *output,
                    const struct output_mark *mark)
 {
+    const struct output_mark first = writer->latest;
+
     if (writer->file <= 0 &&
-        !begin_file(writer, output->state, output_index(output->key).text, &writer->latest, 1))
+        !begin_file(writer, output->state, output_index(output->key).text, &first, 1))
         return false;
     return (writer->count < most_marks(output) || thin_file(writer, output)) &&
            write_marks(writer->file, mark, 1);
