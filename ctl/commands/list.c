@@ -30,7 +30,7 @@ static const struct column columns[] = {
     {"AT", .to_right = true},
     {"TIME", .to_right = true},
     {"COMMAND", .elastic = true},
-    {"REASON", .elastic = true, .may_fold = true},
+    {"REASON", .elastic = true, .is_prose = true, .may_fold = true},
     {0},
 };
 

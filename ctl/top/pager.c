@@ -8,10 +8,11 @@
 
 #include "common/text.h"
 
-/* Ctrl-C is the pager's. less starts at the end, and stays open on a short log whatever LESS says.
- */
+/* Ctrl-C is the pager's. Each shell above it needs this. */
+#define KEEP_WAITING "trap : INT QUIT; "
+/* less starts at the end, and stays open on a short log whatever LESS says. */
 #define PAGER_SCRIPT                                                                               \
-    "trap : INT QUIT; "                                                                            \
+    KEEP_WAITING                                                                                   \
     "[ \"$PAGER\" ] || PAGER=$(command -v less >/dev/null && echo less || echo more); "            \
     "export LESS=\"$LESS -R -+F -+E -+X +G\"; "
 
@@ -25,7 +26,7 @@ static void build_command(const struct model *model, int64_t id, struct bytes *c
     text_shell_quote(command, model->execctl);
     bytes_add_text(command, " --socket ");
     text_shell_quote(command, model->socket_path);
-    bytes_format(command, " logs %" PRId64 " 2>&1 | eval \"$PAGER\"", id);
+    bytes_format(command, " logs %" PRId64 " 2>&1 | { " KEEP_WAITING "eval \"$PAGER\"; }", id);
 }
 
 void pager_show_log(struct model *model, int64_t id)

@@ -19,7 +19,7 @@ enum {
 struct layout {
     size_t count, shown;
     int widths[TABLE_MAX_COLUMNS];
-    bool colors, cuts;
+    bool colors, cuts, folds, is_narrowed;
     const char **texts; /* of the part, column by column, if it cuts */
     size_t rows;
 };
@@ -84,7 +84,7 @@ static bool narrow_by_one(const struct table *table, struct layout *layout)
 
 static bool is_folded(const struct table *table, const struct layout *layout, size_t column)
 {
-    return layout->cuts && table->columns[column].may_fold && table->rows > 1 &&
+    return layout->cuts && layout->folds && table->columns[column].may_fold &&
            table->widths[column] > 0 && !table->varies[column];
 }
 
@@ -100,11 +100,11 @@ static void list_texts(const struct table *table, struct layout *layout)
     }
 }
 
-static struct layout lay_out(const struct table *table)
+static struct layout lay_out(const struct table *table, bool folds)
 {
     int available = terminal_columns(STDOUT_FILENO), used = -GAP;
-    struct layout layout = {.colors = terminal_has_color(STDOUT_FILENO),
-                            .cuts = available < INT_MAX};
+    struct layout layout = {
+        .colors = terminal_has_color(STDOUT_FILENO), .cuts = available < INT_MAX, .folds = folds};
 
     for (const struct column *column = table->columns; column->title; column++, layout.count++) {
         int width = is_folded(table, &layout, layout.count) ? 0 : table->widths[layout.count];
@@ -116,6 +116,7 @@ static struct layout lay_out(const struct table *table)
         layout.shown += width > 0;
         used += width ? layout.widths[layout.count] + GAP : 0;
     }
+    layout.is_narrowed = used > available;
     while (used > available && narrow_by_one(table, &layout))
         used--;
     return layout;
@@ -139,8 +140,10 @@ static void put_cell(const struct table *table, const struct layout *layout, siz
     if (width == 0)
         return;
     if (column->elastic && layout->cuts && cell.width > width) {
-        cell.width = contrast_shorten(layout->texts + index * layout->rows, layout->rows, line->row,
-                                      width, &shortened);
+        cell.width = column->is_prose
+                         ? terminal_shorten(text, width, &shortened)
+                         : contrast_shorten(layout->texts + index * layout->rows, layout->rows,
+                                            line->row, width, &shortened);
         text = bytes_text(&shortened);
     }
     int padding = MAX(width - cell.width, 0);
@@ -167,7 +170,10 @@ static void put_folded(const struct table *table, const struct layout *layout, s
 {
     for (size_t i = 0; i < layout->count; i++)
         if (is_folded(table, layout, i))
-            bytes_format(&line->text, "%s%s %s", line->text.size ? ", " : "All with ",
+            bytes_format(&line->text, "%s%s %s",
+                         line->text.size   ? ", "
+                         : table->rows > 1 ? "All with "
+                                           : "With ",
                          table->columns[i].title, table->first_row[i].data);
     if (line->text.size > 0)
         end_line(line);
@@ -188,7 +194,7 @@ static void put_titles(const struct table *table, const struct layout *layout, s
 
 void table_print(struct table *table)
 {
-    struct layout layout = lay_out(table);
+    struct layout layout = lay_out(table, table->rows > 1 || lay_out(table, false).is_narrowed);
     struct line line = {0};
     size_t index = 0;
 

@@ -17,6 +17,7 @@ struct column {
     const char *title;
     bool to_right;
     bool elastic;  /* cut short to fit a terminal, sparing what differs between rows */
+    bool is_prose; /* which is cut in the middle instead */
     bool may_fold; /* on a terminal, a text that all rows share is given once, above the titles */
 };
 

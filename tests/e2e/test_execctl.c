@@ -44,12 +44,12 @@ E2E(a_list_has_the_columns_that_some_job_fills)
     daemon_start(ONE_CHILD);
     sh("execctl run true; execctl run --name n --label l false || execctl submit --hold echo 'a "
        "b'");
-    sh("execctl list 1 | head -1 | xargs", .out = "ID STATE GROUP TIME COMMAND\n");
-    sh("execctl list | sed -E 's/ +/ /g; s/^ //; s/ [0-9.]+m?s / T /'",
-       .out = "ID STATE GROUP NAME LABEL TIME COMMAND REASON\n"
-              "1 succeeded default T true\n"
-              "2 failed default n l T false exited with code 1\n"
-              "3 queued default echo 'a b' held until it is released\n");
+    sh("execctl list 1 | head -1 | xargs", .out = "ID STATE GROUP AT TIME COMMAND\n");
+    sh("execctl list | sed -E 's/ +/ /g; s/^ //; s/ [-0-9T]+:[0-9]+ / A /; s/ [0-9.]+m?s / T /'",
+       .out = "ID STATE GROUP NAME LABEL AT TIME COMMAND REASON\n"
+              "1 succeeded default A T true\n"
+              "2 failed default n l A T false exited with code 1\n"
+              "3 queued default A echo 'a b' held until it is released\n");
 }
 
 E2E(a_column_that_first_shows_late_in_a_long_list_gets_its_title)
@@ -57,7 +57,7 @@ E2E(a_column_that_first_shows_late_in_a_long_list_gets_its_title)
     daemon_start(NULL);
     sh("seq 5000 | execctl submit --hold --each - true; execctl submit --hold --label late true");
     sh("execctl list --all | grep STATE | xargs -L1",
-       .out = "ID STATE GROUP COMMAND REASON\nID STATE GROUP LABEL COMMAND REASON\n");
+       .out = "ID STATE GROUP AT COMMAND REASON\nID STATE GROUP LABEL AT COMMAND REASON\n");
 }
 
 E2E(a_batch_refuses_a_variable_whose_name_would_change)

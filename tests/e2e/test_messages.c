@@ -165,8 +165,9 @@ E2E(a_list_fits_its_terminal_and_keeps_the_item)
     open_terminal("execctl list 1; execctl list");
     const char *screen = last_screen();
 
-    assert_int_equal(count_lines(screen) - count_lines(strstr(screen, "status ")), 2 + 4);
-    assert_non_null(strstr(screen, " photo-17.png  its group"));
+    assert_int_equal(count_lines(screen) - count_lines(strstr(screen, "status ")), 3 + 4);
+    assert_non_null(strstr(screen, "With GROUP default, REASON its group is paused"));
+    assert_non_null(strstr(screen, " # photo-17.png\n"));
 }
 
 E2E(top_keeps_the_item_of_a_long_command)

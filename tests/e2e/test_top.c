@@ -23,7 +23,7 @@ E2E(lanes_take_the_room_that_the_queue_leaves)
     open_terminal("execctl top");
     expect_screen("child 10 ");
     sh("seq 20 | execctl submit --hold --each - true");
-    expect_screen("6 queued");
+    expect_screen("5 queued");
 }
 
 E2E(keys_cancel_retry_and_hold_the_selected_job)
@@ -100,6 +100,22 @@ E2E(enter_opens_the_whole_log)
     expect_screen("Output of job 1");
     press("q");
     expect_screen("status 0");
+}
+
+E2E(ctrl_c_is_left_to_the_pager)
+{
+    daemon_start(ONE_CHILD);
+    sh("execctl run true; cat >pager <<'END'\n"
+       "trap 'gate interrupted; kill -0 $PPID && touch awaited' INT; gate pager & wait\nEND");
+    open_terminal("trap : INT; PAGER=\"sh pager\" execctl top");
+    expect_screen("Output of job 1");
+    press("Enter");
+    gate_await("pager", 1);
+    press("C-c");
+    gate_await("interrupted", 1);
+    gate_open("interrupted");
+    sh_until("test -e awaited");
+    expect_screen("Output of job 1");
 }
 
 E2E(a_pager_that_cannot_run_is_named)
