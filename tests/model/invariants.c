@@ -91,15 +91,24 @@ void check_pruned(int64_t id)
     coverage.pruned++;
 }
 
-/* A change that comes just as a drain ends may be too late for it. */
+static bool is_any_suspended(void)
+{
+    for (int64_t id = 1; id <= model.count; id++)
+        if (job_is_suspended(id))
+            return true;
+    return false;
+}
+
+/* A change that comes just as a drain ends may be too late for it. The model does not know which
+ * jobs need what a suspended one holds. */
 void check_drained(int group)
 {
     for (int64_t id = 1; id <= model.count; id++) {
         if (model.jobs[id].group != group || is_final(&model.jobs[id]))
             continue;
         REQUIRE(!job_is_running(id), id, "runs in a group that has drained");
-        REQUIRE(model.was_disturbed || !job_will_end(id, model.rested_at_ms), id,
-                "was left behind by a drain");
+        REQUIRE(model.was_disturbed || is_any_suspended() || !job_will_end(id, model.rested_at_ms),
+                id, "was left behind by a drain");
     }
     if (group == HOOK_GROUP && !group_is_past_deadline(group))
         check_hooks_have_run();
@@ -180,6 +189,16 @@ static void check_stops(void)
     }
 }
 
+static void check_suspension(int64_t id)
+{
+    bool is_suspended = job_is_suspended(id);
+
+    REQUIRE(client_sees_suspended(id) == is_suspended, id, "is not shown as its runner has it");
+    REQUIRE(!is_suspended || !model.groups.of[model.jobs[id].group].is_shut_down, id,
+            "is suspended in a group that drains");
+    coverage.suspended_rests += is_suspended;
+}
+
 static void check_still_queued(int64_t id)
 {
     const struct model_job *job = &model.jobs[id], *batch = &model.jobs[job->batch];
@@ -197,6 +216,8 @@ void check_rest(void)
     for (int64_t id = 1; id <= model.count; id++)
         if (model.jobs[id].state == JOB_QUEUED)
             check_still_queued(id);
+        else if (model.jobs[id].state == JOB_RUNNING)
+            check_suspension(id);
     for (int group = 0; group < GROUPS; group++) {
         check_no_child_idles(group);
         check_counts(group);

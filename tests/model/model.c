@@ -4,12 +4,24 @@ struct model model;
 struct coverage coverage;
 const char *const group_names[GROUPS] = {"default", "second", "third"};
 
-bool job_is_running(int64_t id)
+static const struct runner *runner_of(int64_t id)
 {
     ARRAY_FOREACH(runner, simulation.runners)
         if ((*runner)->is_busy && (*runner)->ticket.attempt && (*runner)->ticket.id == id)
-            return true;
-    return false;
+            return *runner;
+    return NULL;
+}
+
+bool job_is_running(int64_t id)
+{
+    return runner_of(id) != NULL;
+}
+
+bool job_is_suspended(int64_t id)
+{
+    const struct runner *runner = runner_of(id);
+
+    return runner && runner->is_suspended;
 }
 
 bool job_depends_on(const struct model_job *job, enum dependency_kind kind, int64_t parent)
@@ -95,7 +107,7 @@ static bool will_end(int64_t id, int64_t now_ms, bool *is_stuck, bool *is_seen)
     const struct model_job *job = &model.jobs[id];
 
     if (!id || job->state != JOB_QUEUED || is_seen[id])
-        return !is_stuck[id];
+        return !is_stuck[id] && !job_is_suspended(id);
     is_seen[id] = true;
     is_stuck[id] = job->is_held || job->not_before_ms > now_ms || !group_starts_jobs(job->group) ||
                    !will_end(job_before_in_key(model.jobs, id), now_ms, is_stuck, is_seen);

@@ -29,6 +29,7 @@ struct model_job {
 
     enum job_state state; /* as clients were told */
     bool is_made, is_held, is_cancelled, is_pruned, has_ended, has_succeeded, may_back_off;
+    bool is_requeued; /* its attempt has ended for that, and clients are yet to be told */
     int32_t last_attempt;
     int hooks_owed;
 };
@@ -83,7 +84,7 @@ struct model {
 /* How often each thing has happened in all runs, so that none goes untested. */
 struct coverage {
     int64_t starts, starts_from_windows, offers_taken, hooks, pruned, batches_stopped;
-    int64_t cycles_refused, drains, drains_waiting, barred_rounds;
+    int64_t cycles_refused, drains, drains_waiting, barred_rounds, suspended_rests, requeues;
 };
 
 extern struct model model;
@@ -105,6 +106,7 @@ static inline bool is_final(const struct model_job *job)
 }
 
 bool job_is_running(int64_t id);
+bool job_is_suspended(int64_t id);
 bool job_depends_on(const struct model_job *job, enum dependency_kind kind, int64_t parent);
 /* Whether a job that it needs to succeed has ended otherwise. */
 bool job_is_broken(const struct model_job *jobs, int64_t id);

@@ -267,6 +267,25 @@ void orders_amend(enum request_kind kind)
     amend(order, options.data);
 }
 
+static bool is_running(const struct model_job *job, int group)
+{
+    (void)group;
+    return job->state == JOB_RUNNING;
+}
+
+void orders_steer(enum request_kind kind)
+{
+    int64_t id = find_job(is_running, ANY_GROUP);
+    struct order *order = id ? new_order(kind) : NULL;
+
+    if (!order)
+        return;
+    order->uid = model.jobs[id].uid;
+    if (!one_in(3))
+        order->ids = (struct range){id, id};
+    amend(order, NULL);
+}
+
 static bool has_ended_before_its_parent(const struct model_job *job, int group)
 {
     int64_t parent = job->after[AFTER_ANY].first;
@@ -290,9 +309,9 @@ void orders_prepare_cycle(void)
     amend(order, options.data);
 }
 
-void orders_release_all(void)
+void orders_amend_all(enum request_kind kind)
 {
-    struct order *order = new_order(REQUEST_RELEASE);
+    struct order *order = new_order(kind);
 
     order->uid = 0;
     amend(order, NULL);

@@ -109,6 +109,12 @@ static void follow_state(int64_t id, enum phase phase)
 
     if (was_final && order_is_under_way(REQUEST_RETRY, id))
         model.jobs[job->batch].fails = 0;
+    if (job->is_requeued && phase != PHASE_RUNNING) {
+        assert_true(phase_state(phase) == JOB_QUEUED || phase == PHASE_CANCELLED ||
+                    phase == PHASE_SKIPPED);
+        job->is_requeued = false;
+        coverage.requeues++;
+    }
     job->is_made = true;
     job->state = phase_state(phase);
     job->may_back_off = phase == PHASE_BACKOFF || (job->may_back_off && job->state == JOB_QUEUED);
@@ -299,6 +305,8 @@ void rounds_crash(bool is_power_cut)
     forget(order);
     for (int group = 0; group < GROUPS; group++)
         model.has_drained[group] = client_group(group_names[group]).has_drained;
-    for (int64_t id = 1; is_power_cut && id <= model.count; id++)
+    for (int64_t id = 1; is_power_cut && id <= model.count; id++) {
         model.jobs[id].has_succeeded = model.jobs[id].state == JOB_SUCCEEDED;
+        model.jobs[id].is_requeued = false;
+    }
 }

@@ -80,6 +80,7 @@ struct verdict ordeal_kills(struct ordeal ordeal)
     struct workload *workload = workload_plan(ordeal.blows, ordeal.jobs_per_blow);
 
     workload_start_listener();
+    workload_start_suspender();
     for (int blow = 0; blow < ordeal.blows; blow++) {
         workload_submit_next(workload);
         if (test_random(5) == 0)

@@ -199,9 +199,12 @@ static const char *find_fault(const struct trial *trial, int number)
         return is_in_state(evidence->row, "skipped") && evidence->all_starts == 0
                    ? NULL
                    : "was not skipped";
-    if (number_at(evidence->row, "attempts") != attempts)
+    bool was_cut_off =
+        trial->hardship == POWER_WAS_CUT && is_in_state(evidence->row, "interrupted");
+
+    if (number_at(evidence->row, "attempts") != attempts && !(was_cut_off && job->requeues))
         return "has the wrong count of attempts";
-    if (trial->hardship == POWER_WAS_CUT && is_in_state(evidence->row, "interrupted")) {
+    if (was_cut_off) {
         trial->verdict->interrupted++;
         return NULL;
     }

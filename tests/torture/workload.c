@@ -30,17 +30,19 @@ static void plan_job(struct planned_job *job, int number, int position)
     job->is_slow = one_in(50);
     job->cores = one_in(4) ? 1 + (int)test_random(WORKLOAD_CORES) : 0;
     job->takes_gpu = one_in(15);
+    job->requeues = job->failures && one_in(3);
 }
 
 static void describe_job(const struct planned_job *job, int number, struct bytes *line)
 {
-    bytes_format(line, "{'name':'j%d','argv':['./job','%d','%d','%d','%d','%s'", number, number,
-                 job->failures, job->status, job->width, job->is_slow ? "0.02" : "0");
+    bytes_format(line, "{'name':'j%d','argv':['./job','%d','%d','%d','%d','%s','%d'", number,
+                 number, job->failures, job->status, job->width, job->is_slow ? "0.02" : "0",
+                 job->requeues);
     if (number % 3 == 0)
         bytes_format(line, ",'input %1$d'],'stdin':'%1$d.input'", number % STORED_INPUTS);
     else
         bytes_add_text(line, "]");
-    if (job->failures)
+    if (job->failures && !job->requeues)
         bytes_format(line, ",'retries':%d,'retry-delay':'5ms'", job->failures);
     if (job->key != NONE)
         bytes_format(line, ",'key':'k%d','group':'%s'", job->key,
@@ -118,6 +120,12 @@ struct process *workload_start_waiter(const struct workload *workload)
 void workload_start_listener(void)
 {
     sh_start("while :; do echo; execctl events --json || sleep 0.02; done >>told");
+}
+
+void workload_start_suspender(void)
+{
+    sh_start("while sleep 0.05; do execctl suspend --unfinished || :\n"
+             "execctl continue --unfinished || :; done 2>/dev/null");
 }
 
 int64_t workload_first_id(int portion)

@@ -20,6 +20,7 @@ struct planned_job {
     int after;    /* the number of a job that must succeed, or NONE */
     int cores;    /* that it books, of WORKLOAD_CORES */
     bool is_slow, takes_gpu;
+    bool requeues; /* in place of that failure and retry */
 };
 
 struct workload {
@@ -38,6 +39,8 @@ struct process *workload_submit_next(struct workload *workload);
 void workload_resubmit(const struct workload *workload);
 struct process *workload_start_waiter(const struct workload *workload);
 void workload_start_listener(void);
+/* Suspends and continues whatever runs, again and again. */
+void workload_start_suspender(void);
 
 /* The id of a portion's first job, or 0 if it is not acknowledged. */
 int64_t workload_first_id(int portion);

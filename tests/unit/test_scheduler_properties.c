@@ -43,6 +43,8 @@ static void shut_down(int index)
     struct model_group *group = &model.groups.of[index];
     bool keeps_queued = one_in(4);
 
+    for (int64_t id = 1; id <= model.count; id++)
+        model.was_disturbed |= model.jobs[id].group == index && job_is_suspended(id);
     client_shut_down(group_names[index], keeps_queued, timeout_ms);
     group->is_shut_down = true;
     group->keeps_queued |= keeps_queued;
@@ -97,10 +99,12 @@ static bool end_an_attempt(bool may_fail)
         struct runner *runner = simulation.runners.items[(start + i) % count];
         int32_t code = may_fail && one_in(5);
 
-        if (!runner->is_busy)
+        if (!runner->is_busy || runner->is_suspended)
             continue;
-        if (runner->ticket.attempt)
+        if (runner->ticket.attempt) {
             model.jobs[runner->ticket.id].has_succeeded = code == 0 && !runner->stop;
+            model.jobs[runner->ticket.id].is_requeued = runner->stop == STOP_REQUEUE;
+        }
         simulation_end_attempt(runner, code);
         coverage.starts_from_windows += (int64_t)simulation.started.count;
         check_starts();
@@ -128,6 +132,14 @@ static void amend(void)
     };
 
     orders_amend(kinds[test_random(LENGTH(kinds))]);
+}
+
+static void steer(void)
+{
+    static const enum request_kind kinds[] = {REQUEST_SUSPEND, REQUEST_CONTINUE, REQUEST_CONTINUE,
+                                              REQUEST_REQUEUE};
+
+    orders_steer(kinds[test_random(LENGTH(kinds))]);
 }
 
 static void pass_time(void)
@@ -165,10 +177,19 @@ static void act(void)
         uint64_t per_thousand;
         void (*run)(void);
     } actions[] = {
-        {437, step},          {20, orders_prepare_cycle}, {280, end_or_fail_an_attempt},
-        {85, amend},          {70, orders_submit_job},    {40, pass_time},
-        {25, change_a_group}, {15, rounds_come_to_rest},  {12, orders_submit_batch},
-        {7, crash},           {3, orders_submit_items},   {6, drain_undisturbed},
+        {412, step},
+        {25, steer},
+        {20, orders_prepare_cycle},
+        {280, end_or_fail_an_attempt},
+        {85, amend},
+        {70, orders_submit_job},
+        {40, pass_time},
+        {25, change_a_group},
+        {15, rounds_come_to_rest},
+        {12, orders_submit_batch},
+        {7, crash},
+        {3, orders_submit_items},
+        {6, drain_undisturbed},
     };
     const struct action *action = actions;
 
@@ -190,11 +211,13 @@ static void run_until_idle(void)
 static void finish_everything(void)
 {
     run_until_idle();
+    orders_amend_all(REQUEST_CONTINUE);
+    run_until_idle();
     for (int group = 0; group < GROUPS; group++) {
         start_again(group);
         set_paused(group, false);
     }
-    orders_release_all();
+    orders_amend_all(REQUEST_RELEASE);
     rounds_come_to_rest();
     run_until_idle();
     check_end();
@@ -223,6 +246,8 @@ static void check_coverage(void)
     assert_in_range(coverage.drains, RUNS, NEVER);
     assert_in_range(coverage.drains_waiting, RUNS, NEVER);
     assert_in_range(coverage.barred_rounds, RUNS, NEVER);
+    assert_in_range(coverage.suspended_rests, RUNS / 2, NEVER);
+    assert_in_range(coverage.requeues, RUNS / 4, NEVER);
 }
 
 /* A run that fails leaves its state folder. */
