@@ -22,15 +22,14 @@ const struct command top_command = {
     .name = "top",
     .usage = "[GROUP]",
     .summary = "Watch and steer groups and jobs on a live dashboard",
-    .details =
-        "Keys:\n"
-        "  Up, Down, j, k      select a job (also Page Up, Page Down, Home, End)\n"
-        "  Tab, Left, Right    select a group\n"
-        "  Enter               open the job's whole log in $PAGER, or less\n"
-        "  /                   filter jobs by id, state, name, label or command; Esc clears\n"
-        "  c, r, h             cancel, retry, or hold and release the job\n"
-        "  p, +, -             pause and resume, grow, or shrink the group\n"
-        "  q                   quit",
+    .details = "Keys:\n"
+               "  Up, Down, j, k      select a job (also Page Up, Page Down, Home, End)\n"
+               "  Tab, Left, Right    select a group\n"
+               "  Enter               open the job's whole log in $PAGER, or less\n"
+               "  /                   filter by id, state, name, label or command; Esc clears\n"
+               "  c, r, h             cancel, retry, or hold and release the job\n"
+               "  p, +, -             pause and resume, grow, or shrink the group\n"
+               "  q                   quit",
     .example = "execctl top build",
     MAY_TAKE_GROUP,
     .run = run,
