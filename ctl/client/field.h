@@ -37,6 +37,12 @@ static inline int64_t field_number(const json_t *object, const char *name)
     return json_integer_value(json_object_get(object, name));
 }
 
+/* Of an integer too. */
+static inline double field_real(const json_t *object, const char *name)
+{
+    return json_number_value(json_object_get(object, name));
+}
+
 static inline bool field_flag(const json_t *object, const char *name)
 {
     return json_is_true(json_object_get(object, name));

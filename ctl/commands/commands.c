@@ -48,6 +48,8 @@ const struct command *const commands[] = {
     &events_command,
     &top_command,
     &metrics_command,
+    &resources_command,
+    &usage_command,
     &help_command,
     NULL,
 };

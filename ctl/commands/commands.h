@@ -9,7 +9,7 @@ extern const struct command submit_command, run_command, rerun_command, status_c
     requeue_command, edit_command, prune_command, group_add_command, group_set_command,
     group_remove_command, group_list_command, group_show_command, pause_command, resume_command,
     start_command, shutdown_command, await_command, reload_command, restart_command, events_command,
-    top_command, metrics_command, help_command;
+    top_command, metrics_command, resources_command, usage_command, help_command;
 
 /* execctl itself, whose operands are a command and its words. */
 extern const struct command program_command;

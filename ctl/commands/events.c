@@ -3,8 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/text.h"
 #include "ctl/commands/commands.h"
-#include "ctl/view/describe.h"
+#include "ctl/view/bookings.h"
 #include "ctl/view/results.h"
 
 static const struct option_row options[] = {
@@ -12,6 +13,17 @@ static const struct option_row options[] = {
      .letter = 'g', .candidates = CANDIDATES_GROUPS},
     {0},
 };
+
+static void print_booking(const json_t *event)
+{
+    AUTO_BYTES struct bytes text = {0};
+    AUTO_BYTES struct bytes escaped = {0};
+
+    describe_booking(json_object_get(event, "booked"), true, &text);
+    text_escape(&escaped, text.data, text.size);
+    printf(", %s %s", field_is(event, "state", "running") ? "takes" : "frees",
+           bytes_text(&escaped));
+}
 
 static void print_change(const json_t *event)
 {
@@ -28,6 +40,8 @@ static void print_change(const json_t *event)
     for (size_t i = 0; i < LENGTH(details); i++)
         if (field_given(event, details[i].field))
             printf(", %s %" PRId64, details[i].words, field_number(event, details[i].field));
+    if (field_given(event, "booked"))
+        print_booking(event);
     putchar('\n');
 }
 

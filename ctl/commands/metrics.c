@@ -1,4 +1,4 @@
-/* `metrics`: Prometheus text. Names of groups and states need no escaping in a label. */
+/* `metrics`: Prometheus text. Of the labels, only users' names need escaping. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -118,6 +118,47 @@ static void print_gauge(const char *name, const char *help, int64_t value)
     printf(PREFIX "%s %" PRId64 "\n", name, value);
 }
 
+/* Leaves the labels open. */
+static void start_resource_sample(const char *name, const json_t *resource)
+{
+    printf(PREFIX "%s{kind=\"%s\",name=\"%s\"", name, field_text(resource, "kind"),
+           field_text(resource, "name"));
+}
+
+static void print_resources(const json_t *resources, const char *field, const char *help)
+{
+    AUTO_FREE char *name = xformat("resource_%s", field);
+
+    print_heading(name, "gauge", help);
+    ELEMENTS_FOREACH(resource, resources) {
+        start_resource_sample(name, resource);
+        printf("} %.15g\n", field_real(resource, field));
+    }
+}
+
+static void print_label(const char *name, const char *value)
+{
+    printf(",%s=\"", name);
+    for (; *value; value++)
+        printf("%s%c", strchr("\\\"\n", *value) ? "\\" : "", *value == '\n' ? 'n' : *value);
+    putchar('"');
+}
+
+static void print_bookings(const json_t *resources)
+{
+    print_resources(resources, "capacity", "Cores, bytes, GPUs or units that jobs can book.");
+    print_resources(resources, "booked", "How much of that running jobs have booked.");
+    print_heading("resource_booked_by_user", "gauge", "The same for each user who holds any.");
+    ELEMENTS_FOREACH(resource, resources) {
+        ELEMENTS_FOREACH(user, json_object_get(resource, "users")) {
+            start_resource_sample("resource_booked_by_user", resource);
+            printf(",uid=\"%" PRId64 "\"", field_number(user, "uid"));
+            print_label("user", field_text(user, "user"));
+            printf("} %.15g\n", field_real(user, "booked"));
+        }
+    }
+}
+
 static int run(struct invocation *invocation)
 {
     json_auto_t *status =
@@ -138,6 +179,8 @@ static int run(struct invocation *invocation)
         ELEMENTS_FOREACH(group, json_object_get(status, "groups"))
             metric->print(metric, group);
     }
+    if (field_given(status, "resources"))
+        print_bookings(json_object_get(status, "resources"));
     return EXIT_SUCCESS;
 }
 

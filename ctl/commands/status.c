@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "ctl/commands/commands.h"
 #include "ctl/view/batches.h"
+#include "ctl/view/bookings.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/results.h"
 #include "ctl/view/table.h"
@@ -94,6 +95,7 @@ static void print_disk(const json_t *disk)
 static void print_daemon(const json_t *status, const char *socket_path)
 {
     AUTO_BYTES struct bytes place = {0};
+    AUTO_BYTES struct bytes booked = {0};
     const json_t *groups = json_object_get(status, "groups");
 
     text_escape(&place, socket_path, strlen(socket_path));
@@ -103,6 +105,8 @@ static void print_daemon(const json_t *status, const char *socket_path)
            bytes_text(&place));
     print_note("Log", field_text(status, "log"));
     print_disk(json_object_get(status, "disk"));
+    describe_booked_totals(json_object_get(status, "resources"), &booked);
+    print_note("Booked", bytes_text(&booked));
     print_note("Refusing submissions", field_text(status, "storage"));
     if (field_given(status, "shutdown"))
         print_drain("", json_object_get(status, "shutdown"), groups);
@@ -221,6 +225,14 @@ static void print_batches(const json_t *status, bool all)
                all ? "" : "; 'execctl status --all' shows them");
 }
 
+static void add_booking(struct table *table, const json_t *child)
+{
+    AUTO_BYTES struct bytes text = {0};
+
+    describe_child_booking(child, &text);
+    table_add(table, bytes_text(&text));
+}
+
 static void add_child(struct table *table, const json_t *group, const json_t *child)
 {
     AUTO_BYTES struct bytes command = {0};
@@ -237,6 +249,7 @@ static void add_child(struct table *table, const json_t *group, const json_t *ch
     else
         table_add(table, field_flag(child, "busy") ? "busy" : "idle");
     table_add(table, describe_elapsed(child).text);
+    add_booking(table, child);
     table_add(table, bytes_text(&command));
     table_add(table, bytes_text(&holders));
 }
@@ -244,14 +257,9 @@ static void add_child(struct table *table, const json_t *group, const json_t *ch
 static void print_children(const json_t *groups, bool all)
 {
     static const struct column columns[] = {
-        {.title = "GROUP"},
-        {"CHILD", .to_right = true},
-        {"STARTED", .to_right = true},
-        {"JOB", .to_right = true},
-        {"TIME", .to_right = true},
-        {"COMMAND", .elastic = true},
-        {"WAITS FOR", .elastic = true},
-        {0},
+        {.title = "GROUP"},           {"CHILD", .to_right = true},    {"STARTED", .to_right = true},
+        {"JOB", .to_right = true},    {"TIME", .to_right = true},     {"BOOKED", .elastic = true},
+        {"COMMAND", .elastic = true}, {"WAITS FOR", .elastic = true}, {0},
     };
     AUTO_TABLE struct table table = {.columns = columns};
     size_t total = 0, rows = 0, hidden = 0;

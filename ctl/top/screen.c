@@ -10,6 +10,7 @@
 #include "ctl/top/job_text.h"
 #include "ctl/top/pane.h"
 #include "ctl/view/batches.h"
+#include "ctl/view/bookings.h"
 #include "ctl/view/contrast.h"
 #include "ctl/view/describe.h"
 
@@ -48,6 +49,18 @@ static void draw_heading(const struct model *model, struct pane pane)
     }
     if (field_given(status, "storage"))
         pane_print(&pane, RED, "; %s", field_text(status, "storage"));
+}
+
+/* Takes a line from the top of `rest`, if anything is booked. */
+static void draw_booked(const struct model *model, struct pane *rest)
+{
+    AUTO_BYTES struct bytes text = {0};
+
+    describe_booked_totals(json_object_get(model->status, "resources"), &text);
+    struct pane pane = pane_take_top(rest, text.size > 0);
+
+    if (pane_line(&pane, NORMAL))
+        pane_print(&pane, PLAIN, "Booked: %s", bytes_text(&text));
 }
 
 static void draw_group(const struct model *model, struct pane *pane, const json_t *group,
@@ -126,7 +139,7 @@ static void draw_batches(const struct model *model, struct pane *rest)
             draw_batch(&pane, batch, ids_width, done_width);
 }
 
-/* Why a job waits or how it failed, or what holds a child. */
+/* Why a job waits or how it failed, or what a child has booked or waits for. */
 static void describe_row(struct row row, struct bytes *text)
 {
     const json_t *holders = json_object_get(row.object, "holders");
@@ -136,6 +149,8 @@ static void describe_row(struct row row, struct bytes *text)
     } else if (json_array_size(holders) > 0) {
         bytes_add_text(text, "waits for ");
         describe_holders(holders, text);
+    } else if (field_given(row.object, "booked")) {
+        describe_child_booking(row.object, text);
     } else if (!field_is(row.object, "state", "succeeded")) {
         describe_reason(row.object, text);
     }
@@ -158,6 +173,17 @@ static void draw_command(struct pane *pane, const struct model *model,
     pane_print(pane, PLAIN, "%*s %s", MAX(width - used, 0), "", bytes_text(&reason));
 }
 
+static void draw_without_job(struct pane *pane, const json_t *child)
+{
+    AUTO_BYTES struct bytes booking = {0};
+
+    describe_child_booking(child, &booking);
+    pane_print(pane, PLAIN, "(%s)",
+               booking.size > 0            ? booking.data
+               : field_flag(child, "busy") ? "another user's job"
+                                           : "idle");
+}
+
 static void draw_state(struct pane *pane, struct row row, bool is_child, int id_width)
 {
     AUTO_FREE char *child = xformat("child %" PRId64, field_number(row.object, "index"));
@@ -173,7 +199,7 @@ static void draw_state(struct pane *pane, struct row row, bool is_child, int id_
         pane_cell(pane, describe_color(state), STATE_COLUMNS, state);
     pane_print(pane, PLAIN, "%*s ", TIME_COLUMNS, describe_elapsed(row.object).text);
     if (!row.id)
-        pane_print(pane, PLAIN, field_flag(row.object, "busy") ? "(another user's job)" : "(idle)");
+        draw_without_job(pane, row.object);
 }
 
 static void measure_row(struct columns *columns, struct row row, int width)
@@ -292,6 +318,7 @@ void screen_draw(const struct model *model)
 
     draw_footer(model, &rest);
     draw_heading(model, pane_take_top(&rest, 1));
+    draw_booked(model, &rest);
     draw_groups(model, pane_take_top(&rest, 1 + MIN(groups, MAX(third * 2 / 3, 1))));
     draw_batches(model, &rest);
     draw_output(model, rest.width >= SIDE_BY_SIDE_COLUMNS

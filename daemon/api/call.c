@@ -129,7 +129,8 @@ static void on_answered(struct request *request)
         call->answered(call);
 }
 
-void call_send(struct call *call, struct request *request, void (*then)(struct call *call))
+static void await_answer(struct call *call, struct request *request,
+                         void (*then)(struct call *call))
 {
     request->uid = call->caller->uid;
     request->owner = call;
@@ -137,6 +138,11 @@ void call_send(struct call *call, struct request *request, void (*then)(struct c
     call->answered = then;
     call->resume = NULL;
     call->is_with_store = true;
+}
+
+void call_send(struct call *call, struct request *request, void (*then)(struct call *call))
+{
+    await_answer(call, request, then);
     scheduler_send(call->server->scheduler, request);
 }
 
@@ -144,6 +150,13 @@ void call_after_round(struct call *call, void (*then)(struct call *call))
 {
     call->barrier.kind = REQUEST_BARRIER;
     call_send(call, &call->barrier, then);
+}
+
+void call_after_gpus(struct call *call, void (*then)(struct call *call))
+{
+    call->barrier.kind = REQUEST_BARRIER;
+    await_answer(call, &call->barrier, then);
+    scheduler_send_after_gpus(call->server->scheduler, &call->barrier);
 }
 
 void call_reply_prepared(struct call *call)

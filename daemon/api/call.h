@@ -64,6 +64,8 @@ void call_end(struct call *call);
 void call_send(struct call *call, struct request *request, void (*then)(struct call *call));
 /* Calls `then` after the next round, stored or not. */
 void call_after_round(struct call *call, void (*then)(struct call *call));
+/* The same, once the GPUs' driver has been asked anew and has had a moment to answer. */
+void call_after_gpus(struct call *call, void (*then)(struct call *call));
 /* Replies with `prepared`. */
 void call_reply_prepared(struct call *call);
 /* The same, once the change that the call has made is stored. */

@@ -1,5 +1,6 @@
 /* The method Events. A reader that falls behind misses events, and is told how many. */
 
+#include "api/bookings.h"
 #include "api/methods.h"
 #include "api/parameters.h"
 #include "api/render.h"
@@ -76,9 +77,9 @@ void events_subscribe(struct call *call, json_t *parameters)
     send_one(call, new_event("subscribed", clock_wall_ms()));
 }
 
-static json_t *render_change(const struct scheduler *scheduler, const struct change *change)
+static json_t *render_change(struct server *server, const struct change *change)
 {
-    const struct group_state *group = status_group_by_id(scheduler, change->after.group);
+    const struct group_state *group = status_group_by_id(server->scheduler, change->after.group);
     json_t *event = new_event("job", change->at_ms);
 
     render_set(event, "id", json_integer(change->after.id));
@@ -90,6 +91,7 @@ static json_t *render_change(const struct scheduler *scheduler, const struct cha
     render_set(event, "child", render_optional(change->child, change->child >= 0));
     render_set(event, "exit_code", render_optional(change->exit_code, change->exit_code >= 0));
     render_set(event, "signal", render_optional(change->signal, change->signal));
+    bookings_add_change(event, server, change);
     return event;
 }
 
@@ -108,7 +110,7 @@ static void send_changes(struct call *call, const struct round *round)
 
     ARRAY_FOREACH(change, round->changes)
         if (concerns(call, change) && admit_event(call))
-            json_array_append_new(events, render_change(call->server->scheduler, change));
+            json_array_append_new(events, render_change(call->server, change));
     if (json_array_size(events) > 0)
         call_stream(call, json_pack("{s:O}", "events", events));
 }
@@ -132,7 +134,7 @@ void events_note_suspension(struct server *server, const struct claim *claim)
     CALLS_FOREACH(call, &server->subscriptions) {
         if (!concerns(call, &change) || !admit_event(call))
             continue;
-        json_t *event = render_change(server->scheduler, &change);
+        json_t *event = render_change(server, &change);
         render_set(event, "suspended", json_boolean(claim->status.is_suspended));
         send_one(call, event);
     }

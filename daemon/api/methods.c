@@ -15,6 +15,8 @@ static const struct method methods[] = {
     {OURS("GiveInput"), .handle = input_give},
     {OURS("Status"), .handle = status_get},
     {OURS("DiskUsage"), .handle = disk_usage_get},
+    {OURS("Resources"), .handle = resources_get, .shows_everyone = true},
+    {OURS("Usage"), .handle = resources_get_usage, .shows_everyone = true},
     {OURS("List"), .handle = list_jobs, SHOWS_USERS},
     {OURS("ListBrief"), .handle = list_jobs, .is_brief = true, SHOWS_USERS},
     {OURS("Show"), .handle = inspect_show, SHOWS_USERS},
@@ -86,6 +88,8 @@ bool methods_have_names(const struct method *method, struct connection *connecti
     AUTO_BYTES struct bytes names = {0};
 
     if (user && uid != 0 && !lookups_await_user(lookups, waiter, uid, true))
+        return false;
+    if (method && method->shows_everyone && !lookups_await_user(lookups, waiter, EVERY_USER, false))
         return false;
     if (method && method->shows_user &&
         !lookups_await_user(lookups, waiter, uid == 0 && method->shows_others ? EVERY_USER : uid,

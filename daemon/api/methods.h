@@ -11,9 +11,10 @@ struct method {
                    struct problem *problem); /* manage_act's */
     bool is_brief;                           /* for list_jobs */
     bool needs_admin;
-    bool needs_store;  /* its change could not be refused once it is in force */
-    bool shows_user;   /* the caller, by name */
-    bool shows_others; /* to root */
+    bool needs_store;    /* its change could not be refused once it is in force */
+    bool shows_user;     /* the caller, by name */
+    bool shows_others;   /* to root */
+    bool shows_everyone; /* to any caller */
     bool overlaps;
     bool sends_descriptors;
 };
@@ -33,6 +34,8 @@ void submit_discard_staging(struct connection *connection);
 void input_give(struct call *call, json_t *parameters);
 
 void status_get(struct call *call, json_t *parameters);
+void resources_get(struct call *call, json_t *parameters);
+void resources_get_usage(struct call *call, json_t *parameters);
 void disk_usage_get(struct call *call, json_t *parameters);
 void list_jobs(struct call *call, json_t *parameters);
 void list_output(struct call *call, json_t *parameters);

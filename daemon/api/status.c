@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "api/batch_status.h"
+#include "api/bookings.h"
 #include "api/message.h"
 #include "api/methods.h"
 #include "api/parameters.h"
@@ -33,6 +34,8 @@ static json_t *render_child(const struct call *call, size_t index, struct child_
     render_set(object, "job", is_visible ? json_integer(claim->job) : json_null());
     render_set(object, "busy", json_boolean(claim));
     render_set(object, "started", json_integer(child.started));
+    if (claim && claim->ticket.child == (int32_t)index)
+        bookings_add_claim(object, call->server, claim);
     if (!is_visible)
         return object;
     render_set(object, "argv", render_short_argv(&claim->argv));
@@ -175,6 +178,8 @@ void status_get(struct call *call, json_t *parameters)
                                "started_at_ms", (json_int_t)call->server->started_at_ms, "shutdown",
                                render_shutdown(&daemon.drain), "groups", groups);
     batch_status_add(call->prepared, call, only, batch_limit);
+    if (bookings_exist(scheduler))
+        render_set(call->prepared, "resources", bookings_render_totals(call));
     /* Nothing tells the daemon that a full disk has room again, so it looks. */
     if (daemon.storage->kind && !daemon.store_fails)
         call_after_round(call, reply);

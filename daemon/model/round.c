@@ -30,6 +30,8 @@ void round_clear_answer(struct round *round)
     ARRAY_FOREACH(change, round->changes) {
         free((char *)change->before.label);
         free((char *)change->after.label);
+        bytes_free(&change->resources);
+        bytes_free(&change->devices);
         free((char *)change->before.name);
         free((char *)change->after.name);
     }

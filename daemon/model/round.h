@@ -67,6 +67,7 @@ struct change {
     int64_t at_ms;
     int32_t child, exit_code; /* -1 for none */
     int32_t signal;
+    struct bytes resources, devices; /* as in its job, if it has begun or ceased to run */
 };
 
 struct group_counts {

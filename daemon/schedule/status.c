@@ -5,6 +5,7 @@
 #include "common/duration.h"
 #include "schedule/children.h"
 #include "schedule/group.h"
+#include "schedule/usage.h"
 
 struct daemon_status status_of_daemon(const struct scheduler *scheduler)
 {
@@ -14,6 +15,8 @@ struct daemon_status status_of_daemon(const struct scheduler *scheduler)
         .storage = &scheduler->storage,
         .store_fails = scheduler->store_fails,
         .is_stopping = scheduler->is_stopping,
+        .core_limits = scheduler->ports.runners.core_limits,
+        .memory_limits = scheduler->ports.runners.memory_limits,
         .unmade = scheduler->unmade,
         .batches = scheduler->batches,
     };
@@ -120,6 +123,23 @@ struct running_list status_list_running(const struct scheduler *scheduler)
     if (jobs.list.count > 0)
         qsort(jobs.list.items, jobs.list.count, sizeof(*jobs.list.items), by_id);
     return jobs;
+}
+
+const struct claim *status_next_job(const struct scheduler *scheduler, const struct child **cursor)
+{
+    const struct child *child =
+        *cursor ? LIST_NEXT(*cursor, link) : LIST_FIRST(&scheduler->children);
+
+    while (child && (!child_leads(child) || child->claim->kind != CLAIM_JOB))
+        child = LIST_NEXT(child, link);
+    *cursor = child;
+    return child ? child->claim : NULL;
+}
+
+void status_usage(const struct scheduler *scheduler, struct plan *plan)
+{
+    plan->now_ms = scheduler->ports.wall_ms();
+    usage_of_users(scheduler, plan);
 }
 
 int64_t status_job_of_runner(const struct scheduler *scheduler, int32_t pid)

@@ -6,6 +6,7 @@
 #include "model/histogram.h"
 #include "model/round.h"
 
+struct child;
 struct scheduler;
 
 struct daemon_status {
@@ -13,6 +14,7 @@ struct daemon_status {
     struct drain_record drain;
     const struct problem *storage; /* the last round's trouble */
     bool store_fails, is_stopping;
+    struct enforcement core_limits, memory_limits;
     struct range unmade; /* ids that are given out and not made yet */
     const struct open_batch *batches;
 };
@@ -78,6 +80,10 @@ const struct group_state *status_next_group(const struct scheduler *scheduler,
 /* The claim of a job that runs in the group, or NULL. With id 0 it looks in all. */
 const struct claim *status_running_job(const struct scheduler *scheduler, int64_t id, int64_t job);
 struct running_list status_list_running(const struct scheduler *scheduler);
+/* The claim of the next running job, or NULL. `cursor` starts as NULL. */
+const struct claim *status_next_job(const struct scheduler *scheduler, const struct child **cursor);
+/* Fills the users of a zeroed plan. */
+void status_usage(const struct scheduler *scheduler, struct plan *plan);
 /* The job that the runner with this process id runs, or 0. */
 int64_t status_job_of_runner(const struct scheduler *scheduler, int32_t pid);
 /* Replaces `ledger` by what it would be if only these jobs were running. */

@@ -31,6 +31,7 @@ static void note_change(struct store *store, const struct job *before, const str
                         const struct attempt_record *attempt)
 {
     bool has_ended = attempt && attempt->state != JOB_RUNNING;
+    bool has_booked = attempt && job->resources.size > 0;
 
     if (before && phase_state(before->phase) == phase_state(job->phase) &&
         before->group == job->group && bytes_equal(&before->label, &job->label))
@@ -44,6 +45,8 @@ static void note_change(struct store *store, const struct job *before, const str
         .child = attempt ? attempt->child : -1,
         .exit_code = has_ended ? attempt->result.exit_code : -1,
         .signal = has_ended ? attempt->result.signal : 0,
+        .resources = has_booked ? bytes_copy(&job->resources) : (struct bytes){0},
+        .devices = has_booked ? bytes_copy(&job->devices) : (struct bytes){0},
     };
 }
 

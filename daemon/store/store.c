@@ -131,7 +131,8 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
 
 void store_list_users(struct store *store, struct ranges *uids)
 {
-    AUTO_ROWS struct rows rows = sql_query(&store->sql, "SELECT DISTINCT uid FROM accounts");
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql, "SELECT uid FROM accounts UNION SELECT uid FROM usage");
 
     for (int64_t uid; rows_read(&rows, TO(uid));)
         ranges_add(uids, uid, uid);

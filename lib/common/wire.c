@@ -95,7 +95,8 @@ static int append(const char *data, size_t size, void *output)
 
 void wire_add_json(const json_t *value, size_t flags, struct bytes *output)
 {
-    json_dump_callback(value, append, output, JSON_COMPACT | JSON_ENCODE_ANY | flags);
+    json_dump_callback(value, append, output,
+                       JSON_COMPACT | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY | flags);
 }
 
 void wire_encode(const json_t *message, struct bytes *output)

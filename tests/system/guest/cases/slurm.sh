@@ -20,9 +20,9 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 DefMemPerCPU=100
 GresTypes=gpu
-NodeName=DEFAULT NodeHostname=$(hostname) NodeAddr=127.0.0.1 CPUs=16 RealMemory=16384
-NodeName=a Port=6901
-NodeName=b Port=6902 Gres=gpu:2
+NodeName=DEFAULT CPUs=16 RealMemory=16384
+NodeName=a NodeHostname=$(hostname) NodeAddr=127.0.0.1 Port=6901
+NodeName=b NodeHostname=$(hostname) NodeAddr=127.0.0.1 Port=6902 Gres=gpu:2
 PartitionName=main Nodes=ALL Default=YES
 PartitionName=whole Nodes=ALL OverSubscribe=EXCLUSIVE
 END
@@ -53,9 +53,8 @@ test_a_job_runs_on_slurm_as_its_user_with_its_output_apart() {
 }
 
 test_slurm_is_asked_for_what_the_job_asks() {
-    prints 'b 12 15360 2:00 0,1' ctl run -g cluster --cores 12 --memory 15G --gpus 2 --timeout 90s \
-        sh -c 'echo $(squeue -h -j $SLURM_JOB_ID -o "%N %C") $SLURM_MEM_PER_NODE \
-            $(squeue -h -j $SLURM_JOB_ID -o %l) $CUDA_VISIBLE_DEVICES'
+    prints 'b 12 15G 2:00 0,1' ctl run -g cluster --cores 12 --memory 15G --gpus 2 --timeout 90s \
+        sh -c 'echo $(squeue -h -j $SLURM_JOB_ID -o "%N %C %m %l") $CUDA_VISIBLE_DEVICES'
     prints 1 ctl run -g cluster --gpus 0.5 printenv SLURM_GPUS_ON_NODE
     mentions 'srun: error' sh -c '! runuser -u alice -- execctl run -g cluster --cores 17 true'
 }
