@@ -111,7 +111,7 @@ const struct command group_add_command = {
     .name = "group add",
     .usage = "NAME [OPTIONS]",
     .summary = "Make a group",
-    .example = "execctl group add gpu --children 2 --env 'CUDA_VISIBLE_DEVICES={child}'",
+    .example = "execctl group add gpu --gpus 1 --timeout 12h",
     .derive_options = setting_rows,
     .fewest_operands = 1,
     .most_operands = 1,

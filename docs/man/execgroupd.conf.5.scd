@@ -34,7 +34,7 @@ _D_ is a duration, as in *execctl*(1). _SIZE_ is bytes, or has *K*, *M* or *G*.
 _N|D_ is a number of jobs if it has no unit; *6M* and *1.000* are refused, as they
 could mean two things. _K=V_ and _WORDS_ are split at
 blanks outside quotes; nothing is expanded. _NAMES_ are split at blanks and
-commas.
+commas. _N/D_ is a count and a unit or duration: *2/s*, *10/m*, *100/h*, *1/30s*.
 
 # THE DAEMON SECTION
 
@@ -55,4 +55,4 @@ options of *execctl group add* and *group set*.
 
 *execctl*(1), *execgroupd*(8)
 
-The pages groups.md and limits.md in _share/doc/execgroupd_.
+The pages groups.md, resources.md and limits.md in _share/doc/execgroupd_.

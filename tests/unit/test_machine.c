@@ -1,5 +1,6 @@
 /* Reading the machine: its size from made-up /proc and /sys trees, and what nvidia-smi prints. */
 #include <sched.h>
+#include <sys/ptrace.h>
 
 #include "common/rate.h"
 #include "machine/figures.h"
@@ -156,4 +157,34 @@ E2E(a_hanging_nvidia_smi_is_killed_at_its_time_limit)
     sh_until(textf("! grep -qs '^State:.[RS]' /proc/%d/status", (int)hanging));
     nvidia_smi_free(smi);
     event_base_free(base);
+}
+
+/* A tracer holds a process at its exit, as a sick driver does, though it has been killed. */
+E2E(no_second_nvidia_smi_is_run_beside_one_that_cannot_be_killed)
+{
+    struct event_base *base = event_base_new();
+    struct nvidia_smi *smi =
+        nvidia_smi_new(&(struct nvidia_smi_options){base, 1, .answered = keep_answer});
+
+    sh("cd $SANDBOX/bin; printf '#!/bin/sh\\nexec gate driver\\n' >nvidia-smi; chmod +x "
+       "nvidia-smi");
+    nvidia_smi_ask(smi, false);
+    pid_t stuck = gate_await("driver", 1);
+    bool is_traced = ptrace(PTRACE_SEIZE, stuck, 0, PTRACE_O_TRACEEXIT) == 0;
+    event_base_dispatch(base);
+    sh("cd $SANDBOX/bin; printf '#!/bin/sh\\necho 0, GPU-a, A100, 1, 0\\n' >nvidia-smi");
+    nvidia_smi_ask(smi, false);
+    event_base_dispatch(base);
+    bool has_failed = survey.has_failed;
+    sh_until(textf("! grep -qs '^State:.[RS]' /proc/%d/status", (int)stuck));
+    ptrace(PTRACE_DETACH, stuck, 0, 0);
+    sh_until(textf("! grep -qs '^State:.[RSDt]' /proc/%d/status", (int)stuck));
+    nvidia_smi_ask(smi, false);
+    nvidia_smi_await(smi, 60000);
+    nvidia_smi_free(smi);
+    event_base_free(base);
+    if (!is_traced)
+        test_skip("needs ptrace to keep a killed process alive");
+    assert_true(has_failed);
+    assert_int_equal(survey.devices.count, 1);
 }

@@ -134,3 +134,83 @@ SIMULATED(an_idle_group_sets_no_timer)
     started_after(2000);
     assert_true(simulation.scheduler.round_at_ms == NEVER);
 }
+
+/* What the random test knows of the group that is held back. */
+static struct {
+    bool has_job[1000];
+    int64_t submitted, starts, last_start_ms;
+    int64_t good_at_ms; /* when both figures last allowed a start */
+} held;
+
+static bool are_figures_good(void)
+{
+    return simulation.load < 50 && simulation.free_memory >= GIB(8);
+}
+
+static void check_starts(void)
+{
+    held.good_at_ms = are_figures_good() ? simulation.steady_ms : held.good_at_ms;
+    ARRAY_FOREACH(ticket, simulation.started) {
+        if (!held.has_job[ticket->id])
+            continue;
+        assert_in_range(simulation.steady_ms - held.good_at_ms, 0, 100);
+        assert_in_range(simulation.steady_ms - held.last_start_ms, 50, NEVER);
+        held.last_start_ms = simulation.steady_ms;
+        held.starts++;
+    }
+    simulation.started.count = 0;
+}
+
+static void submit_at_random(void)
+{
+    bool is_held = test_random(3);
+    AUTO_FREE char *options =
+        xformat("group=%s cores=%d", is_held ? "held" : "default", (int)test_random(3));
+    int64_t id = simulation_submit(1000 + (uint32_t)test_random(2), options);
+
+    assert_in_range(id, 1, LENGTH(held.has_job) - 1);
+    held.has_job[id] = is_held;
+    held.submitted += is_held;
+}
+
+static void act_at_random(uint64_t choice)
+{
+    if (choice < 8)
+        submit_at_random();
+    else if (choice < 16)
+        end_all();
+    else if (choice < 19)
+        simulation.load = (double)test_random(65);
+    else if (choice < 22)
+        simulation.free_memory = GIB(test_random(40));
+    else if (choice < 60)
+        simulation_step();
+    else
+        simulation_pass_time((int64_t)test_random(40));
+}
+
+/* The other group has a child for every job, so none of its jobs may ever be left waiting. */
+SIMULATED(random_work_keeps_to_the_limits_and_all_of_it_runs)
+{
+    const struct group *other = simulation_group("default", "children=32");
+
+    simulation_group("held", "children=6 max_load=50 min_free_memory=8G rate=20/s");
+    for (int step = 0; step < 8000; step++) {
+        act_at_random(test_random(100));
+        check_starts();
+        if (step % 20)
+            continue;
+        simulation_settle();
+        check_starts();
+        assert_int_equal(other->counts.jobs[PHASE_READY], 0);
+    }
+    assert_in_range(held.starts, 50, held.submitted);
+    simulation.load = 0;
+    simulation.free_memory = GIB(40);
+    for (int64_t left = held.submitted + 100; held.starts < held.submitted; left--) {
+        assert_true(left > 0);
+        simulation_pass_time(50);
+        end_all();
+        check_starts();
+    }
+}
