@@ -35,8 +35,12 @@ static void print_change(const json_t *event)
         printf("job %" PRId64 " in ", field_number(event, "id"));
     else
         fputs("group ", stdout);
-    printf("%s: %s%s%s", field_text(event, "group"), field_text(event, "previous"),
-           field_given(event, "previous") ? " -> " : "", field_text(event, "state"));
+    printf("%s: ", field_text(event, "group"));
+    if (field_given(event, "suspended"))
+        fputs(field_flag(event, "suspended") ? "suspended" : "continued", stdout);
+    else
+        printf("%s%s%s", field_text(event, "previous"),
+               field_given(event, "previous") ? " -> " : "", field_text(event, "state"));
     for (size_t i = 0; i < LENGTH(details); i++)
         if (field_given(event, details[i].field))
             printf(", %s %" PRId64, details[i].words, field_number(event, details[i].field));
