@@ -88,6 +88,8 @@ other commands one object. *execgroupd-protocol*(7) describes the fields:
 :  the answers of Status and DiskUsage, as one
 |  metrics
 :  the answer of Status
+|  resources, usage
+:  the answer of Resources or Usage
 |  group list, group show
 :  a Group
 |  logs
