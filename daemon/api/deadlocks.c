@@ -134,8 +134,8 @@ static void refuse_if_latest(struct deadlocks *deadlocks, struct call *call)
         return;
     AUTO_FREE char *message =
         xformat("this wait can never end: it comes from inside job %" PRId64 ", and job %" PRId64
-                " needs that to end first, as for its child or key; use another group, or submit "
-                "what follows with --after",
+                " needs that to end first, as for its child, key or bookings; use another group, "
+                "or submit what follows with --after",
                 latest->job, latest->stuck_job);
     call_error(call, problem_error_name(PROBLEM_UNAVAILABLE),
                json_pack("{s:s,s:b}", "message", message, "deadlock", true));

@@ -21,11 +21,11 @@ int32_t job_shape(const struct job *job)
     uint64_t hash = hash_bytes(job->resources.data, job->resources.size) +
                     ((uint64_t)job->slots << 48) + (uint64_t)job->limits.timeout_ms;
 
-    if (job->flags & JOB_FIRST)
-        return SHAPE_FIRST;
+    int32_t base = job->flags & JOB_FIRST ? SHAPE_LOWEST : SHAPE_PLAIN;
+
     if (job->resources.size == 0 && job->slots == 1 && job->limits.timeout_ms == GROUP_DEFAULT)
-        return SHAPE_PLAIN;
-    return 1 + (int32_t)(hash % (JOB_SHAPES - 1));
+        return base;
+    return base + 1 + (int32_t)(hash % (JOB_SHAPES - 1));
 }
 
 void context_free(struct context *context)

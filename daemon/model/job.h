@@ -104,12 +104,12 @@ uint32_t phases_of_state(enum job_state state);
 enum phase phase_of_final_state(enum job_state state);
 int64_t phases_sum(const int64_t counts[PHASE_COUNT], uint32_t phases);
 
-/* Jobs that take the same for as long have one shape; now and then others share it. It is stored.
- */
+/* Jobs that take the same for as long have one shape; now and then others share it. With JOB_FIRST
+ * it is lower by JOB_SHAPES, and so negative. It is stored. */
 enum {
-    SHAPE_FIRST = -1, /* any job with JOB_FIRST */
     SHAPE_PLAIN,
     JOB_SHAPES = 1 + 1021, /* the plain one, and a prime number of others */
+    SHAPE_LOWEST = -JOB_SHAPES,
 };
 
 int32_t job_shape(const struct job *job);

@@ -53,7 +53,7 @@ static void describe_need(struct capacity_need need, const struct ledger_row *ro
 
 static void describe_gpus(const struct ledger *ledger, int64_t parts, struct bytes *text)
 {
-    int64_t free = 0, unusable = 0;
+    int64_t free = 0, unusable = 0, count = ledger_gpu_count(ledger);
     const char *cause = NULL;
 
     ARRAY_FOREACH(row, ledger->rows) {
@@ -61,11 +61,14 @@ static void describe_gpus(const struct ledger *ledger, int64_t parts, struct byt
         unusable += row->kind == CAPACITY_GPU && row->cause;
         cause = row->kind == CAPACITY_GPU && row->cause ? row->cause : cause;
     }
-    bytes_format(text, "%g %s (%" PRId64 " of %" PRId64 " free", (double)parts / GPU_PARTS,
+    bytes_format(text, "%g %s (", (double)parts / GPU_PARTS,
                  parts < GPU_PARTS    ? "of a GPU"
                  : parts == GPU_PARTS ? "GPU"
-                                      : "GPUs",
-                 free, ledger_gpu_count(ledger));
+                                      : "GPUs");
+    if (parts > count * GPU_PARTS && !ledger->gpus_are_unknown)
+        bytes_format(text, "the machine now has only %" PRId64, count);
+    else
+        bytes_format(text, "%" PRId64 " of %" PRId64 " free", free, count);
     if (cause)
         bytes_format(text, "; %" PRId64 " passed over, as %s", unusable, cause);
     bytes_add_text(text, ")");

@@ -18,7 +18,7 @@ void plan_clear(struct plan *plan)
     ARRAY_FOREACH(reservation, plan->reservations)
         ledger_free(&reservation->later);
     plan->groups.count = plan->queues.count = plan->bookings.count = plan->users.count = 0;
-    plan->reservations.count = plan->delayed.count = 0;
+    plan->reservations.count = plan->waiting_heads.count = plan->delayed.count = 0;
     plan->wants_gpus = false;
 }
 
@@ -31,6 +31,7 @@ void plan_free(struct plan *plan)
     free(plan->bookings.items);
     free(plan->users.items);
     free(plan->reservations.items);
+    free(plan->waiting_heads.items);
     free(plan->delayed.items);
     *plan = (struct plan){0};
 }

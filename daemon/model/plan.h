@@ -59,6 +59,12 @@ struct reservation {
     struct ledger later;  /* as it will be then, without this job */
 };
 
+/* A job that stays at the front of its line, so that the planner sees none behind it. */
+struct waiting_head {
+    int64_t job, group, line;
+    int32_t queue;
+};
+
 struct plan {
     int64_t now_ms;
     struct ledger ledger;    /* the planner books its starts in it */
@@ -72,6 +78,7 @@ struct plan {
 
     /* The planner's. */
     ARRAY(struct reservation) reservations;
+    ARRAY(struct waiting_head) waiting_heads;
     ARRAY(int64_t) delayed; /* jobs that would start but for `gpu_delay` */
     bool is_held_up;        /* something could start but for `halt` */
     bool wants_gpus;        /* a job waits for a GPU, or has got one */

@@ -79,6 +79,11 @@ static struct hindrance judge(const struct plan *plan, const struct planned_grou
     return hindrance;
 }
 
+static bool is_put_first(const struct head *head)
+{
+    return head->candidate.shape < SHAPE_PLAIN;
+}
+
 /* Root's choice, then the user with the least recent use, then that user's own order. */
 static bool head_goes_before(const struct plan *plan, const struct head *one,
                              const struct head *other)
@@ -87,8 +92,8 @@ static bool head_goes_before(const struct plan *plan, const struct head *one,
     double used = plan->users.items[one->user].seconds;
     double rival_used = plan->users.items[other->user].seconds;
 
-    if ((own->shape == SHAPE_FIRST) != (rival->shape == SHAPE_FIRST))
-        return own->shape == SHAPE_FIRST;
+    if (is_put_first(one) != is_put_first(other))
+        return is_put_first(one);
     if (own->uid != rival->uid)
         return used != rival_used ? used < rival_used : own->uid < rival->uid;
     return own->priority != rival->priority ? own->priority > rival->priority : own->id < rival->id;
@@ -135,7 +140,7 @@ static void read_heads(const struct planning *planning, struct contender *conten
     if (contender->queue->number != QUEUE_HOOKS)
         for (int64_t line = 0; (line = add_head(planning, contender, line));)
             ;
-    else if (!add_head(planning, contender, LINE_OF(next_user, SHAPE_FIRST)))
+    else if (!add_head(planning, contender, LINE_OF(next_user, SHAPE_LOWEST)))
         add_head(planning, contender, 0);
 }
 
@@ -183,9 +188,8 @@ static void find_contenders(struct planning *planning)
 /* A cap goes to the group with fewest jobs running, then to the one served longest ago. */
 static bool group_goes_before(const struct contender *one, const struct contender *other)
 {
-    if ((one->next->candidate.shape == SHAPE_FIRST) !=
-        (other->next->candidate.shape == SHAPE_FIRST))
-        return one->next->candidate.shape == SHAPE_FIRST;
+    if (is_put_first(one->next) != is_put_first(other->next))
+        return is_put_first(one->next);
     if (one->group->running != other->group->running)
         return one->group->running < other->group->running;
     if (one->group->served != other->group->served)
@@ -234,6 +238,8 @@ static void note_wait(struct plan *plan, struct contender *contender, struct hin
     uint32_t lacks = hindrance.lacks;
 
     contender->next->waits = true;
+    *ARRAY_ADD(plan->waiting_heads) = (struct waiting_head){
+        next->id, contender->group->id, LINE_OF(next->uid, next->shape), contender->queue->number};
     if (next->needs.child == QUEUE_SHARED && !contender->group->first_waiting)
         contender->group->first_waiting = next->id;
     if (lacks & CAPACITY_BIT(CAPACITY_STARTS) ||
@@ -382,10 +388,14 @@ void planner_run(struct plan *plan, const struct candidates *candidates)
     ledger_free(&planning.soon);
 }
 
-/* A plain job needs no reservation, but at the front of its queue it gets the next free child. */
+/* A plain job needs no reservation, but at the front of its queue it gets the next free child.
+ * There is no telling in a group that may hold its starts back. */
 static int64_t latest_start(const struct plan *plan, const struct planned_group *group,
                             const struct candidate *candidate)
 {
+    if (ledger_row(&plan->ledger, group->id, (struct capacity_need){.kind = CAPACITY_STARTS})
+            .limit != NEVER)
+        return NEVER;
     ARRAY_FOREACH(reservation, plan->reservations)
         if (reservation->job == candidate->id)
             return reservation->is_certain ? reservation->starts_by_ms : NEVER;
@@ -406,6 +416,21 @@ static const char *delay_of(const struct plan *plan, int64_t job)
         if (*delayed == job)
             return plan->gpu_delay;
     return NULL;
+}
+
+/* For a job that would fit. One with other needs may have its shape by chance. */
+static void describe_turn(const struct plan *plan, const struct job *job, struct bytes *text)
+{
+    int64_t line = LINE_OF(job->uid, job_shape(job));
+
+    ARRAY_FOREACH(head, plan->waiting_heads) {
+        if (head->line == line && head->group == job->group && head->queue == job->queue &&
+            head->job != job->id) {
+            bytes_format(text, "waiting behind job %" PRId64, head->job);
+            return;
+        }
+    }
+    bytes_add_text(text, "about to start");
 }
 
 struct explanation planner_explain(const struct plan *plan, const struct planned_group *group,
@@ -436,9 +461,19 @@ struct explanation planner_explain(const struct plan *plan, const struct planned
         bytes_format(text, "waiting behind job %" PRId64 ", which needs ", hindrance.behind->job);
         lack_describe(&plan->ledger, &hindrance.behind->needs, text);
     } else {
-        bytes_add_text(text, "about to start");
+        describe_turn(plan, job, text);
     }
     return explanation;
+}
+
+bool planner_is_behind_for_good(const struct plan *plan, const struct planned_group *group,
+                                const struct job *job, const struct ledger *lasting)
+{
+    const struct candidate candidate = planner_candidate(plan, job, SHAPE_PLAIN);
+    struct needs placed;
+    const struct reservation *behind = judge(plan, group, &candidate, &placed).behind;
+
+    return behind && reservation_bars_for_good(behind, &placed, lasting);
 }
 
 int32_t planner_choose_queue(const struct planned_group *group, const struct job *job)

@@ -6,8 +6,8 @@
 
 /* A run queue is read in lines. A line has one user's jobs of one shape, by priority and then id,
  * so only the first of each can be the next to start. */
-#define LINES_PER_USER (JOB_SHAPES + 1)
-#define LINE_OF(uid, shape) ((int64_t)(uid)*LINES_PER_USER + (shape)-SHAPE_FIRST)
+#define LINES_PER_USER (JOB_SHAPES - SHAPE_LOWEST)
+#define LINE_OF(uid, shape) ((int64_t)(uid)*LINES_PER_USER + (shape)-SHAPE_LOWEST)
 
 /* A job or a hook that is ready to start. */
 struct candidate {
@@ -40,6 +40,11 @@ struct explanation {
 /* After planner_run. The caller frees the text. */
 struct explanation planner_explain(const struct plan *plan, const struct planned_group *group,
                                    const struct job *job);
+
+/* After planner_run: whether a ready job must let another go first that can never start, given a
+ * ledger with only what is never given back. */
+bool planner_is_behind_for_good(const struct plan *plan, const struct planned_group *group,
+                                const struct job *job, const struct ledger *lasting);
 
 /* The run queue for a job that is becoming ready. One that it had is kept if it is still right. */
 int32_t planner_choose_queue(const struct planned_group *group, const struct job *job);

@@ -86,14 +86,31 @@ static bool leaves_room(struct reservation *reservation, const struct needs *nee
     return after == before;
 }
 
+static bool is_in_the_way(struct reservation *reservation, const struct needs *needs)
+{
+    return needs_overlap(&reservation->lacking, needs) || !leaves_room(reservation, needs);
+}
+
 const struct reservation *reservation_delayed_by(const struct plan *plan, const struct needs *needs,
                                                  int64_t ends_at_ms)
 {
     ARRAY_FOREACH(reservation, plan->reservations)
-        if (may_outlast(reservation, ends_at_ms) &&
-            (needs_overlap(&reservation->lacking, needs) || !leaves_room(reservation, needs)))
+        if (may_outlast(reservation, ends_at_ms) && is_in_the_way(reservation, needs))
             return reservation;
     return NULL;
+}
+
+bool reservation_bars_for_good(const struct reservation *reservation, const struct needs *needs,
+                               const struct ledger *lasting)
+{
+    struct reservation last = {.needs = reservation->needs,
+                               .lacking = ledger_lacking(lasting, &reservation->needs)};
+
+    ledger_copy(&last.later, lasting);
+    bool bars = ledger_lacks(lasting, &last.needs) && is_in_the_way(&last, needs);
+
+    ledger_free(&last.later);
+    return bars;
 }
 
 void reservation_book_start(struct plan *plan, const struct needs *needs, int64_t ends_at_ms)

@@ -13,5 +13,9 @@ void reservation_add(struct plan *plan, int64_t job, const struct needs *needs);
  * GPUs must be placed. */
 const struct reservation *reservation_delayed_by(const struct plan *plan, const struct needs *needs,
                                                  int64_t ends_at_ms);
+/* Whether its job can never start, nor let these needs pass, given a ledger with only what is never
+ * given back. */
+bool reservation_bars_for_good(const struct reservation *reservation, const struct needs *needs,
+                               const struct ledger *lasting);
 /* Books a start in the plan, and in each reservation that it may outlast. */
 void reservation_book_start(struct plan *plan, const struct needs *needs, int64_t ends_at_ms);

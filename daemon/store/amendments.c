@@ -61,7 +61,11 @@ static enum effect edit(struct store *store, struct amendment *amendment, struct
 
 static bool readmit(struct store *store, struct amendment *amendment, const struct job *job)
 {
-    const struct arrival arrival = {job->group, job->uid, 1, 1,
+    const struct arrival arrival = {job->group,
+                                    job->uid,
+                                    1,
+                                    1,
+                                    .resources = bytes_text(&job->resources),
                                     .closed_groups = &amendment->closed_groups};
     struct problem problem = {0};
 

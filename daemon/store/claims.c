@@ -135,7 +135,7 @@ static bool first(void *argument, int64_t id, int32_t queue, int64_t line,
     for (size_t i = 0; group && group->queued > 0 && i < group->accounts.count; i++) {
         const struct account *account = group->accounts.items[i];
 
-        int32_t shape = SHAPE_FIRST + (account->uid == uid ? (int32_t)(line % LINES_PER_USER) : 0);
+        int32_t shape = SHAPE_LOWEST + (account->uid == uid ? (int32_t)(line % LINES_PER_USER) : 0);
 
         if (account->uid < uid || !first_ready(source->store, account, queue, &shape, job))
             continue;

@@ -2,7 +2,9 @@
 
 #include <sys/param.h>
 
+#include "schedule/planner.h"
 #include "store/dependencies.h"
+#include "store/groups.h"
 
 /* Besides the jobs there are these nodes: one that waits for all the new parents, and the negated
  * id of a job that is to leave its group, for its place in its key's order there. */
@@ -113,6 +115,16 @@ static bool waits(const struct wait_graph *graph, const struct job *job)
            (graph->revives && is_changed(graph, job->id));
 }
 
+static bool is_stuck(const struct wait_graph *graph, const struct job *job)
+{
+    const struct stored_group *group = groups_find(graph->store, job->group);
+
+    return probe_calls_stuck(graph->probe, job) ||
+           (job->phase == PHASE_READY && group && group->planned &&
+            planner_is_behind_for_good(&graph->store->round->plan, group->planned, job,
+                                       &graph->probe->ledger));
+}
+
 int64_t wait_graph_next_edge(void *argument, struct search_place *place)
 {
     struct wait_graph *graph = argument;
@@ -125,7 +137,7 @@ int64_t wait_graph_next_edge(void *argument, struct search_place *place)
         return 0;
     if (place->node < 0)
         return place->stage++ ? 0 : earlier_of_key(graph, &job);
-    if (graph->probe && probe_calls_stuck(graph->probe, &job))
+    if (graph->probe && is_stuck(graph, &job))
         return job.id;
     job.group = future_group(graph, &job);
     while (waits(graph, &job) && !next && place->stage < STAGE_COUNT)

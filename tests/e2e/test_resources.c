@@ -89,6 +89,25 @@ E2E(a_reload_that_shrinks_the_machine_overbooks_nothing_and_stalls_nothing)
     sh("execctl start default; execctl edit 2 --cores 2; execctl wait 2");
 }
 
+E2E(a_retry_of_what_can_no_longer_fit_is_refused)
+{
+    daemon_start(MACHINE("[group far]\nremote = true\n"));
+    sh("execctl run -g far --cores 5 false", .status = 1);
+    sh("execctl group set far --remote false");
+    sh("execctl retry 1", .status = 64, .err_has = "job 1: the job can never fit");
+    expect_states("", "failed");
+}
+
+E2E(a_shutdown_does_not_wait_behind_a_job_that_needs_what_a_suspended_one_holds)
+{
+    daemon_start(MACHINE(""));
+    sh("execctl submit --cores 2 gate a");
+    gate_await("a", 1);
+    sh("execctl suspend 1; execctl submit --cores 4 true; execctl submit -g other --cores 1 true");
+    sh("execctl shutdown --wait other", .err_has = "1 job stayed stored");
+    sh("execctl cancel 1");
+}
+
 E2E(a_group_gives_defaults_and_a_remote_one_books_nothing)
 {
     daemon_start(MACHINE("[group big]\ncores = 4\n[group far]\nremote = true\ntimeout = 90s\n"));

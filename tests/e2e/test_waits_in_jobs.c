@@ -30,6 +30,28 @@ E2E(max_running_counts_too)
     expect_refusal("execctl run -g other true");
 }
 
+E2E(so_does_a_reservation_that_waits_for_the_caller)
+{
+    daemon_start("[daemon]\ncores = 2\n[group default]\nchildren = 4\n");
+    sh("execctl submit --cores 1 --shell 'gate a; execctl run --cores 1 true'");
+    gate_await("a", 1);
+    sh("execctl submit --cores 2 true");
+    gate_open("a");
+    sh("execctl wait 1", .status = 75);
+    sh("execctl wait 2");
+}
+
+E2E(a_reservation_that_waits_for_another_job_does_not)
+{
+    daemon_start("[daemon]\ncores = 2\n[group default]\nchildren = 6\n");
+    sh("execctl submit --cores 1 gate a; execctl submit --cores 2 true;"
+       "execctl submit execctl run --cores 1 true");
+    await_job(4, "{'reason':'~behind job 2'}");
+    expect_refusal("--shell 'execctl wait $EXECGROUP_JOB_ID'");
+    gate_open("a");
+    sh("execctl wait 1-4");
+}
+
 E2E(of_jobs_that_block_each_other_one_gives_way)
 {
     daemon_start(TWO_CHILDREN);

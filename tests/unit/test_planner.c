@@ -159,6 +159,42 @@ PLANNER_TEST(the_user_with_least_use_goes_first_unless_root_says_otherwise)
     assert_string_equal(run(), "2 3 4");
 }
 
+PLANNER_TEST(of_jobs_that_were_put_first_one_that_waits_holds_up_no_other)
+{
+    add_group(8, 0);
+    add_machine(4, 1);
+    add_running(1, "gpu_parts=1000", NEVER);
+    add_asking(1, "cores=1", 0);
+    add_asking(1, "gpu_parts=1000", 0)->flags = JOB_FIRST;
+    add_asking(1, "cores=1", 0)->flags = JOB_FIRST;
+    assert_string_equal(run(), "4 2");
+}
+
+PLANNER_TEST(a_job_that_shares_the_shape_of_one_that_waits_is_told_so)
+{
+    add_group(8, 0);
+    add_machine(4, 1);
+    const struct job *big = add_asking(1, "gpu_parts=2000", 0);
+    struct job *small = add_asking(1, "cores=1", 0);
+
+    while (job_shape(small) != job_shape(big))
+        small->limits.timeout_ms++;
+    assert_string_equal(run(), "");
+    assert_string_equal(explain(1), "waiting for 2 GPUs (the machine now has only 1)");
+    assert_string_equal(explain(2), "waiting behind job 1");
+}
+
+PLANNER_TEST(no_start_time_is_promised_in_a_group_that_may_hold_back)
+{
+    add_group(8, 0);
+    add_machine(4, 0);
+    add_running(1, "cores=1", 5000);
+    ledger_set_limit(&plan.ledger, CAPACITY_STARTS, 1, 2)->cause = "the rate";
+    add_asking(1, "cores=4", 0);
+    assert_string_equal(run(), "");
+    assert_string_equal(explain(2), "waiting for 4 cores (3 free)");
+}
+
 PLANNER_TEST(only_a_job_that_ends_in_time_passes_a_reservation_in_any_group)
 {
     add_group(8, 0);
