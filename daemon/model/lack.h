@@ -1,4 +1,4 @@
-/* Says in words what a job lacks. */
+/* Says in words what a job lacks, and refuses one that could never fit. */
 #pragma once
 
 #include "model/capacity.h"

@@ -1,3 +1,4 @@
+/* The data of a group, and the calls that its files share. */
 #pragma once
 
 #include <stdatomic.h>

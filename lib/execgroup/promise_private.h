@@ -1,3 +1,4 @@
+/* What the rest of the library may do to a promise, beyond the public calls. */
 #pragma once
 
 #include <execgroup/group.h>
