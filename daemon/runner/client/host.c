@@ -75,12 +75,12 @@ static bool seed_names(struct runner_host *host, struct problem *problem)
 
 static void enable_limits(struct runner_host *host)
 {
-    if ((cgroup_has_controller(host->cgroup, "memory") ||
-         cgroup_has_controller(host->cgroup, "cpu")) &&
-        unit_lacks_cgroup_reset()) {
-        host->memory_limits.obstacle = host->core_limits.obstacle =
-            "the unit lacks this version's ExecStopPost=; have systemd reload it, then run "
-            "'execctl restart'";
+    bool has_controllers =
+        cgroup_has_controller(host->cgroup, "memory") || cgroup_has_controller(host->cgroup, "cpu");
+    const char *obstacle = has_controllers ? unit_find_obstacle() : NULL;
+
+    if (obstacle) {
+        host->memory_limits.obstacle = host->core_limits.obstacle = obstacle;
         return;
     }
     host->memory_limits = cgroup_enable(host->cgroup, "memory");

@@ -91,9 +91,8 @@ void runner_remove_file(const struct runner *runner, enum runner_file file);
 void runner_remove_files(const struct runner *runner);
 bool runner_files_are_intact(void *argument, struct problem *problem);
 
-/* unit_check.c: whether jobs outlive the daemon in a unit that does not run cgroup_reset, as that
- * of version 0.1. */
-bool unit_lacks_cgroup_reset(void);
+/* unit_check.c: why the unit's controllers must stay off, or NULL. */
+const char *unit_find_obstacle(void);
 
 /* spawn.c: sets `process`, `pidfd` and `socket`, or gives an errno. */
 int runner_spawn(struct runner *runner);

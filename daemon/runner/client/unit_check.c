@@ -8,7 +8,18 @@
 
 #define PATIENCE_MS 10000
 
-bool unit_lacks_cgroup_reset(void)
+/* A user owns the cgroup of each of their units, so that does not show that it is delegated. */
+static const char *judge(const char *settings)
+{
+    if (strstr(settings, "Delegate=no"))
+        return "the unit lacks Delegate=yes";
+    if (strstr(settings, "KillMode=process") && !strstr(settings, CGROUP_RESET_OPTION))
+        return "the unit lacks this version's ExecStopPost=; have systemd reload it, then run "
+               "'execctl restart'";
+    return NULL;
+}
+
+const char *unit_find_obstacle(void)
 {
     AUTO_FREE char *name = NULL;
     AUTO_BYTES struct bytes settings = {0};
@@ -16,11 +27,10 @@ bool unit_lacks_cgroup_reset(void)
     int status;
 
     if (!is_users && sd_pid_get_unit(0, &name) < 0)
-        return false;
+        return NULL;
     char *words[] = {"systemctl", is_users ? "--user" : "--system",
-                     "show",      "--property=KillMode,ExecStopPost",
+                     "show",      "--property=Delegate,KillMode,ExecStopPost",
                      name,        NULL};
     subprocess_run(words, PATIENCE_MS, &status, &settings);
-    return strstr(bytes_text(&settings), "KillMode=process") &&
-           !strstr(bytes_text(&settings), CGROUP_RESET_OPTION);
+    return judge(bytes_text(&settings));
 }
