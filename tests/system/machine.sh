@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Debian trees, and running them under systemd-nspawn. The caller sets $cache and $release.
+# Debian trees, and running them under systemd-nspawn or QEMU. The caller sets $cache and $release.
 
 : "${cache:?}" "${release:?}"
 container=
@@ -60,12 +60,24 @@ machine_start() {
     container=$!
 }
 
+# machine_emulate TREE RESULTS
+# Boots the tree's own kernel, for the controllers that a container may lack. The image is TREE.img.
+machine_emulate() {
+    mkfs.ext4 -q -F -d "$1" "$1.img" 2G
+    qemu-system-x86_64 -accel tcg -smp 2 -m 1G -display none -nic none -no-reboot \
+        -serial "file:$2/kernel-console.log" -serial "file:$2/progress" \
+        -kernel "$1"/boot/vmlinuz-* -initrd "$1"/boot/initrd.img-* \
+        -drive "file=$1.img,format=raw,if=virtio,cache=unsafe" \
+        -append 'root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off' </dev/null &
+    container=$!
+}
+
 machine_wait() {
     local status=0 cgroup
     wait "$container" || status=$?
     container=
     for cgroup in $(own_cgroups); do
-        find "$cgroup" -depth -type d -delete
+        [[ ! -e $cgroup ]] || find "$cgroup" -depth -type d -delete
     done
     return "$status"
 }

@@ -179,18 +179,6 @@ test_one_killed_job_stops_nothing_else() {
     finish_job first 1
 }
 
-test_one_job_out_of_memory_stops_nothing_else() {
-    [[ -e $(cgroup)/memory.max ]] || skip 'the container has no memory controller'
-    manager set-property --runtime execgroupd.service MemoryMax=200M MemorySwapMax=0
-    hold_job first
-    exits 137 ctl run tail /dev/zero
-    eventually mentions 'OOM killer' journal
-    finish_job first 1
-    prints active property ActiveState
-    prints 0 property NRestarts
-    unit revert
-}
-
 cgroup_of_gate() {
     echo "/sys/fs/cgroup$(sed -n 's/^0:://p' "/proc/$(gate_pid "$1")/cgroup")"
 }
