@@ -310,6 +310,9 @@ static int run(struct invocation *invocation)
     bool all = invocation_flag(invocation, "all") || field_given(parameters, "group");
 
     if (invocation_flag(invocation, "json")) {
+        /* Scripts compare one status with the next, and these change by themselves. */
+        json_object_del(json_object_get(status, "disk"), "free_bytes");
+        json_object_del(json_object_get(status, "disk"), "measured_at_ms");
         results_print_json(status);
         return EXIT_SUCCESS;
     }

@@ -68,7 +68,7 @@ void item_options_add_text(const struct invocation *invocation, struct bytes *te
     AUTO_BYTES struct bytes texts = {0};
 
     VARYING_FOREACH(option)
-    add_typed(invocation, option, &texts);
+        add_typed(invocation, option, &texts);
     STRINGS_FOREACH(typed, &texts)
         bytes_format(text, " %s", typed);
 }
@@ -93,8 +93,7 @@ void item_options_take(struct item_options *options, struct invocation *invocati
                        const struct item_form *form)
 {
     options->templates = json_object();
-    VARYING_FOREACH(option)
-    {
+    VARYING_FOREACH(option) {
         AUTO_BYTES struct bytes texts = {0};
 
         add_typed(invocation, option, &texts);
@@ -152,8 +151,8 @@ bool item_options_exist(const struct item_options *options)
 bool item_options_deliver_item(const struct item_options *options)
 {
     VARYING_FOREACH(option)
-    if (option->delivers_item && field_given(options->templates, option->row.field))
-        return true;
+        if (option->delivers_item && field_given(options->templates, option->row.field))
+            return true;
     return false;
 }
 
@@ -189,8 +188,8 @@ json_t *item_options_fill(struct item_options *options, const struct items *item
     json_t *own = json_object();
 
     VARYING_FOREACH(option)
-    ELEMENTS_FOREACH(template, json_object_get(options->templates, option->row.field))
-        fill(&option->row, json_string_value(template), items, own);
+        ELEMENTS_FOREACH(template, json_object_get(options->templates, option->row.field))
+            fill(&option->row, json_string_value(template), items, own);
     if (options->after.list.count > 0)
         json_object_set_new(own, "after",
                             json_sprintf("%" PRId64, after_id(options, items->item.ordinal)));

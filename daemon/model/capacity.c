@@ -96,8 +96,8 @@ void ledger_clear_limits(struct ledger *ledger, enum capacity_kind kind)
 void ledger_book(struct ledger *ledger, const struct needs *needs, int64_t times)
 {
     NEEDS_FOREACH(need, needs)
-    if (times)
-        find_or_add(ledger, needs->group, need)->used += times * need.amount;
+        if (times)
+            find_or_add(ledger, needs->group, need)->used += times * need.amount;
 }
 
 void ledger_forget_group(struct ledger *ledger, int64_t group)
@@ -157,7 +157,7 @@ int64_t ledger_gpu_count(const struct ledger *ledger)
     int64_t count = 0;
 
     GPUS_FOREACH(row, ledger)
-    count += row->limit > 0 || row->cause;
+        count += row->limit > 0 || row->cause;
     return count;
 }
 
@@ -175,11 +175,11 @@ static const struct ledger_row *best_device(const struct ledger *ledger, const s
     const struct ledger_row *best = NULL;
 
     GPUS_FOREACH(row, ledger)
-    if (row->limit - row->used >= parts &&
-        !needs_amount(needs, (struct capacity_need){CAPACITY_GPU, row->key, 0}) &&
-        (!best || row->used > best->used ||
-         (row->used == best->used && strverscmp(row->name, best->name) < 0)))
-        best = row;
+        if (row->limit - row->used >= parts &&
+            !needs_amount(needs, (struct capacity_need){CAPACITY_GPU, row->key, 0}) &&
+            (!best || row->used > best->used ||
+             (row->used == best->used && strverscmp(row->name, best->name) < 0)))
+            best = row;
     return best;
 }
 
@@ -203,7 +203,7 @@ uint32_t ledger_lacks(const struct ledger *ledger, const struct needs *needs)
     uint32_t lacks = 0;
 
     NEEDS_FOREACH(need, needs)
-    lacks |= free_of(ledger, needs->group, need) < need.amount ? CAPACITY_BIT(need.kind) : 0;
+        lacks |= free_of(ledger, needs->group, need) < need.amount ? CAPACITY_BIT(need.kind) : 0;
     if (needs->gpu_parts && !needs->has_devices) {
         struct needs placed = *needs;
 
@@ -215,8 +215,8 @@ uint32_t ledger_lacks(const struct ledger *ledger, const struct needs *needs)
 bool ledger_is_exceeded(const struct ledger *ledger, const struct needs *needs)
 {
     NEEDS_FOREACH(need, needs)
-    if (free_of(ledger, needs->group, need) < 0)
-        return true;
+        if (free_of(ledger, needs->group, need) < 0)
+            return true;
     return false;
 }
 
@@ -225,8 +225,8 @@ struct needs ledger_lacking(const struct ledger *ledger, const struct needs *nee
     struct needs lacking = {needs->group, .child = needs->child};
 
     NEEDS_FOREACH(need, needs)
-    if (free_of(ledger, needs->group, need) < need.amount)
-        needs_set(&lacking, need);
+        if (free_of(ledger, needs->group, need) < need.amount)
+            needs_set(&lacking, need);
     if (ledger_lacks(ledger, needs) & CAPACITY_BIT(CAPACITY_GPU))
         lacking.gpu_parts = needs->gpu_parts;
     return lacking;
@@ -237,10 +237,10 @@ bool ledger_could_fit(const struct ledger *ledger, const struct needs *needs, bo
     int64_t gpu_parts = 0;
 
     NEEDS_FOREACH(need, needs)
-    if (need.kind >= CAPACITY_CORES && ledger_row(ledger, 0, need).limit < need.amount)
-        return false;
+        if (need.kind >= CAPACITY_CORES && ledger_row(ledger, 0, need).limit < need.amount)
+            return false;
     GPUS_FOREACH(row, ledger)
-    gpu_parts += ever && row->cause ? GPU_PARTS : row->limit;
+        gpu_parts += ever && row->cause ? GPU_PARTS : row->limit;
     return needs->gpu_parts <= gpu_parts || (ever && ledger->gpus_are_unknown);
 }
 

@@ -54,6 +54,7 @@ enum job_flag {
     JOB_TAKES_INPUT = 1 << 12,    /* its submitter's standard input */
     JOB_FIRST = 1 << 13,          /* an administrator has put it before all others */
     JOB_TAKES_TERMINAL = 1 << 14, /* that input is a terminal, without which it does not run */
+    JOB_CLAIMED_REMOTE = 1 << 15, /* its latest claim was in a remote group, and booked nothing */
 };
 
 /* A run queue of a group: a child's own, by its index, or one of these. */

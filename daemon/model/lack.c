@@ -83,8 +83,7 @@ void lack_describe(const struct ledger *ledger, const struct needs *needs, struc
         lacks &= ~CAPACITY_BIT(CAPACITY_CHILDREN);
     if (lacks & ~DAEMON_CAPS)
         lacks &= ~DAEMON_CAPS;
-    NEEDS_FOREACH(need, needs)
-    {
+    NEEDS_FOREACH(need, needs) {
         const struct ledger_row row = ledger_row(ledger, needs->group, need);
 
         if (!(lacks & CAPACITY_BIT(need.kind)) || row.limit - row.used >= need.amount)

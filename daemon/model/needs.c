@@ -36,7 +36,7 @@ uint32_t needs_kinds(const struct needs *needs)
     uint32_t kinds = needs->gpu_parts ? CAPACITY_BIT(CAPACITY_GPU) : 0;
 
     NEEDS_FOREACH(need, needs)
-    kinds |= CAPACITY_BIT(need.kind);
+        kinds |= CAPACITY_BIT(need.kind);
     return kinds;
 }
 
@@ -119,9 +119,10 @@ bool needs_overlap(const struct needs *one, const struct needs *other)
     if (one->gpu_parts && other->gpu_parts)
         return true;
     NEEDS_FOREACH(need, one)
-    if (needs_amount(other, need) && (CAPACITY_BIT(need.kind) & CAPACITY_SHARED ||
-                                      (one->group == other->group && (need.kind != CAPACITY_CHILD ||
-                                                                      one->child == other->child))))
-        return true;
+        if (needs_amount(other, need) &&
+            (CAPACITY_BIT(need.kind) & CAPACITY_SHARED ||
+             (one->group == other->group &&
+              (need.kind != CAPACITY_CHILD || one->child == other->child))))
+            return true;
     return false;
 }

@@ -156,9 +156,9 @@ static bool resources_suffice(const struct group *group, const struct needs *nee
     if (!needs_book_resources(needs))
         return true;
     NEEDS_FOREACH(need, needs)
-    if (CAPACITY_BIT(need.kind) & CAPACITY_RESOURCES &&
-        (need.kind == CAPACITY_GPU || !has_room_for_each_child(group, need)))
-        return false;
+        if (CAPACITY_BIT(need.kind) & CAPACITY_RESOURCES &&
+            (need.kind == CAPACITY_GPU || !has_room_for_each_child(group, need)))
+            return false;
     GROUPS_FOREACH(other, group->scheduler)
         if (other != group && holds_bookings(other))
             return false;

@@ -145,16 +145,18 @@ static bool first(void *argument, int64_t id, int32_t queue, int64_t line,
     return false;
 }
 
-/* They are stored with the claim, so that a later daemon knows them as taken. */
-static void store_devices(struct store *store, struct job *job, const struct needs *needs)
+/* It is stored with the claim, so that a later daemon books the same. */
+static void store_booking(struct store *store, struct job *job, const struct needs *needs)
 {
+    job->flags &= ~(uint32_t)JOB_CLAIMED_REMOTE;
+    job->flags |= job->resources.size && !needs_book_resources(needs) ? JOB_CLAIMED_REMOTE : 0;
     if (!needs->gpu_parts && job->devices.size == 0)
         return;
     bytes_clear(&job->devices);
     NEEDS_FOREACH(need, needs)
-    if (need.kind == CAPACITY_GPU)
-        bytes_format(&job->devices, "%s%s", job->devices.size ? "," : "",
-                     ledger_row(&store->round->plan.ledger, 0, need).name);
+        if (need.kind == CAPACITY_GPU)
+            bytes_format(&job->devices, "%s%s", job->devices.size ? "," : "",
+                         ledger_row(&store->round->plan.ledger, 0, need).name);
     job_rows_update_devices(store, job);
 }
 
@@ -167,7 +169,7 @@ static void take(void *argument, const struct candidate *candidate)
     if (candidate->needs.child == QUEUE_HOOKS) {
         take_hook(store, candidate->id);
     } else if (job->id == candidate->id || job_rows_load(store, candidate->id, job)) {
-        store_devices(store, job, &candidate->needs);
+        store_booking(store, job, &candidate->needs);
         outputs_clear_next(store, job);
         moves_enter(store, job, PHASE_CLAIMED, NULL);
         add_claim(store, job, store->round);
@@ -204,15 +206,15 @@ static void load_account(struct store *store, const struct account *account, str
                   "WHERE account = ? AND phase IN (?, ?)",
                   INT(account->id), INT(PHASE_CLAIMED), INT(PHASE_RUNNING));
 
-    while (job_rows_read(store, &rows, &job))
+    while (job_rows_read(store, &rows, &job)) {
+        ledger_set_limit(&snapshot->plan.ledger, CAPACITY_CHILDREN, job.group, NEVER)->is_remote =
+            job.flags & JOB_CLAIMED_REMOTE;
         load_start(store, add_claim(store, &job, snapshot));
+    }
 }
 
 void claims_load(struct store *store, struct round *snapshot)
 {
-    STORED_GROUPS_FOREACH(group, store)
-        ledger_set_limit(&snapshot->plan.ledger, CAPACITY_CHILDREN, group->state.id, NEVER)
-            ->is_remote = group->state.settings.is_remote;
     ARRAY_FOREACH(account, store->accounts)
         if ((*account)->jobs[PHASE_CLAIMED] + (*account)->jobs[PHASE_RUNNING] > 0)
             load_account(store, *account, snapshot);

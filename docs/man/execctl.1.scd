@@ -85,7 +85,7 @@ other commands one object. *execgroupd-protocol*(7) describes the fields:
 |  list, show
 :  a Job
 |  status
-:  the answers of Status and DiskUsage, as one
+:  the answer of Status, and in *disk* the sizes from DiskUsage
 |  metrics
 :  the answer of Status
 |  resources, usage

@@ -16,6 +16,15 @@ E2E(status_shows_the_space_that_du_finds)
     sh_until(OUTPUT_MB, .out = "0\n");
 }
 
+static void await_measurement(void)
+{
+    int64_t now_ms = clock_wall_ms();
+    struct peer *peer = peer_connect();
+
+    wait_until(number_at(peer_call(peer, "DiskUsage", "{}"), "parameters.disk.measured_at_ms") >
+               now_ms);
+}
+
 E2E(a_folder_is_read_again_only_if_it_has_changed_or_has_a_running_job)
 {
     daemon_start(ONE_CHILD);
@@ -25,10 +34,10 @@ E2E(a_folder_is_read_again_only_if_it_has_changed_or_has_a_running_job)
     gate_open("a");
     sh_until(OUTPUT_MB, .out = "2\n");
     gate_open("b");
-    sh("execctl wait 1; " AGE_FOLDERS "; date +%s%3N >aged");
-    sh_until("test $(execctl status --json | jq .disk.measured_at_ms) -gt $(cat aged)");
-    sh("truncate -s 0 $SANDBOX/state/output/0/*.out; date +%s%3N >aged");
-    sh_until("test $(execctl status --json | jq .disk.measured_at_ms) -gt $(cat aged)");
+    sh("execctl wait 1; " AGE_FOLDERS);
+    await_measurement();
+    sh("truncate -s 0 $SANDBOX/state/output/0/*.out");
+    await_measurement();
     sh(OUTPUT_MB, .out = "2\n");
     sh("touch $SANDBOX/state/output/0");
     sh_until(OUTPUT_MB, .out = "0\n");

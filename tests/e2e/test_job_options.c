@@ -9,7 +9,7 @@ static const char *const varlink_types[OPTION_TYPE_COUNT] = {
     [OPTION_MOMENT] = "int",       [OPTION_TEXT] = "string",        [OPTION_GROUP] = "string",
     [OPTION_PATH] = "object",      [OPTION_IDS] = "string",         [OPTION_POSITIONS] = "[]int",
     [OPTION_WORDS] = "[]object",   [OPTION_VARIABLES] = "[]object", [OPTION_AMOUNT] = "object",
-    [OPTION_AMOUNTS] = "[]string",
+    [OPTION_AMOUNTS] = "[]string", [OPTION_INPUT] = "object",
 };
 
 /* Writes the description that the daemon serves to the file `interface`. */
@@ -55,7 +55,7 @@ E2E(submit_offers_every_named_option_and_edit_the_editable_ones)
             continue;
         sh(textf("execctl __complete submit --%s | grep -x -- --%s", option->name, option->name),
            .status = option->is_for_edits);
-        sh(textf("execctl edit --help | grep -- '--%s '", option->name),
+        sh(textf("execctl edit --help | grep -v 'jobs with this' | grep -- '--%s '", option->name),
            .status = option->editable ? 0 : 1);
     }
 }

@@ -45,10 +45,11 @@ E2E(bookings_hold_across_groups_and_a_crash)
     daemon_start(MACHINE("gpus = a b\n"));
     sh("execctl submit --memory 5G --gpus 1 gate a; execctl submit -g other --memory 5G gate b");
     gate_await("a", 1);
+    sh("execctl group set default --remote true");
     daemon_kill();
     daemon_start(NULL);
     expect_reason(2, "waiting for 5.0 GiB of memory (3.0 GiB free)");
-    sh("execctl run --gpus 1 printenv CUDA_VISIBLE_DEVICES", .out = "b\n");
+    sh("execctl run -g other --gpus 1 printenv CUDA_VISIBLE_DEVICES", .out = "b\n");
     assert_int_equal(gate_arrivals("b"), 0);
     gate_open("a");
     gate_await("b", 1);

@@ -112,11 +112,14 @@ E2E(state_from_a_newer_version_is_refused_and_left_alone)
     expect_refusal_after("printf '\\1' | dd bs=1 seek=61 conv=notrunc of=" DATABASE, "newer");
 }
 
+/* But for a runner that has a job, whose memory it measures. */
 static int64_t context_switches(void)
 {
-    return sh_number(textf("for pid in %1$d $(pgrep -P %1$d); do cat /proc/$pid/task/*/status; "
-                           "done | awk '/ctxt_switches/ {n += $2} END {print n}'",
-                           daemon_pid()));
+    return sh_number(
+        textf("for pid in %1$d $(pgrep -P %1$d); do "
+              "[ $pid != %1$d ] && pgrep -P $pid >/dev/null || cat /proc/$pid/task/*/status; "
+              "done | awk '/ctxt_switches/ {n += $2} END {print n}'",
+              daemon_pid()));
 }
 
 static bool stays_asleep(unsigned milliseconds)
@@ -127,7 +130,7 @@ static bool stays_asleep(unsigned milliseconds)
     return context_switches() == before;
 }
 
-E2E(an_idle_daemon_and_its_runners_never_wake)
+E2E(a_waiting_daemon_and_its_idle_runners_never_wake)
 {
 #ifdef __SANITIZE_THREAD__
     test_skip("ThreadSanitizer's own thread wakes on a timer");

@@ -233,6 +233,6 @@ void check_end(void)
         assert_int_equal(model.jobs[id].state == JOB_SUCCEEDED, model.jobs[id].has_succeeded);
     }
     ORDERS_FOREACH(order)
-    test_fail(HERE, "a request of kind %d was never answered", order->kind);
+        test_fail(HERE, "a request of kind %d was never answered", order->kind);
     check_hooks_have_run();
 }

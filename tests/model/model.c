@@ -87,8 +87,8 @@ const char *job_reason_to_wait(int64_t id, bool retry_is_under_way)
     const struct model_job *job = &model.jobs[id], *batch = &model.jobs[job->batch];
 
     ORDERS_FOREACH(order)
-    if (order->bars[id])
-        return "a cancel or hold has selected it";
+        if (order->bars[id])
+            return "a cancel or hold has selected it";
     if (job->is_held || job->is_cancelled)
         return "it is held or cancelled";
     if (job->has_succeeded || is_final(job))
@@ -175,8 +175,8 @@ bool order_selects(const struct order *order, int64_t id)
 bool order_is_under_way(enum request_kind kind, int64_t selecting_id)
 {
     ORDERS_FOREACH(order)
-    if (order->kind == kind && (!selecting_id || order_selects(order, selecting_id)))
-        return true;
+        if (order->kind == kind && (!selecting_id || order_selects(order, selecting_id)))
+            return true;
     return false;
 }
 

@@ -112,7 +112,7 @@ static struct order *new_submission(int64_t count)
     int64_t room = JOBS - model.count;
 
     ORDERS_FOREACH(order)
-    room -= order->has_begun ? 0 : order->count;
+        room -= order->has_begun ? 0 : order->count;
     struct order *order = room > 0 ? new_order(REQUEST_SUBMIT) : NULL;
 
     if (order)

@@ -56,8 +56,7 @@ static void accept_jobs(const struct order *order, int64_t first_id)
 
 static void begin_orders(void)
 {
-    ORDERS_FOREACH(order)
-    {
+    ORDERS_FOREACH(order) {
         struct call_progress progress = client_progress(order->call);
 
         if (!order->has_begun && progress.has_selected)
@@ -74,15 +73,14 @@ static void begin_orders(void)
 static void look_for_cycles(bool only_refused)
 {
     ORDERS_FOREACH(order)
-    if (!order->has_met_cycle &&
-        (!only_refused || client_progress(order->call).is_refused_as_cycle))
-        order->has_met_cycle = order_makes_cycle(order);
+        if (!order->has_met_cycle &&
+            (!only_refused || client_progress(order->call).is_refused_as_cycle))
+            order->has_met_cycle = order_makes_cycle(order);
 }
 
 static void follow_edit(int64_t id, int label)
 {
-    ORDERS_FOREACH(order)
-    {
+    ORDERS_FOREACH(order) {
         if (order->new_label != label || model.jobs[id].label == label)
             continue;
         assert_true(order_selects(order, id));
@@ -123,8 +121,8 @@ static void follow_state(int64_t id, enum phase phase)
         follow_end(job);
     /* A start that the round has stored came before any selection in it. */
     ORDERS_FOREACH(order)
-    order->bars[id] &= !is_final(job) && order_selects(order, id) &&
-                       (order->kind == REQUEST_CANCEL || job->state == JOB_QUEUED);
+        order->bars[id] &= !is_final(job) && order_selects(order, id) &&
+                           (order->kind == REQUEST_CANCEL || job->state == JOB_QUEUED);
 }
 
 static void follow_change(const struct change *change)
@@ -170,8 +168,8 @@ static void follow_holds(void)
         if (job->is_made && (may_be_released || order_is_under_way(REQUEST_HOLD, selected_id)))
             job->is_held = client_job(id).is_held;
         ORDERS_FOREACH(order)
-        if (order->kind == REQUEST_HOLD && ((job->is_held && job->is_made) || may_be_released))
-            order->bars[id] = false;
+            if (order->kind == REQUEST_HOLD && ((job->is_held && job->is_made) || may_be_released))
+                order->bars[id] = false;
     }
 }
 
@@ -271,7 +269,7 @@ bool rounds_step(void)
         return true;
     }
     ORDERS_FOREACH(order)
-    review_order(order);
+        review_order(order);
     review_drains();
     return true;
 }
@@ -291,7 +289,7 @@ void rounds_come_to_rest(void)
     model.rested_at_ms = simulation.wall_ms;
     model.has_lost_retry = model.was_disturbed = false;
     ORDERS_FOREACH(order)
-    model.was_disturbed = true;
+        model.was_disturbed = true;
 }
 
 /* After a power cut the runners' word is gone, and a success that was not stored with it. */
@@ -302,7 +300,7 @@ void rounds_crash(bool is_power_cut)
     model.power_cuts += is_power_cut;
     model.groups = model.groups_stored;
     ORDERS_FOREACH(order)
-    forget(order);
+        forget(order);
     for (int group = 0; group < GROUPS; group++)
         model.has_drained[group] = client_group(group_names[group]).has_drained;
     for (int64_t id = 1; is_power_cut && id <= model.count; id++) {

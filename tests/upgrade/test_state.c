@@ -107,8 +107,7 @@ static void expect_state(const struct sample *sample, const char *state)
 
 static void submit(const struct sample *samples)
 {
-    SAMPLES_FOREACH(samples)
-    {
+    SAMPLES_FOREACH(samples) {
         sh(textf("id=$(%s execctl submit --label %s %s job %s %s); echo $id >ids/%s; %s",
                  sample->user ? sample->user : "", sample->label, sample->options, sample->label,
                  sample->command, sample->label, sample->then ? sample->then : ""));
@@ -141,17 +140,19 @@ static void prepare(void)
     ".groups[].children[].started)"                                                                \
     " | (.. | objects | select(.deadline_at_ms).deadline_at_ms) |= true'"
 
-/* As lines of JSON. */
+/* As lines of JSON. The release also named a child as the reason of a job that waited for none. */
 static json_t *query_everything(const char *client)
 {
     return parse_json_lines(
-        sh(textf("ctl='%s'; " STATUS "; $ctl list --all --json\n"
-                 "for id in $($ctl list --all --json | jq .id); do $ctl show --json --env $id\n"
-                 "  for attempt in 1 2; do $ctl logs --attempt $attempt $id >out 2>err || :\n"
-                 "    echo \"[$id, \\\"$(cksum <out) $(grep -av ^execctl: err | cksum)\\\"]\"\n"
-                 "  done\n"
-                 "done; rm -f out err",
-                 client))
+        sh(textf(
+               "ctl='%s'; " STATUS "; { $ctl list --all --json\n"
+               "for id in $($ctl list --all --json | jq .id); do $ctl show --json --env $id\n"
+               "  for attempt in 1 2; do $ctl logs --attempt $attempt $id >out 2>err || :\n"
+               "    echo \"[$id, \\\"$(cksum <out) $(grep -av ^execctl: err | cksum)\\\"]\"\n"
+               "  done\n"
+               "done; } >answers; sed -E 's/; waiting for (a free child|child [0-9]+)//' answers\n"
+               "rm -f out err answers",
+               client))
             ->out);
 }
 
@@ -227,8 +228,7 @@ static void let_everything_run(void)
 
 static void expect_right_ends(const struct sample *samples)
 {
-    SAMPLES_FOREACH(samples)
-    {
+    SAMPLES_FOREACH(samples) {
         expect_state(sample, sample->end);
         sh(textf("echo %s $(grep -cx %s ran)", sample->label, sample->label),
            .out = textf("%s %d\n", sample->label, sample->starts));
