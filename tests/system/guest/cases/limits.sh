@@ -110,7 +110,8 @@ shortage_takes_a_job() {
 
 test_a_shortage_takes_a_job_and_says_so() {
     shortage_takes_a_job
-    fails mentions 'booked only|not enforced' ctl resources
+    mentions '^cores .* enforced' ctl resources
+    mentions '^memory .* enforced' ctl resources
 }
 
 test_without_delegation_limits_are_only_booked() {
