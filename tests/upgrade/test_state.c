@@ -144,15 +144,15 @@ static void prepare(void)
 static json_t *query_everything(const char *client)
 {
     return parse_json_lines(
-        sh(textf(
-               "ctl='%s'; " STATUS "; { $ctl list --all --json\n"
-               "for id in $($ctl list --all --json | jq .id); do $ctl show --json --env $id\n"
-               "  for attempt in 1 2; do $ctl logs --attempt $attempt $id >out 2>err || :\n"
-               "    echo \"[$id, \\\"$(cksum <out) $(grep -av ^execctl: err | cksum)\\\"]\"\n"
-               "  done\n"
-               "done; } >answers; sed -E 's/; waiting for (a free child|child [0-9]+)//' answers\n"
-               "rm -f out err answers",
-               client))
+        sh(textf("ctl='%s'; " STATUS "; { $ctl list --all --json\n"
+                 "for id in $($ctl list --all --json | jq .id); do $ctl show --json --env $id\n"
+                 "  for attempt in 1 2; do $ctl logs --attempt $attempt $id >out 2>err || :\n"
+                 "    echo \"[$id, \\\"$(cksum <out) $(grep -av ^execctl: err | cksum)\\\"]\"\n"
+                 "  done\n"
+                 "done; } >answers; sed -E 's/; waiting for (a free child|[0-9]+ free "
+                 "children|child [0-9]+)//' answers\n"
+                 "rm -f out err answers",
+                 client))
             ->out);
 }
 
