@@ -44,8 +44,10 @@ static void add_context(json_t *options, const struct context *context)
 static json_t *options_of(const struct job_view *view)
 {
     const struct job *job = &view->job;
-    json_t *options = json_pack("{s:o,s:i,s:i}", "argv", wire_from_strings(&view->argv), "priority",
-                                job->priority, "slots", job->slots);
+    /* The zeros keep a group's defaults from adding resources that the job did not have. */
+    json_t *options = json_pack("{s:o,s:i,s:i,s:i,s:i,s:i,s:[]}", "argv",
+                                wire_from_strings(&view->argv), "priority", job->priority, "slots",
+                                job->slots, "cores", 0, "memory", 0, "gpus", 0, "use");
 
     set_text(options, "group", &view->group_name);
     set_text(options, "name", &view->name);

@@ -21,6 +21,19 @@ E2E(a_copy_keeps_the_options_that_are_not_changed)
     sh("execctl show --json 4", .out_lacks = "gpus");
 }
 
+E2E(a_copy_gains_no_resources_from_its_groups_defaults)
+{
+    daemon_start("[daemon]\ncores = 4\nmemory = 8G\ngpus = 0\nresources = a=4 b=4\n"
+                 "[group default]\ncores = 2\nmemory = 1G\ngpus = 1\nuse = a=1\n");
+    sh("execctl submit --cores 0 --memory 0 --gpus 0 --use a=0 true");
+    sh("execctl rerun 1 --wait", .out = "2\n");
+    sh("execctl show --json 2 | jq -c '[.cores, .memory, .gpus, .use]'",
+       .out = "[null,null,null,null]\n");
+    sh("execctl rerun 1 --wait --cores 1 --use b", .out = "3\n");
+    sh("execctl show --json 3 | jq -c '[.cores, .memory, .gpus, .use]'",
+       .out = "[1,null,null,[\"b=1\"]]\n");
+}
+
 E2E(a_copy_has_the_jobs_surroundings_unless_told_otherwise)
 {
     daemon_start(NULL);
