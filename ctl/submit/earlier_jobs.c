@@ -4,6 +4,7 @@
 
 #include "common/wire.h"
 #include "ctl/client/field.h"
+#include "ctl/submit/stored_input.h"
 
 /* Root is shown everyone's jobs unless it names a user. */
 static void list_own(struct client *client, json_t *selector, struct call call)
@@ -16,43 +17,92 @@ static void list_own(struct client *client, json_t *selector, struct call call)
     json_decref(client_demand(client, &call));
 }
 
-static void add_identity(const struct earlier_jobs *earlier, const json_t *job, struct bytes *text)
+static json_t *identity_of(const struct earlier_jobs *earlier, const json_t *job)
 {
-    json_auto_t *parts = json_pack("[O?,O?,O?,O?]", json_object_get(job, "label"),
-                                   json_object_get(job, "cwd"), json_object_get(job, "argv"),
-                                   earlier->items_count ? json_object_get(job, "item") : NULL);
-
-    wire_add_json(parts, 0, text);
+    return json_pack("[O?,O?,O?,O?]", json_object_get(job, "label"), json_object_get(job, "cwd"),
+                     json_object_get(job, "argv"),
+                     earlier->items_count ? json_object_get(job, "item") : NULL);
 }
 
-static void note_done(const json_t *page, void *context)
+static void note_done(struct earlier_jobs *earlier, const json_t *identity)
 {
-    struct earlier_jobs *earlier = context;
+    AUTO_BYTES struct bytes text = {0};
+
+    wire_add_json(identity, 0, &text);
+    json_object_set_new_nocheck(earlier->done, text.data, json_true());
+}
+
+struct loading {
+    struct earlier_jobs *earlier;
+    json_t *incomplete; /* pairs of an id and an identity that needs more than a listing has */
+};
+
+static void note_page(const json_t *page, void *context)
+{
+    struct loading *loading = context;
+    struct earlier_jobs *earlier = loading->earlier;
 
     ELEMENTS_FOREACH(job, json_object_get(page, "jobs")) {
-        AUTO_BYTES struct bytes identity = {0};
+        json_auto_t *identity = identity_of(earlier, job);
 
-        add_identity(earlier, job, &identity);
-        if (field_given(job, "label"))
-            json_object_set_new_nocheck(earlier->done, identity.data, json_true());
+        if (!field_given(job, "label"))
+            continue;
+        if (earlier->variables_count || earlier->input_counts)
+            json_array_append_new(loading->incomplete,
+                                  json_pack("[O,O]", json_object_get(job, "id"), identity));
+        else
+            note_done(earlier, identity);
     }
+}
+
+/* A job that was pruned since it was listed gets an error, and so matches no new one. */
+static void complete_identity(const struct earlier_jobs *earlier, struct client *client, json_t *id,
+                              json_t *identity)
+{
+    json_auto_t *parameters = json_pack("{s:O}", "id", id);
+    AUTO_REPLY struct reply reply = {0};
+
+    do {
+        client_demand_connection(client);
+        connection_send(&client->connection, "GetOptions", parameters, false);
+    } while (client_receive(client, &reply, 0, -1) != RECEIPT_REPLY);
+    const json_t *options = json_object_get(reply.parameters, "options");
+    const json_t *part = json_object_get(options, "stdin");
+
+    if (earlier->variables_count && options)
+        json_array_append(identity, json_object_get(options, "set_env"));
+    if (earlier->input_counts && reply.descriptors.count > 0)
+        json_array_append_new(identity, stored_input_digest_part(reply.descriptors.items[0],
+                                                                 field_number(part, "offset"),
+                                                                 field_number(part, "size")));
 }
 
 void earlier_jobs_load_done(struct earlier_jobs *earlier, struct client *client, const char *label)
 {
+    json_auto_t *incomplete = json_array();
+
     earlier->done = json_object();
     list_own(
         client,
         json_pack("{s:s*,s:[s,s,s]}", "label", label, "states", "queued", "running", "succeeded"),
-        (struct call){.on_page = note_done, .context = earlier});
+        (struct call){.on_page = note_page, .context = &(struct loading){earlier, incomplete}});
+    ELEMENTS_FOREACH(pair, incomplete) {
+        complete_identity(earlier, client, json_array_get(pair, 0), json_array_get(pair, 1));
+        note_done(earlier, json_array_get(pair, 1));
+    }
 }
 
-bool earlier_jobs_have_done(const struct earlier_jobs *earlier, const json_t *job)
+bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job)
 {
-    AUTO_BYTES struct bytes identity = {0};
+    json_auto_t *identity = identity_of(earlier, job);
+    AUTO_BYTES struct bytes text = {0};
 
-    add_identity(earlier, job, &identity);
-    return field_given(earlier->done, identity.data);
+    if (earlier->variables_count)
+        json_array_append(identity, json_object_get(job, "env"));
+    if (earlier->input_counts)
+        json_array_append_new(identity, stored_input_digest(job));
+    wire_add_json(identity, 0, &text);
+    return field_given(earlier->done, text.data);
 }
 
 static void note_unique(const json_t *page, void *names)

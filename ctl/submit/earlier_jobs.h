@@ -7,13 +7,14 @@
 struct earlier_jobs {
     json_t *done;         /* a set */
     json_t *unique_names; /* the ordinal of the new job that has each, or 0 for a stored one */
-    bool items_count;     /* jobs with one command differ if their items do */
+    /* What else makes jobs with one command differ: their items, --env and --stdin. */
+    bool items_count, variables_count, input_counts;
 };
 
 /* Those that have succeeded or are unfinished. Without `label`, under any. */
 void earlier_jobs_load_done(struct earlier_jobs *earlier, struct client *client, const char *label);
-/* `job` has label, cwd, argv and item, as in a Job. */
-bool earlier_jobs_have_done(const struct earlier_jobs *earlier, const json_t *job);
+/* `job` has label, cwd, argv and item, as in a Job, and the env and stdin of a batch's entry. */
+bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job);
 
 /* With `client`, those of the unfinished jobs. */
 void earlier_jobs_load_unique(struct earlier_jobs *earlier, struct client *client);

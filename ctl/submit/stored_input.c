@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/hash.h"
 #include "common/limits.h"
 #include "common/memory.h"
 #include "ctl/client/field.h"
@@ -16,7 +17,8 @@
 
 static int gathered = -1;
 static int64_t gathered_bytes;
-static json_t *places; /* by path */
+static json_t *places;  /* by path */
+static json_t *digests; /* by file and part, as many jobs may share one */
 static bool standard_is_reserved;
 
 static bool check_size(const char *name, int64_t size, int64_t start, struct problem *problem)
@@ -128,6 +130,55 @@ bool stored_input_gather_part(json_t *job, int file, int64_t offset, int64_t siz
     return copy_in(job, file, "the stored input", size, problem) &&
            (field_number(json_object_get(job, "stdin"), "size") == size ||
             problem_set(problem, PROBLEM_INVALID, "the stored input has lost its end"));
+}
+
+static json_t *read_digest(int file, int64_t offset, int64_t size)
+{
+    static char block[BLOCK_BYTES];
+    uint64_t hash = 0;
+    int64_t done = 0;
+
+    for (ssize_t count;
+         (count = pread(file, block, (size_t)MIN(size - done, BLOCK_BYTES), offset + done));
+         done += count) {
+        if (count < 0)
+            fail(EX_IOERR, "cannot read an input to compare it: %s", strerror(errno));
+        hash = hash * 31 + hash_bytes(block, (size_t)count);
+    }
+    return json_sprintf("%jd %jx", (intmax_t)done, (uintmax_t)hash);
+}
+
+json_t *stored_input_digest_part(int file, int64_t offset, int64_t size)
+{
+    struct stat status = {0};
+
+    fstat(file, &status);
+    AUTO_FREE char *key = xformat("%ju %ju %jd %jd", (uintmax_t)status.st_dev,
+                                  (uintmax_t)status.st_ino, (intmax_t)offset, (intmax_t)size);
+
+    if (!digests)
+        digests = json_object();
+    if (!field_given(digests, key))
+        json_object_set_new(digests, key, read_digest(file, offset, size));
+    return json_incref(json_object_get(digests, key));
+}
+
+/* A regular file is read in place, so that the input of a job that is left out is not sent. */
+json_t *stored_input_digest(json_t *job)
+{
+    const char *path = json_string_value(json_object_get(job, "stdin"));
+    struct stat status;
+    bool is_regular =
+        path && strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    AUTO_CLOSE int file = is_regular ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (file >= 0)
+        return stored_input_digest_part(file, 0, LIMIT_INPUT_BYTES + 1);
+    stored_input_demand(job);
+    const json_t *place = json_object_get(job, "stdin");
+
+    return stored_input_digest_part(gathered, field_number(place, "offset"),
+                                    field_number(place, "size"));
 }
 
 void stored_input_reserve_standard(void)

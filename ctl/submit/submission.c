@@ -166,7 +166,7 @@ static json_t *send_file(struct invocation *invocation, struct upload upload)
 static bool is_done(struct invocation *invocation, json_t *argv)
 {
     json_auto_t *job = json_copy(invocation->given[FOR_JOB]);
-    struct earlier_jobs earlier = {0};
+    struct earlier_jobs earlier = {.input_counts = field_given(job, "stdin")};
 
     json_object_set(job, "argv", argv);
     earlier_jobs_load_done(&earlier, &invocation->client, field_text(job, "label"));

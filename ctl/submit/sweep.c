@@ -122,6 +122,9 @@ static void load_earlier_jobs(struct sweep *sweep)
     const json_t *label = json_object_get(invocation->given[FOR_JOB], "label");
 
     sweep->earlier.items_count = sweep->items.form.omit_item;
+    sweep->earlier.variables_count = field_given(sweep->options.templates, "env");
+    sweep->earlier.input_counts = field_given(sweep->options.templates, "stdin") ||
+                                  field_given(invocation->given[FOR_JOB], "stdin");
     if (invocation_flag(invocation, "skip_done"))
         earlier_jobs_load_done(&sweep->earlier, &invocation->client, json_string_value(label));
     if (field_given(sweep->options.templates, "unique"))

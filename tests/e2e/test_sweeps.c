@@ -222,6 +222,25 @@ E2E(skip_done_leaves_out_what_succeeded_or_is_unfinished)
     sh("execctl submit --skip-done true", .status = 64, .err_has = "--label");
 }
 
+E2E(skip_done_runs_a_command_again_for_other_input_or_variables)
+{
+    daemon_start(NULL);
+    sh("for i in a b a; do echo $i | execctl run --label L --skip-done --stdin - cat; done",
+       .out = "a\nb\n");
+    sh("for i in a b a; do\n"
+       "    echo $i | execctl run --label M --skip-done --stdin - --param n=1,2 sed s/^/{n}/\n"
+       "done",
+       .out = "1a\n2a\n1b\n2b\n");
+    sh("seq 100000 >x; for i in a b a; do\n"
+       "    echo $i >y; execctl run --label N --skip-done --param f=x,y --stdin {f} tail -1\n"
+       "done",
+       .out = "100000\na\nb\n");
+    sh("for i in a b a; do\n"
+       "    execctl run --label O --skip-done --param n=1 --env V=$i{n} printenv V\n"
+       "done",
+       .out = "a1\nb1\n");
+}
+
 E2E(a_dry_run_needs_no_daemon)
 {
     sh(DRY "x 'a b'", .out = "x 'a b'\n");
