@@ -121,6 +121,15 @@ E2E(a_stalled_reader_costs_no_memory_and_its_jobs_are_not_pruned)
     assert_in_range(daemon_peak_memory_kb(), 1, before + (100 << 10));
 }
 
+E2E(following_jobs_of_which_one_was_pruned_is_no_success)
+{
+    daemon_start(NULL);
+    sh("execctl submit --wait --param n=1..3 --shell 'echo {n}; test {n} != 1'", .status = 1);
+    sh("execctl prune 1");
+    sh("execctl logs -f", .status = 66, .out = "2\n3\n", .err_has = "pruned");
+    sh("execctl logs -f 2-3", .out = "2\n3\n", .err = "");
+}
+
 E2E(a_batch_says_when_output_is_missing)
 {
     daemon_start("[group default]\nmax_log_size = 1K\n");
