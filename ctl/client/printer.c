@@ -160,6 +160,16 @@ void printer_release(struct printer *printer, enum stream_kind kind)
     bytes_clear(&line->held);
 }
 
+/* Only the parts that match are printed, and a match across two is not found. */
+static void report_divided_line(struct printer *printer)
+{
+    if (!printer->options->pattern || printer->only_counts)
+        return;
+    message("job %" PRId64 ": a line of over %d MiB is searched and printed in parts", printer->id,
+            MOST_HELD_BYTES >> 20);
+    printer->has_missed = true;
+}
+
 static void hold_lines(struct printer *printer, enum stream_kind kind, const char *data,
                        size_t size, int64_t at_ms)
 {
@@ -174,6 +184,8 @@ static void hold_lines(struct printer *printer, enum stream_kind kind, const cha
         if (held->size == 0)
             line->held_at_ms = at_ms;
         bytes_add(held, data, length);
+        if (data[length - 1] != '\n' && held->size >= MOST_HELD_BYTES)
+            report_divided_line(printer);
         if (data[length - 1] == '\n' || held->size >= MOST_HELD_BYTES)
             printer_release(printer, kind);
     }

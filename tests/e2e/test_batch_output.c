@@ -231,6 +231,14 @@ E2E(lines_can_be_filtered_and_counted_back)
     sh("execctl logs --tag | tr '\\0' 0", .out = "a\t0a\nb\t0b");
 }
 
+E2E(grep_says_when_a_line_is_too_long_to_search_whole)
+{
+    daemon_start(NULL);
+    sh("execctl submit --wait --shell 'head -c 17M /dev/zero; echo b'");
+    sh("execctl logs --grep b >got", .status = 74, .err_has = "in parts");
+    sh("execctl logs --grep b -n 1 >got", .status = 74, .err_has = "in parts");
+}
+
 E2E(a_line_that_redraws_itself_counts_as_its_last_state)
 {
     daemon_start(NULL);
