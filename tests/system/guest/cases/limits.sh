@@ -48,6 +48,7 @@ test_a_job_that_outgrows_its_memory_is_killed_whole() {
     [[ -e /swap ]] || { fallocate -l 300M /swap && chmod 600 /swap && mkswap /swap; }
     swapon /swap
     trap 'swapoff /swap' EXIT
+    [[ $(ctl resources | grep -cE '^(cores|memory) .* enforced') == 2 ]] || complain "$(ctl resources)"
     hold_job bystander --memory 50M
     ctl submit --memory 50M --shell "$hold"'; trap "" TERM; setsid gate detached &
         gate go; hold 30M a & hold 30M b; echo survived'
