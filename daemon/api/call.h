@@ -10,7 +10,7 @@ struct call {
     TAILQ_ENTRY(call) link;
     struct connection *connection;
     struct server *server;
-    const struct identity *caller;
+    struct identity *caller;
     const struct method *method;
     bool more, oneway;
     bool overlaps; /* later calls of its kind may begin before it ends */

@@ -24,16 +24,16 @@ bool identity_of_peer(int socket, struct identity *identity)
 }
 
 /* The leader's start tells apart sessions whose number was given out twice. */
-int64_t identity_terminal(const struct identity *identity)
+int64_t identity_terminal(struct identity *identity)
 {
-    pid_t session = identity->pid > 0 ? getsid(identity->pid) : -1;
+    pid_t session = identity->pid > 0 && !identity->terminal ? getsid(identity->pid) : -1;
     struct process_entry leader;
 
     if (session < 0)
-        return 0;
+        return identity->terminal;
     uint64_t start = process_read(session, &leader) ? leader.start_ticks : 0;
 
-    return (int64_t)((start + 1) << PID_BITS) + session;
+    return identity->terminal = (int64_t)((start + 1) << PID_BITS) + session;
 }
 
 bool identity_is_in_group(const struct identity *identity, uint32_t gid)
