@@ -57,7 +57,7 @@ static const struct step {
     {"list --all", "queued"},
     {"list --all --json", "queued"},
     {"cancel --label all", "cancelled"},
-    {"retry --label all", "queued"},
+    {"retry --label all --state cancelled", "queued"},
     {"cancel --unfinished", "cancelled"},
     {"prune", NULL},
 };

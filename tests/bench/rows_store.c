@@ -170,7 +170,7 @@ static const char *const commands[] = {
     "list --state failed",
     "list --limit 10",
     "cancel --label probe",
-    "retry --label probe",
+    "retry --label probe --state cancelled",
     "cancel last",
     "prune --label probe",
     "prune --older-than 7d",
