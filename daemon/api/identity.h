@@ -8,7 +8,7 @@
 struct identity {
     uint32_t uid, gid;
     int32_t pid;
-    int64_t terminal; /* 0 until identity_terminal has found it */
+    int64_t terminal;    /* 0 until identity_terminal has found it */
     struct bytes groups; /* gid_t array */
 };
 
