@@ -136,7 +136,8 @@ static bool outline_jobs(struct staging *staging, const struct options *options,
                            "a submission of this kind takes at most %d jobs", limit);
     AUTO_BYTES struct bytes resources = {0};
 
-    options_resolve_resources(options, &group->settings, &resources);
+    options_default_resources(&group->settings, &resources);
+    options_apply_resources(options, &resources);
     return lack_check_possible(status_ledger(staging->scheduler), group->id, bytes_text(&resources),
                                problem) &&
            outline_add(&submission->outline, options, group->id, count, problem);

@@ -115,11 +115,14 @@ static void change_resources(struct bytes *text, int64_t cores, const char *memo
     resources_encode(&resources, text);
 }
 
-void options_resolve_resources(const struct options *options, const struct group_settings *group,
-                               struct bytes *resources)
+void options_default_resources(const struct group_settings *group, struct bytes *resources)
 {
     change_resources(resources, group->cores ? group->cores : OPTION_UNSET, group->memory.data,
                      group->gpus.data, group->use.data);
+}
+
+void options_apply_resources(const struct options *options, struct bytes *resources)
+{
     change_resources(resources, options->cores, options->memory, options->gpus, options->use);
 }
 
@@ -139,7 +142,7 @@ void options_apply(const struct options *options, struct job *job, int64_t now_m
     };
     if (options->first != OPTION_UNSET)
         job->flags = (job->flags & ~(uint32_t)JOB_FIRST) | (options->first ? JOB_FIRST : 0);
-    change_resources(&job->resources, options->cores, options->memory, options->gpus, options->use);
+    options_apply_resources(options, &job->resources);
     replace_text(&job->key, options->key);
     replace_text(&job->label, options->label);
     apply_time(options, job, now_ms);

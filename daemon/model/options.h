@@ -14,9 +14,9 @@ const char *options_read(struct options *options, const char *list);
 /* Fills what `options` leaves unset from `shared`, except dependencies, cwd and env, of which both
  * sets count. */
 void options_inherit(struct options *options, const struct options *shared);
-/* What a new job asks for: its group's defaults, and its own options over those. */
-void options_resolve_resources(const struct options *options, const struct group_settings *group,
-                               struct bytes *resources);
+/* A new job asks for its group's defaults, and then for its own options over those. */
+void options_default_resources(const struct group_settings *group, struct bytes *resources);
+void options_apply_resources(const struct options *options, struct bytes *resources);
 /* Sets the fields of a job that are given, other than group and dependencies. */
 void options_apply(const struct options *options, struct job *job, int64_t now_ms);
 bool options_have_dependencies(const struct options *options);

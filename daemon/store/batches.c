@@ -35,8 +35,8 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
     job.flags |= items ? JOB_FROM_ITEM : 0;
     if (is_unique && job_rows_has_unique_name(store, job.uid, options->unique))
         job.flags |= JOB_CANCEL_ASKED;
+    options_default_resources(&group->state.settings, &job.resources);
     options_apply(options, &job, origin->submitted_at_ms);
-    options_resolve_resources(options, &group->state.settings, &job.resources);
     if (options_have_dependencies(origin->shared))
         dependency_changes_apply(store, &job, origin->shared, &origin->scope);
     if (own && options_have_dependencies(own))
