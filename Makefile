@@ -43,7 +43,7 @@ $(COMMON): $(call objects,$(call sources,lib/common))
 	$(ARCHIVE)
 
 $(DAEMON): $(call objects,$(filter-out daemon/main.c,$(call sources,daemon \
-		$(addprefix daemon/,api log machine model schedule output runner store upgrade) \
+		$(addprefix daemon/,api log machine model scheduler output runner store upgrade) \
 		$(addprefix daemon/runner/,client protocol recovery))))
 	$(ARCHIVE)
 

@@ -3,7 +3,7 @@
 
 #include "api/names.h"
 #include "arguments.h"
-#include "schedule/admin.h"
+#include "scheduler/admin.h"
 
 /* Reads the file that the arguments name, and adds the users and groups in it to `names`. The
  * caller frees the configuration, even after a problem, which names the file and the line. */

@@ -9,7 +9,7 @@
 #include "config_file.h"
 #include "log/log.h"
 #include "restart_check.h"
-#include "schedule/drain.h"
+#include "scheduler/drain.h"
 
 /* A new reading of the configuration, for a reload or a restart. It takes as long as the file
  * system and the name service like, so it is done in the background, on copies. */

@@ -6,7 +6,7 @@
 #include "machine_port.h"
 #include "process.h"
 #include "runner/recovery/earlier_runners.h"
-#include "schedule/state.h"
+#include "scheduler/state.h"
 #include "scheduler_driver.h"
 #include "socket_watch.h"
 #include "systemd_notifier.h"

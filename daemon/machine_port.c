@@ -1,7 +1,7 @@
 #include "machine_port.h"
 
 #include "machine/figures.h"
-#include "schedule/gpus.h"
+#include "scheduler/gpus.h"
 
 #define FIRST_ANSWER_MS 500
 

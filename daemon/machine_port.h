@@ -2,7 +2,7 @@
 #pragma once
 
 #include "machine/nvidia_smi.h"
-#include "schedule/scheduler.h"
+#include "scheduler/scheduler.h"
 
 /* The caller frees the port's `self` with nvidia_smi_free. */
 struct machine_port machine_port_open(struct event_base *base, struct scheduler *scheduler);

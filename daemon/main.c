@@ -12,7 +12,7 @@
 #include "log/log_file.h"
 #include "restart_check.h"
 #include "runner/recovery/compatibility.h"
-#include "schedule/recovery.h"
+#include "scheduler/recovery.h"
 #include "store/store.h"
 
 #define AUTO_CONFIGURATION __attribute__((cleanup(configuration_free)))

@@ -7,7 +7,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "schedule/next_round.h"
+#include "scheduler/next_round.h"
 
 /* The clocks are read one after the other, so smaller differences are noise. */
 #define CLOCK_STEP_MIN_MS 250

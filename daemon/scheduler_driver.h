@@ -4,7 +4,7 @@
 
 #include <event2/event.h>
 
-#include "schedule/scheduler.h"
+#include "scheduler/scheduler.h"
 #include "store/store.h"
 
 struct driver;

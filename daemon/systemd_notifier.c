@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
-#include "schedule/status.h"
+#include "scheduler/status.h"
 
 #define STATUS_DELAY_SECONDS 1
 #define START_EXTENSION_SECONDS 300

@@ -3,7 +3,7 @@
 
 #include <event2/event.h>
 
-#include "schedule/scheduler.h"
+#include "scheduler/scheduler.h"
 
 struct notifier;
 

@@ -6,7 +6,7 @@
 #include "api/names.h"
 #include "api/render.h"
 #include "common/wire.h"
-#include "schedule/open_batches.h"
+#include "scheduler/open_batches.h"
 
 #define RANKS 4
 

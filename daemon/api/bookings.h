@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "schedule/status.h"
+#include "scheduler/status.h"
 
 /* An object with the fields `uid` and `user`. */
 json_t *bookings_render_user(struct server *server, uint32_t uid);

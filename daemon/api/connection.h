@@ -7,7 +7,7 @@
 #include "api/identity.h"
 #include "api/server.h"
 #include "common/socket.h"
-#include "schedule/retention.h"
+#include "scheduler/retention.h"
 
 /* What all the connections of one uid hold. */
 struct user {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "schedule/inputs.h"
+#include "scheduler/inputs.h"
 
 /* Takes the descriptors that came with these bytes. They belong to the message that holds the last
  * byte. All earlier messages must have been run. */

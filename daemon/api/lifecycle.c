@@ -6,7 +6,7 @@
 #include "api/render.h"
 #include "api/waiters.h"
 #include "common/duration.h"
-#include "schedule/drain.h"
+#include "scheduler/drain.h"
 
 static json_t *render_answer(const struct call *call, int64_t group)
 {

@@ -2,7 +2,7 @@
 #include "api/methods.h"
 #include "api/names.h"
 #include "api/parameters.h"
-#include "schedule/admin.h"
+#include "scheduler/admin.h"
 
 static void conclude(struct call *call, const struct problem *problem)
 {

@@ -2,7 +2,7 @@
 
 #include "api/parameters.h"
 #include "common/wire.h"
-#include "schedule/admin.h"
+#include "scheduler/admin.h"
 
 #define OURS(name) WIRE_INTERFACE "." name
 #define SERVICE "org.varlink.service"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "schedule/status.h"
+#include "scheduler/status.h"
 
 /* Takes the value. The name must be UTF-8. */
 void render_set(json_t *object, const char *name, json_t *value);

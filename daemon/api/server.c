@@ -13,7 +13,7 @@
 #include "api/names.h"
 #include "api/request_loop.h"
 #include "api/waiters.h"
-#include "schedule/inputs.h"
+#include "scheduler/inputs.h"
 
 #define READERS_PATIENCE_S 2
 #define ACCEPTS_PER_PASS 16

@@ -5,8 +5,8 @@
 #include <sys/queue.h>
 
 #include "api/name_lookups.h"
-#include "schedule/scheduler.h"
-#include "schedule/status.h"
+#include "scheduler/scheduler.h"
+#include "scheduler/status.h"
 
 #define LISTENERS_MAX 2
 

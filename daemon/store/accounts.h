@@ -1,7 +1,7 @@
 /* How many jobs each user has in each group and phase. */
 #pragma once
 
-#include "schedule/admission.h"
+#include "scheduler/admission.h"
 #include "store/state.h"
 
 /* After the groups. */

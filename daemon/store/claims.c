@@ -1,6 +1,6 @@
 #include "store/claims.h"
 
-#include "schedule/planner.h"
+#include "scheduler/planner.h"
 #include "store/attempts.h"
 #include "store/batches.h"
 #include "store/groups.h"

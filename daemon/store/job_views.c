@@ -1,6 +1,6 @@
 #include "store/job_views.h"
 
-#include "schedule/planner.h"
+#include "scheduler/planner.h"
 #include "store/attempts.h"
 #include "store/dependencies.h"
 #include "store/groups.h"

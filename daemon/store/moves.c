@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "schedule/planner.h"
+#include "scheduler/planner.h"
 #include "store/accounts.h"
 #include "store/activity.h"
 #include "store/groups.h"

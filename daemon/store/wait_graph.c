@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "schedule/planner.h"
+#include "scheduler/planner.h"
 #include "store/dependencies.h"
 #include "store/groups.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/text.h"
-#include "schedule/admin.h"
-#include "schedule/drain.h"
+#include "scheduler/admin.h"
+#include "scheduler/drain.h"
 #include "store/job_rows.h"
 #include "tests/support/test.h"
 

@@ -9,8 +9,8 @@
 
 #include "common/text.h"
 #include "runner/protocol/board.h"
-#include "schedule/admin.h"
-#include "schedule/recovery.h"
+#include "scheduler/admin.h"
+#include "scheduler/recovery.h"
 #include "store/store.h"
 #include "tests/support/test.h"
 

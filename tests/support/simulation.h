@@ -2,10 +2,10 @@
  * test decides when a round comes back, when time passes and how each attempt ends. */
 #pragma once
 
-#include "schedule/children.h"
-#include "schedule/group.h"
-#include "schedule/next_round.h"
-#include "schedule/prefetch.h"
+#include "scheduler/children.h"
+#include "scheduler/group.h"
+#include "scheduler/next_round.h"
+#include "scheduler/prefetch.h"
 
 struct runner {
     const struct runner_events *events;

@@ -1,5 +1,5 @@
 /* The time that a batch has left. */
-#include "schedule/open_batches.h"
+#include "scheduler/open_batches.h"
 #include "tests/support/test.h"
 
 static void tell(struct open_batch **table, int64_t now_ms, struct batch_counts counts)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
-#include "schedule/planner.h"
+#include "scheduler/planner.h"
 #include "tests/support/test.h"
 
 #define JOBS_MAX 64

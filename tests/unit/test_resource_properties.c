@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "schedule/status.h"
+#include "scheduler/status.h"
 #include "tests/support/simulated_client.h"
 #include "tests/support/test.h"
 

@@ -1,8 +1,8 @@
 /* What takes a clock that the test holds: windows, clock changes, and a shutdown's timing. */
-#include "schedule/admin.h"
-#include "schedule/dispatch.h"
-#include "schedule/drain.h"
-#include "schedule/report.h"
+#include "scheduler/admin.h"
+#include "scheduler/dispatch.h"
+#include "scheduler/drain.h"
+#include "scheduler/report.h"
 #include "tests/support/simulation.h"
 #include "tests/support/test.h"
 

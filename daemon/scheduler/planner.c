@@ -1,0 +1,489 @@
+#include "scheduler/planner.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "model/lack.h"
+#include "scheduler/reservation.h"
+
+/* What a start adds to its user's usage within one round, so that equal users alternate. */
+#define EXPECTED_SECONDS 0.1
+#define CHILD_KINDS (CAPACITY_BIT(CAPACITY_CHILD) | CAPACITY_BIT(CAPACITY_CHILDREN))
+
+/* Why a candidate does not start. It does if none of these is set. */
+struct hindrance {
+    const char *obstacle;
+    uint32_t lacks;
+    const struct reservation *behind;
+};
+
+/* The first candidate of a line. */
+struct head {
+    struct candidate candidate;
+    size_t user; /* an index of the plan's users */
+    bool waits;
+};
+
+/* A run queue that has candidates. */
+struct contender {
+    struct planned_queue *queue;
+    struct planned_group *group;
+    ARRAY(struct head) heads;
+    struct head *next;  /* the first of those that may yet start in this round, or NULL */
+    uint32_t waits_for; /* kinds of capacity that the groups share */
+};
+
+struct planning {
+    struct plan *plan;
+    const struct candidates *candidates;
+    ARRAY(struct contender) contenders;
+    struct ledger soon; /* without the jobs that have only just started; empty until needed */
+};
+
+struct candidate planner_candidate(const struct plan *plan, const struct job *job, int32_t shape)
+{
+    return (struct candidate){job->id,
+                              job->uid,
+                              shape,
+                              job->priority,
+                              job->limits.timeout_ms,
+                              needs_of_job(&plan->ledger, job)};
+}
+
+static const char *obstacle_to(const struct planned_group *group, int32_t queue)
+{
+    return group->obstacle && queue != QUEUE_HOOKS ? group->obstacle : group->halt;
+}
+
+static int64_t latest_end(const struct plan *plan, const struct planned_group *group,
+                          const struct candidate *candidate)
+{
+    int64_t timeout_ms =
+        candidate->timeout_ms == GROUP_DEFAULT ? group->timeout_ms : candidate->timeout_ms;
+
+    return timeout_ms ? plan->now_ms + timeout_ms + group->kill_grace_ms : NEVER;
+}
+
+/* The one rule behind both the starts and the reasons. `placed` gets the needs with their GPUs. */
+static struct hindrance judge(const struct plan *plan, const struct planned_group *group,
+                              const struct candidate *candidate, struct needs *placed)
+{
+    const char *obstacle = obstacle_to(group, candidate->needs.child);
+    struct hindrance hindrance = {obstacle ? obstacle : plan->halt,
+                                  .lacks = ledger_lacks(&plan->ledger, &candidate->needs)};
+
+    *placed = candidate->needs;
+    if (!hindrance.lacks && ledger_place(&plan->ledger, placed))
+        hindrance.behind = reservation_delayed_by(plan, placed, latest_end(plan, group, candidate));
+    return hindrance;
+}
+
+static bool is_put_first(const struct head *head)
+{
+    return head->candidate.shape < SHAPE_PLAIN;
+}
+
+/* Root's choice, then the user with the least recent use, then that user's own order. */
+static bool head_goes_before(const struct plan *plan, const struct head *one,
+                             const struct head *other)
+{
+    const struct candidate *own = &one->candidate, *rival = &other->candidate;
+    double used = plan->users.items[one->user].seconds;
+    double rival_used = plan->users.items[other->user].seconds;
+
+    if (is_put_first(one) != is_put_first(other))
+        return is_put_first(one);
+    if (own->uid != rival->uid)
+        return used != rival_used ? used < rival_used : own->uid < rival->uid;
+    return own->priority != rival->priority ? own->priority > rival->priority : own->id < rival->id;
+}
+
+static struct head *find_next(const struct plan *plan, struct contender *contender)
+{
+    contender->next = NULL;
+    ARRAY_FOREACH(head, contender->heads)
+        if (!head->waits && (!contender->next || head_goes_before(plan, head, contender->next)))
+            contender->next = head;
+    return contender->next;
+}
+
+static bool read_first(const struct planning *planning, const struct contender *contender,
+                       int64_t line, struct candidate *candidate)
+{
+    const struct candidates *from = planning->candidates;
+
+    return from->first(from->source, contender->group->id, contender->queue->number, line,
+                       candidate);
+}
+
+/* Gives the line after it, or 0 if there is no further head. */
+static int64_t add_head(const struct planning *planning, struct contender *contender, int64_t line)
+{
+    struct plan *plan = planning->plan;
+    struct head head = {0};
+
+    if (!read_first(planning, contender, line, &head.candidate))
+        return 0;
+    const struct user_usage *user = plan_user(plan, head.candidate.uid);
+
+    head.user = (size_t)(user - plan->users.items);
+    *ARRAY_ADD(contender->heads) = head;
+    return LINE_OF(head.candidate.uid, head.candidate.shape) + 1;
+}
+
+/* Hooks count for no usage, so their users take turns. */
+static void read_heads(const struct planning *planning, struct contender *contender)
+{
+    int64_t next_user = (int64_t)contender->queue->previous_uid + 1;
+
+    if (contender->queue->number != QUEUE_HOOKS)
+        for (int64_t line = 0; (line = add_head(planning, contender, line));)
+            ;
+    else if (!add_head(planning, contender, LINE_OF(next_user, SHAPE_LOWEST)))
+        add_head(planning, contender, 0);
+}
+
+/* Takes the contender's next, with its GPUs placed, and reads the one behind it. */
+static void take_next(const struct planning *planning, struct contender *contender,
+                      const struct needs *placed)
+{
+    struct plan *plan = planning->plan;
+    struct head *head = contender->next;
+    struct candidate *candidate = &head->candidate;
+    int64_t line = LINE_OF(candidate->uid, candidate->shape);
+
+    candidate->needs = *placed;
+    plan->users.items[head->user].seconds +=
+        ledger_share(&plan->ledger, &candidate->needs) * EXPECTED_SECONDS;
+    planning->candidates->take(planning->candidates->source, candidate);
+    if (!read_first(planning, contender, line, candidate) ||
+        LINE_OF(candidate->uid, candidate->shape) != line)
+        *head = contender->heads.items[--contender->heads.count];
+}
+
+static bool waits_for_its_child(const struct plan *plan, const struct planned_queue *queue)
+{
+    struct needs needs = needs_of_child(plan->groups.items[queue->group].id, queue->number);
+
+    return queue->number != QUEUE_SHARED && ledger_lacks(&plan->ledger, &needs);
+}
+
+/* The queue of a busy child is not even read, unless it may prefetch. */
+static void find_contenders(struct planning *planning)
+{
+    struct plan *plan = planning->plan;
+
+    ARRAY_FOREACH(queue, plan->queues) {
+        struct contender contender = {queue, .group = &plan->groups.items[queue->group]};
+
+        if (!obstacle_to(contender.group, queue->number) &&
+            (queue->prefetch_room > 0 || !waits_for_its_child(plan, queue)))
+            read_heads(planning, &contender);
+        if (find_next(plan, &contender))
+            *ARRAY_ADD(planning->contenders) = contender;
+    }
+}
+
+/* A cap goes to the group with fewest jobs running, then to the one served longest ago. */
+static bool group_goes_before(const struct contender *one, const struct contender *other)
+{
+    if (is_put_first(one->next) != is_put_first(other->next))
+        return is_put_first(one->next);
+    if (one->group->running != other->group->running)
+        return one->group->running < other->group->running;
+    if (one->group->served != other->group->served)
+        return one->group->served < other->group->served;
+    return one->queue->served < other->queue->served;
+}
+
+/* Jobs that book resources stand in one order, whatever their groups. */
+static struct contender *first_contender(const struct planning *planning)
+{
+    struct contender *plain = NULL, *booking = NULL;
+
+    ARRAY_FOREACH(each, planning->contenders) {
+        if (!each->next)
+            continue;
+        if (!needs_book_resources(&each->next->candidate.needs))
+            plain = !plain || group_goes_before(each, plain) ? each : plain;
+        else if (!booking || head_goes_before(planning->plan, each->next, booking->next))
+            booking = each;
+    }
+    return !plain || (booking && group_goes_before(booking, plain)) ? booking : plain;
+}
+
+/* Prefetched jobs hold no reservation, so they go back to their queue before another competes. */
+static bool recalls_prefetched(struct plan *plan, const struct needs *needs)
+{
+    uint32_t kinds = needs_book_resources(needs) ? needs_kinds(needs) & CAPACITY_RESOURCES : 0;
+    bool recalls = false;
+
+    ARRAY_FOREACH(queue, plan->queues) {
+        queue->must_withdraw |= (queue->prefetched_kinds & kinds) != 0;
+        recalls |= (queue->prefetched_kinds & kinds) != 0;
+    }
+    return recalls;
+}
+
+static bool is_plain(const struct needs *needs)
+{
+    return !needs_book_resources(needs) && needs->amounts[CAPACITY_CHILDREN] <= 1;
+}
+
+/* One that could not start on an idle machine either holds nothing up. */
+static void note_wait(struct plan *plan, struct contender *contender, struct hindrance hindrance)
+{
+    const struct candidate *next = &contender->next->candidate;
+    uint32_t lacks = hindrance.lacks;
+
+    contender->next->waits = true;
+    *ARRAY_ADD(plan->waiting_heads) = (struct waiting_head){
+        next->id, contender->group->id, LINE_OF(next->uid, next->shape), contender->queue->number};
+    if (next->needs.child == QUEUE_SHARED && !contender->group->first_waiting)
+        contender->group->first_waiting = next->id;
+    if (lacks & CAPACITY_BIT(CAPACITY_STARTS) ||
+        (!is_plain(&next->needs) && !ledger_could_fit(&plan->ledger, &next->needs, false)))
+        return;
+    contender->waits_for |= needs_kinds(&next->needs) & CAPACITY_RESOURCES;
+    contender->waits_for |= lacks & CHILD_KINDS ? 0 : lacks & CAPACITY_SHARED;
+    if (lacks && !is_plain(&next->needs))
+        reservation_add(plan, next->id, &next->needs);
+}
+
+static void note_candidate(struct plan *plan, struct planned_group *group,
+                           const struct needs *needs)
+{
+    bool could_fit = is_plain(needs) || ledger_could_fit(&plan->ledger, needs, true);
+
+    plan->wants_gpus |= needs->gpu_parts > 0;
+    group->has_fit |= could_fit && needs->child != QUEUE_HOOKS;
+    group->has_unfit |= !could_fit;
+}
+
+static void start_or_wait(struct planning *planning, struct contender *contender)
+{
+    struct plan *plan = planning->plan;
+    const struct candidate *next = &contender->next->candidate;
+    struct needs placed;
+    const struct hindrance hindrance = judge(plan, contender->group, next, &placed);
+
+    note_candidate(plan, contender->group, &next->needs);
+    if (recalls_prefetched(plan, &next->needs) || hindrance.lacks || hindrance.behind) {
+        note_wait(plan, contender, hindrance);
+        /* What a plain job lacks, all behind it lack too. */
+        if (hindrance.lacks && is_plain(&next->needs))
+            contender->next = NULL;
+        else
+            find_next(plan, contender);
+        return;
+    }
+    reservation_book_start(plan, &placed, latest_end(plan, contender->group, next));
+    contender->group->running += contender->queue->number != QUEUE_HOOKS;
+    if (plan->gpu_delay && placed.gpu_parts) {
+        *ARRAY_ADD(plan->delayed) = next->id;
+        contender->next->waits = true;
+    } else {
+        take_next(planning, contender, &placed);
+    }
+    find_next(plan, contender);
+}
+
+/* The kinds that the groups share and for which a queue other than this one waits. */
+static uint32_t contested_kinds(const struct planning *planning, const struct planned_queue *queue)
+{
+    uint32_t kinds = 0;
+
+    ARRAY_FOREACH(other, planning->contenders)
+        kinds |= other->queue != queue ? other->waits_for : 0;
+    ARRAY_FOREACH(other, planning->plan->queues)
+        kinds |= other != queue ? other->prefetched_kinds & CAPACITY_RESOURCES : 0;
+    return kinds;
+}
+
+/* Whether it only waits for jobs that may well be as quick as those before them. */
+static bool fits_soon(struct planning *planning, const struct needs *needs)
+{
+    const struct plan *plan = planning->plan;
+
+    if (planning->soon.rows.count == 0) {
+        ledger_copy(&planning->soon, &plan->ledger);
+        ARRAY_FOREACH(booking, plan->bookings)
+            if (plan->now_ms - booking->started_at_ms < PREFETCH_STALL_MS)
+                ledger_book(&planning->soon, &booking->needs, -1);
+    }
+    return !ledger_lacks(&planning->soon, needs);
+}
+
+/* A prefetched job takes over what an ending one has booked, so it must pass nobody by that. */
+static bool may_prefetch(struct planning *planning, const struct needs *needs, uint32_t contested)
+{
+    ARRAY_FOREACH(reservation, planning->plan->reservations)
+        if (reservation->needs.group == needs->group && !needs_book_resources(needs))
+            return false;
+    if (needs->amounts[CAPACITY_CHILDREN] != 1 || needs->gpu_parts ||
+        needs_kinds(needs) & contested)
+        return false;
+    return needs_book_resources(needs) ? fits_soon(planning, needs)
+                                       : !ledger_is_exceeded(&planning->plan->ledger, needs);
+}
+
+static void prefetch(struct planning *planning, struct contender *contender)
+{
+    struct planned_queue *queue = contender->queue;
+    uint32_t contested = contested_kinds(planning, queue);
+
+    ARRAY_FOREACH(head, contender->heads)
+        head->waits = false;
+    for (int64_t room = queue->prefetch_room;
+         room > 0 && find_next(planning->plan, contender) &&
+         may_prefetch(planning, &contender->next->candidate.needs, contested);
+         room--) {
+        queue->prefetched_kinds |= needs_kinds(&contender->next->candidate.needs);
+        take_next(planning, contender, &contender->next->candidate.needs);
+    }
+}
+
+/* Jobs behind prefetched ones that book resources cannot start before those. */
+static void plan_starts(struct planning *planning)
+{
+    ARRAY_FOREACH(contender, planning->contenders) {
+        if (contender->queue->prefetched_kinds & CAPACITY_RESOURCES) {
+            contender->next = NULL;
+            contender->group->has_fit = true;
+        }
+    }
+    for (struct contender *first; (first = first_contender(planning));)
+        start_or_wait(planning, first);
+}
+
+/* Nothing is prefetched while a window is on its way back, or two queues could swap for ever. */
+static void plan_prefetching(struct planning *planning)
+{
+    bool any_withdraws = false;
+
+    ARRAY_FOREACH(queue, planning->plan->queues) {
+        if (queue->prefetched_kinds && queue->prefetched_kinds & contested_kinds(planning, queue))
+            queue->must_withdraw = true;
+        any_withdraws |= queue->must_withdraw;
+    }
+    ARRAY_FOREACH(contender, planning->contenders)
+        if (!any_withdraws && contender->queue->prefetch_room > 0)
+            prefetch(planning, contender);
+}
+
+void planner_run(struct plan *plan, const struct candidates *candidates)
+{
+    struct planning planning = {plan, .candidates = candidates};
+
+    find_contenders(&planning);
+    plan->is_held_up = plan->halt && planning.contenders.count > 0;
+    if (!plan->halt) {
+        plan_starts(&planning);
+        plan_prefetching(&planning);
+    }
+    ARRAY_FOREACH(contender, planning.contenders)
+        free(contender->heads.items);
+    free(planning.contenders.items);
+    ledger_free(&planning.soon);
+}
+
+/* A plain job needs no reservation, but at the front of its queue it gets the next free child.
+ * There is no telling in a group that may hold its starts back. */
+static int64_t latest_start(const struct plan *plan, const struct planned_group *group,
+                            const struct candidate *candidate)
+{
+    if (ledger_row(&plan->ledger, group->id, (struct capacity_need){.kind = CAPACITY_STARTS})
+            .limit != NEVER)
+        return NEVER;
+    ARRAY_FOREACH(reservation, plan->reservations)
+        if (reservation->job == candidate->id)
+            return reservation->is_certain ? reservation->starts_by_ms : NEVER;
+    if (candidate->id != group->first_waiting || !is_plain(&candidate->needs) ||
+        ledger_row(&plan->ledger, 0, (struct capacity_need){.kind = CAPACITY_RUNNING}).limit !=
+            NEVER ||
+        ledger_lacks(&plan->ledger, &candidate->needs) & ~CHILD_KINDS)
+        return NEVER;
+    struct reservation reservation = reservation_make(plan, candidate->id, &candidate->needs);
+
+    ledger_free(&reservation.later);
+    return reservation.starts_by_ms;
+}
+
+static const char *delay_of(const struct plan *plan, int64_t job)
+{
+    ARRAY_FOREACH(delayed, plan->delayed)
+        if (*delayed == job)
+            return plan->gpu_delay;
+    return NULL;
+}
+
+/* For a job that would fit. One with other needs may have its shape by chance. */
+static void describe_turn(const struct plan *plan, const struct job *job, struct bytes *text)
+{
+    int64_t line = LINE_OF(job->uid, job_shape(job));
+
+    ARRAY_FOREACH(head, plan->waiting_heads) {
+        if (head->line == line && head->group == job->group && head->queue == job->queue &&
+            head->job != job->id) {
+            bytes_format(text, "waiting behind job %" PRId64, head->job);
+            return;
+        }
+    }
+    bytes_add_text(text, "about to start");
+}
+
+struct explanation planner_explain(const struct plan *plan, const struct planned_group *group,
+                                   const struct job *job)
+{
+    const struct candidate candidate = planner_candidate(plan, job, SHAPE_PLAIN);
+    const struct hindrance hindrance = judge(plan, group, &candidate, &(struct needs){0});
+    const char *obstacle = hindrance.obstacle ? hindrance.obstacle : delay_of(plan, job->id);
+    struct explanation explanation = {0};
+    struct bytes *text = &explanation.text;
+
+    if (job->phase != PHASE_READY) {
+        const char *own = job->phase == PHASE_CLAIMED ? "about to start" : "";
+
+        bytes_add_text(text, group->obstacle ? group->obstacle : own);
+    } else if (obstacle) {
+        bytes_add_text(text, obstacle);
+        explanation.has_place = true;
+    } else if (hindrance.lacks & CAPACITY_BIT(CAPACITY_GPU) && plan->gpu_trouble) {
+        bytes_add_text(text, plan->gpu_trouble);
+    } else if (hindrance.lacks) {
+        int64_t starts_by_ms = latest_start(plan, group, &candidate);
+
+        lack_describe_wait(&plan->ledger, &candidate.needs, text);
+        explanation.has_place = !(job->flags & JOB_FIRST);
+        explanation.starts_by_ms = starts_by_ms == NEVER ? 0 : starts_by_ms;
+    } else if (hindrance.behind) {
+        bytes_format(text, "waiting behind job %" PRId64 ", which needs ", hindrance.behind->job);
+        lack_describe(&plan->ledger, &hindrance.behind->needs, text);
+    } else {
+        describe_turn(plan, job, text);
+    }
+    return explanation;
+}
+
+bool planner_is_behind_for_good(const struct plan *plan, const struct planned_group *group,
+                                const struct job *job, const struct ledger *lasting)
+{
+    const struct candidate candidate = planner_candidate(plan, job, SHAPE_PLAIN);
+    struct needs placed;
+    const struct reservation *behind = judge(plan, group, &candidate, &placed).behind;
+
+    return behind && reservation_bars_for_good(behind, &placed, lasting);
+}
+
+int32_t planner_choose_queue(const struct planned_group *group, const struct job *job)
+{
+    const struct eg_hint hint = {.key = job->key.data,
+                                 .key_size = group->chooses_by_key ? job->key.size : 0};
+
+    if (!group->chooser)
+        return QUEUE_SHARED;
+    if (hint.key_size == 0 && job->queue >= 0 && job->queue < group->size)
+        return job->queue;
+    return (int32_t)eg_chooser_choose(group->chooser, NULL, (size_t)group->size, &hint);
+}
