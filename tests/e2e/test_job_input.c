@@ -1,5 +1,6 @@
 /* The standard input of `execctl run`. */
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "common/socket.h"
 #include "tests/support/e2e.h"
@@ -9,9 +10,11 @@
 #define LIVE_PIPE "mkfifo live; exec <>live; echo hello >live; "
 #define READS_ON_RETRY(reader) "sh -c 'test $EXECGROUP_ATTEMPT = 2 && " reader "'"
 
-static void await_no_descriptor_of(const char *name)
+static void await_inputs_closed(void)
 {
-    sh_until(textf("ls -l /proc/%d/fd", daemon_pid()), .out_lacks = name);
+    AUTO_FREE char *folder = get_current_dir_name();
+
+    sh_until(textf("ls -l /proc/%d/fd", daemon_pid()), .out_lacks = textf("%s/", folder));
 }
 
 E2E(run_hands_over_a_pipe_and_a_file)
@@ -123,7 +126,7 @@ E2E(a_run_that_joins_an_earlier_job_keeps_its_input)
     sh("echo a >in; execctl run --request-id r cat <in; echo b >in\n"
        "{ execctl run --request-id r cat; cat; } <in",
        .out = "a\na\nb\n");
-    await_no_descriptor_of("work/in");
+    await_inputs_closed();
 }
 
 E2E(a_queued_job_gets_its_input_across_a_restart_and_a_crash)
@@ -203,7 +206,7 @@ E2E(a_descriptor_belongs_to_the_message_that_it_came_with)
     expect_json(peer_receive(peer), "{'parameters':{'message':'~no descriptor'}}");
     await_states("", "succeeded succeeded");
     sh("execctl logs 1; execctl logs 2", .out = "one\ntwo\n");
-    await_no_descriptor_of("work/");
+    await_inputs_closed();
 }
 
 E2E(only_its_owner_gives_a_job_input_and_only_one_that_takes_it)
@@ -222,7 +225,7 @@ E2E(only_its_owner_gives_a_job_input_and_only_one_that_takes_it)
     send_with(alice, GIVE(3), "in");
     expect_json(peer_receive(alice), "{'error':'io.execgroup.NoSuchJob'}");
     sh("execctl cancel 1");
-    await_no_descriptor_of("work/in");
+    await_inputs_closed();
 }
 
 E2E(a_user_holds_only_so_many_inputs)
