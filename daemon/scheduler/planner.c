@@ -1,22 +1,12 @@
 #include "scheduler/planner.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "model/lack.h"
+#include "scheduler/planner_rule.h"
 #include "scheduler/reservation.h"
 
 /* What a start adds to its user's usage within one round, so that equal users alternate. */
 #define EXPECTED_SECONDS 0.1
-#define CHILD_KINDS (CAPACITY_BIT(CAPACITY_CHILD) | CAPACITY_BIT(CAPACITY_CHILDREN))
-
-/* Why a candidate does not start. It does if none of these is set. */
-struct hindrance {
-    const char *obstacle;
-    uint32_t lacks;
-    const struct reservation *behind;
-};
 
 /* The first candidate of a line. */
 struct head {
@@ -40,44 +30,6 @@ struct planning {
     ARRAY(struct contender) contenders;
     struct ledger soon; /* without the jobs that have only just started; empty until needed */
 };
-
-struct candidate planner_candidate(const struct plan *plan, const struct job *job, int32_t shape)
-{
-    return (struct candidate){job->id,
-                              job->uid,
-                              shape,
-                              job->priority,
-                              job->limits.timeout_ms,
-                              needs_of_job(&plan->ledger, job)};
-}
-
-static const char *obstacle_to(const struct planned_group *group, int32_t queue)
-{
-    return group->obstacle && queue != QUEUE_HOOKS ? group->obstacle : group->halt;
-}
-
-static int64_t latest_end(const struct plan *plan, const struct planned_group *group,
-                          const struct candidate *candidate)
-{
-    int64_t timeout_ms =
-        candidate->timeout_ms == GROUP_DEFAULT ? group->timeout_ms : candidate->timeout_ms;
-
-    return timeout_ms ? plan->now_ms + timeout_ms + group->kill_grace_ms : NEVER;
-}
-
-/* The one rule behind both the starts and the reasons. `placed` gets the needs with their GPUs. */
-static struct hindrance judge(const struct plan *plan, const struct planned_group *group,
-                              const struct candidate *candidate, struct needs *placed)
-{
-    const char *obstacle = obstacle_to(group, candidate->needs.child);
-    struct hindrance hindrance = {obstacle ? obstacle : plan->halt,
-                                  .lacks = ledger_lacks(&plan->ledger, &candidate->needs)};
-
-    *placed = candidate->needs;
-    if (!hindrance.lacks && ledger_place(&plan->ledger, placed))
-        hindrance.behind = reservation_delayed_by(plan, placed, latest_end(plan, group, candidate));
-    return hindrance;
-}
 
 static bool is_put_first(const struct head *head)
 {
@@ -177,7 +129,7 @@ static void find_contenders(struct planning *planning)
     ARRAY_FOREACH(queue, plan->queues) {
         struct contender contender = {queue, .group = &plan->groups.items[queue->group]};
 
-        if (!obstacle_to(contender.group, queue->number) &&
+        if (!planner_obstacle(contender.group, queue->number) &&
             (queue->prefetch_room > 0 || !waits_for_its_child(plan, queue)))
             read_heads(planning, &contender);
         if (find_next(plan, &contender))
@@ -226,11 +178,6 @@ static bool recalls_prefetched(struct plan *plan, const struct needs *needs)
     return recalls;
 }
 
-static bool is_plain(const struct needs *needs)
-{
-    return !needs_book_resources(needs) && needs->amounts[CAPACITY_CHILDREN] <= 1;
-}
-
 /* One that could not start on an idle machine either holds nothing up. */
 static void note_wait(struct plan *plan, struct contender *contender, struct hindrance hindrance)
 {
@@ -243,18 +190,18 @@ static void note_wait(struct plan *plan, struct contender *contender, struct hin
     if (next->needs.child == QUEUE_SHARED && !contender->group->first_waiting)
         contender->group->first_waiting = next->id;
     if (lacks & CAPACITY_BIT(CAPACITY_STARTS) ||
-        (!is_plain(&next->needs) && !ledger_could_fit(&plan->ledger, &next->needs, false)))
+        (!planner_is_plain(&next->needs) && !ledger_could_fit(&plan->ledger, &next->needs, false)))
         return;
     contender->waits_for |= needs_kinds(&next->needs) & CAPACITY_RESOURCES;
     contender->waits_for |= lacks & CHILD_KINDS ? 0 : lacks & CAPACITY_SHARED;
-    if (lacks && !is_plain(&next->needs))
+    if (lacks && !planner_is_plain(&next->needs))
         reservation_add(plan, next->id, &next->needs);
 }
 
 static void note_candidate(struct plan *plan, struct planned_group *group,
                            const struct needs *needs)
 {
-    bool could_fit = is_plain(needs) || ledger_could_fit(&plan->ledger, needs, true);
+    bool could_fit = planner_is_plain(needs) || ledger_could_fit(&plan->ledger, needs, true);
 
     plan->wants_gpus |= needs->gpu_parts > 0;
     group->has_fit |= could_fit && needs->child != QUEUE_HOOKS;
@@ -266,19 +213,19 @@ static void start_or_wait(struct planning *planning, struct contender *contender
     struct plan *plan = planning->plan;
     const struct candidate *next = &contender->next->candidate;
     struct needs placed;
-    const struct hindrance hindrance = judge(plan, contender->group, next, &placed);
+    const struct hindrance hindrance = planner_judge(plan, contender->group, next, &placed);
 
     note_candidate(plan, contender->group, &next->needs);
     if (recalls_prefetched(plan, &next->needs) || hindrance.lacks || hindrance.behind) {
         note_wait(plan, contender, hindrance);
         /* What a plain job lacks, all behind it lack too. */
-        if (hindrance.lacks && is_plain(&next->needs))
+        if (hindrance.lacks && planner_is_plain(&next->needs))
             contender->next = NULL;
         else
             find_next(plan, contender);
         return;
     }
-    reservation_book_start(plan, &placed, latest_end(plan, contender->group, next));
+    reservation_book_start(plan, &placed, planner_latest_end(plan, contender->group, next));
     contender->group->running += contender->queue->number != QUEUE_HOOKS;
     if (plan->gpu_delay && placed.gpu_parts) {
         *ARRAY_ADD(plan->delayed) = next->id;
@@ -386,94 +333,6 @@ void planner_run(struct plan *plan, const struct candidates *candidates)
         free(contender->heads.items);
     free(planning.contenders.items);
     ledger_free(&planning.soon);
-}
-
-/* A plain job needs no reservation, but at the front of its queue it gets the next free child.
- * There is no telling in a group that may hold its starts back. */
-static int64_t latest_start(const struct plan *plan, const struct planned_group *group,
-                            const struct candidate *candidate)
-{
-    if (ledger_row(&plan->ledger, group->id, (struct capacity_need){.kind = CAPACITY_STARTS})
-            .limit != NEVER)
-        return NEVER;
-    ARRAY_FOREACH(reservation, plan->reservations)
-        if (reservation->job == candidate->id)
-            return reservation->is_certain ? reservation->starts_by_ms : NEVER;
-    if (candidate->id != group->first_waiting || !is_plain(&candidate->needs) ||
-        ledger_row(&plan->ledger, 0, (struct capacity_need){.kind = CAPACITY_RUNNING}).limit !=
-            NEVER ||
-        ledger_lacks(&plan->ledger, &candidate->needs) & ~CHILD_KINDS)
-        return NEVER;
-    struct reservation reservation = reservation_make(plan, candidate->id, &candidate->needs);
-
-    ledger_free(&reservation.later);
-    return reservation.starts_by_ms;
-}
-
-static const char *delay_of(const struct plan *plan, int64_t job)
-{
-    ARRAY_FOREACH(delayed, plan->delayed)
-        if (*delayed == job)
-            return plan->gpu_delay;
-    return NULL;
-}
-
-/* For a job that would fit. One with other needs may have its shape by chance. */
-static void describe_turn(const struct plan *plan, const struct job *job, struct bytes *text)
-{
-    int64_t line = LINE_OF(job->uid, job_shape(job));
-
-    ARRAY_FOREACH(head, plan->waiting_heads) {
-        if (head->line == line && head->group == job->group && head->queue == job->queue &&
-            head->job != job->id) {
-            bytes_format(text, "waiting behind job %" PRId64, head->job);
-            return;
-        }
-    }
-    bytes_add_text(text, "about to start");
-}
-
-struct explanation planner_explain(const struct plan *plan, const struct planned_group *group,
-                                   const struct job *job)
-{
-    const struct candidate candidate = planner_candidate(plan, job, SHAPE_PLAIN);
-    const struct hindrance hindrance = judge(plan, group, &candidate, &(struct needs){0});
-    const char *obstacle = hindrance.obstacle ? hindrance.obstacle : delay_of(plan, job->id);
-    struct explanation explanation = {0};
-    struct bytes *text = &explanation.text;
-
-    if (job->phase != PHASE_READY) {
-        const char *own = job->phase == PHASE_CLAIMED ? "about to start" : "";
-
-        bytes_add_text(text, group->obstacle ? group->obstacle : own);
-    } else if (obstacle) {
-        bytes_add_text(text, obstacle);
-        explanation.has_place = true;
-    } else if (hindrance.lacks & CAPACITY_BIT(CAPACITY_GPU) && plan->gpu_trouble) {
-        bytes_add_text(text, plan->gpu_trouble);
-    } else if (hindrance.lacks) {
-        int64_t starts_by_ms = latest_start(plan, group, &candidate);
-
-        lack_describe_wait(&plan->ledger, &candidate.needs, text);
-        explanation.has_place = !(job->flags & JOB_FIRST);
-        explanation.starts_by_ms = starts_by_ms == NEVER ? 0 : starts_by_ms;
-    } else if (hindrance.behind) {
-        bytes_format(text, "waiting behind job %" PRId64 ", which needs ", hindrance.behind->job);
-        lack_describe(&plan->ledger, &hindrance.behind->needs, text);
-    } else {
-        describe_turn(plan, job, text);
-    }
-    return explanation;
-}
-
-bool planner_is_behind_for_good(const struct plan *plan, const struct planned_group *group,
-                                const struct job *job, const struct ledger *lasting)
-{
-    const struct candidate candidate = planner_candidate(plan, job, SHAPE_PLAIN);
-    struct needs placed;
-    const struct reservation *behind = judge(plan, group, &candidate, &placed).behind;
-
-    return behind && reservation_bars_for_good(behind, &placed, lasting);
 }
 
 int32_t planner_choose_queue(const struct planned_group *group, const struct job *job)

@@ -1,9 +1,7 @@
-/* One runner as the daemon sees it: the port's calls going out, and its events coming in. */
+/* One runner as the daemon sees it: its process, its connection and its events. */
 #include "runner/client/runner.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,7 +30,7 @@ static void kill_runner(struct runner *runner)
 }
 
 /* A failed send needs no handling: the runner's exit follows. */
-static void flush(struct runner *runner)
+void runner_flush(struct runner *runner)
 {
     struct bytes *outbox = &runner->outbox;
 
@@ -64,7 +62,7 @@ void runner_send(struct runner *runner, enum message message, const void *body)
 {
     (runner->version == RUNNER_PROTOCOL_1 ? runner1_encode : frame_encode)(&runner->outbox, message,
                                                                            body);
-    flush(runner);
+    runner_flush(runner);
 }
 
 bool runner_decode(const struct runner *runner, const struct frame *frame, union message_body *body)
@@ -77,7 +75,7 @@ ssize_t runner_receive(struct runner *runner)
     return inbox_fill(&runner->inbox, runner->socket, READ_BYTES, NULL);
 }
 
-static void ask_to_exit(struct runner *runner)
+void runner_ask_to_exit(struct runner *runner)
 {
     runner->is_leaving = true;
     runner->asked_at_ms = clock_steady_ms();
@@ -87,7 +85,7 @@ static void ask_to_exit(struct runner *runner)
 /* Asks it to exit, and tells its child. */
 static void retire(struct runner *runner)
 {
-    ask_to_exit(runner);
+    runner_ask_to_exit(runner);
     runner->events->leaves(runner->child);
 }
 
@@ -228,7 +226,7 @@ static void on_readable(evutil_socket_t socket, short what, void *argument)
 static void on_writable(evutil_socket_t socket, short what, void *runner)
 {
     (void)socket, (void)what;
-    flush(runner);
+    runner_flush(runner);
 }
 
 void runner_clean_up_after(struct runner *runner, int delay_ms)
@@ -368,18 +366,7 @@ void runner_free(struct runner *runner)
     free(runner);
 }
 
-static struct runner *port_open(void *argument, const struct runner_events *events, void *child)
-{
-    struct runner_host *host = argument;
-    AUTO_FREE char *name = xformat("%0*" PRIx64, RUNNER_NAME_LENGTH, host->next_name++);
-    struct runner *runner = runner_new(host, name);
-
-    runner->events = events;
-    runner->child = child;
-    return runner;
-}
-
-static void port_adopt(struct runner *runner, const struct runner_events *events, void *child)
+void runner_adopt(struct runner *runner, const struct runner_events *events, void *child)
 {
     runner->events = events;
     runner->child = child;
@@ -398,117 +385,11 @@ void runner_start_process(struct runner *runner)
         return;
     }
     watch_process(runner);
-    flush(runner);
-}
-
-static void port_follow(struct runner *runner, struct ticket ticket)
-{
-    runner->ticket = ticket;
-    runner->stop = STOP_NONE;
-}
-
-/* What is sent to one that waits for a process stays in its outbox until then. */
-static bool accepts_messages(const struct runner *runner)
-{
-    return runner->is_busy && (runner->state == RUNNER_LIVE || runner->state == RUNNER_UNSTARTED);
-}
-
-/* The descriptors are copied, as the frame may have to wait. */
-static void send_start(struct runner *runner, const struct launch *launch, struct board *board)
-{
-    struct descriptors along = {0};
-    bool sends_board = board && !runner->knows_board && runner->state == RUNNER_LIVE;
-
-    start_encode(&runner->outbox, launch, sends_board ? board_descriptor(board) : 0, &along);
-    runner->knows_board |= sends_board;
-    descriptors_close(&runner->along);
-    for (size_t i = 0; i < along.count; i++)
-        runner->along.items[runner->along.count++] = fcntl(along.items[i], F_DUPFD_CLOEXEC, 0);
-    flush(runner);
-}
-
-static void port_start(struct runner *runner, const struct launch *launch, struct board *board)
-{
-    runner->is_busy = true;
-    port_follow(runner, launch->ticket);
-    if (runner->state == RUNNER_UNSTARTED && runner->host->processes < runner->host->process_limit)
-        runner_start_process(runner);
-    if (runner->state == RUNNER_UNSTARTED)
-        event_active(runner->host->start_waiting, 0, 0);
-    if (accepts_messages(runner))
-        send_start(runner, launch, board);
-    else if (!runner->refusal)
-        runner->refusal = ESRCH;
-}
-
-static void port_stop(struct runner *runner, enum stop_cause cause)
-{
-    if (!accepts_messages(runner))
-        return;
-    if (!runner->stop) {
-        runner->stop = cause;
-        runner->asked_at_ms = clock_steady_ms();
-    }
-    runner_send(runner, MESSAGE_STOP, &(struct stop_order){runner->ticket, cause});
-}
-
-static bool port_takes_orders(const struct runner *runner)
-{
-    return runner->version != RUNNER_PROTOCOL_1;
-}
-
-static bool port_steer(struct runner *runner, const struct order_message *order)
-{
-    if (!accepts_messages(runner) || !port_takes_orders(runner))
-        return false;
-    runner_send(runner, MESSAGE_ORDER, order);
-    return true;
-}
-
-static void port_watch_output(struct runner *runner, int64_t bytes)
-{
-    if (accepts_messages(runner))
-        runner_send(runner, MESSAGE_WATCH, &bytes);
-}
-
-static int32_t port_pid(const struct runner *runner)
-{
-    return runner->process.pid;
-}
-
-static void port_close(struct runner *runner)
-{
-    if (runner->state == RUNNER_UNSTARTED)
-        runner_clean_up_after(runner, 0);
-    else if (runner->state == RUNNER_LIVE)
-        ask_to_exit(runner);
+    runner_flush(runner);
 }
 
 void runner_forget(struct runner *runner)
 {
     runner_remove_files(runner);
     runner_free(runner);
-}
-
-struct runner_port runner_host_port(struct runner_host *host)
-{
-    return (struct runner_port){
-        .host = host,
-        .capacity = host->process_limit,
-        .memory_limits = host->memory_limits,
-        .core_limits = host->core_limits,
-        .is_intact = runner_files_are_intact,
-        .open = port_open,
-        .adopt = port_adopt,
-        .start = port_start,
-        .follow = port_follow,
-        .stop = port_stop,
-        .takes_orders = port_takes_orders,
-        .steer = port_steer,
-        .watch_output = port_watch_output,
-        .pid = port_pid,
-        .close = port_close,
-        .forget = runner_forget,
-        .boards = board_port,
-    };
 }

@@ -73,11 +73,15 @@ struct runner *runner_new(struct runner_host *host, const char *name);
 void runner_free(struct runner *runner);
 /* Makes the process of one that has a start, or has it refused. */
 void runner_start_process(struct runner *runner);
+void runner_adopt(struct runner *runner, const struct runner_events *events, void *child);
+void runner_ask_to_exit(struct runner *runner);
 void runner_clean_up_after(struct runner *runner, int delay_ms);
 /* Asks up to `most` idle runners to exit. False if none is idle. */
 bool runners_retire_idle(struct runner_host *host, int64_t most);
 void runner_forget(struct runner *runner);
 void runner_send(struct runner *runner, enum message message, const void *body);
+/* Sends what its outbox holds. */
+void runner_flush(struct runner *runner);
 bool runner_decode(const struct runner *runner, const struct frame *frame,
                    union message_body *body);
 ssize_t runner_receive(struct runner *runner);
