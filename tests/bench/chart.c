@@ -1,4 +1,4 @@
-/* A bar for each figure, from its "must" at the axis, on a scale of doublings. */
+/* A bar for each figure, from its peer at the axis, on a scale of doublings. */
 #include <math.h>
 
 #include "tests/bench/results.h"
@@ -34,17 +34,15 @@ static void print_grid(FILE *file, int height)
 static void print_bar(FILE *file, struct result *result, int y)
 {
     const struct figure *figure = &result->figure;
-    double margin = result_margin(result, figure->must), end = position(margin);
+    double ratio = result_ratio(result), margin = figure->is_cost ? 1 / ratio : ratio;
+    double end = position(margin);
 
-    fprintf(file, "<text x='%d' y='%d' text-anchor='end'>%s%s%s</text>\n", LABELS_END, y + 4,
-            figure->title, *figure->peer ? ", against " : "", figure->peer);
+    fprintf(file, "<text x='%d' y='%d' text-anchor='end'>%s, against %s</text>\n", LABELS_END,
+            y + 4, figure->title, figure->peer);
     fprintf(file, "<path d='M%d %d H%.1f' stroke='%s' stroke-width='12'/>\n", AXIS, y, end,
             margin >= 1 ? "#2a7ab0" : "#d9622b");
     fprintf(file, "<text x='%d' y='%d' text-anchor='end'>%.2fx</text>\n", WIDTH - 16, y + 4,
             margin);
-    if (figure->aim != 0)
-        fprintf(file, "<circle cx='%.1f' cy='%d' r='3.5' fill='#fff' stroke='#333'/>\n",
-                position(margin / result_margin(result, figure->aim)), y);
 }
 
 void chart_print(FILE *file)
@@ -52,17 +50,17 @@ void chart_print(FILE *file)
     int height = TOP + LINE_HEIGHT, y = TOP - LINE_HEIGHT / 2;
 
     ARRAY_FOREACH(result, results.list)
-        height += result->figure.must != 0 ? LINE_HEIGHT : 0;
+        height += *result->figure.peer ? LINE_HEIGHT : 0;
     fprintf(file,
             "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' "
             "font-family='sans-serif' font-size='12' fill='#333'>\n"
             "<rect width='100%%' height='100%%' fill='#fff'/>\n"
-            "<text x='16' y='22' font-size='14'>Each result against what it must reach (1x). "
-            "Right is better; a circle marks the aim.</text>\n",
+            "<text x='16' y='22' font-size='14'>Each result against its peer (1x). "
+            "Right is better.</text>\n",
             WIDTH, height);
     print_grid(file, height);
     ARRAY_FOREACH(result, results.list)
-        if (result->figure.must != 0)
+        if (*result->figure.peer)
             print_bar(file, result, y += LINE_HEIGHT);
     fputs("</svg>\n", file);
 }

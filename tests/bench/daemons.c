@@ -38,11 +38,18 @@ void daemon_create(enum daemon daemon, int children)
 
 double daemon_start(void)
 {
+    return daemon_start_slowed(sync_delay());
+}
+
+double daemon_start_slowed(double sync_delay_ms)
+{
     const char *name = names[in_use];
 
     is_running[in_use] = true;
+    slow_syncs_begin(sync_delay_ms);
     double seconds =
         run_program("execgroupd --daemonize --config %s.conf --state-dir %s", name, name);
+    slow_syncs_end();
     return seconds + run_program("execctl status");
 }
 

@@ -16,6 +16,7 @@ void daemon_use(enum daemon daemon);
 void daemon_create(enum daemon daemon, int children);
 /* Starts it on the store that it has, and gives the seconds until it has answered `status`. */
 double daemon_start(void);
+double daemon_start_slowed(double sync_delay_ms);
 void daemon_stop(void);
 void daemons_stop(void);
 

@@ -107,6 +107,36 @@ double run_program(const char *format, ...)
     return seconds;
 }
 
+double sync_delay(void)
+{
+    const char *text = getenv("BENCH_SYNC_DELAY");
+    char *end = "";
+    double delay_ms = text ? strtod(text, &end) : 0;
+
+    if (*end || !(delay_ms >= 0))
+        errx(EXIT_FAILURE, "SYNC_DELAY is a number of milliseconds, such as 15");
+    return delay_ms;
+}
+
+void slow_syncs_begin(double delay_ms)
+{
+    AUTO_FREE char *text = xformat("%f", delay_ms);
+    const char *library = getenv("SLOW_SYNCS");
+
+    if (delay_ms == 0)
+        return;
+    if (!library || access(library, R_OK) < 0)
+        errx(EXIT_FAILURE, "SLOW_SYNCS does not name slow_syncs.so");
+    setenv("LD_PRELOAD", library, true);
+    setenv("SLOW_SYNC_MS", text, true);
+}
+
+void slow_syncs_end(void)
+{
+    unsetenv("LD_PRELOAD");
+    unsetenv("SLOW_SYNC_MS");
+}
+
 double seconds_now(void)
 {
     struct timespec now;

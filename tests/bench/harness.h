@@ -13,6 +13,12 @@ const char *harness_folder(void);
 /* A full-size count as this run shrinks it; at least 1. */
 long scaled(long count);
 
+/* The milliseconds that this run adds to each sync of every server, ours or a peer's. */
+double sync_delay(void);
+/* Programs that start between these two have that much added to each sync. */
+void slow_syncs_begin(double delay_ms);
+void slow_syncs_end(void);
+
 double seconds_now(void);
 /* Flushes the disk, so that nobody pays for the writes of the side before. */
 void settle(void);

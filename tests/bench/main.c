@@ -1,6 +1,6 @@
 /* Usage: bench BUILT_FOLDER SCRATCH_PARENT SCALE REPEATS [ROW...]
  * Prints each row's results, and writes BUILT_FOLDER/bench/results.md and results.svg.
- * REPEATS 0 leaves the number to each row. A missed target is reported, and is not a failure. */
+ * REPEATS 0 leaves the number to each row. */
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,11 +67,11 @@ static char *describe_machine(double scale)
     for (char **entry = environ; *entry; entry++)
         environment_bytes += strlen(*entry) + 1;
     return xformat("Linux %s on %s, %ld CPUs. The bare loop runs %.0f jobs/s, and a synced SQLite "
-                   "commit takes %.2f ms.\nAll sides have one environment, of %zu bytes. Figures "
-                   "are medians, at %g times the full size.\n\n",
+                   "commit takes %.2f ms, to which this run adds %g.\nAll sides have one "
+                   "environment, of %zu bytes. Figures are medians, at %g times the full size.\n\n",
                    system.release, system.machine, sysconf(_SC_NPROCESSORS_ONLN),
                    bare_rate("/bin/true", scaled(CALIBRATION_JOBS)), commit_time() * 1000,
-                   environment_bytes, scale);
+                   sync_delay(), environment_bytes, scale);
 }
 
 static void stop_servers(void)

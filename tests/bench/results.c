@@ -65,14 +65,7 @@ void record(struct figure figure, double ours, double peers)
     samples_add(&result->peers, peers);
 }
 
-double result_score(struct result *result)
+double result_ratio(struct result *result)
 {
-    double ours = samples_median(&result->ours);
-
-    return *result->figure.peer ? ours / samples_median(&result->peers) : ours;
-}
-
-double result_margin(struct result *result, double bound)
-{
-    return result->figure.at_most ? bound / result_score(result) : result_score(result) / bound;
+    return samples_median(&result->ours) / samples_median(&result->peers);
 }

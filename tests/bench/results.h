@@ -1,4 +1,4 @@
-/* Figures, gathered over the repeats of a row and judged by their medians. */
+/* Figures, gathered over the repeats of a row and given as their medians. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,11 +18,10 @@ double samples_quantile(struct samples *samples, double fraction);
 double samples_median(struct samples *samples);
 void samples_free(struct samples *samples);
 
-/* With a peer, `must` and `aim` bound ours divided by the peer's; else ours itself. 0 is none. */
 struct figure {
-    const char *title, *unit, *peer;
-    double must, aim;
-    bool at_most;
+    const char *title, *unit;
+    const char *peer; /* NULL if there is none */
+    bool is_cost;     /* less is better */
 };
 
 struct result {
@@ -39,13 +38,11 @@ extern struct results {
 /* Adds a sample of each side. Within a row, the title and the peer name the figure. */
 void record(struct figure figure, double ours, double peers);
 
-/* What `must` and `aim` bound. */
-double result_score(struct result *result);
-/* The score as a multiple of a bound, where 1 or more reaches it. */
-double result_margin(struct result *result, double bound);
+/* Ours divided by the peer's. */
+double result_ratio(struct result *result);
 
 /* The results from the `first` on as a Markdown table, which is also aligned for a terminal. */
 void table_print_heading(FILE *file);
 void table_print(FILE *file, size_t first);
-/* Every result that has a `must`, as SVG. */
+/* Every result that has a peer, as SVG. */
 void chart_print(FILE *file);

@@ -18,8 +18,7 @@ static void probe_during(const char *title, const char *script)
         samples_add(&times, run_program("execctl status") * 1000);
         usleep(PROBE_PAUSE_US);
     } while (!script_has_ended(process, script));
-    record((struct figure){title, "ms", .must = 50, .aim = 10, .at_most = true},
-           samples_quantile(&times, 0.99), 0);
+    record((struct figure){title, "ms", .is_cost = true}, samples_quantile(&times, 0.99), 0);
 }
 
 static void measure_stall(void)
@@ -84,8 +83,8 @@ static void measure_bulk(void)
     time_steps(scaled(FEWER_JOBS), fewer);
     time_steps(scaled(MORE_JOBS), more);
     for (size_t i = 0; i < LENGTH(steps); i++)
-        record((struct figure){steps[i].command, "us/job", .peer = "a tenth as many"}, more[i],
-               fewer[i]);
+        record((struct figure){steps[i].command, "us/job", "a tenth as many", .is_cost = true},
+               more[i], fewer[i]);
 }
 
 const struct row bulk_row = {

@@ -1,6 +1,4 @@
 /* How fast short jobs get through. */
-#include <stdlib.h>
-
 #include "tests/bench/rows.h"
 
 #define EACH "--each items "
@@ -10,6 +8,7 @@ enum {
     JOBS = 10000,
     SMALL_JOBS = 5000,
     MIXED_JOBS = 200,
+    SLOW_SYNC_MS = 15,
     STRANDS = 100, /* keys, or chains */
 };
 
@@ -35,11 +34,11 @@ static void measure_each(void)
     double ours = our_rate(2, EACH "/bin/true", jobs);
 
     daemon_stop();
-    record((struct figure){title, "jobs/s", "bare loop", .must = 0.8, .aim = 0.9}, ours,
+    record((struct figure){title, "jobs/s", .peer = "bare loop"}, ours,
            bare_rate("/bin/true", jobs));
-    record((struct figure){title, "jobs/s", "xargs", .must = 1.5}, ours,
+    record((struct figure){title, "jobs/s", .peer = "xargs"}, ours,
            xargs_rate(2, "/bin/true", jobs));
-    record((struct figure){title, "jobs/s", "tsp", .must = 3}, ours,
+    record((struct figure){title, "jobs/s", .peer = "tsp"}, ours,
            tsp_rate("/bin/true $item", jobs));
 }
 
@@ -55,8 +54,7 @@ const struct row each_row = {
 static void record_variant(const char *title, double ours, const char *program, long jobs)
 {
     daemon_stop();
-    record((struct figure){title, "jobs/s", "bare loop", .must = 0.6, .aim = 0.8}, ours,
-           bare_rate(program, jobs));
+    record((struct figure){title, "jobs/s", .peer = "bare loop"}, ours, bare_rate(program, jobs));
 }
 
 static void measure_print(void)
@@ -131,9 +129,9 @@ static void measure_small(void)
     double ours = our_rate(2, EACH "/bin/true", jobs), resident = daemon_memory("VmRSS");
 
     daemon_stop();
-    record((struct figure){"a smaller batch", "jobs/s", "tsp", .must = 1.5}, ours,
+    record((struct figure){"a smaller batch", "jobs/s", .peer = "tsp"}, ours,
            tsp_rate("/bin/true $item", jobs));
-    record((struct figure){"idle memory", "MB", .must = 8, .at_most = true}, resident, 0);
+    record((struct figure){"idle memory", "MB", .is_cost = true}, resident, 0);
 }
 
 const struct row small_row = {
@@ -151,7 +149,7 @@ static void measure_mixed(void)
                jobs);
     double ours = our_rate(4, EACH "/bin/sleep", jobs);
     daemon_stop();
-    record((struct figure){"mixed lengths on 4 children", "jobs/s", "xargs", .must = 1}, ours,
+    record((struct figure){"mixed lengths on 4 children", "jobs/s", .peer = "xargs"}, ours,
            xargs_rate(4, "/bin/sleep", jobs));
 }
 
@@ -167,9 +165,7 @@ static double slow_disk_rate(int max_running, long jobs)
     daemon_create(DAEMON_FRESH, 2);
     daemon_stop();
     run_script("printf '[daemon]\\nmax_running = %d\\n' >>fresh.conf", max_running);
-    setenv("LD_PRELOAD", getenv("SLOW_SYNCS"), true);
-    daemon_start();
-    unsetenv("LD_PRELOAD");
+    daemon_start_slowed(SLOW_SYNC_MS);
     double seconds = run_program("execctl submit --wait " EACH "/bin/true");
 
     daemon_expect("succeeded", jobs);
@@ -182,7 +178,7 @@ static void measure_cap(void)
     long jobs = write_items(scaled(SMALL_JOBS));
     double capped = slow_disk_rate(100, jobs);
 
-    record((struct figure){"max_running on a slow disk", "jobs/s", "no cap", .must = 0.8}, capped,
+    record((struct figure){"max_running on a slow disk", "jobs/s", .peer = "no cap"}, capped,
            slow_disk_rate(0, jobs));
 }
 

@@ -21,8 +21,7 @@ static void record_line(char *line)
     while (line[length - 1] == ' ')
         length--;
     AUTO_FREE char *title = xformat("library: %.*s", length, line);
-    record((struct figure){title, "tasks/ms", "Netty", .must = 2, .aim = 4}, 1e6 / ours,
-           1e6 / fmin(nio, plain));
+    record((struct figure){title, "tasks/ms", .peer = "Netty"}, 1e6 / ours, 1e6 / fmin(nio, plain));
 }
 
 static void measure_library(void)

@@ -17,7 +17,6 @@
 
 enum {
     PROBE_PAUSE_US = 5000,
-    ALLOWED_MS = 100,
 };
 
 /* In the scripts, which run as root, $n is the scaled size. */
@@ -74,7 +73,7 @@ static const char *const probe_names[PROBE_COUNT] = {"run true", "status", "on_f
 
 static void report(const char *subject, const char *what, struct figure figure, double value)
 {
-    AUTO_FREE char *title = xformat("%s: %s%s", subject, what, figure.must ? ", over idle" : "");
+    AUTO_FREE char *title = xformat("%s: %s%s", subject, what, figure.is_cost ? ", over idle" : "");
 
     figure.title = title;
     record(figure, value, 0);
@@ -141,8 +140,7 @@ static void record_delays(const struct load *load, struct samples idle[PROBE_COU
     for (enum probe probe = 0; probe < PROBE_COUNT && busy[probe].values.count > 0; probe++) {
         double usual = samples_quantile(&idle[probe], 0.99);
 
-        report(load->name, probe_names[probe],
-               (struct figure){.unit = "ms", .must = ALLOWED_MS, .at_most = true},
+        report(load->name, probe_names[probe], (struct figure){.unit = "ms", .is_cost = true},
                fmax(samples_quantile(&busy[probe], 0.99) - usual, 0));
         worst = fmax(worst, samples_quantile(&busy[probe], 1));
     }

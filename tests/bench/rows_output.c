@@ -15,8 +15,7 @@ static void record_speed(const char *title, const char *peer, double ours, doubl
 {
     double megabytes = (double)scaled(BLOCKS) * BLOCK_BYTES / 1e6;
 
-    record((struct figure){title, "MB/s", peer, .must = 0.8, .aim = 0.95}, megabytes / ours,
-           megabytes / peers);
+    record((struct figure){title, "MB/s", .peer = peer}, megabytes / ours, megabytes / peers);
 }
 
 static double time_copy(const char *reader)
@@ -67,10 +66,10 @@ static void measure_batch(void)
     run_script("cmp printed items");
     daemon_stop();
     daemon_create(DAEMON_FRESH, 2);
-    record((struct figure){title, "jobs/s", "submit --wait", .must = 0.9}, ours,
+    record((struct figure){title, "jobs/s", .peer = "submit --wait"}, ours,
            batch_rate("execctl submit --wait --each", jobs));
     daemon_stop();
-    record((struct figure){title, "jobs/s", "parallel -k", .must = 5}, ours,
+    record((struct figure){title, "jobs/s", .peer = "parallel -k"}, ours,
            batch_rate("parallel --will-cite -k -j2 -a", scaled(PARALLEL_JOBS)));
     run_script("cmp printed items");
 }
@@ -92,8 +91,7 @@ static void measure_logs(void)
     settle();
     double seconds = run_script("execctl logs last >printed");
     run_script("cmp printed items");
-    record((struct figure){"logs of one-line jobs", "jobs/s", .must = 50000},
-           (double)jobs / seconds, 0);
+    record((struct figure){"logs of one-line jobs", .unit = "jobs/s"}, (double)jobs / seconds, 0);
 }
 
 const struct row logs_row = {

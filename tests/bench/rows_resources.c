@@ -40,7 +40,7 @@ static void compare_to_plain(const char *title, long jobs, const char *options)
 {
     double booking = rate_of(jobs, options);
 
-    record((struct figure){title, "jobs/s", "plain jobs", .must = 0.7}, booking, rate_of(jobs, ""));
+    record((struct figure){title, "jobs/s", .peer = "plain jobs"}, booking, rate_of(jobs, ""));
 }
 
 static void measure_booking(void)
@@ -103,8 +103,8 @@ static void measure_backfill(void)
     const char *title = "cores busy while work waits";
     double ours = percent_busy(true);
 
-    record((struct figure){title, "%", "strict order", .must = 1.1}, ours, percent_busy(false));
-    record((struct figure){title, "%", .must = 80, .aim = 90}, ours, 0);
+    record((struct figure){title, "%", .peer = "strict order"}, ours, percent_busy(false));
+    record((struct figure){title, .unit = "%"}, ours, 0);
 }
 
 const struct row backfill_row = {

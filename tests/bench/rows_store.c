@@ -65,15 +65,13 @@ static void on_both(void (*action)(void))
 }
 
 /* Records the milliseconds that `measure` takes on each store. */
-static void compare(struct figure figure, double (*measure)(const char *), const char *argument)
+static void compare(const char *title, double (*measure)(const char *), const char *argument)
 {
     daemon_use(DAEMON_FRESH);
     double fresh = measure(argument);
     daemon_use(DAEMON_LARGE);
-    figure.unit = "ms";
-    figure.peer = "empty store";
-    figure.at_most = true;
-    record(figure, measure(argument) * 1000, fresh * 1000);
+    record((struct figure){title, "ms", "empty store", .is_cost = true}, measure(argument) * 1000,
+           fresh * 1000);
 }
 
 static double time_command(const char *command)
@@ -102,11 +100,6 @@ static double time_dispatch(const char *program)
     return seconds;
 }
 
-static struct figure on_large_store(const char *title)
-{
-    return (struct figure){title, .must = 1.5, .aim = 1.1};
-}
-
 static void measure_store(void)
 {
     static const char *const queries[][2] = {
@@ -120,11 +113,11 @@ static void measure_store(void)
     on_both(occupy_children);
     for (size_t query = 0; query < LENGTH(queries); query++)
         for (int i = 0; i < QUERIES; i++)
-            compare(on_large_store(queries[query][0]), time_command, queries[query][1]);
+            compare(queries[query][0], time_command, queries[query][1]);
     on_both(free_children);
     for (int i = 0; i < QUERIES / 4; i++)
-        compare(on_large_store("large store: start-up"), time_start, NULL);
-    compare(on_large_store("large store: dispatch"), time_dispatch, "/bin/true");
+        compare("large store: start-up", time_start, NULL);
+    compare("large store: dispatch", time_dispatch, "/bin/true");
 }
 
 const struct row store_row = {
@@ -139,8 +132,7 @@ const struct row store_row = {
 
 static void measure_memory(void)
 {
-    struct figure figure = {"memory, filling the large store", "MB", .must = 64, .aim = 24,
-                            .at_most = true};
+    struct figure figure = {"memory, filling the large store", "MB", .is_cost = true};
 
     open_stores();
     record(figure, peak_while_filling, 0);
@@ -210,9 +202,9 @@ static void measure_commands(void)
     open_stores();
     on_both(occupy_children);
     for (size_t i = 0; i < LENGTH(commands); i++)
-        compare((struct figure){.title = commands[i]}, time_command, commands[i]);
-    compare((struct figure){.title = "submit --unique"}, time_new_name, "submit --unique");
-    compare((struct figure){.title = "submit --request-id"}, time_new_name, "submit --request-id");
+        compare(commands[i], time_command, commands[i]);
+    compare("submit --unique", time_new_name, "submit --unique");
+    compare("submit --request-id", time_new_name, "submit --request-id");
     on_both(free_children);
 }
 

@@ -24,7 +24,7 @@ static void measure_loop(void)
         "for item in $(seq %ld); do execctl submit /bin/true; done; execctl wait --all", jobs);
     daemon_expect("succeeded", jobs);
     daemon_stop();
-    record((struct figure){"a shell loop of submits", "jobs/s", "tsp", .must = 1, .aim = 1.3},
+    record((struct figure){"a shell loop of submits", "jobs/s", .peer = "tsp"},
            (double)jobs / seconds, tsp_rate("/bin/true", jobs));
 }
 
@@ -39,7 +39,7 @@ const struct row loop_row = {
 
 static void measure_run(void)
 {
-    const struct figure figure = {"execctl run", "ms", "tsp -f", 1.25, 1, .at_most = true};
+    const struct figure figure = {"execctl run", "ms", "tsp -f", .is_cost = true};
     long runs = scaled(RUNS);
 
     daemon_create(DAEMON_FRESH, 2);
@@ -70,8 +70,7 @@ static void measure_accept(void)
     double accepted = run_program("execctl submit --each items /bin/true");
     double shown = accepted + run_program("execctl show %.0f", jobs);
     daemon_expect("queued", (long)jobs);
-    record((struct figure){"accepting a huge batch", "jobs/s", .must = 200000, .aim = 500000},
-           jobs / accepted, 0);
+    record((struct figure){"accepting a huge batch", .unit = "jobs/s"}, jobs / accepted, 0);
     record((struct figure){"until its last job is shown", .unit = "jobs/s"}, jobs / shown, 0);
 }
 
@@ -159,8 +158,7 @@ static double pipeline_rate(int variables)
 
 static void measure_pipeline(void)
 {
-    record((struct figure){"pipelined submissions", "jobs/s", .must = 30000, .aim = 100000},
-           pipeline_rate(0), 0);
+    record((struct figure){"pipelined submissions", .unit = "jobs/s"}, pipeline_rate(0), 0);
     record((struct figure){"the same with an environment", .unit = "jobs/s"},
            pipeline_rate(VARIABLES), 0);
 }

@@ -1,6 +1,6 @@
 #include "tests/bench/results.h"
 
-#define LINE "| %-10s | %-38s | %15s | %-24s | %7s | %-17s | %-17s |\n"
+#define LINE "| %-10s | %-38s | %15s | %-24s | %7s |\n"
 
 struct cell {
     char text[64];
@@ -22,17 +22,6 @@ static struct cell describe_side(const char *name, struct samples *samples, cons
                 *unit ? " " : "", unit);
 }
 
-static struct cell describe_bound(struct result *result, double bound)
-{
-    struct cell cell = {""};
-
-    if (bound == 0)
-        return cell;
-    return CELL(cell, "%s %g%s %s", result->figure.at_most ? "<=" : ">=", bound,
-                *result->figure.peer ? "x" : "",
-                result_margin(result, bound) >= 1 ? "met" : "MISSED");
-}
-
 static void print_result(FILE *file, struct result *result)
 {
     const struct figure *figure = &result->figure;
@@ -40,17 +29,16 @@ static void print_result(FILE *file, struct result *result)
 
     if (*figure->peer) {
         peer = describe_side(figure->peer, &result->peers, "");
-        snprintf(ratio.text, sizeof(ratio.text), "%.2fx", result_score(result));
+        snprintf(ratio.text, sizeof(ratio.text), "%.2fx", result_ratio(result));
     }
     fprintf(file, LINE, result->row, figure->title,
-            describe_side("", &result->ours, figure->unit).text, peer.text, ratio.text,
-            describe_bound(result, figure->must).text, describe_bound(result, figure->aim).text);
+            describe_side("", &result->ours, figure->unit).text, peer.text, ratio.text);
 }
 
 void table_print_heading(FILE *file)
 {
-    fprintf(file, LINE, "Row", "Work", "execgroupd", "Against", "Ratio", "Must", "Aim");
-    fprintf(file, LINE, "---", "---", "---:", "---", "---:", "---", "---");
+    fprintf(file, LINE, "Row", "Work", "execgroupd", "Against", "Ratio");
+    fprintf(file, LINE, "---", "---", "---:", "---", "---:");
 }
 
 void table_print(FILE *file, size_t first)

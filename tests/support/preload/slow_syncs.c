@@ -1,17 +1,26 @@
-/* Preloaded, it makes each sync take 15 ms more, as on a spinning disk. */
+/* Preloaded, it makes each sync take SLOW_SYNC_MS more: 15 is a spinning disk. */
+#include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define SYNC_US 15000
+static int sync_slowly(long call, int fd)
+{
+    const char *delay_ms = getenv("SLOW_SYNC_MS");
+
+    /* The usual slack of 50 us would swamp the delay of a fast disk. */
+    prctl(PR_SET_TIMERSLACK, 1);
+    usleep(delay_ms ? (useconds_t)(strtod(delay_ms, NULL) * 1000) : 0);
+    prctl(PR_SET_TIMERSLACK, 0);
+    return (int)syscall(call, fd);
+}
 
 int fsync(int fd)
 {
-    usleep(SYNC_US);
-    return (int)syscall(SYS_fsync, fd);
+    return sync_slowly(SYS_fsync, fd);
 }
 
 int fdatasync(int fildes)
 {
-    usleep(SYNC_US);
-    return (int)syscall(SYS_fdatasync, fildes);
+    return sync_slowly(SYS_fdatasync, fildes);
 }
