@@ -1,5 +1,6 @@
 #include "scheduler/gpus.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -146,19 +147,41 @@ bool gpus_are_booked_by(const struct scheduler *scheduler, int32_t pid)
     return false;
 }
 
+/* A device has a number and a UUID. A booking that a daemon took over knows neither. */
+static bool may_be_same_device(const struct ledger_row *booked, const struct ledger_row *listed)
+{
+    return listed->kind == CAPACITY_GPU && listed->limit > 0 &&
+           (!*booked->name ||
+            !isdigit((unsigned char)*booked->name) != !isdigit((unsigned char)*listed->name));
+}
+
+static bool is_booked_by_former_name(const struct ledger *ledger)
+{
+    ARRAY_FOREACH(booked, ledger->rows) {
+        if (booked->kind != CAPACITY_GPU || booked->used <= 0 || booked->limit > 0 || booked->cause)
+            continue;
+        ARRAY_FOREACH(listed, ledger->rows)
+            if (may_be_same_device(booked, listed))
+                return true;
+    }
+    return false;
+}
+
 /* However slow the rounds are, each answer serves one. */
 void gpus_describe(struct scheduler *scheduler, struct plan *plan)
 {
     static const char asking[] = "waiting for nvidia-smi to say which GPUs are free";
+    static const char renamed[] = "waiting for a job whose GPU may now have another name";
     struct gpus *gpus = &scheduler->gpus;
 
-    plan->gpu_delay = plan->gpu_trouble = NULL;
+    plan->gpu_delay = is_booked_by_former_name(&scheduler->ledger) ? renamed : NULL;
+    plan->gpu_trouble = NULL;
     if (!gpus->is_auto)
         return;
     gpus->is_fresh &=
         gpus->is_unused || scheduler_now(scheduler) < gpus->answered_at_ms + ANSWER_LASTS_MS;
     gpus->is_unused = false;
-    plan->gpu_delay = gpus->is_fresh ? NULL : asking;
+    plan->gpu_delay = gpus->is_fresh ? plan->gpu_delay : asking;
     if (gpus->survey.has_failed || (*gpus->survey.trouble && gpus->survey.devices.count == 0)) {
         snprintf(gpus->reason, sizeof(gpus->reason), "waiting for GPUs: %s", gpus->survey.trouble);
         plan->gpu_trouble = gpus->reason;

@@ -114,6 +114,24 @@ E2E(a_booked_device_stays_so_through_a_crash_and_a_restart)
     sh("execctl wait 1 3");
 }
 
+E2E(a_device_is_not_booked_again_under_another_name)
+{
+    install_driver(0, 0);
+    daemon_start(FOUR_CHILDREN);
+    sh("execctl submit --gpus 1 gate a");
+    gate_await("a", 1);
+    daemon_configure("[daemon]\ngpus = 0 1\n" FOUR_CHILDREN);
+    sh("execctl reload; execctl submit --gpus 1 gate b");
+    await_job(2, "{'state':'queued','reason':'~another name'}");
+    sh("execctl restart; execctl run true");
+    await_job(2, "{'state':'queued','reason':'~another name'}");
+    gate_open("a");
+    gate_await("b", 1);
+    daemon_configure("[daemon]\ngpus = 1\n" FOUR_CHILDREN);
+    sh("execctl reload; execctl run --gpus 1 " DEVICES, .out = "1\n");
+    gate_open("b");
+}
+
 E2E(gpu_jobs_wait_for_a_failing_driver_and_say_why)
 {
     install_driver(0, 0);
