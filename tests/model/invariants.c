@@ -5,6 +5,17 @@
 #define REQUIRE(condition, id, what)                                                               \
     ((condition) ? (void)0 : test_fail(HERE, "job %" PRId64 " %s", (int64_t)(id), what))
 
+static void check_rate(int64_t id)
+{
+    int group = model.jobs[id].group;
+    bool applies = model.groups.of[group].has_rate && !model.was_disturbed;
+
+    REQUIRE(!applies || simulation.steady_ms >= model.next_start_ms[group], id,
+            "started sooner than the rate allows");
+    coverage.paced_starts += applies && model.next_start_ms[group];
+    model.next_start_ms[group] = applies ? simulation.steady_ms + RATE_INTERVAL_MS : 0;
+}
+
 static void check_attempt(struct ticket ticket)
 {
     struct model_job *job = &model.jobs[ticket.id];
@@ -24,6 +35,7 @@ static void check_attempt(struct ticket ticket)
     assert_in_range(cores_booked(), 0, CORES);
     if (model.max_running)
         assert_in_range(group_running(ANY_GROUP, &slots), 1, model.max_running);
+    check_rate(ticket.id);
     coverage.starts++;
 }
 
@@ -151,7 +163,8 @@ static void check_no_child_idles(int group)
     int64_t slots, all_slots, fitting = 0;
 
     group_running(group, &slots);
-    if (model.groups.of[group].has_child_queues || a_job_may_wait_for_cores() ||
+    if (model.groups.of[group].has_child_queues || model.groups.of[group].has_rate ||
+        a_job_may_wait_for_cores() ||
         (model.max_running && group_running(ANY_GROUP, &all_slots) >= model.max_running))
         return;
     for (int64_t id = 1; id <= model.count; id++) {

@@ -17,6 +17,7 @@
 #define USERS 2
 #define CORES 3
 #define ORDERS 4
+#define RATE_INTERVAL_MS 20
 
 struct model_job {
     int group, key, slots, cores, label;
@@ -36,7 +37,7 @@ struct model_job {
 
 struct model_group {
     int size;
-    bool has_child_queues, is_paused;
+    bool has_child_queues, is_paused, has_rate;
     int64_t max_queued, keep_finished; /* 0 for no limit */
     bool is_shut_down, keeps_queued;
     int64_t deadline_ms; /* steady, or NEVER */
@@ -71,7 +72,8 @@ struct model {
     int64_t count, max_running;
     struct model_groups groups, groups_of_round, groups_stored;
     bool has_drained[GROUPS];
-    uint32_t barred_uid; /* whom GUARDED_GROUP does not allow, or 0 */
+    int64_t next_start_ms[GROUPS]; /* the earliest that a rate allows */
+    uint32_t barred_uid;           /* whom GUARDED_GROUP does not allow, or 0 */
     struct order orders[ORDERS];
     int labels, power_cuts;
 
@@ -83,7 +85,7 @@ struct model {
 
 /* How often each thing has happened in all runs, so that none goes untested. */
 struct coverage {
-    int64_t starts, starts_from_windows, offers_taken, hooks, pruned, batches_stopped;
+    int64_t starts, starts_from_windows, paced_starts, offers_taken, hooks, pruned, batches_stopped;
     int64_t cycles_refused, drains, drains_waiting, barred_rounds, suspended_rests, requeues;
 };
 

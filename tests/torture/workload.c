@@ -80,7 +80,7 @@ struct workload *workload_plan(int portions, int portion_size)
         file_write(textf("%d.input", input), textf("input %d\n", input));
     assert_int_equal(symlink(textf("%s/tests/torture/job", getenv("SOURCE")), "job"), 0);
     daemon_configure(textf("[daemon]\ncores = %d\ngpus = 0\n[group default]\nchildren = 4\n"
-                           "[group hashed]\nchildren = 2\nchooser = key-hash\n",
+                           "[group hashed]\nchildren = 2\nchooser = key-hash\nrate = 500/s\n",
                            WORKLOAD_CORES));
     return workload;
 }

@@ -20,8 +20,12 @@ static void configure(int index)
     group->has_child_queues = chooser >= 2;
     group->max_queued = one_in(4) ? 2 + (int64_t)test_random(20) : 0;
     group->keep_finished = one_in(4) ? 1 + (int64_t)test_random(10) : 0;
+    group->has_rate = one_in(8);
+    model.next_start_ms[index] = 0;
     bytes_format(&settings, "children=%d chooser=%s retry_delay=5ms%s", group->size,
                  choosers[chooser], index == HOOK_GROUP ? " on_finish=true" : "");
+    if (group->has_rate)
+        bytes_format(&settings, " rate=%d/s", 1000 / RATE_INTERVAL_MS);
     if (group->max_queued)
         bytes_format(&settings, " max_queued=%" PRId64, group->max_queued);
     if (group->keep_finished)
@@ -150,6 +154,7 @@ static void pass_time(void)
 static void crash(void)
 {
     rounds_crash(one_in(4));
+    memset(model.next_start_ms, 0, sizeof(model.next_start_ms));
 }
 
 /* With no request in between, it is known exactly when the drain must end. */
@@ -239,6 +244,7 @@ static void check_coverage(void)
 {
     assert_in_range(coverage.starts, RUNS * JOBS / 2, NEVER);
     assert_in_range(coverage.offers_taken, RUNS / 4, coverage.starts_from_windows - 1);
+    assert_in_range(coverage.paced_starts, RUNS / 8, NEVER);
     assert_in_range(coverage.hooks, RUNS, NEVER);
     assert_in_range(coverage.pruned, RUNS, NEVER);
     assert_in_range(coverage.batches_stopped, RUNS / 2, NEVER);
