@@ -101,7 +101,7 @@ static bool open_scheduler(struct daemon *daemon, struct snapshot *snapshot,
                      &(struct past){snapshot, recovered.attempts.items, recovered.attempts.count,
                                     recovered.complete, recovered.has_no_runners});
     earlier_runners_end_unknown_jobs(daemon->runners);
-    free(recovered.attempts.items);
+    recovery_report_free(&recovered);
     return true;
 }
 

@@ -70,7 +70,11 @@ struct result {
     int32_t launch_error;               /* errno of that step */
     int32_t output_error; /* errno of why output was dropped; EFBIG for max_log_size */
     bool lacked_input;    /* it could not have its input whole, so reads failed */
+    bool has_no_files;    /* none of its output was written to a file */
     char leftovers[128];  /* names the processes that it left behind, which were ended */
+    /* All of its output (model/short_output.h), or empty. A report, a recovered attempt and a
+     * runner's own journal each own theirs. Elsewhere it is borrowed, for the length of a call. */
+    struct bytes short_output;
 };
 
 #define LINGERING_MAX 8

@@ -48,8 +48,10 @@ void round_clear(struct round *round)
     round_clear_answer(round);
     ARRAY_FOREACH(group, round->groups)
         group_state_free(group);
-    ARRAY_FOREACH(report, round->reports)
+    ARRAY_FOREACH(report, round->reports) {
         bytes_free(&report->partners);
+        bytes_free(&report->result.short_output);
+    }
     round->groups.count = round->reports.count = 0;
     round->spent_runners.count = round->usage.count = 0;
     round->has_drain = false;

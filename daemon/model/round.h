@@ -55,7 +55,7 @@ struct report {
     struct ticket ticket;
     int64_t job, group;
     uint32_t uid;
-    int64_t submitted_at_ms;
+    int64_t submitted_at_ms, output_stamp;
     struct result result;
     int64_t retry_delay_ms;
     struct bytes partners; /* as text */

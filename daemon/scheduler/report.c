@@ -103,6 +103,8 @@ void report_ended(struct group *group, const struct claim *claim, const struct r
     struct job_limits limits = job_limits_resolve(claim->limits, group_state_limits(&group->state));
 
     report->result = *result;
+    report->result.short_output = bytes_copy(&result->short_output);
+    report->output_stamp = output_stamp(claim->flags & JOB_FORMAT_1, claim->submitted_at_ms);
     report->retry_delay_ms = is_ended_for_good(group, result)
                                  ? NO_RETRY
                                  : result_retry_delay(result, &limits, claim->tries);

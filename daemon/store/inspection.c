@@ -56,11 +56,9 @@ static bool read_inline(int file, int64_t offset, int64_t size, struct bytes *da
 
 static bool read_streams(struct store *store, struct inspection *inspection)
 {
-    if (!outputs_open(store, &inspection->view.job, &inspection->attempt, inspection->kept))
+    if (!outputs_open(store, &inspection->view.job, &inspection->attempt, inspection->kept,
+                      inspection->wants_index ? &inspection->index : NULL))
         return false;
-    if (inspection->wants_index)
-        inspection->index = outputs_open_index(store, &inspection->view.job, &inspection->attempt,
-                                               inspection->kept);
     for (enum stream stream = 0; inspection->wants_data && stream < STREAM_COUNT; stream++) {
         const struct output_piece head = kept_stream_head(&inspection->kept[stream]);
 

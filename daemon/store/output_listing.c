@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "model/short_output.h"
 #include "output/files.h"
 #include "store/attempts.h"
 #include "store/handlers.h"
@@ -53,9 +54,23 @@ static bool read_index(struct store *store, struct output_key key, struct bytes 
     return file < 0 || (fstat(file, &status) == 0 && read_whole(file, status.st_size, data));
 }
 
-/* False if the output is anything but small and whole. */
-static bool read_small_output(struct store *store, const struct job *job, bool wants_times,
+/* False if the output is not in the attempt's row. One stream needs an index only for its times. */
+static bool read_short_output(struct store *store, const struct job *job, bool wants_times,
                               struct listed_output *entry)
+{
+    AUTO_BYTES struct bytes output = {0};
+
+    if (!outputs_load_short(store, job->id, job->attempts, &output))
+        return false;
+    short_output_unpack(&output, entry->data, &entry->index);
+    if (!wants_times && (!entry->data[STREAM_STDOUT].size || !entry->data[STREAM_STDERR].size))
+        bytes_clear(&entry->index);
+    return true;
+}
+
+/* False if the output is anything but small and whole. */
+static bool read_small_files(struct store *store, const struct job *job, bool wants_times,
+                             struct listed_output *entry)
 {
     const struct output_key key = {job->id, outputs_stamp(job), job->attempts};
     struct attempt_record attempt;
@@ -115,7 +130,8 @@ static size_t add_job(struct store *store, struct output_listing *listing, const
         describe_end(store, job, &entry->reason);
     listing->has_stopped = !has_ended && listing->on_unfinished == UNFINISHED_STOP;
     entry->is_separate =
-        listing->has_stopped || !read_small_output(store, job, listing->wants_times, entry);
+        listing->has_stopped || !(read_short_output(store, job, listing->wants_times, entry) ||
+                                  read_small_files(store, job, listing->wants_times, entry));
     return entry->tag.size + entry->reason.size + entry->index.size +
            entry->data[STREAM_STDOUT].size + entry->data[STREAM_STDERR].size;
 }

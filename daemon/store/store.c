@@ -12,6 +12,7 @@
 #include "store/groups.h"
 #include "store/handlers.h"
 #include "store/job_ids.h"
+#include "store/outputs.h"
 #include "store/progress.h"
 #include "store/reserve.h"
 #include "store/stored_inputs.h"
@@ -284,6 +285,8 @@ static void write_round(struct store *store)
     progress_save(store);
     accounts_save(store, round);
     sql_run(&store->sql, "COMMIT");
+    if (!store->sql.error)
+        outputs_delete_copies(store);
 }
 
 static void undo_round(struct store *store)

@@ -68,6 +68,8 @@ CREATE INDEX contexts_by_input ON contexts (input) WHERE input != 0;
 ALTER TABLE attempts ADD COLUMN leftovers BLOB;
 ALTER TABLE attempts ADD COLUMN lacked_input INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE attempts ADD COLUMN memory_kill INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN has_no_files INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN output BLOB;
 
 ALTER TABLE jobs RENAME COLUMN lane TO queue;
 ALTER TABLE jobs RENAME COLUMN turn TO holds_key;

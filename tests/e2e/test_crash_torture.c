@@ -81,6 +81,9 @@ E2E(the_verdict_counts_each_kind_of_fault)
     assert_true(verdict_after(workload, ": >ledger").wrong > 0);
     file_write("told", requote("{'type':'job','id':1,'state':'cancelled'}\n"));
     assert_int_equal(verdict_after(workload, "cp true-ledger ledger").wrong, 1);
-    assert_true(verdict_after(workload, "rm told; sed -i s/0/x/ $SANDBOX/state/output/*/*").wrong);
+    daemon_stop();
+    sh("sqlite3 $SANDBOX/state/jobs.db 'UPDATE attempts SET output = NULL'");
+    daemon_start(NULL);
+    assert_true(verdict_after(workload, "rm told").wrong);
     assert_int_equal(verdict_after(workload, "execctl prune 60").lost, 1);
 }

@@ -163,9 +163,10 @@ E2E(output_leaves_a_tenth_of_the_inodes)
 {
     disk_mount_small("64m,nr_inodes=400");
     daemon_start(ONE_CHILD);
-    sh("seq 500 | execctl submit --wait --each - echo");
+    sh("seq 500 | execctl submit --wait --each - printf %01000d");
     assert_in_range(sh_number("df --output=iavail $SANDBOX/state | tail -1"), 40, 80);
-    sh("execctl run echo more", .status = 74, .out = "", .err_has = "No space left");
+    sh("execctl run seq 1000", .status = 74, .out = "", .err_has = "No space left");
+    sh("execctl run echo short", .out = "short\n", .err = "");
     sh("execctl submit --shell 'echo more; gate a'");
     sh_until("execctl logs last", .status = 74, .err_has = "No space left");
 }
@@ -185,9 +186,9 @@ E2E(run_on_a_short_disk_prints_every_byte_or_exits_74)
 E2E(output_that_has_gone_from_the_disk_is_an_error)
 {
     daemon_start(NULL);
-    sh("execctl run seq 10; truncate -s 4 $SANDBOX/state/output/*/*");
-    sh("execctl logs 1", .status = 74, .out = "1\n2\n", .err_has = "17 bytes");
-    sh("rm $SANDBOX/state/output/*/*; execctl logs -f 1", .status = 74, .err_has = "21 bytes");
+    sh("execctl run seq 1000; truncate -s 4 $SANDBOX/state/output/*/*");
+    sh("execctl logs 1", .status = 74, .out = "1\n2\n", .err_has = "3889 bytes");
+    sh("rm $SANDBOX/state/output/*/*; execctl logs -f 1", .status = 74, .err_has = "3893 bytes");
 }
 
 static void swap_database(const char *command)
@@ -201,7 +202,7 @@ E2E(a_restored_database_shows_no_job_the_output_of_another)
 {
     daemon_start(NULL);
     swap_database("cp jobs.db ../older");
-    sh("execctl run --shell 'echo secret; echo secret >&2'; execctl run echo secret");
+    sh("execctl run --shell 'seq 1000; echo secret >&2'; execctl run seq 1000");
     swap_database("cp jobs.db ../newer; cp ../older jobs.db");
     sh("execctl submit gate a");
     gate_await("a", 1);
@@ -210,7 +211,7 @@ E2E(a_restored_database_shows_no_job_the_output_of_another)
     gate_open("a");
     sh("execctl logs -f 1; execctl run echo public", .out = "public\n", .err = "");
     swap_database("cp ../newer jobs.db");
-    sh("execctl logs 2", .out = "secret\n");
+    sh("execctl logs 2", .out = sh("seq 1000")->out);
     swap_database("cp ../older jobs.db");
     sh("execctl run true; execctl prune 1; ls $SANDBOX/state/output", .out_lacks = "0");
 }
@@ -218,7 +219,7 @@ E2E(a_restored_database_shows_no_job_the_output_of_another)
 E2E(an_attempt_that_a_restored_database_repeats_starts_with_no_output)
 {
     daemon_start(NULL);
-    sh("execctl submit --hold --shell 'test -e again || { seq 9; seq 9 >&2; exit; }; gate a'");
+    sh("execctl submit --hold --shell 'test -e again || { seq 999; seq 9 >&2; exit; }; gate a'");
     swap_database("cp jobs.db ../older");
     sh("execctl release 1; execctl wait 1; touch again");
     swap_database("cp ../older jobs.db");

@@ -55,12 +55,14 @@ E2E(a_damaged_index_costs_no_byte)
                                           "head -c 9999 /dev/urandom >$f", "rm $f"};
 
     daemon_start(NULL);
-    file_write("job", STEPS "say a 2; say b 1; say c 2; say d 1");
+    const char *out = textf("b\nd\n%01000d", 0);
+
+    file_write("job", STEPS "say a 2; say b 1; say c 2; say d 1; printf %01000d 0");
     sh("execctl submit --wait sh job; execctl run true");
     for (size_t i = 0; i < LENGTH(damages); i++) {
         sh(textf("f=$(ls $SANDBOX/state/output/*/*.index); %s", damages[i]));
-        sh("execctl logs 1", .out = "b\nd\n", .err = "a\nc\n");
-        sh("execctl logs 1-2", .out = "b\nd\n", .err = "a\nc\n");
+        sh("execctl logs 1", .out = out, .err = "a\nc\n");
+        sh("execctl logs 1-2", .out = out, .err = "a\nc\n");
     }
 }
 

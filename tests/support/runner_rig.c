@@ -6,9 +6,29 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "model/short_output.h"
 #include "output/files.h"
 
 struct rig rig;
+
+static const char *short_output_path(int64_t job, enum stream stream)
+{
+    return sandbox_path(textf("short.%d.%d", (int)job, stream));
+}
+
+/* Writes out what a result carries, for rig_output. */
+static void keep_short_output(int64_t job, const struct result *result)
+{
+    struct bytes streams[STREAM_COUNT] = {0};
+    AUTO_BYTES struct bytes index = {0};
+
+    short_output_unpack(&result->short_output, streams, &index);
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        if (streams[stream].size > 0)
+            file_write(short_output_path(job, stream), streams[stream].data);
+        bytes_free(&streams[stream]);
+    }
+}
 
 /* Takes it that the offers were made straight after the probe's start. */
 static void on_catch_up(void *child)
@@ -16,6 +36,7 @@ static void on_catch_up(void *child)
     struct probe *probe = child;
 
     for (struct taken_offer taken; rig.board && board_port.collect(rig.board, &taken);) {
+        keep_short_output(probe->job, &taken.result);
         if (probe->taken_count++ == 0)
             probe->first_taken = taken;
         rig.port.follow(probe->runner, (struct ticket){.id = ++probe->job, .attempt = 1});
@@ -28,6 +49,7 @@ static void on_ended(void *child, const struct result *result)
 
     probe->ended++;
     probe->result = *result;
+    keep_short_output(probe->job, result);
     if (probe->restarts) {
         probe->restarts = false;
         rig_start(probe, .script = "true");
@@ -123,7 +145,7 @@ void rig_crash(void)
     board_free(rig.board);
     if (rig.base)
         event_base_free(rig.base);
-    free(rig.recovered.attempts.items);
+    recovery_report_free(&rig.recovered);
     rig = (struct rig){.state = rig.state, .last_job = rig.last_job};
 }
 
@@ -275,7 +297,9 @@ const char *rig_output_path(int64_t job, enum stream stream)
 
 const char *rig_output(int64_t job, enum stream stream)
 {
-    return file_read(rig_output_path(job, stream));
+    const char *carried = file_read(short_output_path(job, stream));
+
+    return *carried ? carried : file_read(rig_output_path(job, stream));
 }
 
 pid_t rig_runner_pid(struct probe *probe)

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "model/short_output.h"
+
 #define LEDGER_BYTES_PER_ATTEMPT (2 * (int64_t)strlen("s 123456 123456 1\n"))
 #define STORED_INPUTS 7
 /* Only "no daemon" and "not now" are worth another try. */
@@ -20,11 +22,21 @@ static int plan_status(void)
     return one_in(5) ? 128 + SIGUSR1 : 1 + (int)test_random(90);
 }
 
+/* Mostly a line, and else about as much as can travel with a result, or far more. */
+static int plan_width(void)
+{
+    if (one_in(2))
+        return 0;
+    if (one_in(8))
+        return SHORT_OUTPUT_MAX - 40 + (int)test_random(60);
+    return 8 + (int)test_random(one_in(20) ? 20000 : 100);
+}
+
 static void plan_job(struct planned_job *job, int number, int position)
 {
     job->status = plan_status();
     job->failures = one_in(20);
-    job->width = one_in(2) ? 0 : 8 + (int)test_random(one_in(20) ? 20000 : 100);
+    job->width = plan_width();
     job->key = one_in(5) ? (int)test_random(WORKLOAD_KEYS) : NONE;
     job->after = position > 0 && one_in(5) ? number - 1 - (int)test_random(position) : NONE;
     job->is_slow = one_in(50);

@@ -157,9 +157,9 @@ RIG_TEST(output_is_kept_apart_privately_and_only_if_there_is_any)
     rig_run(probe, .script = "true");
     rig_run(probe, .script = "echo dropped", .launch.discards_output = true);
     sh("ls $STATE", .out = "journals\nrunners\n");
-    rig_run(probe, .script = "echo out; echo error >&2");
+    rig_run(probe, .script = "printf %01000d 0; echo error >&2");
     assert_string_equal(rig_output(probe->job, STREAM_STDERR), "error\n");
-    assert_int_equal(probe->result.output_bytes[STREAM_STDOUT], 4);
+    assert_int_equal(probe->result.output_bytes[STREAM_STDOUT], 1000);
     sh("cd $STATE; stat -c %a runners output output/* output/*/*",
        .out = "700\n700\n700\n600\n600\n600\n");
 }

@@ -326,6 +326,8 @@ void attempt_advance(struct attempt *attempt)
     else if (now_ms >= attempt->memory.due_at_ms &&
              !job_memory_measure(&attempt->memory, attempt->result))
         begin_killing(attempt);
+    if (is_under_way(attempt))
+        output_advance(&attempt->output, now_ms);
 }
 
 int attempt_timeout_ms(const struct attempt *attempt)
@@ -335,6 +337,6 @@ int attempt_timeout_ms(const struct attempt *attempt)
 
     if (!is_under_way(attempt))
         return -1;
-    int64_t left_ms = due_ms - clock_steady_ms();
+    int64_t left_ms = MIN(due_ms, attempt->output.write_at_ms) - clock_steady_ms();
     return (int)MIN(MAX(left_ms, 0), INT_MAX);
 }

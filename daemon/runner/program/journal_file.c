@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -20,14 +21,14 @@ bool journal_begin(struct journal *journal)
     return true;
 }
 
-/* Always at the largest size, so that the first write sets aside all the space that it needs. */
+/* Padded, so that the first write sets aside all the space that the results need. */
 static bool write_synced(int file, struct journal *journal, enum journal_state state)
 {
     AUTO_BYTES struct bytes encoded = {0};
 
     journal->state = state;
     journal_encode(journal, &encoded);
-    size_t padding = journal_max_size() - encoded.size;
+    size_t padding = MAX(journal_max_size(), encoded.size) - encoded.size;
     memset(bytes_extend(&encoded, padding), 0, padding);
     ssize_t count = pwrite(file, encoded.data, encoded.size, 0);
     if (count >= 0 && count != (ssize_t)encoded.size)
@@ -69,7 +70,24 @@ int journal_file_create(const char *name, struct journal *journal)
     return -1;
 }
 
+/* For a full disk. What has been written to files is still there. */
+static bool seal_without_output(int file, const struct journal *journal)
+{
+    AUTO_FREE struct journal *copy = xalloc(sizeof(*copy));
+
+    *copy = *journal;
+    for (int32_t i = 0; i < copy->count; i++) {
+        struct result *result = &copy->entries[i].result;
+
+        if (result->short_output.size > 0 && result->has_no_files)
+            result->output_error = ENOSPC;
+        result->short_output = (struct bytes){0};
+    }
+    return write_synced(file, copy, JOURNAL_SEALED);
+}
+
 bool journal_file_seal(int file, struct journal *journal)
 {
-    return write_synced(file, journal, JOURNAL_SEALED);
+    return write_synced(file, journal, JOURNAL_SEALED) ||
+           ((errno == ENOSPC || errno == EDQUOT) && seal_without_output(file, journal));
 }

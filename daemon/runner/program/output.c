@@ -5,10 +5,15 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
+#include "model/job.h"
+#include "model/short_output.h"
 #include "runner/protocol/messages.h"
 
 #define BLOCK_BYTES (128 << 10)
+/* Files cost little beside an attempt that lasts this long. */
+#define QUICK_MS 3
 /* A pipe that has carried this much is widened to it. */
 #define WIDE_PIPE_BYTES (512 << 10)
 
@@ -20,6 +25,9 @@ bool output_open(struct output *output, const struct launch *launch, struct resu
     *output = (struct output){
         .streams = {closed, closed},
         .result = result,
+        .quick_until_ms = clock_steady_ms() + QUICK_MS,
+        .write_at_ms = NEVER,
+        .is_short = true,
         .discards = launch->discards_output,
     };
     output_writer_open(&output->files, RUNNER_FD_STATE, key, launch->max_output_bytes);
@@ -46,6 +54,70 @@ int64_t output_kept_ends(const struct output *output)
            kept_stream_end(&output->files.streams[STREAM_STDERR].kept);
 }
 
+static void write_chunk(struct output *output, struct output_chunk chunk)
+{
+    output_writer_add(&output->files, chunk.stream, chunk.data, (int64_t)chunk.size);
+    output->result->output_error = output->files.error;
+}
+
+static void begin_writing(struct output *output)
+{
+    for (struct output_chunk chunk = {0};
+         !output->writes_files && short_output_next(&output->result->short_output, &chunk);)
+        write_chunk(output, chunk);
+    output->writes_files = true;
+    output->write_at_ms = NEVER;
+}
+
+static void keep_only_files(struct output *output)
+{
+    begin_writing(output);
+    output->is_short = false;
+    bytes_free(&output->result->short_output);
+}
+
+void output_advance(struct output *output, int64_t now_ms)
+{
+    if (now_ms >= output->write_at_ms)
+        begin_writing(output);
+}
+
+static int64_t total_bytes(const struct output *output)
+{
+    return output->result->output_bytes[STREAM_STDOUT] +
+           output->result->output_bytes[STREAM_STDERR];
+}
+
+static void keep(struct output *output, struct output_chunk chunk)
+{
+    output->result->output_bytes[chunk.stream] += (int64_t)chunk.size;
+    if (output->is_short && (total_bytes(output) > output->files.job_limit ||
+                             !short_output_add(&output->result->short_output, chunk)))
+        keep_only_files(output);
+    if (output->writes_files)
+        write_chunk(output, chunk);
+    else
+        output->write_at_ms = output->quick_until_ms;
+}
+
+/* Attempts share max_log_size, and one can only count and drop what the others have in files. */
+static bool shares_limit(const struct output *output)
+{
+    return output->files.job_limit < INT64_MAX &&
+           (output->files.key.attempt > 1 || result_state(output->result) != JOB_SUCCEEDED);
+}
+
+/* Short output is whole, even if its files could not be written. */
+static void settle(struct output *output)
+{
+    if (shares_limit(output))
+        keep_only_files(output);
+    if (output->is_short)
+        output->result->output_error = 0;
+    output->result->has_no_files = !output->writes_files || total_bytes(output) == 0;
+    output_writer_close(&output->files);
+}
+
 static ssize_t move_block(struct output *output, enum stream stream)
 {
     static char block[BLOCK_BYTES];
@@ -60,11 +132,8 @@ static ssize_t move_block(struct output *output, enum stream stream)
     if (source->moved < WIDE_PIPE_BYTES && source->moved + count >= WIDE_PIPE_BYTES)
         fcntl(source->pipe, F_SETPIPE_SZ, WIDE_PIPE_BYTES);
     source->moved += count;
-    if (!output->discards) {
-        output_writer_add(&output->files, stream, block, count);
-        output->result->output_bytes[stream] += count;
-        output->result->output_error = output->files.error;
-    }
+    if (!output->discards)
+        keep(output, (struct output_chunk){stream, clock_wall_ms(), block, (size_t)count});
     return count;
 }
 
@@ -110,5 +179,5 @@ void output_close(struct output *output)
         drain(output, stream);
         cleanup_close(&output->streams[stream].pipe);
     }
-    output_writer_close(&output->files);
+    settle(output);
 }

@@ -1,4 +1,6 @@
-/* Moves an attempt's output from its pipes to its files. */
+/* Moves an attempt's output from its pipes to its result while it is short, and to its files unless
+ * the attempt is quick too. The files are for those who read it meanwhile, and outlast the runner.
+ */
 #pragma once
 
 #include "output/writer.h"
@@ -12,7 +14,10 @@ struct output_stream {
 struct output {
     struct output_stream streams[STREAM_COUNT];
     struct output_writer files;
-    struct result *result; /* takes `output_bytes` and `output_error` */
+    struct result *result;  /* takes all that it says of output */
+    int64_t quick_until_ms; /* by the steady clock */
+    int64_t write_at_ms;    /* the same once output waits to be written, else NEVER */
+    bool writes_files, is_short;
     bool discards;
 };
 
@@ -24,7 +29,9 @@ void output_release_writers(struct output *output);
 void output_pump(struct output *output, enum stream stream, short events);
 /* Whether any process can still write. Closes the pipes that are done with. */
 bool output_is_held(struct output *output);
-/* Keeps what is in the pipes now, and closes everything. */
+/* Acts once `write_at_ms` has come. */
+void output_advance(struct output *output, int64_t now_ms);
+/* Keeps what is in the pipes now, and closes everything. The result must say how it has ended. */
 void output_close(struct output *output);
 
 /* The sum of the offsets at which the kept streams end. */

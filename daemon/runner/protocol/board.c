@@ -8,6 +8,7 @@
 
 #include "common/limits.h"
 #include "common/memory.h"
+#include "model/short_output.h"
 
 /* A word is an offer's number and a mark: one of these, or the index of the child that has it. */
 #define MARK_BITS 16
@@ -16,10 +17,14 @@
 
 _Static_assert(LIMIT_CHILDREN <= MARK_VOID, "a mark must hold a child's index");
 
-/* A taken offer as fields. A runner whose result does not fit reports it on the socket instead. */
+#define SLOT_BYTES 126
+#define LONG_SLOT_BYTES (SLOT_BYTES + SHORT_OUTPUT_MAX)
+
+/* A taken offer as fields. Those that do not fit are in the long slot of the same place, and a
+ * runner whose result fits in neither reports it on the socket instead. */
 struct taken_slot {
-    uint8_t size;
-    char fields[127];
+    uint16_t size;
+    char fields[SLOT_BYTES];
 };
 
 static const struct field taken_fields[] = {
@@ -36,6 +41,7 @@ struct shared {
     char frames[BOARD_OFFERS][BOARD_OFFER_BYTES];
     /* A row for each child, since it writes before it knows whether the offer will be its own. */
     struct taken_slot taken[LIMIT_CHILDREN][BOARD_OFFERS];
+    char long_slots[LIMIT_CHILDREN][BOARD_OFFERS][LONG_SLOT_BYTES];
 };
 
 struct board {
@@ -43,7 +49,7 @@ struct board {
     int descriptor;
     uint64_t next;      /* the number after the latest offer that this process made or took */
     struct inbox frame; /* that offer */
-    struct bytes taken; /* the latest that this process wrote */
+    struct bytes taken; /* the latest that this process wrote or collected */
 };
 
 static uint64_t word_of(uint64_t number, uint64_t mark)
@@ -155,10 +161,21 @@ static void retract(struct board *board)
         continue;
 }
 
-static void read_taken(const struct taken_slot *slot, int32_t child, struct taken_offer *taken)
+static char *slot_fields(struct shared *shared, int32_t child, size_t place, size_t size)
 {
+    return size <= SLOT_BYTES ? shared->taken[child][place].fields
+                              : shared->long_slots[child][place];
+}
+
+/* From a copy, as the result borrows from it and the slot is free for another offer. */
+static void read_taken(struct board *board, int32_t child, size_t place, struct taken_offer *taken)
+{
+    size_t size = MIN(board->shared->taken[child][place].size, LONG_SLOT_BYTES);
+
+    bytes_clear(&board->taken);
+    bytes_add(&board->taken, slot_fields(board->shared, child, place, size), size);
     *taken = (struct taken_offer){.child = child};
-    fields_read(taken_fields, taken, slot->fields, MIN(slot->size, sizeof(slot->fields)), NULL);
+    fields_read(taken_fields, taken, board->taken.data, size, NULL);
 }
 
 static bool collect(struct board *board, struct taken_offer *taken)
@@ -169,7 +186,7 @@ static bool collect(struct board *board, struct taken_offer *taken)
         uint64_t number = shared->first++, mark = read_word(board, number) % (1 << MARK_BITS);
 
         if (mark < LIMIT_CHILDREN) {
-            read_taken(&shared->taken[mark][number % BOARD_OFFERS], (int32_t)mark, taken);
+            read_taken(board, (int32_t)mark, number % BOARD_OFFERS, taken);
             return true;
         }
     }
@@ -200,14 +217,15 @@ static bool copy_offer(struct board *board, uint64_t number)
 
 static bool write_taken(struct board *board, uint64_t number, const struct taken_offer *taken)
 {
-    struct taken_slot *slot = &board->shared->taken[taken->child][number % BOARD_OFFERS];
+    size_t place = number % BOARD_OFFERS;
 
     bytes_clear(&board->taken);
     fields_write(taken_fields, taken, &board->taken, NULL);
-    if (board->taken.size > sizeof(slot->fields))
+    size_t size = board->taken.size;
+    if (size > LONG_SLOT_BYTES)
         return false;
-    slot->size = (uint8_t)board->taken.size;
-    memcpy(slot->fields, board->taken.data, slot->size);
+    board->shared->taken[taken->child][place].size = (uint16_t)size;
+    memcpy(slot_fields(board->shared, taken->child, place, size), board->taken.data, size);
     return true;
 }
 

@@ -48,5 +48,5 @@ void fields_write(const struct field *table, const void *record, struct bytes *o
  * or a value does not fit its member. */
 bool fields_read(const struct field *table, void *record, const char *input, size_t size,
                  const struct descriptors *along);
-/* The most that fields_write adds, for a table without FIELD_BYTES. */
+/* The most that fields_write adds while every FIELD_BYTES is empty. */
 size_t fields_max_size(const struct field *table);

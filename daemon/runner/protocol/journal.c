@@ -78,6 +78,7 @@ struct journal_entry *journal_add(struct journal *journal, struct ticket ticket)
 {
     journal->latest =
         journal->count < RUNNER_MEMORY ? journal->count++ : (journal->latest + 1) % RUNNER_MEMORY;
+    bytes_free(&journal->entries[journal->latest].result.short_output);
     journal->entries[journal->latest] = (struct journal_entry){.ticket = ticket};
     return &journal->entries[journal->latest];
 }
@@ -138,13 +139,22 @@ enum journal_status journal_decode(const void *data, size_t size, struct journal
     return JOURNAL_VALID;
 }
 
+enum journal_status journal_read_whole(int state_folder, const char *name, struct journal *journal,
+                                       struct bytes *contents)
+{
+    if (!file_read_all(state_folder, runner_path(name, RUNNER_FILE_JOURNAL).text, contents) &&
+        (errno != ENOENT ||
+         !file_read_all(state_folder, runner_path(name, RUNNER_FILE_HARD_LINK).text, contents)))
+        return errno == ENOENT ? JOURNAL_MISSING : JOURNAL_DAMAGED;
+    return journal_decode(contents->data, contents->size, journal);
+}
+
 enum journal_status journal_read(int state_folder, const char *name, struct journal *journal)
 {
     AUTO_BYTES struct bytes contents = {0};
+    enum journal_status status = journal_read_whole(state_folder, name, journal, &contents);
 
-    if (!file_read_all(state_folder, runner_path(name, RUNNER_FILE_JOURNAL).text, &contents) &&
-        (errno != ENOENT ||
-         !file_read_all(state_folder, runner_path(name, RUNNER_FILE_HARD_LINK).text, &contents)))
-        return errno == ENOENT ? JOURNAL_MISSING : JOURNAL_DAMAGED;
-    return journal_decode(contents.data, contents.size, journal);
+    for (int32_t i = 0; status == JOURNAL_VALID && i < journal->count; i++)
+        journal->entries[i].result.short_output = (struct bytes){0};
+    return status;
 }

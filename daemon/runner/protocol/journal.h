@@ -66,8 +66,12 @@ const struct journal_entry *journal_entry(const struct journal *journal, int32_t
 
 /* Replaces what `output` holds. */
 void journal_encode(const struct journal *journal, struct bytes *output);
-/* No encoded journal is larger. */
+/* No encoded journal is larger, unless short output makes it so. */
 size_t journal_max_size(void);
-/* Padding may follow the journal. */
+/* Padding may follow the journal. Its short output is borrowed from `data`. */
 enum journal_status journal_decode(const void *data, size_t size, struct journal *journal);
+/* Its short output is borrowed from `contents`. */
+enum journal_status journal_read_whole(int state_folder, const char *name, struct journal *journal,
+                                       struct bytes *contents);
+/* Leaves out the short output. */
 enum journal_status journal_read(int state_folder, const char *name, struct journal *journal);

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include "common/memory.h"
+#include "model/short_output.h"
 
 #define FRAME_BYTES_MAX (64 << 20)
 
@@ -26,7 +27,7 @@ static const struct field lingering_fields[] = {
     {0},
 };
 
-/* No FIELD_BYTES here: a journal sets space aside for the largest result. */
+/* A journal sets space aside for the largest result, but not for any FIELD_BYTES. */
 const struct field result_fields[] = {
     {1, FIELD_SIGNED, MEMBER(struct result, started_at_ms)},
     {2, FIELD_SIGNED, MEMBER(struct result, finished_at_ms)},
@@ -43,6 +44,8 @@ const struct field result_fields[] = {
     {13, FIELD_TEXT, MEMBER(struct result, leftovers)},
     {14, FIELD_FLAG, MEMBER(struct result, lacked_input)},
     {15, FIELD_SIGNED, MEMBER(struct result, memory_kill)},
+    {20, FIELD_BYTES, MEMBER(struct result, short_output)},
+    {21, FIELD_FLAG, MEMBER(struct result, has_no_files)},
     {0},
 };
 
@@ -263,5 +266,7 @@ bool result_is_valid(const struct result *result)
            within(result->failed_step, LAUNCH_OK, LAUNCH_TERMINAL) && result->launch_error >= 0 &&
            result->output_error >= 0 && result->cpu_ms >= 0 && result->peak_memory_kb >= 0 &&
            result->memory_kill >= MEMORY_SHORTAGE && result->output_bytes[STREAM_STDOUT] >= 0 &&
-           result->output_bytes[STREAM_STDERR] >= 0;
+           result->output_bytes[STREAM_STDERR] >= 0 &&
+           (result->short_output.size == 0 ||
+            short_output_matches(&result->short_output, result->output_bytes));
 }

@@ -85,12 +85,15 @@ static void record_attempts(struct recovery *recovery, struct runner *runner,
     for (int32_t age = journal->count; age-- > 0;) {
         const struct journal_entry *entry = journal_entry(journal, age);
 
-        *ARRAY_ADD(recovery->report->attempts) = (struct recovered_attempt){
+        struct recovered_attempt *attempt = ARRAY_ADD(recovery->report->attempts);
+
+        *attempt = (struct recovered_attempt){
             .ticket = entry->ticket,
             .result = entry->result,
             .submitted_at_ms = entry->submitted_at_ms,
             .runner = age == 0 && journal->state == JOURNAL_BUSY ? runner : NULL,
         };
+        attempt->result.short_output = bytes_copy(&entry->result.short_output);
     }
     runner->is_accounted_for = true;
 }
@@ -154,11 +157,13 @@ static bool read_hello(struct recovery *recovery, struct runner *runner)
 
 static bool read_journal(struct recovery *recovery, struct runner *runner)
 {
+    AUTO_BYTES struct bytes contents = {0};
     struct journal journal;
 
     if (runner->is_accounted_for)
         return true;
-    enum journal_status status = journal_read(recovery->host->state_folder, runner->name, &journal);
+    enum journal_status status =
+        journal_read_whole(recovery->host->state_folder, runner->name, &journal, &contents);
     if (status == JOURNAL_OTHER_VERSION)
         return compatibility_check_protocol(runner->name, journal.version, recovery->problem);
     if (status == JOURNAL_DAMAGED)
@@ -230,6 +235,14 @@ static bool for_each_runner(struct recovery *recovery, recovery_step *step)
     return true;
 }
 
+void recovery_report_free(struct recovery_report *report)
+{
+    ARRAY_FOREACH(attempt, report->attempts)
+        bytes_free(&attempt->result.short_output);
+    free(report->attempts.items);
+    *report = (struct recovery_report){0};
+}
+
 bool earlier_runners_examine(struct runner_host *host, struct recovery_report *report,
                              struct problem *problem)
 {
@@ -243,10 +256,8 @@ bool earlier_runners_examine(struct runner_host *host, struct recovery_report *r
     report->has_no_runners = LIST_EMPTY(&host->runners);
     for (size_t i = 0; succeeded && i < LENGTH(steps); i++)
         succeeded = for_each_runner(&recovery, steps[i]);
-    if (!succeeded) {
-        free(report->attempts.items);
-        *report = (struct recovery_report){0};
-    }
+    if (!succeeded)
+        recovery_report_free(report);
     return succeeded;
 }
 

@@ -10,8 +10,10 @@ struct recovery_report {
     bool has_no_runners;
 };
 
+void recovery_report_free(struct recovery_report *report);
+
 /* Once, before the loop runs. Blocks until every earlier runner has answered or is dead with no
- * process of its job left. The caller adopts the live runners that it knows, and frees the array.
+ * process of its job left. The caller adopts the live runners that it knows, and frees the report.
  * Fails, with the report empty, if a runner speaks another protocol or cannot be asked. */
 bool earlier_runners_examine(struct runner_host *host, struct recovery_report *report,
                              struct problem *problem);
