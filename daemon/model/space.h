@@ -9,6 +9,8 @@
 #include <sys/statvfs.h>
 
 #define SMALL_OUTPUT_BYTES (64 << 10)
+/* No more than the rows of its job take anyway. */
+#define ALWAYS_KEPT_OUTPUT_BYTES 128
 
 struct space {
     int64_t free, total;

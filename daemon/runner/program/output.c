@@ -9,6 +9,7 @@
 #include "common/memory.h"
 #include "model/job.h"
 #include "model/short_output.h"
+#include "model/space.h"
 #include "runner/protocol/messages.h"
 
 #define BLOCK_BYTES (128 << 10)
@@ -107,10 +108,17 @@ static bool shares_limit(const struct output *output)
            (output->files.key.attempt > 1 || result_state(output->result) != JOB_SUCCEEDED);
 }
 
+/* Else it could fill the disk through the database, and so stop every user's jobs. */
+static bool lacks_space(const struct output *output)
+{
+    return output->is_short && total_bytes(output) > ALWAYS_KEPT_OUTPUT_BYTES &&
+           space_for_small_output(space_measure(output->files.state)) <= 0;
+}
+
 /* Short output is whole, even if its files could not be written. */
 static void settle(struct output *output)
 {
-    if (shares_limit(output))
+    if (shares_limit(output) || lacks_space(output))
         keep_only_files(output);
     if (output->is_short)
         output->result->output_error = 0;
