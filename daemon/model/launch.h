@@ -55,6 +55,20 @@ enum stream {
     STREAM_COUNT,
 };
 
+/* What a worker did wrong. These are stored, so new ones go at the end. */
+enum worker_fault {
+    WORKER_SOUND,
+    WORKER_EXITED,     /* after it had read the item, without an answer */
+    WORKER_NEVER_READ, /* it exited or was ended before it had read the item */
+    WORKER_NONSENSE,
+    WORKER_HALF_LINE,
+    WORKER_ANSWERED_TWICE,
+    WORKER_ANSWERED_UNREAD,
+    WORKER_CLOSED_ANSWERS,
+    WORKER_WAS_REPLACED, /* no fault of this attempt's: one answered an earlier item again */
+    WORKER_FAULTS,
+};
+
 /* The machine or the daemon's unit ran out of memory, and not the job's own limit. */
 #define MEMORY_SHORTAGE (-1)
 
@@ -68,10 +82,13 @@ struct result {
     int32_t stop;                       /* enum stop_cause */
     int32_t failed_step;                /* enum launch_step */
     int32_t launch_error;               /* errno of that step */
-    int32_t output_error; /* errno of why output was dropped; EFBIG for max_log_size */
-    bool lacked_input;    /* it could not have its input whole, so reads failed */
-    bool has_no_files;    /* none of its output was written to a file */
-    char leftovers[128];  /* names the processes that it left behind, which were ended */
+    int32_t output_error;   /* errno of why output was dropped; EFBIG for max_log_size */
+    int32_t worker_fault;   /* enum worker_fault */
+    char worker_answer[24]; /* the start of one that was no exit code */
+    bool worker_lives;      /* its runner still has a worker; not stored */
+    bool lacked_input;      /* it could not have its input whole, so reads failed */
+    bool has_no_files;      /* none of its output was written to a file */
+    char leftovers[128];    /* names the processes that it left behind, which were ended */
     /* All of its output (model/short_output.h), or empty. A report, a recovered attempt and a
      * runner's own journal each own theirs. Elsewhere it is borrowed, for the length of a call. */
     struct bytes short_output;
@@ -128,6 +145,11 @@ struct launch {
     bool takes_input; /* else it reads /dev/null */
     struct input_source input;
     bool awaits_session; /* it lasts while any process is in its session */
+    /* Unless this is 0, the command is a worker, which is given the item and kept for later
+     * launches that have the same number and would start the same process. */
+    int64_t worker;
+    struct bytes item; /* borrowed; without its terminator, which it must not hold */
+    bool ends_item_with_nul;
 };
 
 /* A runner remembers this many of its latest attempts, so no more than that may await storing. */
@@ -181,8 +203,8 @@ struct runner_events {
     /* There may be taken offers to collect. The events that follow are about the runner's latest
      * attempt, which the child must have named through `follow`. */
     void (*catch_up)(void *child);
-    /* No process of the attempt is left, and the runner has taken no offer. If the runner died,
-     * the result says STOP_RUNNER_LOST, and may lack the time of the start. */
+    /* No process of the attempt is left but a worker's, and the runner has taken no offer. If the
+     * runner died, the result says STOP_RUNNER_LOST, and may lack the time of the start. */
     void (*ended)(void *child, const struct result *result);
     /* No process could be made for the runner or the attempt, which never started. `gone` follows.
      */
@@ -195,6 +217,9 @@ struct runner_events {
     void (*output_lost)(void *child, int error);
     /* Of the attempt, for when its runner is kept from enforcing them. */
     struct time_limits (*time_limits)(void *child);
+    /* No process is left of the worker that outlived the last attempt. It comes only between
+     * attempts, asked for or not, and `gone` may stand for it. */
+    void (*worker_gone)(void *child);
     /* The runner is about to exit, and takes no further start. `gone` follows. */
     void (*leaves)(void *child);
     /* The runner has exited, asked to or not. It takes only `forget` from now on. */
@@ -236,6 +261,9 @@ struct runner_port {
     void (*watch_output)(struct runner *runner, int64_t bytes);
     /* Its process id, or 0. */
     int32_t (*pid)(const struct runner *runner);
+    /* Gives an idle worker the end of its input, and ends it after the grace. A runner does the
+     * same before it starts what its worker cannot serve, and before it exits. */
+    void (*end_worker)(struct runner *runner);
     /* Asks an idle runner to exit; `gone` follows. */
     void (*close)(struct runner *runner);
     /* After `gone`, once all of its results are stored: removes its files and frees it. */

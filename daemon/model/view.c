@@ -90,6 +90,34 @@ static void describe_memory_kill(const struct result *result, struct bytes *text
     describe_exit(result, text);
 }
 
+static void describe_worker_fault(const struct result *result, struct bytes *text)
+{
+    static const char *const faults[WORKER_FAULTS] = {
+        [WORKER_EXITED] = "its worker ended without an answer on descriptor 3",
+        [WORKER_NEVER_READ] = "its worker never read the item",
+        [WORKER_NONSENSE] = "its worker's answer is not an exit code from 0 to 255",
+        [WORKER_HALF_LINE] = "its worker's answer does not end in a newline",
+        [WORKER_ANSWERED_TWICE] = "its worker answered twice",
+        [WORKER_ANSWERED_UNREAD] = "its worker answered before it had read the item",
+        [WORKER_CLOSED_ANSWERS] = "its worker closed descriptor 3 without an answer",
+        [WORKER_WAS_REPLACED] = "a worker was replaced, as it answered twice for an earlier item",
+    };
+
+    if (result->worker_fault <= WORKER_SOUND || result->worker_fault >= WORKER_FAULTS)
+        return;
+    bytes_add_text(text, faults[result->worker_fault]);
+    if (result->worker_fault != WORKER_NONSENSE && result->worker_fault != WORKER_HALF_LINE)
+        return;
+    bytes_add_text(text, ": '");
+    text_escape(text, result->worker_answer, strlen(result->worker_answer));
+    bytes_add_text(text, "'");
+}
+
+static bool has_exit(const struct result *result)
+{
+    return result->signal || result->exit_code >= 0;
+}
+
 void attempt_describe(const struct attempt_record *attempt, const struct job_view *view,
                       struct bytes *text)
 {
@@ -102,12 +130,13 @@ void attempt_describe(const struct attempt_record *attempt, const struct job_vie
         [STOP_REQUEUE] = "ended to be requeued",
     };
     const struct result *result = &attempt->result;
+    size_t start = text->size;
 
     if (attempt->state == JOB_RUNNING) {
         bytes_format(text, "running on child %" PRId32, attempt->child);
     } else if (result->stop > STOP_NONE && (size_t)result->stop < LENGTH(causes)) {
         bytes_add_text(text, causes[result->stop]);
-        if (result->signal || result->exit_code >= 0) {
+        if (has_exit(result)) {
             bytes_add_text(text, "; ");
             describe_exit(result, text);
         }
@@ -115,9 +144,12 @@ void attempt_describe(const struct attempt_record *attempt, const struct job_vie
         describe_memory_kill(result, text);
     } else if (result->failed_step != LAUNCH_OK) {
         describe_launch_failure(result, view, text);
-    } else {
+    } else if (has_exit(result) || !result->worker_fault) {
         describe_exit(result, text);
     }
+    if (result->worker_fault && text->size > start)
+        bytes_add_text(text, "; ");
+    describe_worker_fault(result, text);
     if (result->lacked_input)
         bytes_add_text(text, "; its standard input was gone, and could not be read");
     if (*result->leftovers) {

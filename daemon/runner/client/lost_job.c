@@ -36,6 +36,13 @@ static bool is_orphan(const struct runner *runner, const struct process_entry *p
            !is_with_live_runner(runner->host, process);
 }
 
+/* A worker has no job's id, and an on_finish command no child. */
+static bool has_job_variables(const struct process_entry *process)
+{
+    return process_has_variable(process, "EXECGROUP_JOB_ID") ||
+           process_has_variable(process, "EXECGROUP_CHILD");
+}
+
 static bool is_of_job(const struct process_entry *process, const struct process_table *table,
                       const void *argument)
 {
@@ -47,7 +54,7 @@ static bool is_of_job(const struct process_entry *process, const struct process_
     if (!is_in_session(runner, table, process) && !is_orphan(runner, process))
         return false;
     /* Nobody saw this runner die, so its ids may have been reused many times since. */
-    return runner->state != RUNNER_INHERITED || process_has_variable(process, "EXECGROUP_JOB_ID");
+    return runner->state != RUNNER_INHERITED || has_job_variables(process);
 }
 
 /* Whether any may be left. */

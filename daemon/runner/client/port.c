@@ -92,6 +92,12 @@ static int32_t port_pid(const struct runner *runner)
     return runner->process.pid;
 }
 
+static void port_end_worker(struct runner *runner)
+{
+    if (runner->state == RUNNER_LIVE && runner->has_worker && !runner->is_busy)
+        runner_send(runner, MESSAGE_END_WORKER, NULL);
+}
+
 static void port_close(struct runner *runner)
 {
     if (runner->state == RUNNER_UNSTARTED)
@@ -117,6 +123,7 @@ struct runner_port runner_host_port(struct runner_host *host)
         .steer = port_steer,
         .watch_output = port_watch_output,
         .pid = port_pid,
+        .end_worker = port_end_worker,
         .close = port_close,
         .forget = runner_forget,
         .boards = board_port,

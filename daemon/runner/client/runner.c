@@ -112,9 +112,11 @@ static void on_idle_timer(evutil_socket_t none, short what, void *argument)
     int64_t left_ms = runner->idle_since_ms + IDLE_MS - clock_steady_ms();
 
     (void)none, (void)what;
-    if (is_idle(runner) && left_ms > 0)
-        set_timer(runner->idle_timer, left_ms);
-    else if (is_idle(runner))
+    if (!is_idle(runner))
+        return;
+    if (runner->has_worker || left_ms > 0)
+        set_timer(runner->idle_timer, runner->has_worker ? IDLE_MS : left_ms);
+    else
         retire(runner);
 }
 
@@ -148,12 +150,24 @@ static void on_stop_check(evutil_socket_t none, short what, void *argument)
 static void report_end(struct runner *runner, const struct result *result)
 {
     runner->is_busy = false;
+    runner->has_worker = result->worker_lives;
     runner->idle_since_ms = clock_steady_ms();
     if (runner->is_adopted || runner->overdue_stop)
         retire(runner);
     else if (!evtimer_pending(runner->idle_timer, NULL))
         set_timer(runner->idle_timer, IDLE_MS);
     runner->events->ended(runner->child, result);
+}
+
+/* A start may have crossed the message, and then its result says whether there is a worker. */
+static void report_worker_gone(struct runner *runner, enum worker_fault fault)
+{
+    if (fault == WORKER_ANSWERED_TWICE)
+        log_message(LOG_WARNING, "the worker of runner %d answered without an item, and was ended",
+                    runner->process.pid);
+    runner->has_worker = false;
+    if (!runner->is_busy)
+        runner->events->worker_gone(runner->child);
 }
 
 /* After a refusal the runner exits, and the child is told then. MESSAGE_BOARD_LOW only wakes the
@@ -168,6 +182,10 @@ static bool handle(struct runner *runner, const struct frame *frame)
         return true;
     if (frame->header.message == MESSAGE_STATUS) {
         runner->events->status(runner->child, &body.status);
+        return true;
+    }
+    if (frame->header.message == MESSAGE_WORKER_GONE) {
+        report_worker_gone(runner, (enum worker_fault)body.error);
         return true;
     }
     if (!runner->is_busy || runner->refusal)
@@ -292,13 +310,13 @@ static void on_cleanup(evutil_socket_t none, short what, void *argument)
     struct runner *runner = argument;
 
     (void)none, (void)what;
-    if (runner->is_busy && !runner->refusal) {
-        int pause_ms = runner_kill_lost_job(runner);
-
-        if (pause_ms > 0) {
-            runner_clean_up_after(runner, pause_ms);
-            return;
-        }
+    bool has_lost_job = runner->is_busy && !runner->refusal;
+    int pause_ms = has_lost_job || runner->has_worker ? runner_kill_lost_job(runner) : 0;
+    if (pause_ms > 0) {
+        runner_clean_up_after(runner, pause_ms);
+        return;
+    }
+    if (has_lost_job) {
         runner_host_reap(runner->host);
         report_loss(runner);
     }

@@ -39,7 +39,8 @@ struct runner {
     const struct runner_events *events;
     void *child;
 
-    bool is_busy; /* the child awaits `ended` or `refused` */
+    bool has_worker; /* as it last said */
+    bool is_busy;    /* the child awaits `ended` or `refused` */
     struct ticket ticket;
     int refusal;                  /* why the attempt is known not to have started, or 0 */
     enum stop_cause stop;         /* the first that it was ordered to end the attempt for */

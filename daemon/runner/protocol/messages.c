@@ -44,6 +44,9 @@ const struct field result_fields[] = {
     {13, FIELD_TEXT, MEMBER(struct result, leftovers)},
     {14, FIELD_FLAG, MEMBER(struct result, lacked_input)},
     {15, FIELD_SIGNED, MEMBER(struct result, memory_kill)},
+    {16, FIELD_FLAG, MEMBER(struct result, worker_lives)},
+    {17, FIELD_SIGNED, MEMBER(struct result, worker_fault)},
+    {18, FIELD_TEXT, MEMBER(struct result, worker_answer)},
     {20, FIELD_BYTES, MEMBER(struct result, short_output)},
     {21, FIELD_FLAG, MEMBER(struct result, has_no_files)},
     {0},
@@ -94,6 +97,9 @@ static const struct field launch_fields[] = {
     {16, FIELD_SIGNED, MEMBER(struct launch, output_stamp)},
     {17, FIELD_SIGNED, MEMBER(struct launch, cores)},
     {18, FIELD_SIGNED, MEMBER(struct launch, memory_bytes)},
+    {19, FIELD_SIGNED, MEMBER(struct launch, worker)},
+    {20, FIELD_BYTES, MEMBER(struct launch, item)},
+    {21, FIELD_FLAG, MEMBER(struct launch, ends_item_with_nul)},
     {0},
 };
 
@@ -151,7 +157,7 @@ static const struct field *fields_of(unsigned message)
         [MESSAGE_HELLO] = hello_fields,       [MESSAGE_ENDED] = result_fields,
         [MESSAGE_REFUSED] = error_fields,     [MESSAGE_LINGERS] = lingering_fields,
         [MESSAGE_OUTPUT_LOST] = error_fields, [MESSAGE_ORDER] = order_fields,
-        [MESSAGE_STATUS] = status_fields,
+        [MESSAGE_STATUS] = status_fields,     [MESSAGE_WORKER_GONE] = error_fields,
     };
 
     return message < MESSAGE_COUNT && tables[message] ? tables[message] : none;
@@ -231,6 +237,13 @@ static bool is_string_list(const struct bytes *list)
     return list->size == 0 || list->data[list->size - 1] == '\0';
 }
 
+/* A terminator within it would make two items of it. */
+static bool is_one_item(const struct launch *launch)
+{
+    return launch->item.size == 0 ||
+           !memchr(launch->item.data, launch->ends_item_with_nul ? '\0' : '\n', launch->item.size);
+}
+
 static bool launch_is_valid(const struct launch *launch)
 {
     const struct context *context = launch->context;
@@ -238,7 +251,8 @@ static bool launch_is_valid(const struct launch *launch)
     return launch->argv->size > 0 && is_string_list(launch->argv) &&
            is_string_list(launch->extra_env) && is_string_list(&context->env) &&
            context->groups.size % sizeof(gid_t) == 0 && launch->timeout_ms >= 0 &&
-           launch->kill_grace_ms >= 0 && launch->max_output_bytes >= 0 && launch->memory_bytes >= 0;
+           launch->kill_grace_ms >= 0 && launch->max_output_bytes >= 0 &&
+           launch->memory_bytes >= 0 && is_one_item(launch);
 }
 
 bool start_decode(const struct frame *frame, const struct descriptors *along,
@@ -264,6 +278,7 @@ bool result_is_valid(const struct result *result)
     return within(result->exit_code, -1, 255) && within(result->signal, 0, 127) &&
            within(result->stop, STOP_NONE, STOP_REQUEUE) &&
            within(result->failed_step, LAUNCH_OK, LAUNCH_TERMINAL) && result->launch_error >= 0 &&
+           within(result->worker_fault, WORKER_SOUND, WORKER_FAULTS - 1) &&
            result->output_error >= 0 && result->cpu_ms >= 0 && result->peak_memory_kb >= 0 &&
            result->memory_kill >= MEMORY_SHORTAGE && result->output_bytes[STREAM_STDOUT] >= 0 &&
            result->output_bytes[STREAM_STDERR] >= 0 &&

@@ -40,6 +40,8 @@ enum message {
     MESSAGE_OUTPUT_LOST, /* int32_t, an errno; from a runner */
     MESSAGE_ORDER,       /* struct order_message; to a runner */
     MESSAGE_STATUS,      /* struct status_message; from a runner */
+    MESSAGE_END_WORKER,  /* to a runner */
+    MESSAGE_WORKER_GONE, /* int32_t, the enum worker_fault that it was ended for; from a runner */
     MESSAGE_COUNT,
 };
 
