@@ -16,6 +16,17 @@ void job_free(struct job *job)
     bytes_free(&job->devices);
 }
 
+void job_assign(struct job *job, const struct job *other)
+{
+    job_free(job);
+    *job = *other;
+    job->key = bytes_copy(&other->key);
+    job->label = bytes_copy(&other->label);
+    job->name = bytes_copy(&other->name);
+    job->resources = bytes_copy(&other->resources);
+    job->devices = bytes_copy(&other->devices);
+}
+
 int32_t job_shape(const struct job *job)
 {
     uint64_t hash = hash_bytes(job->resources.data, job->resources.size) +

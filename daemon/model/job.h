@@ -94,6 +94,8 @@ struct job {
 #define AUTO_JOB __attribute__((cleanup(job_free)))
 
 void job_free(struct job *job);
+/* Replaces a job, which may be zeroed, by a copy of another. */
+void job_assign(struct job *job, const struct job *other);
 
 static inline bool phase_in(enum phase phase, uint32_t phases)
 {

@@ -1,5 +1,6 @@
 #include "store/accounts.h"
 
+#include "store/claimed.h"
 #include "store/groups.h"
 
 #define UNMADE_ROW (-1) /* in place of a phase */
@@ -85,6 +86,8 @@ void accounts_load(struct store *store)
     load_counts(store);
     STORED_GROUPS_FOREACH(group, store)
         group->counts_changed = true;
+    ARRAY_FOREACH(account, store->accounts)
+        (*account)->claims_changed = false;
 }
 
 void accounts_unload(struct store *store)
@@ -119,9 +122,14 @@ bool accounts_delete(struct store *store, struct stored_group *group)
 static void save_count(struct store *store, const struct account *account, int64_t row,
                        int64_t count, int64_t *saved)
 {
-    if (count != *saved)
-        sql_run(&store->sql, "REPLACE INTO tallies VALUES (?, ?, ?)", INT(account->id), INT(row),
-                INT(count));
+    bool has_ids = row == PHASE_CLAIMED && account->claims_changed;
+    AUTO_BYTES struct bytes ids = {0};
+
+    if (has_ids)
+        claimed_format(store, account, &ids);
+    if (has_ids || count != *saved)
+        sql_run(&store->sql, "REPLACE INTO tallies VALUES (?, ?, ?, ?)", INT(account->id), INT(row),
+                INT(count), BLOB(&ids));
     *saved = count;
 }
 
@@ -132,6 +140,7 @@ static void save_account(struct store *store, struct account *account, struct gr
         counts->jobs[phase] += account->jobs[phase];
     }
     save_count(store, account, UNMADE_ROW, account->unmade, &account->saved_unmade);
+    account->claims_changed = false;
 }
 
 void accounts_save(struct store *store, struct round *round)
@@ -162,6 +171,7 @@ static void count_queued(struct account *account, int64_t change)
 void accounts_count(struct account *account, enum phase phase, int64_t change)
 {
     account->jobs[phase] += change;
+    account->claims_changed |= phase == PHASE_CLAIMED;
     count_queued(account, phase_in(phase, PHASES_QUEUED) ? change : 0);
 }
 

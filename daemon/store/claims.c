@@ -3,6 +3,7 @@
 #include "scheduler/planner.h"
 #include "store/attempts.h"
 #include "store/batches.h"
+#include "store/claimed.h"
 #include "store/groups.h"
 #include "store/moves.h"
 #include "store/outputs.h"
@@ -96,38 +97,51 @@ static bool is_being_changed(struct store *store, const struct job *job)
                                 REQUEST_BIT(REQUEST_EDIT));
 }
 
-/* The first job of the lowest shape from `shape` on, which it sets to that. */
-static bool first_ready(struct store *store, const struct account *account, int32_t queue,
-                        int32_t *shape, struct job *job)
-{
-    for (; account->jobs[PHASE_READY] > 0; ++*shape) {
-        AUTO_ROWS struct rows rows = sql_query(
-            &store->sql,
-            "SELECT " JOB_COLUMNS ", shape FROM jobs INDEXED BY jobs_ready WHERE account = ? "
-            "AND queue = ? AND shape >= ? AND " SQL_READY
-            " ORDER BY shape, priority DESC, id LIMIT 1",
-            INT(account->id), INT(queue), INT(*shape));
-
-        if (!job_rows_read(store, &rows, job))
-            return false;
-        *shape = (int32_t)rows_integer(&rows);
-        if (!is_being_changed(store, job))
-            return true;
-    }
-    return false;
-}
-
 struct source {
     struct store *store;
     struct job job; /* the latest that was read, as it is most often the next to be taken */
+    /* While `account` is set, the query stands at `job`, which has this shape. */
+    struct rows rows;
+    const struct account *account;
+    int32_t shape;
 };
+
+/* A line is most often read on from the job that was just taken, and that needs no new search. */
+static bool read_ready(struct source *source, const struct account *account, int32_t queue,
+                       int32_t shape)
+{
+    if (source->account != account || source->job.queue != queue || source->shape != shape ||
+        source->job.phase != PHASE_CLAIMED) {
+        rows_close(&source->rows);
+        source->rows = sql_query(
+            &source->store->sql,
+            "SELECT " JOB_COLUMNS ", shape FROM jobs INDEXED BY jobs_ready WHERE account = ? "
+            "AND queue = ? AND shape >= ? AND " SQL_READY " AND NOT is_claimed(id) "
+            "ORDER BY shape, priority DESC, id",
+            INT(account->id), INT(queue), INT(shape));
+    }
+    source->account = job_rows_read(source->store, &source->rows, &source->job) ? account : NULL;
+    if (source->account)
+        source->shape = (int32_t)rows_integer(&source->rows);
+    return source->account;
+}
+
+/* Reads the first job of the lowest shape from `shape` on. */
+static bool first_ready(struct source *source, const struct account *account, int32_t queue,
+                        int32_t shape)
+{
+    for (; account->jobs[PHASE_READY] > 0 && read_ready(source, account, queue, shape);
+         shape = source->shape + 1)
+        if (!is_being_changed(source->store, &source->job))
+            return true;
+    return false;
+}
 
 static bool first(void *argument, int64_t id, int32_t queue, int64_t line,
                   struct candidate *candidate)
 {
     struct source *source = argument;
     const struct stored_group *group = groups_find(source->store, id);
-    struct job *job = &source->job;
     int64_t uid = line / LINES_PER_USER;
 
     if (group && queue == QUEUE_HOOKS)
@@ -137,9 +151,9 @@ static bool first(void *argument, int64_t id, int32_t queue, int64_t line,
 
         int32_t shape = SHAPE_LOWEST + (account->uid == uid ? (int32_t)(line % LINES_PER_USER) : 0);
 
-        if (account->uid < uid || !first_ready(source->store, account, queue, &shape, job))
+        if (account->uid < uid || !first_ready(source, account, queue, shape))
             continue;
-        *candidate = planner_candidate(&source->store->round->plan, job, shape);
+        *candidate = planner_candidate(&source->store->round->plan, &source->job, source->shape);
         return true;
     }
     return false;
@@ -148,16 +162,18 @@ static bool first(void *argument, int64_t id, int32_t queue, int64_t line,
 /* It is stored with the claim, so that a later daemon books the same. */
 static void store_booking(struct store *store, struct job *job, const struct needs *needs)
 {
+    uint32_t stored_flags = job->flags;
+
     job->flags &= ~(uint32_t)JOB_CLAIMED_REMOTE;
     job->flags |= job->resources.size && !needs_book_resources(needs) ? JOB_CLAIMED_REMOTE : 0;
-    if (!needs->gpu_parts && job->devices.size == 0)
+    if (!needs->gpu_parts && job->devices.size == 0 && job->flags == stored_flags)
         return;
     bytes_clear(&job->devices);
     NEEDS_FOREACH(need, needs)
         if (need.kind == CAPACITY_GPU)
             bytes_format(&job->devices, "%s%s", job->devices.size ? "," : "",
                          ledger_row(&store->round->plan.ledger, 0, need).name);
-    job_rows_update_devices(store, job);
+    job_rows_update_booking(store, job);
 }
 
 static void take(void *argument, const struct candidate *candidate)
@@ -168,12 +184,17 @@ static void take(void *argument, const struct candidate *candidate)
 
     if (candidate->needs.child == QUEUE_HOOKS) {
         take_hook(store, candidate->id);
-    } else if (job->id == candidate->id || job_rows_load(store, candidate->id, job)) {
-        store_booking(store, job, &candidate->needs);
-        outputs_clear_next(store, job);
-        moves_enter(store, job, PHASE_CLAIMED, NULL);
-        add_claim(store, job, store->round);
+        return;
     }
+    if (job->id != candidate->id) {
+        source->account = NULL;
+        if (!job_rows_load(store, candidate->id, job))
+            return;
+    }
+    store_booking(store, job, &candidate->needs);
+    outputs_clear_next(store, job);
+    moves_claim(store, job);
+    add_claim(store, job, store->round);
 }
 
 void claims_grant(struct store *store)
@@ -181,7 +202,30 @@ void claims_grant(struct store *store)
     struct source source = {.store = store};
 
     planner_run(&store->round->plan, &(struct candidates){first, take, &source});
+    rows_close(&source.rows);
     job_free(&source.job);
+}
+
+static void recall(struct store *store, int64_t id)
+{
+    AUTO_JOB struct job job = {0};
+
+    if (!job_rows_load(store, id, &job) || job.phase != PHASE_READY)
+        sql_fail_damaged(&store->sql, "a claimed job is missing");
+    job.phase = PHASE_CLAIMED;
+    claimed_note(store, &job);
+}
+
+void claims_recall(struct store *store)
+{
+    AUTO_ROWS struct rows rows =
+        sql_query(&store->sql, "SELECT ids FROM tallies WHERE ids IS NOT NULL");
+    AUTO_RANGES struct ranges ids = {0};
+
+    while (rows_read(&rows, TO(ids)))
+        ARRAY_FOREACH(range, ids.list)
+            for (int64_t id = range->first; id <= range->last && !store->sql.error; id++)
+                recall(store, id);
 }
 
 static void load_start(struct store *store, struct claim *claim)
@@ -197,20 +241,26 @@ static void load_start(struct store *store, struct claim *claim)
     ranges_parse(&claim->partners, bytes_text(&partners), &unused);
 }
 
+static void load_claim(struct store *store, const struct job *job, struct round *snapshot)
+{
+    ledger_set_limit(&snapshot->plan.ledger, CAPACITY_CHILDREN, job->group, NEVER)->is_remote =
+        job->flags & JOB_CLAIMED_REMOTE;
+    load_start(store, add_claim(store, job, snapshot));
+}
+
 static void load_account(struct store *store, const struct account *account, struct round *snapshot)
 {
     AUTO_JOB struct job job = {0};
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql,
                   "SELECT " JOB_COLUMNS " FROM jobs INDEXED BY jobs_by_phase "
-                  "WHERE account = ? AND phase IN (?, ?)",
-                  INT(account->id), INT(PHASE_CLAIMED), INT(PHASE_RUNNING));
+                  "WHERE account = ? AND phase = ?",
+                  INT(account->id), INT(PHASE_RUNNING));
 
-    while (job_rows_read(store, &rows, &job)) {
-        ledger_set_limit(&snapshot->plan.ledger, CAPACITY_CHILDREN, job.group, NEVER)->is_remote =
-            job.flags & JOB_CLAIMED_REMOTE;
-        load_start(store, add_claim(store, &job, snapshot));
-    }
+    for (int64_t id = 0; (id = claimed_seek(store, account, id + 1, false));)
+        load_claim(store, claimed_find(store, id), snapshot);
+    while (job_rows_read(store, &rows, &job))
+        load_claim(store, &job, snapshot);
 }
 
 void claims_load(struct store *store, struct round *snapshot)

@@ -5,5 +5,7 @@
 
 /* Runs the planner on the round's plan. */
 void claims_grant(struct store *store);
+/* Reads which jobs are claimed. After the accounts. */
+void claims_recall(struct store *store);
 /* Adds every claim that has no result yet. */
 void claims_load(struct store *store, struct round *snapshot);

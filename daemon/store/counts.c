@@ -1,5 +1,6 @@
 /* Counts the jobs that a client waits for: from the accounts or the index where that is enough. */
 #include "store/accounts.h"
+#include "store/claimed.h"
 #include "store/groups.h"
 #include "store/handlers.h"
 #include "store/job_ids.h"
@@ -23,10 +24,14 @@ static int64_t count_cell(struct store *store, const struct account *account, en
 {
     if (!ids || account->jobs[phase] == 0)
         return account->jobs[phase];
-    return sql_integer(&store->sql,
-                       "SELECT count(*) FROM jobs INDEXED BY jobs_by_phase "
-                       "WHERE account = ? AND phase = ? AND id BETWEEN ? AND ?",
-                       INT(account->id), INT(phase), INT(ids->first), INT(ids->last));
+    if (phase == PHASE_CLAIMED)
+        return claimed_count(store, account, *ids);
+    int64_t rows = sql_integer(&store->sql,
+                               "SELECT count(*) FROM jobs INDEXED BY jobs_by_phase "
+                               "WHERE account = ? AND phase = ? AND id BETWEEN ? AND ?",
+                               INT(account->id), INT(phase), INT(ids->first), INT(ids->last));
+
+    return phase == PHASE_READY ? rows - claimed_count(store, account, *ids) : rows;
 }
 
 /* Without `ids`, every job. */

@@ -122,6 +122,7 @@ static void count(struct store *store, struct job *job, struct range parents, in
 static void insert(struct store *store, const struct job *job,
                    const struct dependency_change *change, struct range parents)
 {
+    store->last_parent = MAX(store->last_parent, MIN(parents.last, store->last_id));
     sql_run(&store->sql,
             "INSERT OR IGNORE INTO dependencies SELECT jobs.id, ?1, ?2, judge(phase, ?2) "
             "FROM jobs NOT INDEXED CROSS JOIN accounts ON accounts.id = account "

@@ -5,6 +5,7 @@
 #include "common/shell_command.h"
 #include "common/template.h"
 #include "store/accounts.h"
+#include "store/claimed.h"
 #include "store/contexts.h"
 #include "store/groups.h"
 #include "upgrade/format1_command.h"
@@ -13,6 +14,12 @@
 static int64_t clock_steps_of(const struct store *store, const struct job *job)
 {
     return job->due_at_ms && job->flags & JOB_DUE_IS_DELAY ? store->clock_steps_ms : 0;
+}
+
+/* Until a job ends the column holds a time too, so that its row keeps its size and its place. */
+static int64_t stored_end_of(const struct job *job)
+{
+    return job->finished_at_ms ? job->finished_at_ms : job->submitted_at_ms;
 }
 
 bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
@@ -34,7 +41,8 @@ bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
     }
     job->group = account->group->state.id;
     job->uid = account->uid;
-    job->phase = (enum phase)phase;
+    job->phase = claimed_phase(store, job->id, (enum phase)phase);
+    job->finished_at_ms = phase_in(job->phase, PHASES_FINAL) ? job->finished_at_ms : 0;
     job->flags |= job->id <= store->last_format_1_id ? JOB_FORMAT_1 : 0;
     job->due_at_ms += clock_steps_of(store, job);
     return true;
@@ -42,6 +50,12 @@ bool job_rows_read(struct store *store, struct rows *rows, struct job *job)
 
 bool job_rows_load(struct store *store, int64_t id, struct job *job)
 {
+    const struct job *claimed = claimed_find(store, id);
+
+    if (claimed) {
+        job_assign(job, claimed);
+        return true;
+    }
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql, "SELECT " JOB_COLUMNS " FROM jobs WHERE id = ?", INT(id));
 
@@ -81,7 +95,7 @@ void job_rows_insert(struct store *store, const struct job *job, const struct jo
         INT(job->holds_key),
         INT(job->due_at_ms - clock_steps_of(store, job)),
         INT(job->submitted_at_ms),
-        INT(job->finished_at_ms),
+        INT(stored_end_of(job)),
         INT(job->unmet),
         INT(job->broken),
         INT(job->limits.timeout_ms),
@@ -107,11 +121,14 @@ void job_rows_insert(struct store *store, const struct job *job, const struct jo
 
 void job_rows_update(struct store *store, const struct job *job)
 {
+    enum phase phase = job->phase == PHASE_CLAIMED ? PHASE_READY : job->phase;
+
+    claimed_note(store, job);
     sql_run(&store->sql,
             "UPDATE OR FAIL jobs SET phase = ?, flags = ?, queue = ?, holds_key = ?, due_at = ?, "
             "finished_at = ?, attempts = ?, tries = ?, unmet = ?, broken = ? WHERE id = ?",
-            INT(job->phase), INT(job->flags), INT(job->queue), INT(job->holds_key),
-            INT(job->due_at_ms - clock_steps_of(store, job)), INT(job->finished_at_ms),
+            INT(phase), INT(job->flags), INT(job->queue), INT(job->holds_key),
+            INT(job->due_at_ms - clock_steps_of(store, job)), INT(stored_end_of(job)),
             INT(job->attempts), INT(job->tries), INT(job->unmet), INT(job->broken), INT(job->id));
 }
 
@@ -125,10 +142,10 @@ void job_rows_update_options(struct store *store, const struct job *job)
             BLOB(&job->label), BLOB(&job->resources), INT(job_shape(job)), INT(job->id));
 }
 
-void job_rows_update_devices(struct store *store, const struct job *job)
+void job_rows_update_booking(struct store *store, const struct job *job)
 {
-    sql_run(&store->sql, "UPDATE OR FAIL jobs SET devices = ? WHERE id = ?", BLOB(&job->devices),
-            INT(job->id));
+    sql_run(&store->sql, "UPDATE OR FAIL jobs SET flags = ?, devices = ? WHERE id = ?",
+            INT(job->flags), BLOB(&job->devices), INT(job->id));
 }
 
 static void load_template(struct store *store, int64_t batch)

@@ -31,10 +31,11 @@ bool job_rows_load(struct store *store, int64_t id, struct job *job);
 void job_rows_insert(struct store *store, const struct job *job, const struct job_command *command);
 /* Writes what changes as a job moves on. */
 void job_rows_update(struct store *store, const struct job *job);
-/* Writes the rest of what an edit can change. */
+/* Writes the rest of what an edit can change, of a job that is not claimed. */
 void job_rows_update_options(struct store *store, const struct job *job);
 
-void job_rows_update_devices(struct store *store, const struct job *job);
+/* Writes the flags and the GPUs of a job that is about to be claimed. */
+void job_rows_update_booking(struct store *store, const struct job *job);
 
 /* Each fills what is not NULL: the argv to run, its name, and whom it runs as and where. */
 struct job_details {

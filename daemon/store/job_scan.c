@@ -4,6 +4,7 @@
 
 #include "store/accounts.h"
 #include "store/activity.h"
+#include "store/claimed.h"
 #include "store/job_rows.h"
 
 #define NO_MORE (-1)
@@ -66,21 +67,30 @@ static int64_t seek_name(struct job_scan *scan, int64_t from)
                        BLOB(&scan->selector->name), INT(from));
 }
 
-static int64_t seek_cell(struct job_scan *scan, const struct cell *cell, int64_t from)
+static int64_t seek_phase(struct job_scan *scan, const struct cell *cell, int64_t from)
 {
-    struct sql *sql = &scan->store->sql;
+    struct store *store = scan->store;
 
+    if (cell->phase == PHASE_CLAIMED)
+        return claimed_seek(store, accounts_find(store, cell->account), from, scan->backwards);
     if (scan->backwards)
-        return sql_integer(sql,
+        return sql_integer(&store->sql,
                            "SELECT max(id) FROM jobs INDEXED BY jobs_by_phase "
                            "WHERE account = ? AND phase = ? AND id <= ?",
                            INT(cell->account), INT(cell->phase), INT(from));
+    return sql_integer(&store->sql,
+                       "SELECT min(id) FROM jobs INDEXED BY jobs_by_phase "
+                       "WHERE account = ? AND phase = ? AND id >= ?",
+                       INT(cell->account), INT(cell->phase), INT(from));
+}
+
+static int64_t seek_cell(struct job_scan *scan, const struct cell *cell, int64_t from)
+{
+    if (scan->backwards)
+        return seek_phase(scan, cell, from);
     if (phase_in(cell->phase, PHASES_FINAL) && from < scan->finished_from)
         from = scan->finished_from;
-    int64_t id = sql_integer(sql,
-                             "SELECT min(id) FROM jobs INDEXED BY jobs_by_phase "
-                             "WHERE account = ? AND phase = ? AND id >= ?",
-                             INT(cell->account), INT(cell->phase), INT(from));
+    int64_t id = seek_phase(scan, cell, from);
     bool is_bounded = scan->queued_until && phase_in(cell->phase, PHASES_QUEUED);
     return is_bounded && id > scan->queued_until ? 0 : id;
 }
@@ -147,8 +157,9 @@ static int64_t seek_rows(struct job_scan *scan, int64_t from)
             return 0;
         const struct account *account = accounts_find(store, account_id);
 
-        if (!account || (accounts_selected(account, scan->selector) &&
-                         is_in_bounds(scan, id, (uint64_t)phase % PHASE_COUNT)))
+        if (!account ||
+            (accounts_selected(account, scan->selector) &&
+             is_in_bounds(scan, id, claimed_phase(store, id, (uint64_t)phase % PHASE_COUNT))))
             return id;
         slice_count(store, count % 16 == 15);
     }

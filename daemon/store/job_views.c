@@ -27,7 +27,8 @@ struct place *job_views_new_places(void)
 #define COUNT_IN_QUEUE(condition)                                                                  \
     "WITH RECURSIVE shapes (found) AS (SELECT min(shape) " OF_QUEUE " UNION ALL SELECT "           \
     "(SELECT min(shape) " OF_QUEUE " AND shape > found) FROM shapes WHERE found IS NOT NULL) "     \
-    "SELECT count(*) FROM (SELECT 1 " OF_QUEUE " AND shape IN shapes AND " condition " LIMIT ?4)"
+    "SELECT count(*) FROM (SELECT 1 " OF_QUEUE " AND shape IN shapes AND " condition               \
+    " AND NOT is_claimed(id) LIMIT ?4)"
 /* So few jobs are quicker to read than to search. */
 #define NEARBY_IDS 16
 
@@ -38,11 +39,11 @@ static int64_t count_between(struct store *store, const struct place *place, int
         return sql_integer(&store->sql, COUNT_IN_QUEUE("priority = ?3 AND id >= ?5 AND id < ?6"),
                            INT(place->account), INT(place->queue), INT(place->priority), INT(most),
                            INT(place->id), INT(id));
-    return sql_integer(&store->sql,
-                       "SELECT count(*) FROM jobs NOT INDEXED WHERE account = ? AND queue = ? "
-                       "AND priority = ? AND id >= ? AND id < ? AND " SQL_READY,
-                       INT(place->account), INT(place->queue), INT(place->priority), INT(place->id),
-                       INT(id));
+    return sql_integer(
+        &store->sql,
+        "SELECT count(*) FROM jobs NOT INDEXED WHERE account = ? AND queue = ? "
+        "AND priority = ? AND id >= ? AND id < ? AND NOT is_claimed(id) AND " SQL_READY,
+        INT(place->account), INT(place->queue), INT(place->priority), INT(place->id), INT(id));
 }
 
 /* Counts on from `place`, which is zeroed or that of an earlier job in the same queue. */

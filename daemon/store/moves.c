@@ -5,6 +5,7 @@
 #include "scheduler/planner.h"
 #include "store/accounts.h"
 #include "store/activity.h"
+#include "store/claimed.h"
 #include "store/groups.h"
 #include "store/progress.h"
 
@@ -104,7 +105,8 @@ static void queue_dependents(struct store *store, const struct job *job,
 {
     AUTO_BYTES struct bytes text = {0};
 
-    if (!sql_integer(&store->sql, "SELECT 1 FROM dependencies WHERE parent = ?", INT(job->id)))
+    if (job->id > store->last_parent ||
+        !sql_integer(&store->sql, "SELECT 1 FROM dependencies WHERE parent = ?", INT(job->id)))
         return;
     ranges_format(closed_groups, &text);
     sql_run(&store->sql,
@@ -194,6 +196,14 @@ static void move(struct store *store, const struct job *before, struct job *job,
         sql_fail_damaged(&store->sql, "a job is not in the state that it should be in");
     note_change(store, before, job, attempt);
     progress_count(store, before, job, attempt);
+}
+
+void moves_claim(struct store *store, struct job *job)
+{
+    const struct job before = *job;
+
+    move(store, &before, job, PHASE_CLAIMED, NULL);
+    claimed_note(store, job);
 }
 
 void moves_start(struct store *store, struct job *job, const struct attempt_record *attempt)

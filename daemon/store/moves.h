@@ -27,6 +27,8 @@ void moves_revive(struct store *store, struct job *job, const struct ranges *clo
 /* Whether a request of one of these kinds has selected the job, and is yet to change it. */
 bool moves_is_pending(const struct store *store, const struct job *job, uint32_t kinds);
 
+/* Claims a ready job that is as stored. */
+void moves_claim(struct store *store, struct job *job);
 /* Starts a claimed job. The caller writes its row, or leaves that to its next move. */
 void moves_start(struct store *store, struct job *job, const struct attempt_record *attempt);
 

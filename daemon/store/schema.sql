@@ -37,6 +37,7 @@ CREATE TABLE tallies (
     account INTEGER,
     phase INTEGER,  -- -1 for jobs that are accepted but not made yet
     jobs INTEGER NOT NULL,
+    ids BLOB,  -- ranges of the claimed jobs, whose own rows say that they are ready
     PRIMARY KEY (account, phase)
 ) WITHOUT ROWID;
 
@@ -73,7 +74,7 @@ CREATE TABLE jobs (
     holds_key INTEGER,
     due_at INTEGER,  -- of a delay, less meta.clock_steps
     submitted_at INTEGER,
-    finished_at INTEGER,
+    finished_at INTEGER,  -- means nothing until the job has ended
     attempts INTEGER,
     tries INTEGER,
     unmet INTEGER,

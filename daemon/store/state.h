@@ -31,6 +31,7 @@ struct account {
     struct user_count *user;
     int64_t jobs[PHASE_COUNT], saved[PHASE_COUNT];
     int64_t unmade, saved_unmade; /* accepted, in batches that are still being expanded */
+    bool claims_changed;          /* since they were saved */
 };
 
 struct stored_group {
@@ -63,6 +64,7 @@ struct store {
     struct user_count *users;
     ARRAY(struct account *) accounts;
     ARRAY(struct account *) accounts_by_id; /* NULL for an id that is free */
+    struct claimed_job *claimed;
     int64_t last_id, last_format_1_id;
     int64_t clock_steps_ms;
 
@@ -76,6 +78,7 @@ struct store {
         int64_t block, latest_at_ms;
     } activity; /* the last that was noted */
     int64_t next_due_ms;
+    int64_t last_parent; /* no later job has dependents */
 
     struct {
         int64_t id;

@@ -4,6 +4,7 @@
 
 #include "store/accounts.h"
 #include "store/attempts.h"
+#include "store/claimed.h"
 #include "store/claims.h"
 #include "store/contexts.h"
 #include "store/database.h"
@@ -66,6 +67,7 @@ static const struct handler {
 
 static void unload(struct store *store)
 {
+    claimed_unload(store);
     accounts_unload(store);
     groups_unload(store);
     contexts_unload(store);
@@ -82,6 +84,8 @@ static void load(struct store *store, struct round *snapshot)
     rows_first(sql_query(&store->sql, "SELECT max(last_id, ifnull((SELECT max(id) FROM jobs), 0)), "
                                       "last_format_1_id, clock_steps FROM meta"),
                TO(store->last_id), TO(store->last_format_1_id), TO(store->clock_steps_ms));
+    claims_recall(store);
+    store->last_parent = sql_integer(&store->sql, "SELECT max(parent) FROM dependencies");
     store->has_pending_dependents = store->has_stopping_batches = store->has_expanding_batches =
         true;
     store->has_dependency_changes = sql_integer(&store->sql, "SELECT 1 FROM dependency_changes");
@@ -109,6 +113,7 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
         migrations_run(&store->sql, progress);
     }
     dependencies_register(&store->sql);
+    claimed_register(store);
     load(store, &snapshot->round);
     store->last_id_at_start = store->last_id;
     store->trash = trash_open(folder);

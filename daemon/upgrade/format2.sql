@@ -4,6 +4,11 @@ ALTER TABLE meta ADD COLUMN last_format_1_id INTEGER NOT NULL DEFAULT 0;
 UPDATE meta SET last_format_1_id = max(last_id, ifnull((SELECT max(id) FROM jobs), 0));
 ALTER TABLE meta ADD COLUMN clock_steps INTEGER NOT NULL DEFAULT 0;
 
+ALTER TABLE tallies ADD COLUMN ids BLOB;
+UPDATE tallies SET ids = (SELECT group_concat(id) FROM jobs
+    WHERE jobs.account = tallies.account AND jobs.phase = 6) WHERE phase = 6;
+UPDATE jobs SET phase = 5 WHERE account IN (SELECT id FROM accounts) AND phase = 6;
+
 DROP INDEX jobs_due;
 CREATE INDEX jobs_due ON jobs (flags & 32, due_at) WHERE due_at != 0 AND phase < 8;
 
