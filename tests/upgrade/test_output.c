@@ -38,3 +38,12 @@ E2E(output_that_the_release_kept_reads_with_new_output)
     sh("execctl logs 1-3 --tag -n 1 2>&1", .out = "2\t2\n2\te\n9000\t9000\n9000\te\n3\tnew\n");
     sh("execctl logs 1-3 --timestamps 2>&1 | grep -c '^2...-..-..T'", .out = "9005\n");
 }
+
+E2E(a_released_client_reads_output_that_is_stored_with_its_result)
+{
+    release_start(NULL);
+    upgrade(BY_RESTART);
+    sh("old-execctl run --shell 'echo a; echo b >&2'", .out = "a\n", .err = "b\n");
+    sh("find $SANDBOX/state -name '*.out'", .out = "");
+    sh("old-execctl logs 1; old-execctl logs -f 1", .out = "a\na\n", .err = "b\nb\n");
+}
