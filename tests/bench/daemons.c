@@ -69,6 +69,11 @@ void daemons_stop(void)
     }
 }
 
+const char *daemon_state_folder(void)
+{
+    return names[in_use];
+}
+
 void daemon_connect(struct connection *connection)
 {
     errno = connection_open(connection, getenv("EXECGROUP_SOCKET"));

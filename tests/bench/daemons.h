@@ -20,6 +20,7 @@ double daemon_start_slowed(double sync_delay_ms);
 void daemon_stop(void);
 void daemons_stop(void);
 
+const char *daemon_state_folder(void);
 void daemon_connect(struct connection *connection);
 long daemon_count(const char *state);
 void daemon_expect(const char *state, long count);

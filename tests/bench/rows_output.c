@@ -1,4 +1,8 @@
-/* How fast output is kept and read back. */
+/* How fast output is kept and read back, and what space it takes. */
+#include <err.h>
+#include <ftw.h>
+#include <stdlib.h>
+
 #include "tests/bench/rows.h"
 
 #define WRITER "dd if=/dev/zero bs=64k count=%ld status=none"
@@ -9,6 +13,7 @@ enum {
     BATCH_JOBS = 10000,
     PARALLEL_JOBS = 2000,
     LOGGED_JOBS = 100000,
+    FOLDER_DEPTH = 4,
 };
 
 static void record_speed(const char *title, const char *peer, double ours, double peers)
@@ -96,9 +101,47 @@ static void measure_logs(void)
 
 const struct row logs_row = {
     .name = "logs",
-    .method =
-        "`execctl logs last` into a file, after a batch of 100,000 of `/bin/echo ITEM`, whose "
-        "files are still cached.",
+    .method = "`execctl logs last` into a file, after a batch of 100,000 of `/bin/echo ITEM`.",
     .measure = measure_logs,
+    .repeats = 1,
+};
+
+static struct {
+    double bytes, inodes;
+} used;
+
+static int add_to_used(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)path, (void)place;
+    used.bytes += kind == FTW_NS ? 0 : (double)status->st_blocks * S_BLKSIZE;
+    used.inodes++;
+    return 0;
+}
+
+/* `command` has the options and words of jobs that print their items. */
+static void record_disk(const char *title, const char *inodes_title, const char *command)
+{
+    double jobs = (double)write_items(scaled(MILLION));
+
+    daemon_create(DAEMON_FRESH, 2);
+    run_script("execctl run --each items %s | cmp - items", command);
+    used.bytes = used.inodes = 0;
+    if (nftw(daemon_state_folder(), add_to_used, FOLDER_DEPTH, FTW_PHYS) != 0)
+        err(EXIT_FAILURE, "cannot measure the state folder");
+    record((struct figure){title, "bytes/job", .is_cost = true}, used.bytes / jobs, 0);
+    record((struct figure){inodes_title, "inodes", .is_cost = true}, used.inodes, 0);
+    daemon_stop();
+}
+
+static void measure_disk(void)
+{
+    record_disk("disk for one-line jobs", "inodes for them all", "/bin/echo");
+}
+
+const struct row disk_row = {
+    .name = "disk",
+    .method = "The blocks and inodes of the whole state folder, with its reserve and the "
+              "database's log, after `execctl run --each` of 1,000,000 of `/bin/echo ITEM`.",
+    .measure = measure_disk,
     .repeats = 1,
 };
