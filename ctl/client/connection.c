@@ -60,16 +60,18 @@ void connection_send(struct connection *connection, const char *method, json_t *
     connection_write(connection, &encoded, -1);
 }
 
-/* RECEIPT_REPLY here means that a read may go ahead. */
+/* RECEIPT_REPLY here means that a read may go ahead. A read that waited by itself would also be
+ * woken, at the daemon's cost, when the daemon takes the request. */
 static enum receipt await_input(const struct connection *connection, int64_t deadline_ms, int wake)
 {
     struct pollfd watched[] = {{connection->socket, POLLIN, 0}, {wake, POLLIN, 0}};
 
-    if (deadline_ms == NEVER && wake < 0)
-        return RECEIPT_REPLY;
     for (;;) {
         int64_t left = deadline_ms - clock_steady_ms();
-        int timeout = left < 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
+        int timeout = left < 0               ? 0
+                      : deadline_ms == NEVER ? -1
+                      : left > INT_MAX       ? INT_MAX
+                                             : (int)left;
         int ready = poll(watched, LENGTH(watched), timeout);
 
         if (ready > 0)

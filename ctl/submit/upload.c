@@ -11,6 +11,7 @@
 #include "common/problem.h"
 #include "common/wire.h"
 #include "ctl/client/field.h"
+#include "ctl/submit/environment.h"
 #include "ctl/submit/standard_input.h"
 #include "ctl/submit/stored_input.h"
 #include "ctl/view/message.h"
@@ -26,28 +27,10 @@ static void start_entry(struct bytes *part)
         bytes_add(part, ",", 1);
 }
 
-static bool needs_no_escapes(const char *item, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        if (item[i] < ' ' || item[i] > '~' || item[i] == '"' || item[i] == '\\')
-            return false;
-    return true;
-}
-
 void upload_add_value(struct bytes *part, const char *value)
 {
-    size_t size = strlen(value);
-
     start_entry(part);
-    if (needs_no_escapes(value, size)) {
-        char *quoted = bytes_extend(part, size + 2);
-
-        memcpy(quoted + 1, value, size + 1);
-        quoted[0] = quoted[size + 1] = '"';
-        return;
-    }
-    json_auto_t *encoded = wire_from_bytes(value, size);
-    wire_add_json(encoded, 0, part);
+    wire_add_string(value, part);
 }
 
 void upload_add_json(struct bytes *part, const char *json)
@@ -79,7 +62,7 @@ static void send_call(const struct upload *upload, struct client *client, const 
 
     bytes_format(&call, "{\"method\":\"" WIRE_INTERFACE ".%s\",\"parameters\":{", method);
     if (parameters)
-        wire_add_json(parameters, JSON_EMBED, &call);
+        environment_encode_call(parameters, &call);
     if (part) {
         bytes_format(&call, "%s\"%s\":[", parameters ? "," : "", upload->entries.field);
         bytes_add(&call, part->data, part->size);

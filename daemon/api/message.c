@@ -29,13 +29,14 @@ static bool check_shape(const char *text, size_t size, struct problem *problem)
                        LIMIT_MESSAGE_VALUES);
 }
 
-json_t *message_parse(const char *text, size_t size, struct problem *problem)
+json_t *message_parse(const char *text, size_t size, uint32_t uid, struct known_env *known,
+                      struct problem *problem)
 {
     json_error_t error;
 
     if (!check_shape(text, size, problem))
         return NULL;
-    json_t *message = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
+    json_t *message = known_env_parse(known, uid, text, size, &error);
     if (json_is_string(json_object_get(message, "method")))
         return message;
     problem_set(problem, PROBLEM_INVALID, "the message is not a Varlink call: %s",

@@ -3,11 +3,13 @@
 
 #include <jansson.h>
 
+#include "api/known_env.h"
 #include "common/bytes.h"
 #include "common/problem.h"
 
 /* A call with a method's name, within the limits of size and nesting; else NULL. */
-json_t *message_parse(const char *text, size_t size, struct problem *problem);
+json_t *message_parse(const char *text, size_t size, uint32_t uid, struct known_env *known,
+                      struct problem *problem);
 
 /* Both take `parameters`. */
 void message_add_reply(struct bytes *output, json_t *parameters, bool continues);

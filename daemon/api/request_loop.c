@@ -79,7 +79,8 @@ static bool take_message(struct connection *connection)
     connection->input_scanned = size;
     if (size == available && size <= LIMIT_MESSAGE_BYTES)
         return false;
-    connection->held = message_parse(start, size, &problem);
+    connection->held = message_parse(start, size, connection->identity.uid,
+                                     &connection->server->known_env, &problem);
     if (!connection->held) {
         refuse_rest(connection, &problem);
         return false;

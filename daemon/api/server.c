@@ -273,6 +273,7 @@ void server_free(struct server *server)
     }
     lookups_abandon(&server->lookups);
     names_forget(&server->names);
+    known_env_free(&server->known_env);
     for (size_t i = 0; i < LISTENERS_MAX; i++)
         if (server->accepting[i])
             event_free(server->accepting[i]);

@@ -4,6 +4,7 @@
 #include <event2/event.h>
 #include <sys/queue.h>
 
+#include "api/known_env.h"
 #include "api/name_lookups.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/status.h"
@@ -48,6 +49,7 @@ struct server {
     struct user *users;
     struct names *names;
     struct lookups lookups;
+    struct known_env known_env;
 
     /* Calls that wait for something to happen. */
     struct call_list waits, follows, output_lists, awaits, subscriptions, task_calls;

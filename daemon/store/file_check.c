@@ -5,12 +5,16 @@
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/inotify.h>
+#include <sys/ioctl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "store/database.h"
 
 #define SAVED_NAME DATABASE_NAME ".saved"
+/* Ending a watch takes milliseconds, which only a busy store wins back. */
+#define ROUNDS_BEFORE_WATCH 32
 
 enum fate {
     INTACT,
@@ -33,47 +37,84 @@ static bool has_exact_times(int folder)
     return false;
 }
 
-static struct checked_file find(const char *folder_path, const char *name)
+static bool look(int folder, const char *path, const struct checked_file *file,
+                 struct statx *status)
 {
-    struct checked_file file = {name, .path = xformat("%s/%s", folder_path, name)};
+    unsigned int wanted = STATX_INO | STATX_SIZE | (file->uses_times ? STATX_MTIME : 0);
 
-    stat(file.path, &file.status);
+    return statx(folder, path, 0, wanted, status) == 0;
+}
+
+static struct checked_file find(const char *folder_path, const char *name, bool uses_times)
+{
+    struct checked_file file = {name, xformat("%s/%s", folder_path, name), uses_times,
+                                .writes = -1};
+
+    look(AT_FDCWD, file.path, &file, &file.status);
     return file;
 }
 
 void file_check_begin(struct file_check *check, int folder, const char *folder_path)
 {
-    *check = (struct file_check){folder, has_exact_times(folder), find(folder_path, DATABASE_NAME),
-                                 find(folder_path, DATABASE_LOG_NAME)};
+    bool uses_times = has_exact_times(folder);
+
+    *check = (struct file_check){folder, find(folder_path, DATABASE_NAME, uses_times),
+                                 .log = find(folder_path, DATABASE_LOG_NAME, uses_times)};
+}
+
+/* Once a file's time has been asked for, Linux changes it at the very next write, which can make
+ * the sync a third slower. So the log is watched in place of that, where inotify has room. */
+static void watch(struct checked_file *file)
+{
+    file->writes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (inotify_add_watch(file->writes, file->path, IN_MODIFY) < 0)
+        cleanup_close(&file->writes);
+    else
+        file->uses_times = false;
+}
+
+static bool was_written(const struct checked_file *file, const struct statx *now)
+{
+    const struct statx *known = &file->status;
+    int queued = 0;
+
+    if (file->writes >= 0)
+        ioctl(file->writes, FIONREAD, &queued);
+    return queued > 0 || now->stx_size != known->stx_size ||
+           (file->uses_times && (now->stx_mtime.tv_sec != known->stx_mtime.tv_sec ||
+                                 now->stx_mtime.tv_nsec != known->stx_mtime.tv_nsec));
 }
 
 /* `path` is absolute or within the folder. Other errors are the disk's, and left to SQLite. */
 static enum fate fate_of(const struct file_check *check, const struct checked_file *file,
                          const char *path)
 {
-    const struct stat *known = &file->status;
-    struct stat now;
+    const struct statx *known = &file->status;
+    struct statx now;
 
-    if (fstatat(check->folder, path, &now, 0) < 0)
+    if (!look(check->folder, path, file, &now))
         return errno == ENOENT || errno == ENOTDIR || errno == ESTALE ? DELETED : INTACT;
-    if (now.st_ino != known->st_ino || now.st_dev != known->st_dev)
+    if (now.stx_ino != known->stx_ino || now.stx_dev_major != known->stx_dev_major ||
+        now.stx_dev_minor != known->stx_dev_minor)
         return REPLACED;
-    bool is_later = now.st_mtim.tv_sec != known->st_mtim.tv_sec ||
-                    now.st_mtim.tv_nsec != known->st_mtim.tv_nsec;
-    return now.st_size != known->st_size || (is_later && check->trusts_times) ? OVERWRITTEN
-                                                                              : INTACT;
+    return was_written(file, &now) ? OVERWRITTEN : INTACT;
 }
 
 static void note(const struct file_check *check, struct checked_file *file)
 {
-    struct stat now;
+    char events[8 * sizeof(struct inotify_event)];
+    struct statx now;
 
-    if (fstatat(check->folder, file->name, &now, 0) == 0 && now.st_ino == file->status.st_ino)
+    while (file->writes >= 0 && read(file->writes, events, sizeof(events)) == sizeof(events))
+        continue;
+    if (look(check->folder, file->name, file, &now) && now.stx_ino == file->status.stx_ino)
         file->status = now;
 }
 
 void file_check_note_writes(struct file_check *check)
 {
+    if (++check->rounds == ROUNDS_BEFORE_WATCH)
+        watch(&check->log);
     note(check, &check->database);
     note(check, &check->log);
 }
@@ -152,4 +193,5 @@ void file_check_end(struct file_check *check, struct sql *sql)
         rescue(check, sql, log);
     free(check->database.path);
     free(check->log.path);
+    cleanup_close(&check->log.writes);
 }

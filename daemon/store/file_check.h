@@ -10,13 +10,15 @@
 struct checked_file {
     const char *name;
     char *path;
-    struct stat status; /* as the store left it */
+    bool uses_times;
+    int writes;          /* inotify's queue of them, or -1 */
+    struct statx status; /* as the store left it */
 };
 
 struct file_check {
     int folder;
-    bool trusts_times;
     struct checked_file database, log;
+    int64_t rounds;
 };
 
 /* Once the database has been read. */

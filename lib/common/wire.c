@@ -99,6 +99,29 @@ void wire_add_json(const json_t *value, size_t flags, struct bytes *output)
                        JSON_COMPACT | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY | flags);
 }
 
+static bool needs_no_escapes(const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (text[i] < ' ' || text[i] > '~' || text[i] == '"' || text[i] == '\\')
+            return false;
+    return true;
+}
+
+void wire_add_string(const char *string, struct bytes *output)
+{
+    size_t size = strlen(string);
+
+    if (needs_no_escapes(string, size)) {
+        char *quoted = bytes_extend(output, size + 2);
+
+        memcpy(quoted + 1, string, size + 1);
+        quoted[0] = quoted[size + 1] = '"';
+        return;
+    }
+    json_auto_t *encoded = wire_from_bytes(string, size);
+    wire_add_json(encoded, 0, output);
+}
+
 void wire_encode(const json_t *message, struct bytes *output)
 {
     wire_add_json(message, 0, output);

@@ -19,5 +19,7 @@ bool wire_to_strings(const json_t *array, struct bytes *list);
 
 /* Appends the compact JSON of any value, with further flags of json_dumps. */
 void wire_add_json(const json_t *value, size_t flags, struct bytes *output);
+/* Appends the JSON of what wire_from_bytes gives. */
+void wire_add_string(const char *string, struct bytes *output);
 /* The same for a message, with its closing NUL. */
 void wire_encode(const json_t *message, struct bytes *output);

@@ -110,6 +110,15 @@ E2E(a_log_that_is_emptied_is_noticed)
     sh("execctl submit true", .status = 75, .err_has = "jobs.db-wal was changed");
 }
 
+E2E(a_busy_log_that_is_overwritten_in_its_middle_is_noticed)
+{
+    start_with_backup();
+    sh("for i in $(seq 40); do execctl submit --hold true; done");
+    sh(IN_STATE "printf x | dd of=jobs.db-wal bs=1 seek=100 conv=notrunc status=none");
+    sh("execctl submit true", .status = 75, .err_has = "jobs.db-wal was changed");
+    sh("execctl submit true", .status = 75, .err_has = "jobs.db-wal was changed");
+}
+
 /* btrfs frees space at its next commit. The last fillings take what is left in small pieces. */
 static void take_all_space(void)
 {
