@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/job_options.h"
 #include "common/resources.h"
+#include "common/wire.h"
 #include "ctl/client/field.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/message.h"
@@ -23,6 +24,15 @@ bool job_rows_read_use(const struct option_row *row, const char *text, json_t *j
     return *text || problem_set(problem, PROBLEM_INVALID, "the value is empty; NAME=0 books none");
 }
 
+/* It may be empty, and need not be UTF-8. */
+static bool read_item(const struct option_row *row, const char *text, json_t *job,
+                      struct problem *problem)
+{
+    if (field_given(job, row->field))
+        return problem_set(problem, PROBLEM_INVALID, "it is given twice; for many, give --each");
+    return json_object_set_new(job, row->field, wire_from_bytes(text, strlen(text))) == 0;
+}
+
 static const struct {
     option_reader *read;
     enum candidates candidates;
@@ -37,6 +47,7 @@ static const struct {
     [OPTION_INPUT] = {.read = option_path},
     [OPTION_IDS] = {.read = option_ids, .candidates = CANDIDATES_JOBS},
     [OPTION_VARIABLES] = {.read = option_variable},
+    [OPTION_ITEM] = {.read = read_item},
     [OPTION_AMOUNT] = {.read = read_amount},
     [OPTION_AMOUNTS] = {.read = job_rows_read_use},
 };

@@ -79,7 +79,8 @@ static int report_end(int64_t id, const json_t *job)
     bool not_started = code == EXIT_CANNOT_RUN || code == EXIT_NOT_FOUND;
 
     if (code != EXIT_SUCCESS &&
-        (!field_is(job, "state", "failed") || !field_given(job, "exit_code") || not_started))
+        (!field_is(job, "state", "failed") || !field_given(job, "exit_code") || not_started ||
+         (field_flag(job, "worker") && strstr(field_text(job, "reason"), "worker"))))
         jobs_explain_end(id, job);
     return code;
 }

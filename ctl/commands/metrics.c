@@ -34,6 +34,11 @@ static void print_busy(const struct metric *metric, const json_t *group)
     print_sample(metric, group, tally_busy(group));
 }
 
+static void print_idle_workers(const struct metric *metric, const json_t *group)
+{
+    print_sample(metric, group, tally_idle_workers(group));
+}
+
 /* A number, or a flag as 0 or 1. */
 static void print_field(const struct metric *metric, const json_t *group)
 {
@@ -87,6 +92,8 @@ static void print_histogram(const struct metric *metric, const json_t *group)
 static const struct metric group_metrics[] = {
     {"children", "gauge", "Jobs that a group can run at once.", print_field, .field = "size"},
     {"children_busy", "gauge", "Children that have a job.", .print = print_busy},
+    {"idle_workers", "gauge", "Children that have a worker and no job.",
+     .print = print_idle_workers},
     {"queue_depth", "gauge", "Jobs that wait to start.", print_field, "jobs", "queued"},
     {"group_paused", "gauge", "Whether a group is paused.", print_field, .field = "paused"},
     {"group_accepting", "gauge", "Whether a group is open to submissions.",

@@ -151,6 +151,8 @@ static struct print_options attend(struct invocation *invocation, const json_t *
 /* The job's terminal lasts only as long as execctl, which therefore outwaits any daemon. */
 static json_t *choose_input(struct invocation *invocation)
 {
+    if (field_flag(invocation->given[FOR_JOB], "worker"))
+        return NULL;
     if (!invocation_flag(invocation, "tty"))
         return field_given(invocation->given[FOR_JOB], "stdin") ? NULL : standard_input_describe();
     invocation->client.must_stay = job_terminal_is_taken;

@@ -87,6 +87,8 @@ static const struct fact {
     {"Waits for", "holders", describe_holders, ""},
     {"On finish", "on_finish_failure", as_failure, ""},
     {"Command", "argv", describe_command, ""},
+    {"Worker", "worker", as_flag, ""},
+    {"Item", "item", as_text, ""},
     {"Directory", "cwd", as_text, ""},
     {"Input bytes", "stdin_bytes", as_number, ""},
     {"User", "user", as_text, ""},

@@ -160,7 +160,7 @@ static bool has_nothing_to_report(const json_t *group)
 {
     struct tally tally = tally_of(json_object_get(group, "jobs"));
 
-    return tally.succeeded == tally.total && tally_busy(group) == 0 &&
+    return tally.succeeded == tally.total && tally_busy(group) + tally_idle_workers(group) == 0 &&
            strcmp(describe_group_state(group), "running") == 0;
 }
 
@@ -240,6 +240,7 @@ static void add_child(struct table *table, const json_t *group, const json_t *ch
 
     bytes_add_text(&command, field_flag(child, "suspended") ? "(suspended) " : "");
     describe_command_briefly(json_object_get(child, "argv"), &command);
+    describe_idle_worker(child, &command);
     describe_holders(json_object_get(child, "holders"), &holders);
     table_add(table, field_text(group, "name"));
     table_add_number(table, field_number(child, "index"));
@@ -270,7 +271,8 @@ static void print_children(const json_t *groups, bool all)
         ELEMENTS_FOREACH(child, json_object_get(group, "children")) {
             bool held_open = json_array_size(json_object_get(child, "holders")) > 0;
 
-            if (total > FEW_CHILDREN && !field_flag(child, "busy"))
+            if (total > FEW_CHILDREN && !field_flag(child, "busy") &&
+                !field_given(child, "idle_worker"))
                 continue;
             if (rows++ < BUSY_ROWS || all || held_open)
                 add_child(&table, group, child);

@@ -29,8 +29,6 @@ const struct option_row submission_options[] = {
      .field = "table"},
     {"link", NULL, "pair several inputs up, in place of every combination", option_flag,
      .field = "link"},
-    {"null", NULL, "items of --each end with NUL and are exact bytes", option_flag, .field = "null",
-     .letter = '0'},
     {"max-items", "N", "give each job up to N items", option_number, .field = "max_items",
      .minimum = 1, .maximum = LIMIT_MAX_ITEMS},
     {"replace", "TEXT", "make TEXT the only placeholder, for the item", option_text,
@@ -53,17 +51,36 @@ bool submission_is_batch(const struct invocation *invocation)
     return field_given(given, "inputs") || field_given(given, "batch");
 }
 
+static void check_worker(const struct invocation *invocation)
+{
+    const json_t *given = invocation->given[FOR_EXECCTL], *job = invocation->given[FOR_JOB];
+    bool is_worker = field_flag(job, "worker"), has_item = field_given(job, "item");
+
+    if (has_item && submission_is_batch(invocation))
+        invocation_fail(invocation,
+                        "--item is for one job, without --each, --param, --table or --batch");
+    if (has_item && !is_worker)
+        invocation_fail(invocation, "--item goes with --worker");
+    if (is_worker && !has_item && !submission_is_batch(invocation))
+        invocation_fail(invocation, "--worker needs --item, --each, --param or --table");
+    if (is_worker && (field_given(job, "stdin") || field_flag(given, "tty")))
+        invocation_fail(invocation,
+                        "a worker's input is its items, so it takes no --stdin or --tty");
+    if (is_worker && invocation->operands.count == 0 && !field_given(given, "batch"))
+        invocation_fail(invocation, "give the worker's command");
+}
+
 static void check_inputs(const struct invocation *invocation)
 {
-    const json_t *given = invocation->given[FOR_EXECCTL];
+    const json_t *given = invocation->given[FOR_EXECCTL], *job = invocation->given[FOR_JOB];
     int lists = 0, from_standard_input = 0;
 
     ELEMENTS_FOREACH(input, json_object_get(given, "inputs")) {
         lists += field_given(input, "each");
         from_standard_input += field_is(input, "each", "-") || field_is(input, "table", "-");
     }
-    if (lists == 0 && field_given(given, "null"))
-        invocation_fail(invocation, "-0 goes with --each");
+    if (lists == 0 && field_given(job, "nul_ended") && !field_flag(job, "worker"))
+        invocation_fail(invocation, "-0 goes with --each or --worker");
     if (from_standard_input > 1)
         invocation_fail(invocation, "only one input can be standard input");
     if (!field_given(given, "inputs") &&
@@ -81,6 +98,7 @@ static void check_form(const struct invocation *invocation)
 
     if (has_inputs && has_file)
         invocation_fail(invocation, "give --each or --batch, not both; so too --param and --table");
+    check_worker(invocation);
     check_inputs(invocation);
     if (has_file && invocation->operands.count > 0)
         invocation_fail(invocation, "--batch takes its commands from the file alone");
@@ -166,7 +184,8 @@ static json_t *send_file(struct invocation *invocation, struct upload upload)
 static bool is_done(struct invocation *invocation, json_t *argv)
 {
     json_auto_t *job = json_copy(invocation->given[FOR_JOB]);
-    struct earlier_jobs earlier = {.input_counts = field_given(job, "stdin")};
+    struct earlier_jobs earlier = {.input_counts = field_given(job, "stdin"),
+                                   .items_count = field_flag(job, "worker")};
 
     json_object_set(job, "argv", argv);
     earlier_jobs_load_done(&earlier, &invocation->client, field_text(job, "label"));

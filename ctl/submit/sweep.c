@@ -43,6 +43,7 @@ static void read_command(struct sweep *sweep)
     if (sweep->words.size == 0)
         strings_add(&sweep->words, marker ? marker : "{}");
     sweep->items.form.marker = marker;
+    sweep->items.form.is_for_worker = field_flag(invocation->given[FOR_JOB], "worker");
 }
 
 /* All the text in which an input's name may be written. */
@@ -53,13 +54,14 @@ static void add_typed_text(const struct sweep *sweep, struct bytes *text)
     item_options_add_text(sweep->invocation, text);
 }
 
-static void read_input(struct value_list *list, const json_t *input, const json_t *given,
-                       const char *typed)
+static void read_input(struct value_list *list, const json_t *input,
+                       const struct invocation *invocation, const char *typed)
 {
+    const json_t *given = invocation->given[FOR_EXECCTL];
     *list = (struct value_list){0};
     if (field_given(input, "each"))
         value_list_read_file(list, field_text(input, "each"),
-                             field_flag(given, "null") ? '\0' : '\n');
+                             field_flag(invocation->given[FOR_JOB], "nul_ended") ? '\0' : '\n');
     else if (field_given(input, "param"))
         value_list_read_param(list, field_text(input, "param"));
     else
@@ -94,7 +96,10 @@ static void read_inputs(struct sweep *sweep)
 
     add_typed_text(sweep, &typed);
     ELEMENTS_FOREACH(input, json_object_get(given, "inputs"))
-        read_input(ARRAY_ADD(items->inputs), input, given, items->form.marker ? "" : typed.data);
+        read_input(ARRAY_ADD(items->inputs), input, sweep->invocation,
+                   items->form.marker ? "" : typed.data);
+    if (!items->form.is_for_worker)
+        json_object_del(sweep->invocation->given[FOR_JOB], "nul_ended");
     items->are_linked = field_flag(given, "link");
     items->form.max_items = field_number(given, "max_items");
     items_name_values(items);
@@ -121,7 +126,7 @@ static void load_earlier_jobs(struct sweep *sweep)
     struct invocation *invocation = sweep->invocation;
     const json_t *label = json_object_get(invocation->given[FOR_JOB], "label");
 
-    sweep->earlier.items_count = sweep->items.form.omit_item;
+    sweep->earlier.items_count = sweep->items.form.omit_item || sweep->items.form.is_for_worker;
     sweep->earlier.variables_count = field_given(sweep->options.templates, "env");
     sweep->earlier.input_counts = field_given(sweep->options.templates, "stdin") ||
                                   field_given(invocation->given[FOR_JOB], "stdin");
@@ -138,27 +143,36 @@ static void load_earlier_jobs(struct sweep *sweep)
 static json_t *build_argv(struct sweep *sweep)
 {
     const struct item *item = &sweep->items.item;
-    bool shell = field_flag(sweep->invocation->given[FOR_JOB], "shell");
+    const json_t *job = sweep->invocation->given[FOR_JOB];
+    bool shell = field_flag(job, "shell");
     AUTO_BYTES struct bytes argv = {0};
     struct problem problem;
 
     if (!template_fit(&sweep->template, &sweep->words, shell, item, &problem))
         fail(EX_USAGE, "%s", problem.message);
-    if (!template_check(&sweep->template, item, &problem))
+    if (sweep->items.form.is_for_worker
+            ? !item_check_for_worker(item, field_flag(job, "nul_ended"), &problem)
+            : !template_check(&sweep->template, item, &problem))
         items_fail(&sweep->items, problem.message);
     template_build(&sweep->template, item, &argv);
     return wire_from_strings(&argv);
 }
 
+static void set_item(const struct sweep *sweep, json_t *job)
+{
+    AUTO_BYTES struct bytes item = {0};
+
+    item_describe(&sweep->items.form, &sweep->items.item, &item);
+    json_object_set_new(job, "item", wire_from_bytes(bytes_text(&item), item.size));
+}
+
 static bool is_done(struct sweep *sweep)
 {
     json_auto_t *job = json_copy(sweep->invocation->given[FOR_JOB]);
-    AUTO_BYTES struct bytes item = {0};
 
     json_object_update(job, sweep->own);
     json_object_set_new(job, "argv", build_argv(sweep));
-    item_describe(&sweep->items.form, &sweep->items.item, &item);
-    json_object_set_new(job, "item", wire_from_bytes(bytes_text(&item), item.size));
+    set_item(sweep, job);
     return earlier_jobs_have_done(&sweep->earlier, job);
 }
 
@@ -283,8 +297,12 @@ static void print_jobs(struct sweep *sweep)
         for (rewind_jobs(sweep); next_job(sweep);) {
             json_auto_t *argv = build_argv(sweep);
 
+            json_auto_t *own = sweep->own ? json_incref(sweep->own) : json_object();
+
+            if (sweep->items.form.is_for_worker)
+                set_item(sweep, own);
             if (prints)
-                dry_run_print(sweep->invocation, argv, sweep->own);
+                dry_run_print(sweep->invocation, argv, own);
         }
 }
 

@@ -202,7 +202,8 @@ static void build_rows(struct model *model)
 
     model->rows.count = 0;
     ELEMENTS_FOREACH(child, children)
-        if (field_flag(child, "busy") || json_array_size(children) <= FEW_CHILDREN)
+        if (field_flag(child, "busy") || field_given(child, "idle_worker") ||
+            json_array_size(children) <= FEW_CHILDREN)
             add_child(model, child);
     model->child_rows = model->rows.count;
     ELEMENTS_FOREACH(job, jobs)
@@ -270,7 +271,7 @@ bool model_is_moving(const struct model *model)
     bool moving = !watch_is_open(&model->watch);
 
     ELEMENTS_FOREACH(group, model_groups(model))
-        moving |= tally_busy(group) > 0 ||
+        moving |= tally_busy(group) + tally_idle_workers(group) > 0 ||
                   throughput_of(&model->throughput, field_text(group, "name")) > 0;
     return moving;
 }

@@ -175,13 +175,16 @@ static void draw_command(struct pane *pane, const struct model *model,
 
 static void draw_without_job(struct pane *pane, const json_t *child)
 {
-    AUTO_BYTES struct bytes booking = {0};
+    AUTO_BYTES struct bytes booking = {0}, worker = {0};
 
     describe_child_booking(child, &booking);
-    pane_print(pane, PLAIN, "(%s)",
-               booking.size > 0            ? booking.data
-               : field_flag(child, "busy") ? "another user's job"
-                                           : "idle");
+    describe_idle_worker(child, &worker);
+    if (worker.size > 0)
+        pane_print(pane, PLAIN, "%s%s", worker.data, booking.size > 0 ? " " : "");
+    if (booking.size > 0)
+        pane_print(pane, PLAIN, "(%s)", booking.data);
+    else if (worker.size == 0)
+        pane_print(pane, PLAIN, "(%s)", field_flag(child, "busy") ? "another user's job" : "idle");
 }
 
 static void draw_state(struct pane *pane, struct row row, bool is_child, int id_width)

@@ -48,11 +48,14 @@ void describe_resource_users(const json_t *resource, bool with_jobs, struct byte
 {
     ELEMENTS_FOREACH(user, json_object_get(resource, "users")) {
         const char *jobs = with_jobs ? field_text(user, "jobs") : "";
+        int64_t idle = field_number(user, "idle_workers");
 
         bytes_format(output, "%s%s %s", user_index ? ", " : "", field_text(user, "user"),
                      describe_amount(resource, user, "booked").text);
         if (*jobs)
             bytes_format(output, " (job%s %s)", strpbrk(jobs, ",-") ? "s" : "", jobs);
+        if (with_jobs && idle > 0)
+            bytes_format(output, " (%" PRId64 " idle worker%s)", idle, plural(idle));
     }
 }
 

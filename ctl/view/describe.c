@@ -34,6 +34,26 @@ int64_t tally_busy(const json_t *group)
     return busy;
 }
 
+int64_t tally_idle_workers(const json_t *group)
+{
+    int64_t idle = 0;
+
+    ELEMENTS_FOREACH(child, json_object_get(group, "children"))
+        idle += field_given(child, "idle_worker");
+    return idle;
+}
+
+void describe_idle_worker(const json_t *child, struct bytes *output)
+{
+    const json_t *worker = json_object_get(child, "idle_worker");
+
+    if (!worker)
+        return;
+    bytes_add_text(output, field_flag(worker, "exiting") ? "(exiting worker)" : "(idle worker)");
+    bytes_add_text(output, field_given(worker, "argv") ? " " : "");
+    describe_command_briefly(json_object_get(worker, "argv"), output);
+}
+
 #define BAR_WIDTH 20
 
 static struct phrase format_time(int64_t at_ms, bool with_zone)
@@ -131,7 +151,7 @@ void describe_command_briefly(const json_t *argv, struct bytes *output)
 void describe_job_briefly(const json_t *job, struct bytes *output)
 {
     AUTO_BYTES struct bytes argv = {0}, item = {0};
-    bool is_shown = true;
+    bool is_shown = !field_flag(job, "worker");
 
     describe_command_briefly(json_object_get(job, "argv"), output);
     if (!field_given(job, "item"))
@@ -143,7 +163,7 @@ void describe_job_briefly(const json_t *job, struct bytes *output)
     for (char *rest = words, *word; is_shown && (word = strsep(&rest, " \t"));)
         is_shown = memmem(bytes_text(&argv), argv.size, word, strlen(word)) != NULL;
     if (!is_shown)
-        bytes_format(output, " # %s", item.data);
+        bytes_format(output, " # %s", bytes_text(&item));
 }
 
 void describe_selector(const json_t *selector, int64_t now_ms, struct bytes *output)

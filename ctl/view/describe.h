@@ -35,6 +35,9 @@ static inline const char *plural(int64_t count)
 struct tally tally_of(const json_t *counts);
 /* The children of a Group that have a job. */
 int64_t tally_busy(const json_t *group);
+int64_t tally_idle_workers(const json_t *group);
+/* Appends nothing for a child that has none. */
+void describe_idle_worker(const json_t *child, struct bytes *output);
 
 /* Local time. */
 struct phrase describe_time(int64_t at_ms);

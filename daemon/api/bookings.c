@@ -14,6 +14,7 @@ struct holding {
     uint32_t uid;
     int64_t amount;
     struct ranges jobs;
+    int64_t idle_workers;
 };
 
 struct holdings {
@@ -53,24 +54,35 @@ static struct holding *holding_of(struct holdings *holdings, uint32_t uid)
     return holding;
 }
 
+/* NULL if the claim holds none of it. */
+static struct holding *add_holding(struct holdings *holdings, const struct ledger_row *row,
+                                   const struct claim *claim)
+{
+    int64_t amount =
+        row->key == ALL_GPUS
+            ? claim->needs.gpu_parts
+            : needs_amount(&claim->needs, (struct capacity_need){row->kind, row->key, 0});
+
+    if (amount == 0)
+        return NULL;
+    struct holding *holding = holding_of(holdings, claim->context.uid);
+
+    holding->amount += amount;
+    return holding;
+}
+
 static void find_holdings(const struct scheduler *scheduler, const struct ledger_row *row,
                           struct holdings *holdings)
 {
     const struct claim *claim;
+    struct holding *holding;
 
-    for (const struct child *child = NULL; (claim = status_next_job(scheduler, &child));) {
-        int64_t amount =
-            row->key == ALL_GPUS
-                ? claim->needs.gpu_parts
-                : needs_amount(&claim->needs, (struct capacity_need){row->kind, row->key, 0});
-
-        if (amount == 0)
-            continue;
-        struct holding *holding = holding_of(holdings, claim->context.uid);
-
-        holding->amount += amount;
-        ranges_add(&holding->jobs, claim->job, claim->job);
-    }
+    for (const struct child *child = NULL; (claim = status_next_job(scheduler, &child));)
+        if ((holding = add_holding(holdings, row, claim)))
+            ranges_add(&holding->jobs, claim->job, claim->job);
+    for (const struct child *child = NULL; (claim = status_next_idle_worker(scheduler, &child));)
+        if ((holding = add_holding(holdings, row, claim)))
+            holding->idle_workers++;
 }
 
 static int compare_holdings(const void *left, const void *right)
@@ -89,6 +101,8 @@ static json_t *render_holding(const struct call *call, enum capacity_kind kind,
     json_t *object = bookings_render_user(call->server, holding->uid);
 
     render_set(object, "booked", render_amount(kind, holding->amount));
+    if (holding->idle_workers > 0)
+        render_set(object, "idle_workers", json_integer(holding->idle_workers));
     if (call->caller->uid != 0 && call->caller->uid != holding->uid)
         return object;
     ranges_merge(&holding->jobs);

@@ -41,6 +41,13 @@ static void add_context(json_t *options, const struct context *context)
                              (json_int_t)context->input.size));
 }
 
+static void add_worker(json_t *options, const struct job_view *view)
+{
+    render_set(options, "worker", json_true());
+    render_set(options, "item", wire_from_bytes(bytes_text(&view->item), view->item.size));
+    render_set(options, "nul_ended", json_boolean(view->job.flags & JOB_NUL_ENDED));
+}
+
 static json_t *options_of(const struct job_view *view)
 {
     const struct job *job = &view->job;
@@ -59,6 +66,8 @@ static json_t *options_of(const struct job_view *view)
     if (job->flags & (JOB_AWAITS_LEFTOVERS | JOB_ENDS_LEFTOVERS | JOB_FORMAT_1))
         render_set(options, "leftovers",
                    json_string(job->flags & JOB_AWAITS_LEFTOVERS ? "wait" : "end"));
+    if (job->flags & JOB_WORKER)
+        add_worker(options, view);
     render_resources(options, &job->resources, NULL);
     add_context(options, &view->context);
     return options;

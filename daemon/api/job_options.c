@@ -119,6 +119,14 @@ static bool encode_list(const struct job_option *row, const json_t *value, struc
     return true;
 }
 
+static bool encode_item(const struct job_option *row, const json_t *value, struct bytes *list,
+                        struct problem *problem)
+{
+    json_auto_t *values = json_is_array(value) ? NULL : json_pack("[O]", value);
+
+    return encode_list(row, values ? values : value, list, problem);
+}
+
 /* Appends a number or a string as a user would write it. */
 static bool add_amount(const json_t *value, struct bytes *text)
 {
@@ -157,12 +165,12 @@ static encoder *const encoders[OPTION_TYPE_COUNT] = {
     [OPTION_POSITIONS] = encode_positions, [OPTION_WORDS] = encode_list,
     [OPTION_VARIABLES] = encode_list,      [OPTION_INPUT] = encode_text,
     [OPTION_AMOUNT] = encode_amounts,      [OPTION_AMOUNTS] = encode_amounts,
+    [OPTION_ITEM] = encode_item,
 };
 
 static bool is_for_one_job(const struct job_option *row)
 {
-    return row->type == OPTION_POSITIONS || row->offset == offsetof(struct options, item) ||
-           row->offset == offsetof(struct options, unique);
+    return row->type == OPTION_POSITIONS || row->offset == offsetof(struct options, unique);
 }
 
 static bool is_for_submission(const struct job_option *row)

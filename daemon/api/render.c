@@ -139,7 +139,8 @@ json_t *render_job(struct server *server, const struct job_view *view)
     render_set(object, "attempts", json_integer(job->attempts));
     add_reason(object, server, view);
     render_set(object, "argv", wire_from_strings(&view->argv));
-    render_set(object, "item", job->flags & JOB_FROM_ITEM ? render_item(view) : json_null());
+    render_set(object, "item", job->flags & JOB_HAS_ITEM ? render_item(view) : json_null());
+    render_set(object, "worker", json_boolean(job->flags & JOB_WORKER));
     render_set(object, "cwd", wire_from_bytes(view->cwd.data, view->cwd.size));
     render_set(object, "uid", json_integer(job->uid));
     render_set(object, "user", json_string_nocheck(names_of_user(&server->names, job->uid)));
@@ -182,8 +183,10 @@ json_t *render_brief_job(const struct call *call, const struct job_view *view)
     if (has_run)
         render_set(object, "ran_ms", json_integer(until_ms - started_at_ms));
     render_set(object, "argv", wire_from_strings(&view->argv));
-    if (job->flags & JOB_FROM_ITEM)
+    if (job->flags & JOB_HAS_ITEM)
         render_set(object, "item", render_item(view));
+    if (job->flags & JOB_WORKER)
+        render_set(object, "worker", json_true());
     if (state == JOB_RUNNING ? status_of(call->server, job).is_suspended : state != JOB_SUCCEEDED)
         add_reason(object, call->server, view);
     return object;

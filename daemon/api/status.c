@@ -24,10 +24,25 @@ static json_t *render_short_argv(const struct bytes *argv)
     return wire_from_strings(&shown);
 }
 
+static bool may_see(const struct call *call, const struct claim *claim)
+{
+    return call->caller->uid == 0 || call->caller->uid == claim->context.uid;
+}
+
+static void add_idle_worker(json_t *object, const struct call *call, struct child_status child)
+{
+    json_t *worker = json_pack("{s:b}", "exiting", child.worker_leaves);
+
+    if (may_see(call, child.served))
+        render_set(worker, "argv", render_short_argv(&child.served->argv));
+    render_set(object, "idle_worker", worker);
+    bookings_add_claim(object, call->server, child.served);
+}
+
 static json_t *render_child(const struct call *call, size_t index, struct child_status child)
 {
     const struct claim *claim = child.claim;
-    bool is_visible = claim && (call->caller->uid == 0 || call->caller->uid == claim->context.uid);
+    bool is_visible = claim && may_see(call, claim);
     json_t *object = json_object();
 
     render_set(object, "index", json_integer((json_int_t)index));
@@ -36,6 +51,8 @@ static json_t *render_child(const struct call *call, size_t index, struct child_
     render_set(object, "started", json_integer(child.started));
     if (claim && claim->ticket.child == (int32_t)index)
         bookings_add_claim(object, call->server, claim);
+    if (child.served)
+        add_idle_worker(object, call, child);
     if (!is_visible)
         return object;
     render_set(object, "argv", render_short_argv(&claim->argv));

@@ -8,6 +8,7 @@
 #include "api/job_options.h"
 #include "api/methods.h"
 #include "api/parameters.h"
+#include "api/worker_jobs.h"
 #include "common/limits.h"
 #include "common/template.h"
 #include "common/wire.h"
@@ -161,7 +162,8 @@ static bool check_item(struct staging *staging, const struct bytes *strings, int
         return problem_set(problem, PROBLEM_INVALID,
                            "an item of %zu bytes makes a command of over %d MiB", strings->size,
                            2 * LIMIT_MESSAGE_BYTES >> 20);
-    if (template_check(&staging->template, &item, problem))
+    if (shared->worker == 1 ? item_check_for_worker(&item, shared->nul_ended == 1, problem)
+                            : template_check(&staging->template, &item, problem))
         return true;
     problem->ordinal = ordinal;
     return false;
@@ -173,6 +175,8 @@ static bool add_items(struct staging *staging, const json_t *items, struct probl
     struct bytes *entries = &submission->entries;
     int64_t count = 0;
 
+    if (!worker_jobs_check_input(&staging->shared, problem))
+        return false;
     if (!wire_to_strings(items, entries))
         return problem_set(problem, PROBLEM_INVALID, "items must be strings without NUL bytes");
     for (size_t at = 0; at < entries->size;) {
@@ -190,8 +194,11 @@ static bool add_items(struct staging *staging, const json_t *items, struct probl
 static bool check_own_item(struct staging *staging, const struct options *own,
                            struct problem *problem)
 {
-    if (own->argv.size > 0 || own->shell != OPTION_UNSET)
+    if (own->shell != OPTION_UNSET || own->worker != OPTION_UNSET || own->nul_ended != OPTION_UNSET)
         return problem_set(problem, PROBLEM_INVALID, "a job with an item has the shared command");
+    if (staging->shared.worker == 1 && (own->cwd || own->env.size > 0))
+        return problem_set(problem, PROBLEM_INVALID,
+                           "the items of one worker share its directory and environment");
     return check_item(staging, &(struct bytes){.data = own->item.data, .size = own->item.size - 1},
                       staging->submission.outline.jobs + 1, problem);
 }
@@ -207,9 +214,13 @@ static bool add_job(struct staging *staging, json_t *job, struct problem *proble
         return false;
     strings_add(&submission->entries, "");
     options_read(&own, submission->entries.data + start);
-    if (own.item.size > 0 && !check_own_item(staging, &own, problem))
+    bool fills_template = own.item.size > 0 && own.argv.size == 0;
+
+    if (fills_template && !check_own_item(staging, &own, problem))
         return false;
     options_inherit(&own, &staging->shared);
+    if (!(fills_template ? worker_jobs_check_input : worker_jobs_check)(&own, problem))
+        return false;
     submission->outline.has_keys |= own.unique != NULL;
     submission->outline.text_bytes += (int64_t)own.env.size;
     outline_add_outside(&submission->outline, &own, submission->outline.jobs + 1);
@@ -227,6 +238,8 @@ static bool add_part(struct staging *staging, const struct part *part, struct pr
         return true;
     if ((part->items && part->jobs) || (submission->form && submission->form != form))
         return problem_set(problem, PROBLEM_INVALID, "a submission takes items or jobs, not both");
+    if (staging->shared.item.size > 0)
+        return problem_set(problem, PROBLEM_INVALID, "the jobs of a batch cannot share an item");
     submission->form = form;
     json_array_foreach(part->jobs, index, job) {
         int64_t ordinal = submission->outline.jobs + 1;
@@ -311,8 +324,11 @@ static bool complete(struct staging *staging, bool is_staged, struct problem *pr
 {
     if (staging->submission.input && staging->stdin_contents.is_used)
         return problem_set(problem, PROBLEM_INVALID, "a job takes input or stdin, not both");
+    if (staging->submission.input && staging->shared.worker == 1)
+        return problem_set(problem, PROBLEM_INVALID, WORKER_TAKES_NO_INPUT);
     if (staging->submission.form == FORM_SINGLE && !is_staged)
-        return outline_jobs(staging, &staging->shared, 1, problem);
+        return worker_jobs_check(&staging->shared, problem) &&
+               outline_jobs(staging, &staging->shared, 1, problem);
     return staging->submission.outline.jobs > 0 ||
            problem_set(problem, PROBLEM_INVALID, "the submission has no jobs");
 }

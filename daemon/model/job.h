@@ -55,7 +55,11 @@ enum job_flag {
     JOB_FIRST = 1 << 13,          /* an administrator has put it before all others */
     JOB_TAKES_TERMINAL = 1 << 14, /* that input is a terminal, without which it does not run */
     JOB_CLAIMED_REMOTE = 1 << 15, /* its latest claim was in a remote group, and booked nothing */
+    JOB_WORKER = 1 << 16,         /* without JOB_FROM_ITEM, its item is the last of its argv */
+    JOB_NUL_ENDED = 1 << 17,      /* how its worker reads that item */
 };
+
+#define JOB_HAS_ITEM (JOB_FROM_ITEM | JOB_WORKER)
 
 /* A run queue of a group: a child's own, by its index, or one of these. */
 enum {
@@ -85,6 +89,7 @@ struct job {
     int64_t unmet, broken; /* dependencies that have not ended, and that ended badly */
     struct job_limits limits;
     int64_t context, batch;
+    int64_t worker; /* not stored: 0, or what job_rows_worker has given for the planner */
     struct bytes key, label;
     struct bytes name;      /* or its unique name */
     struct bytes resources; /* see resources_encode */

@@ -108,6 +108,20 @@ struct needs needs_besides_children(struct needs needs)
     return needs;
 }
 
+struct needs needs_held_by_worker(struct needs needs)
+{
+    needs.amounts[CAPACITY_RUNNING] = needs.amounts[CAPACITY_STARTS] = 0;
+    return needs_besides_children(needs);
+}
+
+struct needs needs_besides_worker(const struct needs *needs)
+{
+    return (struct needs){needs->group, needs->child,
+                          .amounts = {[CAPACITY_CHILDREN] = needs->amounts[CAPACITY_CHILDREN] - 1,
+                                      [CAPACITY_RUNNING] = 1,
+                                      [CAPACITY_STARTS] = 1}};
+}
+
 bool needs_book_resources(const struct needs *needs)
 {
     return needs->amounts[CAPACITY_CORES] || needs->amounts[CAPACITY_MEMORY] || needs->gpu_parts ||

@@ -62,3 +62,6 @@ struct needs needs_of_hook(int64_t group);
 /* What one child takes while it is busy, and the rest, which goes with the job. */
 struct needs needs_of_child(int64_t group, int32_t child);
 struct needs needs_besides_children(struct needs needs);
+/* What a job's worker keeps while it is idle, besides its child, and what its next job adds. */
+struct needs needs_held_by_worker(struct needs needs);
+struct needs needs_besides_worker(const struct needs *needs);

@@ -35,6 +35,7 @@ const char *options_read(struct options *options, const char *list)
         return NULL;
     for (; *list; list += strlen(list) + 1)
         read_entry(options, list);
+    options->form.is_for_worker = options->worker == 1;
     return list + 1;
 }
 
@@ -130,6 +131,8 @@ void options_apply(const struct options *options, struct job *job, int64_t now_m
 {
     job->flags |= (options->shell == 1 ? JOB_SHELL : 0) | (options->hold == 1 ? JOB_HELD : 0) |
                   (options->clean_env == 1 ? JOB_CLEAN_ENV : 0);
+    if (options->worker == 1)
+        job->flags |= JOB_WORKER | (options->nul_ended == 1 ? JOB_NUL_ENDED : 0);
     if (options->leftovers)
         job->flags |=
             strcmp(options->leftovers, "end") == 0 ? JOB_ENDS_LEFTOVERS : JOB_AWAITS_LEFTOVERS;

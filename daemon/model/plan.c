@@ -19,6 +19,7 @@ void plan_clear(struct plan *plan)
         ledger_free(&reservation->later);
     plan->groups.count = plan->queues.count = plan->bookings.count = plan->users.count = 0;
     plan->reservations.count = plan->waiting_heads.count = plan->delayed.count = 0;
+    plan->workers.count = 0;
     plan->wants_gpus = false;
 }
 
@@ -29,6 +30,7 @@ void plan_free(struct plan *plan)
     free(plan->groups.items);
     free(plan->queues.items);
     free(plan->bookings.items);
+    free(plan->workers.items);
     free(plan->users.items);
     free(plan->reservations.items);
     free(plan->waiting_heads.items);

@@ -44,6 +44,24 @@ struct booking {
     int64_t started_at_ms, ends_at_ms; /* wall clock; NEVER without a time limit */
 };
 
+/* From its end of input until it is gone, at most. */
+#define WORKER_EXIT_MS(kill_grace_ms) ((kill_grace_ms) + 1000)
+
+enum worker_state {
+    WORKER_BUSY, /* or its next item is prefetched */
+    WORKER_IDLE,
+    WORKER_IN_THE_WAY, /* the planner's: it is to leave */
+    WORKER_LEAVING,
+};
+
+struct planned_worker {
+    int64_t identity; /* as in a job */
+    enum worker_state state;
+    int64_t start_up_ms;
+    int64_t gone_by_ms; /* wall clock, if it is told to leave now */
+    struct needs holds; /* while it is not busy, with its child */
+};
+
 struct user_usage {
     uint32_t uid;
     double seconds; /* for which the user would have had the whole machine, faded with time */
@@ -74,6 +92,7 @@ struct plan {
     ARRAY(struct planned_group) groups;
     ARRAY(struct planned_queue) queues;
     ARRAY(struct booking) bookings;
+    ARRAY(struct planned_worker) workers;
     ARRAY(struct user_usage) users; /* one that is missing has used nothing */
 
     /* The planner's. */

@@ -7,6 +7,7 @@ void claim_free(struct claim *claim)
     context_free(&claim->context);
     bytes_free(&claim->argv);
     bytes_free(&claim->env);
+    bytes_free(&claim->item);
     bytes_free(&claim->resources);
     bytes_free(&claim->devices);
     ranges_free(&claim->partners);

@@ -32,6 +32,8 @@ struct claim {
     int64_t submitted_at_ms;
     struct context context;
     struct bytes argv, env;
+    int64_t worker;    /* as in its job */
+    struct bytes item; /* for that */
 
     /* Once it has started. */
     int64_t started_at_ms;

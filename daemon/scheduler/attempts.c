@@ -1,5 +1,7 @@
 #include "scheduler/attempts.h"
 
+#include <sys/param.h>
+
 #include "scheduler/children.h"
 #include "scheduler/launch_spec.h"
 #include "scheduler/report.h"
@@ -43,6 +45,28 @@ void attempt_release(struct child *child)
     claim_free(claim);
 }
 
+/* `claim` is the last that the worker has served, or NULL as it gets the next or is gone. */
+static void set_idle_worker(struct child *child, struct claim *claim)
+{
+    struct claim *last = child->worker.last_claim;
+
+    if (!claim && !last)
+        return;
+    const struct needs held = needs_held_by_worker((claim ? claim : last)->needs);
+
+    ledger_book(&child->group->scheduler->ledger, &held, claim ? 1 : -1);
+    child->worker.last_claim = claim;
+    children_book(child);
+    if (last)
+        claim_free(last);
+}
+
+void attempt_release_worker(struct child *child)
+{
+    set_idle_worker(child, NULL);
+    child->worker = (struct resident_worker){0};
+}
+
 void attempt_replace_partners(struct child *child)
 {
     struct claim *claim = child->claim;
@@ -58,6 +82,7 @@ static void begin(struct child *child, struct claim *claim, int64_t at_ms)
 
     claim->ticket.child = child->index;
     claim->started_at_ms = at_ms;
+    set_idle_worker(child, NULL);
     book(child, claim, 1);
     child->started++;
     if (claim->kind == CLAIM_JOB) {
@@ -82,9 +107,28 @@ void attempt_start_on(struct child *child, struct claim *claim, struct board *bo
     port->start(child->runner, &spec.launch, board);
 }
 
+static void time_worker(struct resident_worker *worker, const struct result *result)
+{
+    int64_t took_ms = result->finished_at_ms - result->started_at_ms;
+
+    worker->start_up_ms = worker->has_answered ? MAX(worker->first_item_ms - took_ms, 0) : took_ms;
+    worker->first_item_ms = worker->has_answered ? worker->first_item_ms : took_ms;
+    worker->has_answered = result->worker_lives;
+}
+
+static void report_end(struct child *child, const struct result *result)
+{
+    time_worker(&child->worker, result);
+    report_output_loss(child->group, child->claim, result->output_error);
+    report_ended(child->group, child->claim, result);
+    /* Followers then look in the round that stores the result, and not in the one after. */
+    attempt_note_output(child);
+}
+
 void attempt_follow(struct child *child, const struct result *result, struct claim *claim)
 {
-    attempt_note_end(child, result);
+    report_end(child, result);
+    attempt_release(child);
     begin(child, claim, result->finished_at_ms);
     port_of(child)->follow(child->runner, claim->ticket);
 }
@@ -114,9 +158,14 @@ void attempt_note_output(const struct child *child)
 
 void attempt_note_end(struct child *child, const struct result *result)
 {
-    report_output_loss(child->group, child->claim, result->output_error);
-    report_ended(child->group, child->claim, result);
-    /* Followers then look in the round that stores the result, and not in the one after. */
-    attempt_note_output(child);
-    attempt_release(child);
+    struct claim *claim = child->claim;
+
+    report_end(child, result);
+    if (!result->worker_lives) {
+        attempt_release(child);
+        return;
+    }
+    book(child, claim, -1);
+    set_idle_worker(child, claim);
+    child->worker.idle_since_ms = scheduler_now(child->group->scheduler);
 }

@@ -15,6 +15,9 @@ void attempt_replace_partners(struct child *child);
 /* Ends what it runs, if anything. */
 void attempt_stop_on(struct child *child, enum stop_cause cause);
 void attempt_note_output(const struct child *child);
+/* A worker that lives on keeps its part of the booking. */
 void attempt_note_end(struct child *child, const struct result *result);
 /* Frees its claim, if it has one of its own, and all that this has booked. */
 void attempt_release(struct child *child);
+/* The same for its idle worker, which is gone. */
+void attempt_release_worker(struct child *child);

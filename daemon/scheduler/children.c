@@ -25,7 +25,8 @@ static bool is_idle(const struct child *child)
 void children_book(struct child *child)
 {
     const struct needs needs = needs_of_child(child->group->state.id, child->index);
-    bool is_busy = child->claim || (child->runner_leaves && !child->shut_down);
+    bool is_busy =
+        child->claim || ((child->runner_leaves || child->worker.last_claim) && !child->shut_down);
 
     ledger_book(&child->group->scheduler->ledger, &needs, is_busy - child->is_booked);
     child->is_booked = is_busy;
@@ -244,14 +245,42 @@ bool children_find_partners(const struct child *leader, struct claim *claim)
     return missing <= 0;
 }
 
-struct child *children_choose(struct group *group, struct claim *claim)
+static bool has_worker_for(const struct child *child, const struct claim *claim)
+{
+    const struct claim *last = child->worker.last_claim;
+
+    return last && last->worker == claim->worker && !child_worker_leaves(child) &&
+           bytes_equal(&last->devices, &claim->devices);
+}
+
+static struct child *choose_by_worker(const struct group *group, const struct claim *claim)
+{
+    const struct ledger *ledger = &group->scheduler->ledger;
+    const struct needs rest = needs_besides_worker(&claim->needs);
+    size_t count = MIN(children_count(group), (size_t)group->state.size);
+    size_t end = claim->queue == QUEUE_SHARED ? count : MIN((size_t)claim->queue + 1, count);
+
+    for (size_t i = (size_t)MAX(claim->queue, 0); i < end; i++)
+        if (has_worker_for(children_at(group, i), claim))
+            return ledger_lacks(ledger, &rest) || ledger_is_exceeded(ledger, &claim->needs)
+                       ? NULL
+                       : children_at(group, i);
+    return NULL;
+}
+
+static struct child *choose_idle(const struct group *group, const struct claim *claim)
 {
     if (ledger_lacks(&group->scheduler->ledger, &claim->needs))
         return NULL;
-    struct child *leader = claim->queue == QUEUE_SHARED
-                               ? child_of(eg_group_next(group->children.for_jobs, NULL))
-                               : owner_of(group, claim->queue);
+    return claim->queue == QUEUE_SHARED ? child_of(eg_group_next(group->children.for_jobs, NULL))
+                                        : owner_of(group, claim->queue);
+}
 
+struct child *children_choose(struct group *group, struct claim *claim)
+{
+    struct child *leader = claim->worker ? choose_by_worker(group, claim) : NULL;
+
+    leader = leader ? leader : choose_idle(group, claim);
     if (leader && children_find_partners(leader, claim))
         return leader;
     ranges_free(&claim->partners);

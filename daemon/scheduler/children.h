@@ -24,7 +24,8 @@ int32_t children_queue_number(const struct group *group, size_t index);
 struct turns *children_turns(struct group *group, int32_t queue);
 
 /* The child that is to start the claim now, which also gets its `partners`. NULL if it does not fit
- * the ledger or too few children are idle. */
+ * the ledger or too few children are idle. One with an idle worker is only for that worker's jobs.
+ */
 struct child *children_choose(struct group *group, struct claim *claim);
 /* Fills the claim's `partners` with idle children for its further slots. False if too few are. */
 bool children_find_partners(const struct child *leader, struct claim *claim);

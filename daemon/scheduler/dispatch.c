@@ -15,6 +15,7 @@
 #include "scheduler/steering.h"
 #include "scheduler/throttle.h"
 #include "scheduler/usage.h"
+#include "scheduler/workers.h"
 
 static void describe_queue(struct group *group, int32_t number, struct plan *plan)
 {
@@ -65,7 +66,8 @@ static int64_t claim_ends_at_ms(const struct group *group, const struct claim *c
 {
     return claim->limits.timeout_ms > 0 && !claim->status.is_suspended
                ? claim->started_at_ms + claim->status.suspended_ms + claim->limits.timeout_ms +
-                     group_kill_grace(group)
+                     group_kill_grace(group) +
+                     (claim->worker ? WORKER_EXIT_MS(group_kill_grace(group)) : 0)
                : NEVER;
 }
 
@@ -91,6 +93,7 @@ void dispatch_describe(struct scheduler *scheduler, struct plan *plan)
     gpus_describe(scheduler, plan);
     GROUPS_FOREACH(group, scheduler)
         describe_group(group, plan);
+    workers_describe(scheduler, plan);
 }
 
 static void accept(struct group *group, struct claim *claim)
@@ -112,6 +115,8 @@ static void accept(struct group *group, struct claim *claim)
 void dispatch_accept(struct scheduler *scheduler, struct round *round)
 {
     const struct plan *plan = &round->plan;
+
+    workers_make_way(scheduler, plan);
 
     for (struct claim *claim; (claim = TAILQ_FIRST(&round->claims));) {
         TAILQ_REMOVE(&round->claims, claim, link);
@@ -165,12 +170,22 @@ static void on_ended(void *argument, const struct result *reported)
         result.started_at_ms = child->claim->started_at_ms;
     child->runner_leaves |= result.stop == STOP_RUNNER_LOST;
     attempt_note_end(child, &result);
+    if (result.worker_lives)
+        workers_set_timer(child);
     if (may_stop_batch)
         dispatch_withdraw_all(scheduler);
     if (child->index == QUEUE_HOOKS || child->index >= child->group->state.size)
         next_round_want(scheduler);
     else if (prefetch_after_end(child, &result) || !child->claim)
         next_round_for_free_child(scheduler);
+}
+
+static void on_worker_gone(void *argument)
+{
+    struct child *child = argument;
+
+    attempt_release_worker(child);
+    next_round_for_free_child(child->group->scheduler);
 }
 
 static void on_leaves(void *argument)
@@ -246,6 +261,7 @@ static void on_gone(void *argument)
         dispatch_withdraw(child->group);
     child->runner = NULL;
     child->runner_leaves = false;
+    attempt_release_worker(child);
     children_book(child);
     if (child->shut_down)
         eg_promise_succeed(child->executor.termination, NULL);
@@ -260,6 +276,7 @@ const struct runner_events dispatch_runner_events = {
     .output_grew = on_output_grew,
     .output_lost = on_output_lost,
     .time_limits = tell_time_limits,
+    .worker_gone = on_worker_gone,
     .leaves = on_leaves,
     .gone = on_gone,
 };

@@ -140,10 +140,13 @@ bool gpus_are_booked_by(const struct scheduler *scheduler, int32_t pid)
 {
     const struct child *child;
 
-    LIST_FOREACH(child, &scheduler->children, link)
-        if (child->claim && child->claim->needs.gpu_parts && child->runner &&
+    LIST_FOREACH(child, &scheduler->children, link) {
+        const struct claim *claim = child->claim ? child->claim : child->worker.last_claim;
+
+        if (claim && claim->needs.gpu_parts && child->runner &&
             scheduler->ports.runners.pid(child->runner) == pid)
             return true;
+    }
     return false;
 }
 

@@ -79,8 +79,15 @@ static void add_resources(const struct group *group, const struct claim *claim, 
         bytes_format(env, "CUDA_VISIBLE_DEVICES=%s%c", claim->devices.data, '\0');
     if (!is_remote)
         return;
-    add_amount(env, "TIMEOUT", (double)timeout_s, true);
+    add_amount(env, "TIMEOUT", claim->worker ? 0 : (double)timeout_s, true);
     add_amount(env, "GPUS", (double)resources.gpu_parts / GPU_PARTS, true);
+}
+
+static void add_ticket(const struct claim *claim, struct bytes *env)
+{
+    if (claim->kind == CLAIM_JOB)
+        bytes_format(env, "EXECGROUP_ATTEMPT=%" PRId32 "%c", claim->ticket.attempt, '\0');
+    bytes_format(env, "EXECGROUP_JOB_ID=%" PRId64 "%c", claim->job, '\0');
 }
 
 static bool awaits_session(const struct group *group, const struct claim *claim)
@@ -119,11 +126,10 @@ void launch_spec_write(struct launch_spec *spec, const struct group *group,
     bytes_add(env, claim->env.data, claim->env.size);
     if (claim->resources.size > 0 || (settings->is_remote && !is_hook))
         add_resources(group, claim, env);
-    if (!is_hook)
-        bytes_format(env, "EXECGROUP_ATTEMPT=%" PRId32 "%c", claim->ticket.attempt, '\0');
-    bytes_format(env, "EXECGROUP_JOB_ID=%" PRId64 "%cEXECGROUP_GROUP=%s%cEXECGROUP_SOCKET=%s%c",
-                 claim->job, '\0', group->state.name, '\0', group->scheduler->ports.socket_path,
-                 '\0');
+    if (!claim->worker)
+        add_ticket(claim, env);
+    bytes_format(env, "EXECGROUP_GROUP=%s%cEXECGROUP_SOCKET=%s%c", group->state.name, '\0',
+                 group->scheduler->ports.socket_path, '\0');
     spec->launch = (struct launch){
         .ticket = claim->ticket,
         .submitted_at_ms = claim->submitted_at_ms,
@@ -143,6 +149,9 @@ void launch_spec_write(struct launch_spec *spec, const struct group *group,
         .takes_input = claim->flags & JOB_TAKES_INPUT,
         .input = input_of(group, claim),
         .awaits_session = awaits_session(group, claim),
+        .worker = claim->worker,
+        .item = claim->item,
+        .ends_item_with_nul = claim->flags & JOB_NUL_ENDED,
     };
 }
 

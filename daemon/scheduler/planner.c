@@ -3,15 +3,18 @@
 #include <stdlib.h>
 
 #include "scheduler/planner_rule.h"
+#include "scheduler/planner_workers.h"
 #include "scheduler/reservation.h"
 
 /* What a start adds to its user's usage within one round, so that equal users alternate. */
 #define EXPECTED_SECONDS 0.1
+#define EXPECTED_SECONDS_OF_PREFETCHED_ITEM 0.001
 
 /* The first candidate of a line. */
 struct head {
     struct candidate candidate;
     size_t user; /* an index of the plan's users */
+    double lead; /* see planner_worker_lead */
     bool waits;
 };
 
@@ -22,6 +25,7 @@ struct contender {
     ARRAY(struct head) heads;
     struct head *next;  /* the first of those that may yet start in this round, or NULL */
     uint32_t waits_for; /* kinds of capacity that the groups share */
+    bool is_prefetching;
 };
 
 struct planning {
@@ -41,8 +45,8 @@ static bool head_goes_before(const struct plan *plan, const struct head *one,
                              const struct head *other)
 {
     const struct candidate *own = &one->candidate, *rival = &other->candidate;
-    double used = plan->users.items[one->user].seconds;
-    double rival_used = plan->users.items[other->user].seconds;
+    double used = plan->users.items[one->user].seconds - (rival->worker ? one->lead : 0);
+    double rival_used = plan->users.items[other->user].seconds - (own->worker ? other->lead : 0);
 
     if (is_put_first(one) != is_put_first(other))
         return is_put_first(one);
@@ -54,9 +58,12 @@ static bool head_goes_before(const struct plan *plan, const struct head *one,
 static struct head *find_next(const struct plan *plan, struct contender *contender)
 {
     contender->next = NULL;
-    ARRAY_FOREACH(head, contender->heads)
+    ARRAY_FOREACH(head, contender->heads) {
+        head->lead = planner_worker_lead(plan, &head->candidate,
+                                         contender->is_prefetching ? WORKER_BUSY : WORKER_IDLE);
         if (!head->waits && (!contender->next || head_goes_before(plan, head, contender->next)))
             contender->next = head;
+    }
     return contender->next;
 }
 
@@ -107,7 +114,9 @@ static void take_next(const struct planning *planning, struct contender *contend
 
     candidate->needs = *placed;
     plan->users.items[head->user].seconds +=
-        ledger_share(&plan->ledger, &candidate->needs) * EXPECTED_SECONDS;
+        ledger_share(&plan->ledger, &candidate->needs) *
+        (candidate->worker && contender->is_prefetching ? EXPECTED_SECONDS_OF_PREFETCHED_ITEM
+                                                        : EXPECTED_SECONDS);
     planning->candidates->take(planning->candidates->source, candidate);
     if (!read_first(planning, contender, line, candidate) ||
         LINE_OF(candidate->uid, candidate->shape) != line)
@@ -118,7 +127,8 @@ static bool waits_for_its_child(const struct plan *plan, const struct planned_qu
 {
     struct needs needs = needs_of_child(plan->groups.items[queue->group].id, queue->number);
 
-    return queue->number != QUEUE_SHARED && ledger_lacks(&plan->ledger, &needs);
+    return queue->number != QUEUE_SHARED && ledger_lacks(&plan->ledger, &needs) &&
+           !planner_has_idle_worker(plan, needs.group, queue->number);
 }
 
 /* The queue of a busy child is not even read, unless it may prefetch. */
@@ -192,6 +202,9 @@ static void note_wait(struct plan *plan, struct contender *contender, struct hin
     if (lacks & CAPACITY_BIT(CAPACITY_STARTS) ||
         (!planner_is_plain(&next->needs) && !ledger_could_fit(&plan->ledger, &next->needs, false)))
         return;
+    const struct needs missing = planner_missing(next, hindrance.worker);
+
+    planner_end_workers(plan, &missing, hindrance.worker);
     contender->waits_for |= needs_kinds(&next->needs) & CAPACITY_RESOURCES;
     contender->waits_for |= lacks & CHILD_KINDS ? 0 : lacks & CAPACITY_SHARED;
     if (lacks && !planner_is_plain(&next->needs))
@@ -216,6 +229,11 @@ static void start_or_wait(struct planning *planning, struct contender *contender
     const struct hindrance hindrance = planner_judge(plan, contender->group, next, &placed);
 
     note_candidate(plan, contender->group, &next->needs);
+    /* Its claim would wait behind the prefetched ones, and so be one too many of them. */
+    if (hindrance.worker && contender->queue->prefetched > 0) {
+        contender->next = NULL;
+        return;
+    }
     if (recalls_prefetched(plan, &next->needs) || hindrance.lacks || hindrance.behind) {
         note_wait(plan, contender, hindrance);
         /* What a plain job lacks, all behind it lack too. */
@@ -225,9 +243,11 @@ static void start_or_wait(struct planning *planning, struct contender *contender
             find_next(plan, contender);
         return;
     }
+    if (hindrance.worker)
+        planner_take_worker(plan, hindrance.worker);
     reservation_book_start(plan, &placed, planner_latest_end(plan, contender->group, next));
     contender->group->running += contender->queue->number != QUEUE_HOOKS;
-    if (plan->gpu_delay && placed.gpu_parts) {
+    if (plan->gpu_delay && placed.gpu_parts && !hindrance.worker) {
         *ARRAY_ADD(plan->delayed) = next->id;
         contender->next->waits = true;
     } else {
@@ -282,9 +302,11 @@ static void prefetch(struct planning *planning, struct contender *contender)
 
     ARRAY_FOREACH(head, contender->heads)
         head->waits = false;
+    contender->is_prefetching = true;
     for (int64_t room = queue->prefetch_room;
          room > 0 && find_next(planning->plan, contender) &&
-         may_prefetch(planning, &contender->next->candidate.needs, contested);
+         may_prefetch(planning, &contender->next->candidate.needs, contested) &&
+         planner_may_follow(planning->plan, contender->group, &contender->next->candidate);
          room--) {
         queue->prefetched_kinds |= needs_kinds(&contender->next->candidate.needs);
         take_next(planning, contender, &contender->next->candidate.needs);

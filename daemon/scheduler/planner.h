@@ -16,6 +16,7 @@ struct candidate {
     int32_t shape, priority;
     int64_t timeout_ms; /* as in a job */
     struct needs needs;
+    int64_t worker; /* as in a job */
 };
 
 struct candidates {

@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "model/lack.h"
 #include "scheduler/planner_rule.h"
+#include "scheduler/planner_workers.h"
 #include "scheduler/reservation.h"
 
 /* A plain job needs no reservation, but at the front of its queue it gets the next free child.
@@ -51,6 +52,13 @@ static void describe_turn(const struct plan *plan, const struct job *job, struct
     bytes_add_text(text, "about to start");
 }
 
+static void describe_lack(const struct plan *plan, struct needs missing, struct bytes *text)
+{
+    lack_describe_wait(&plan->ledger, &missing, text);
+    if (planner_awaits_worker(plan, &missing))
+        bytes_add_text(text, ", until an idle worker has exited");
+}
+
 struct explanation planner_explain(const struct plan *plan, const struct planned_group *group,
                                    const struct job *job)
 {
@@ -72,7 +80,7 @@ struct explanation planner_explain(const struct plan *plan, const struct planned
     } else if (hindrance.lacks) {
         int64_t starts_by_ms = latest_start(plan, group, &candidate);
 
-        lack_describe_wait(&plan->ledger, &candidate.needs, text);
+        describe_lack(plan, planner_missing(&candidate, hindrance.worker), text);
         explanation.has_place = !(job->flags & JOB_FIRST);
         explanation.starts_by_ms = starts_by_ms == NEVER ? 0 : starts_by_ms;
     } else if (hindrance.behind) {

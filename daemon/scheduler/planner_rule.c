@@ -1,6 +1,7 @@
 #include "scheduler/planner_rule.h"
 
 #include "common/clock.h"
+#include "scheduler/planner_workers.h"
 #include "scheduler/reservation.h"
 
 struct candidate planner_candidate(const struct plan *plan, const struct job *job, int32_t shape)
@@ -10,7 +11,8 @@ struct candidate planner_candidate(const struct plan *plan, const struct job *jo
                               shape,
                               job->priority,
                               job->limits.timeout_ms,
-                              needs_of_job(&plan->ledger, job)};
+                              needs_of_job(&plan->ledger, job),
+                              job->worker};
 }
 
 const char *planner_obstacle(const struct planned_group *group, int32_t queue)
@@ -24,17 +26,36 @@ int64_t planner_latest_end(const struct plan *plan, const struct planned_group *
     int64_t timeout_ms =
         candidate->timeout_ms == GROUP_DEFAULT ? group->timeout_ms : candidate->timeout_ms;
 
-    return timeout_ms ? plan->now_ms + timeout_ms + group->kill_grace_ms : NEVER;
+    int64_t exit_ms = candidate->worker ? WORKER_EXIT_MS(group->kill_grace_ms) : 0;
+
+    return timeout_ms ? plan->now_ms + timeout_ms + group->kill_grace_ms + exit_ms : NEVER;
+}
+
+struct needs planner_missing(const struct candidate *candidate, const struct planned_worker *worker)
+{
+    return worker ? needs_besides_worker(&candidate->needs) : candidate->needs;
+}
+
+static void take_devices(struct needs *needs, const struct planned_worker *worker)
+{
+    NEEDS_FOREACH(need, &worker->holds)
+        if (need.kind == CAPACITY_GPU)
+            needs_set(needs, need);
+    needs->has_devices = true;
 }
 
 struct hindrance planner_judge(const struct plan *plan, const struct planned_group *group,
                                const struct candidate *candidate, struct needs *placed)
 {
     const char *obstacle = planner_obstacle(group, candidate->needs.child);
+    struct planned_worker *worker = planner_find_worker(plan, candidate);
+    const struct needs missing = planner_missing(candidate, worker);
     struct hindrance hindrance = {obstacle ? obstacle : plan->halt,
-                                  .lacks = ledger_lacks(&plan->ledger, &candidate->needs)};
+                                  ledger_lacks(&plan->ledger, &missing), .worker = worker};
 
     *placed = candidate->needs;
+    if (worker)
+        take_devices(placed, worker);
     if (!hindrance.lacks && ledger_place(&plan->ledger, placed))
         hindrance.behind =
             reservation_delayed_by(plan, placed, planner_latest_end(plan, group, candidate));

@@ -236,6 +236,18 @@ bool prefetch_after_end(const struct child *child, const struct result *result)
     return runs_low(group, window);
 }
 
+bool prefetch_has_item_for(const struct child *child)
+{
+    const struct window *window =
+        window_of(child->group, children_queue_number(child->group, (size_t)child->index));
+    const struct claim *claim;
+
+    TAILQ_FOREACH(claim, &window->claims, link)
+        if (claim->worker == child->worker.last_claim->worker)
+            return true;
+    return false;
+}
+
 static bool is_overtaken(const struct window *window, int64_t priority)
 {
     const struct claim *claim;

@@ -29,6 +29,18 @@ static void await_end(struct reservation *reservation, const struct booking *boo
     reservation->starts_by_ms = MAX(reservation->starts_by_ms, booking->ends_at_ms);
 }
 
+/* Any of them leaves when it is wanted. */
+static void await_idle_workers(struct reservation *reservation, const struct plan *plan)
+{
+    ARRAY_FOREACH(worker, plan->workers) {
+        if (worker->state == WORKER_BUSY)
+            continue;
+        ledger_book(&reservation->later, &worker->holds, -1);
+        if (needs_overlap(&reservation->lacking, &worker->holds))
+            reservation->starts_by_ms = MAX(reservation->starts_by_ms, worker->gone_by_ms);
+    }
+}
+
 struct reservation reservation_make(const struct plan *plan, int64_t job, const struct needs *needs)
 {
     size_t count = plan->bookings.count;
@@ -40,6 +52,7 @@ struct reservation reservation_make(const struct plan *plan, int64_t job, const 
         by_end[i] = &plan->bookings.items[i];
     qsort(by_end, count, sizeof(void *), compare_ends);
     ledger_copy(&reservation.later, &plan->ledger);
+    await_idle_workers(&reservation, plan);
     for (size_t i = 0; i < count && ledger_lacks(&reservation.later, needs); i++)
         await_end(&reservation, by_end[i]);
     if (ledger_lacks(&reservation.later, needs))

@@ -21,6 +21,7 @@
 #include "scheduler/steering.h"
 #include "scheduler/throttle.h"
 #include "scheduler/usage.h"
+#include "scheduler/workers.h"
 
 #define STORE_RETRY_MS 500
 
@@ -52,6 +53,7 @@ static void abandon_runners(struct scheduler *scheduler)
     for (struct child *child = LIST_FIRST(&scheduler->children), *next; child; child = next) {
         next = LIST_NEXT(child, link);
         attempt_release(child);
+        attempt_release_worker(child);
         child->runner = NULL;
         if (child->shut_down)
             eg_promise_succeed(child->executor.termination, NULL);
@@ -306,7 +308,7 @@ static void note_storage(struct scheduler *scheduler, const struct round *round)
     scheduler->store_fails = !round->stored;
 }
 
-static void review_group(struct group *group)
+static void review_group(struct group *group, const struct round *round)
 {
     group->may_get_jobs = false;
     if (group->state.removed) {
@@ -319,6 +321,7 @@ static void review_group(struct group *group)
     dispatch_review(group, INT64_MIN);
     retention_review(group);
     throttle_review(group);
+    workers_review(group, round->began_at_ms);
 }
 
 /* Every timer is set anew after a round, so that none outlives its reason. */
@@ -338,7 +341,7 @@ static void set_timers(struct scheduler *scheduler, const struct round *round)
     steering_review(scheduler);
     for (struct group *group = scheduler->groups, *next; group; group = next) {
         next = group->hh.next;
-        review_group(group);
+        review_group(group, round);
     }
 }
 

@@ -13,6 +13,14 @@ struct turns {
     uint64_t served; /* the scheduler's count of starts then */
 };
 
+/* A child's worker. attempts.c books it, and workers.c ends it. */
+struct resident_worker {
+    struct claim *last_claim; /* from the end of that until the next, or until it is gone */
+    int64_t idle_since_ms;
+    bool was_told_to_leave, has_answered;
+    int64_t first_item_ms, start_up_ms; /* the second is by how much that outlasted the latest */
+};
+
 /* An executor of the library that runs commands, through a runner made for its first. */
 struct child {
     struct eg_executor executor;
@@ -22,6 +30,7 @@ struct child {
     struct turns turns;
     struct runner *runner;
     struct claim *claim; /* what it runs, or lends its slot to */
+    struct resident_worker worker;
     bool runner_leaves, shut_down;
     bool is_booked; /* in the ledger */
     int64_t started;
@@ -180,6 +189,11 @@ struct scheduler {
 static inline bool child_leads(const struct child *child)
 {
     return child->claim && child->claim->ticket.child == child->index;
+}
+
+static inline bool child_worker_leaves(const struct child *child)
+{
+    return child->worker.was_told_to_leave || child->runner_leaves || child->shut_down;
 }
 
 static inline int64_t group_kill_grace(const struct group *group)

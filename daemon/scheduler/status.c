@@ -40,7 +40,8 @@ struct child_status status_of_child(const struct scheduler *scheduler, int64_t g
 {
     const struct child *child = children_at(group_by_id(scheduler, group), index);
 
-    return (struct child_status){child->claim, child->started};
+    return (struct child_status){child->claim, child->started, child->worker.last_claim,
+                                 child_worker_leaves(child)};
 }
 
 struct outcome status_outcome(const struct scheduler *scheduler, int64_t id)
@@ -134,6 +135,18 @@ const struct claim *status_next_job(const struct scheduler *scheduler, const str
         child = LIST_NEXT(child, link);
     *cursor = child;
     return child ? child->claim : NULL;
+}
+
+const struct claim *status_next_idle_worker(const struct scheduler *scheduler,
+                                            const struct child **cursor)
+{
+    const struct child *child =
+        *cursor ? LIST_NEXT(*cursor, link) : LIST_FIRST(&scheduler->children);
+
+    while (child && !child->worker.last_claim)
+        child = LIST_NEXT(child, link);
+    *cursor = child;
+    return child ? child->worker.last_claim : NULL;
 }
 
 void status_usage(const struct scheduler *scheduler, struct plan *plan)

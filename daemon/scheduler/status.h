@@ -41,6 +41,8 @@ struct group_status {
 struct child_status {
     const struct claim *claim; /* NULL if it is idle */
     int64_t started;
+    const struct claim *served; /* the last job of its idle worker, or NULL */
+    bool worker_leaves;
 };
 
 struct running_job {
@@ -82,6 +84,9 @@ const struct claim *status_running_job(const struct scheduler *scheduler, int64_
 struct running_list status_list_running(const struct scheduler *scheduler);
 /* The claim of the next running job, or NULL. `cursor` starts as NULL. */
 const struct claim *status_next_job(const struct scheduler *scheduler, const struct child **cursor);
+/* The same for the last jobs of idle workers. */
+const struct claim *status_next_idle_worker(const struct scheduler *scheduler,
+                                            const struct child **cursor);
 /* Fills the users of a zeroed plan. */
 void status_usage(const struct scheduler *scheduler, struct plan *plan);
 /* The job that the runner with this process id runs, or 0. */

@@ -12,7 +12,7 @@ static void save(struct store *store, const struct report *report,
     sql_run(
         &store->sql,
         "REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?, ?)",
+        "?, ?, ?, ?)",
         INT(report->job), INT(attempt->number), INT(attempt->state), INT(attempt->child),
         INT(result->started_at_ms), INT(result->finished_at_ms), INT(result->cpu_ms),
         INT(result->peak_memory_kb), INT(result->output_bytes[STREAM_STDOUT]),
@@ -20,7 +20,7 @@ static void save(struct store *store, const struct report *report,
         INT(result->stop), INT(result->failed_step), INT(result->launch_error),
         INT(result->output_error), BLOB(&report->partners), STRING(result->leftovers),
         INT(result->lacked_input), INT(result->memory_kill), INT(result->has_no_files),
-        BLOB(&result->short_output));
+        INT(result->worker_fault), STRING(result->worker_answer), BLOB(&result->short_output));
 }
 
 static const struct attempt_record no_attempt = {.child = -1, .result.exit_code = -1};
@@ -33,16 +33,17 @@ static bool load(struct store *store, int64_t job, int32_t number, struct attemp
 
     *attempt = no_attempt;
     partners = partners ? partners : &unwanted;
-    bool exists = rows_first(
-        sql_query(&store->sql, "SELECT * FROM attempts WHERE job = ? AND number = ?", INT(job),
-                  INT(number)),
-        TO(job), TO(attempt->number), TO(attempt->state), TO(attempt->child),
-        TO(result->started_at_ms), TO(result->finished_at_ms), TO(result->cpu_ms),
-        TO(result->peak_memory_kb), TO(result->output_bytes[STREAM_STDOUT]),
-        TO(result->output_bytes[STREAM_STDERR]), TO(result->exit_code), TO(result->signal),
-        TO(result->stop), TO(result->failed_step), TO(result->launch_error),
-        TO(result->output_error), TO(*partners), TO(result->leftovers), TO(result->lacked_input),
-        TO(result->memory_kill), TO(result->has_no_files));
+    bool exists =
+        rows_first(sql_query(&store->sql, "SELECT * FROM attempts WHERE job = ? AND number = ?",
+                             INT(job), INT(number)),
+                   TO(job), TO(attempt->number), TO(attempt->state), TO(attempt->child),
+                   TO(result->started_at_ms), TO(result->finished_at_ms), TO(result->cpu_ms),
+                   TO(result->peak_memory_kb), TO(result->output_bytes[STREAM_STDOUT]),
+                   TO(result->output_bytes[STREAM_STDERR]), TO(result->exit_code),
+                   TO(result->signal), TO(result->stop), TO(result->failed_step),
+                   TO(result->launch_error), TO(result->output_error), TO(*partners),
+                   TO(result->leftovers), TO(result->lacked_input), TO(result->memory_kill),
+                   TO(result->has_no_files), TO(result->worker_fault), TO(result->worker_answer));
     attempt->state %= JOB_STATE_COUNT;
     return exists;
 }

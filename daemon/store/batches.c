@@ -31,7 +31,14 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
     const struct bytes item = {.data = options->item.data, .size = options->item.size - 1};
     bool is_unique = options->unique && *options->unique;
 
-    items = options->item.size > 0 ? &item : items;
+    AUTO_BYTES struct bytes with_item = {0};
+
+    if (options->item.size > 0 && options->borrows_argv) {
+        items = &item;
+    } else if (options->item.size > 0) {
+        with_item = bytes_copy(&options->argv);
+        strings_add(&with_item, item.data);
+    }
     job.flags |= items ? JOB_FROM_ITEM : 0;
     if (is_unique && job_rows_has_unique_name(store, job.uid, options->unique))
         job.flags |= JOB_CANCEL_ASKED;
@@ -45,7 +52,9 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
         accounts_count_unmade(job_rows_account(store, &job), is_run ? -JOB_RUN_LENGTH : -1);
     moves_create(store, &job,
                  &(struct job_command){
-                     .argv = items ? items : &options->argv,
+                     .argv = items            ? items
+                             : with_item.size ? &with_item
+                                              : &options->argv,
                      .is_run = is_run,
                      .env = &options->env,
                      .name = options->name,

@@ -25,6 +25,7 @@ static struct claim *add_claim(struct store *store, const struct job *job, struc
         .tries = job->tries + !has_started,
         .flags = job->flags,
         .limits = job->limits,
+        .worker = job_rows_worker(store, job),
         .submitted_at_ms = job->submitted_at_ms,
     };
     claim->limits.timeout_ms =
@@ -33,7 +34,9 @@ static struct claim *add_claim(struct store *store, const struct job *job, struc
     if (claim->needs.gpu_parts)
         needs_add_devices(&claim->needs, bytes_text(&job->devices));
     job_rows_load_details(store, job,
-                          (struct job_details){.argv = &claim->argv, .context = &claim->context});
+                          (struct job_details){.argv = &claim->argv,
+                                               .context = &claim->context,
+                                               .item = claim->worker ? &claim->item : NULL});
     TAILQ_INSERT_TAIL(&round->claims, claim, link);
     return claim;
 }
@@ -153,6 +156,7 @@ static bool first(void *argument, int64_t id, int32_t queue, int64_t line,
 
         if (account->uid < uid || !first_ready(source, account, queue, shape))
             continue;
+        source->job.worker = job_rows_worker(source->store, &source->job);
         *candidate = planner_candidate(&source->store->round->plan, &source->job, source->shape);
         return true;
     }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/hash.h"
 #include "common/shell_command.h"
 #include "common/template.h"
 #include "store/accounts.h"
@@ -148,6 +149,11 @@ void job_rows_update_booking(struct store *store, const struct job *job)
             INT(job->flags), BLOB(&job->devices), INT(job->id));
 }
 
+static uint64_t hash_of(const struct bytes *bytes)
+{
+    return hash_bytes(bytes->data, bytes->size);
+}
+
 static void load_template(struct store *store, int64_t batch)
 {
     if (store->template.batch == batch)
@@ -163,6 +169,7 @@ static void load_template(struct store *store, int64_t batch)
     }
     store->template.batch = batch;
     options_read(&store->template.options, store->template.list.data);
+    store->template.argv_hash = hash_of(&store->template.options.argv);
 }
 
 /* Also loads its template. */
@@ -236,6 +243,17 @@ static struct stored_input input_of(struct store *store, const struct job *job, 
                                  strtoll(end, NULL, 10)};
 }
 
+/* `item` may be NULL. */
+static void cut_item(struct bytes *argv, struct bytes *item)
+{
+    const char *end = argv->size > 0 ? memrchr(argv->data, '\0', argv->size - 1) : NULL;
+
+    if (end && item)
+        bytes_add_text(item, end + 1);
+    if (end)
+        argv->size = (size_t)(end + 1 - argv->data);
+}
+
 void job_rows_load_details(struct store *store, const struct job *job, struct job_details details)
 {
     AUTO_BYTES struct bytes name = {0}, unique = {0}, cwd = {0}, env = {0}, argv = {0}, input = {0};
@@ -249,6 +267,8 @@ void job_rows_load_details(struct store *store, const struct job *job, struct jo
                       INT(job->id)),
             TO(*details.name), TO(*details.unique), TO(cwd), TO(env), TO(argv), TO(input)))
         return;
+    if ((job->flags & JOB_HAS_ITEM) == JOB_WORKER)
+        cut_item(&argv, details.item);
     if (details.item && job->flags & JOB_FROM_ITEM) {
         struct item item = item_of(store, job, &argv);
 
@@ -265,6 +285,38 @@ void job_rows_load_details(struct store *store, const struct job *job, struct jo
     store->loaded_bytes +=
         (details.argv ? details.argv->size : 0) +
         (details.context ? details.context->env.size + details.context->set_env.size : 0);
+}
+
+/* The items of a batch have no folder or variables of their own. */
+static uint64_t hash_command(struct store *store, const struct job *job)
+{
+    AUTO_BYTES struct bytes argv = {0}, cwd = {0}, env = {0};
+
+    if (job->flags & JOB_FROM_ITEM) {
+        load_template(store, job->batch);
+        return store->template.argv_hash;
+    }
+    rows_first(sql_query(&store->sql, "SELECT argv, cwd, env FROM jobs WHERE id = ?", INT(job->id)),
+               TO(argv), TO(cwd), TO(env));
+    cut_item(&argv, NULL);
+    bytes_add(&argv, cwd.data, cwd.size);
+    bytes_add(&argv, env.data, env.size);
+    return hash_of(&argv);
+}
+
+int64_t job_rows_worker(struct store *store, const struct job *job)
+{
+    if (!(job->flags & JOB_WORKER))
+        return 0;
+    const uint64_t parts[] = {hash_command(store, job), hash_of(&job->resources),
+                              (uint64_t)job->context, (uint64_t)job->slots << 32 | job->uid,
+                              job->flags & (JOB_SHELL | JOB_CLEAN_ENV | JOB_NUL_ENDED)};
+
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        hash = (hash + parts[i]) * 0x100000001b3;
+    return (int64_t)(hash % INT64_MAX) + 1;
 }
 
 int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool holds_key)

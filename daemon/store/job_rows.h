@@ -46,6 +46,9 @@ struct job_details {
 
 void job_rows_load_details(struct store *store, const struct job *job, struct job_details details);
 
+/* A number that is the same for jobs that one worker can serve, and 0 for a job that has none. */
+int64_t job_rows_worker(struct store *store, const struct job *job);
+
 struct account *job_rows_account(struct store *store, const struct job *job);
 /* The lowest unfinished id that shares the job's key and holds it, or does not; else 0. */
 int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool holds_key);

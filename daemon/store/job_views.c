@@ -104,6 +104,7 @@ void job_views_fill(struct store *store, struct job_view *view, struct place *pl
     view->blocker = find_blocker(store, job);
     if (!group->planned || !phase_in(job->phase, PHASES_QUEUED))
         return;
+    view->job.worker = job_rows_worker(store, job);
     const struct explanation explanation =
         planner_explain(&store->round->plan, group->planned, job);
 

@@ -96,7 +96,7 @@ static bool read_small_files(struct store *store, const struct job *job, bool wa
 /* False if it has neither item nor name. */
 static bool load_tag(struct store *store, const struct job *job, struct bytes *tag)
 {
-    bool has_item = job->flags & JOB_FROM_ITEM;
+    bool has_item = job->flags & JOB_HAS_ITEM;
 
     slice_count(store, UNITS_PER_READ);
     job_rows_load_details(store, job,

@@ -142,6 +142,8 @@ CREATE TABLE attempts (
     lacked_input INTEGER NOT NULL DEFAULT 0,
     memory_kill INTEGER NOT NULL DEFAULT 0,
     has_no_files INTEGER NOT NULL DEFAULT 0,
+    worker_fault INTEGER NOT NULL DEFAULT 0,
+    worker_answer BLOB,
     output BLOB,  -- all of it, if it is short; any files are then only copies
     PRIMARY KEY (job, number)
 ) WITHOUT ROWID;

@@ -96,7 +96,8 @@ struct store {
         int64_t batch, first_id;
         struct bytes list;
         struct options options; /* read from the list */
-    } template;                 /* the last that was used */
+        uint64_t argv_hash;
+    } template; /* the last that was used */
 
     ARRAY(int64_t) unused_inputs; /* files to delete once this round is stored */
     struct trash *trash;

@@ -54,9 +54,25 @@ void item_describe(const struct item_form *form, const struct item *item, struct
     bytes_add_text(text, value);
     for (size_t left = item->more; left > 0; left--) {
         value += strlen(value) + 1;
-        bytes_add_text(text, has_names ? "\t" : " ");
+        bytes_add_text(text, has_names || form->is_for_worker ? "\t" : " ");
         bytes_add_text(text, value);
     }
+}
+
+bool item_check_for_worker(const struct item *item, bool is_nul_ended, struct problem *problem)
+{
+    const char *value = item->text;
+
+    for (size_t i = 0; i <= item->more; i++, value += strlen(value) + 1) {
+        if (!is_nul_ended && strchr(value, '\n'))
+            return problem_set(problem, PROBLEM_INVALID,
+                               "the item has a newline, so it needs -0 and a worker that reads up "
+                               "to each NUL");
+        if (item->more > 0 && strchr(value, '\t'))
+            return problem_set(problem, PROBLEM_INVALID,
+                               "a value has a tab, which divides the values of a worker's item");
+    }
+    return true;
 }
 
 bool item_is_whole(const struct item_form *form, const struct bytes *strings)

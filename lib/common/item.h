@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "common/bytes.h"
+#include "common/problem.h"
 
 /* What the items of a submission are like. Zeroed is one value each. */
 struct item_form {
@@ -12,6 +13,7 @@ struct item_form {
     int64_t max_items;  /* if positive, an item is up to this many values without names */
     int64_t numbered;   /* if 1, an item's ordinal comes before its values */
     int64_t omit_item;  /* if 1, a command without a placeholder is left as it is */
+    bool is_for_worker; /* items go to a worker's input, and the command has no placeholder */
 };
 
 struct item {
@@ -32,5 +34,7 @@ struct item item_read(const struct item_form *form, const struct bytes *strings,
 bool item_is_whole(const struct item_form *form, const struct bytes *strings);
 /* By its position, from 1. "" past the last. */
 const char *item_value(const struct item *item, size_t position);
-/* Appends the values as one text: tabs join them if any has a name, else blanks. */
+/* Appends the values as one text: tabs join them for a worker or if any has a name, else blanks. */
 void item_describe(const struct item_form *form, const struct item *item, struct bytes *text);
+/* Refuses an item whose end or values a worker could not tell. */
+bool item_check_for_worker(const struct item *item, bool is_nul_ended, struct problem *problem);

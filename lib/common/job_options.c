@@ -53,6 +53,11 @@ const struct job_option job_option_table[] = {
     {"shell", OPTION_FLAG, "shell", NULL, "run the command as a bash script", IN(shell)},
     {"leftovers", OPTION_TEXT, "leftovers", "WHAT",
      "wait for processes left in the background, or end them", IN(leftovers), .initial = "wait"},
+    {"worker", OPTION_FLAG, "worker", NULL, "start the command once, and hand it item after item",
+     IN(worker)},
+    {"item", OPTION_ITEM, "item", "TEXT", "the item of a single job for a worker", IN(item)},
+    {"nul_ended", OPTION_FLAG, "null", NULL,
+     "items of --each and --worker end with NUL and are exact bytes", IN(nul_ended), .letter = '0'},
 
     /* execctl fills these in by itself. */
     {"argv", OPTION_WORDS, IN(argv)},
@@ -65,7 +70,6 @@ const struct job_option job_option_table[] = {
     {"max_items", OPTION_INTEGER, IN(form.max_items), .minimum = 1, .maximum = LIMIT_MAX_ITEMS},
     {"numbered", OPTION_FLAG, IN(form.numbered)},
     {"omit_item", OPTION_FLAG, IN(form.omit_item)},
-    {"item", OPTION_WORDS, IN(item)},
     {"unique", OPTION_TEXT, IN(unique)},
     {"after_positions", OPTION_POSITIONS, IN(after_ordinals[AFTER_SUCCESS])},
     {"after_any_positions", OPTION_POSITIONS, IN(after_ordinals[AFTER_ANY])},

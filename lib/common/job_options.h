@@ -25,12 +25,12 @@ struct options {
     const char *after[DEPENDENCY_KINDS];          /* ranges of ids */
     const char *after_ordinals[DEPENDENCY_KINDS]; /* ranges of places in the submission, from 1 */
     const char *memory, *gpus, *use;              /* as resources_set takes them */
-    int64_t shell, clean_env, hold, first, cores;
+    int64_t shell, clean_env, hold, first, cores, worker, nul_ended;
     int64_t priority, slots, delay_ms, start_at_ms;
     int64_t timeout_ms, retries, retry_delay_ms;
     struct item_form form; /* only shared options have it */
-    struct bytes item;     /* only one job's have these two */
-    const char *unique;
+    struct bytes item;     /* shared options have one only if they are a single job's */
+    const char *unique;    /* only one job's have it */
 };
 
 enum job_option_type {
@@ -51,6 +51,7 @@ enum job_option_type {
     /* Held as a string list. */
     OPTION_WORDS,
     OPTION_VARIABLES,
+    OPTION_ITEM, /* one value or a list on the wire */
     OPTION_TYPE_COUNT,
 };
 

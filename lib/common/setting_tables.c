@@ -18,6 +18,8 @@ const struct setting group_setting_table[] = {
      &setting_duration, GROUP(retry_delay_ms)},
     {"kill_grace", "D", "time between TERM and KILL (default: the daemon's)", NULL,
      &setting_duration, GROUP(kill_grace_ms)},
+    {"worker_idle", "D", "time that a worker stays without an item", "30s", &setting_duration,
+     GROUP(worker_idle_ms)},
     {"cores", "N", "cores that new jobs book unless they say otherwise", NULL, &setting_integer,
      GROUP(cores), .maximum = 1000000},
     {"memory", "SIZE", "the same for memory", NULL, &setting_job_memory, GROUP(memory)},

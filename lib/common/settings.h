@@ -32,6 +32,7 @@ struct group_settings {
     int64_t retries;
     int64_t retry_delay_ms;
     int64_t kill_grace_ms; /* -1: the daemon's */
+    int64_t worker_idle_ms;
     int64_t nice;
     bool ends_leftovers;
     int64_t max_log_size; /* 0: none */

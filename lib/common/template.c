@@ -154,6 +154,26 @@ static bool check_form(const struct item_form *form, const struct bytes *words,
            problem_set(problem, PROBLEM_INVALID, "the string to replace is empty");
 }
 
+static bool read_worker_command(struct template *template, const struct bytes *words, bool shell,
+                                struct problem *problem)
+{
+    STRINGS_FOREACH(word, words)
+        add_word(template, word);
+    if (template->placeholders > 0)
+        return problem_set(problem, PROBLEM_INVALID,
+                           "a worker reads its items from standard input, so its command takes no "
+                           "placeholder; if the braces are plain text, give -I with a text that "
+                           "the command lacks");
+    bytes_clear(&template->words);
+    if (shell)
+        shell_command_build(words, &template->words);
+    else
+        bytes_add(&template->words, words->data, words->size);
+    return template->form.max_items <= 0 ||
+           problem_set(problem, PROBLEM_INVALID,
+                       "a worker takes one item at a time, so leave out --max-items");
+}
+
 bool template_read(struct template *template, const struct bytes *words, bool shell,
                    struct problem *problem)
 {
@@ -163,6 +183,8 @@ bool template_read(struct template *template, const struct bytes *words, bool sh
         return false;
 
     template->values = template->values ? template->values : item_form_values(&template->form);
+    if (template->form.is_for_worker)
+        return read_worker_command(template, words, shell, problem);
     if (shell)
         add_script(template, words);
     else
@@ -244,7 +266,9 @@ static void build_with_script(const struct template *template, const struct item
 
 void template_build(const struct template *template, const struct item *item, struct bytes *argv)
 {
-    if (template->script_at)
+    if (template->form.is_for_worker)
+        bytes_add(argv, template->words.data, template->words.size);
+    else if (template->script_at)
         build_with_script(template, item, argv);
     else
         add_words(template, template->words.data, NULL, item, argv);

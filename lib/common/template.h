@@ -5,7 +5,8 @@
 
 /* Placeholders are replaced in each word, and with none the item is appended. In a shell's script,
  * whether that of --shell or of `sh -c` among the words, they become variables that are set from
- * the shell's first parameters. A script that is only a placeholder is replaced like a word. */
+ * the shell's first parameters. A script that is only a placeholder is replaced like a word. A
+ * worker's command takes no part of an item. */
 struct template
 {
     struct item_form form; /* whose names and marker are borrowed */

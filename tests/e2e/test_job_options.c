@@ -9,7 +9,7 @@ static const char *const varlink_types[OPTION_TYPE_COUNT] = {
     [OPTION_MOMENT] = "int",       [OPTION_TEXT] = "string",        [OPTION_GROUP] = "string",
     [OPTION_PATH] = "object",      [OPTION_IDS] = "string",         [OPTION_POSITIONS] = "[]int",
     [OPTION_WORDS] = "[]object",   [OPTION_VARIABLES] = "[]object", [OPTION_AMOUNT] = "object",
-    [OPTION_AMOUNTS] = "[]string", [OPTION_INPUT] = "object",
+    [OPTION_AMOUNTS] = "[]string", [OPTION_INPUT] = "object",       [OPTION_ITEM] = "object",
 };
 
 /* Writes the description that the daemon serves to the file `interface`. */

@@ -132,7 +132,7 @@ E2E(items_that_do_not_fit_their_form_are_refused_over_the_socket)
         {"{'job':{'argv':['x']},'jobs':[{'item':['1','2']}]}", "must have 1 value"},
         {"{'job':{'argv':['x']},'jobs':[{'item':['1'],'shell':true}]}", "shared command"},
         {"{'job':{'argv':['x']},'jobs':[{'inputs':['a']}]}", "as a whole"},
-        {"{'job':{'argv':['x'],'item':['1']}}", "entries of"},
+        {"{'job':{'argv':['x'],'item':['1']}}", "an item is for a worker"},
     };
 
     daemon_start(NULL);

@@ -29,7 +29,8 @@ TEST(the_database_keeps_its_numbers)
     assert_bits_from_lowest(JOB_HELD, JOB_SHELL, JOB_CLEAN_ENV, JOB_FROM_ITEM, JOB_COUNTS_FAILS,
                             JOB_DUE_IS_DELAY, JOB_BACKS_OFF, JOB_CANCEL_ASKED, JOB_BATCH_STOPPED,
                             JOB_FORMAT_1, JOB_ENDS_LEFTOVERS, JOB_AWAITS_LEFTOVERS, JOB_TAKES_INPUT,
-                            JOB_FIRST, JOB_TAKES_TERMINAL);
+                            JOB_FIRST, JOB_TAKES_TERMINAL, JOB_CLAIMED_REMOTE, JOB_WORKER,
+                            JOB_NUL_ENDED);
     assert_counts_from_zero(LIFE_RUNNING, LIFE_SHUTTING_DOWN, LIFE_SHUTDOWN, LIFE_TERMINATED);
     assert_counts_from_zero(FORM_SINGLE, FORM_ITEMS, FORM_JOBS);
     assert_counts_from_zero(AFTER_ANY, AFTER_SUCCESS);
