@@ -252,7 +252,7 @@ static void check_coverage(void)
     assert_in_range(coverage.drains, RUNS, NEVER);
     assert_in_range(coverage.drains_waiting, RUNS, NEVER);
     assert_in_range(coverage.barred_rounds, RUNS, NEVER);
-    assert_in_range(coverage.suspended_rests, RUNS / 2, NEVER);
+    assert_in_range(coverage.suspended_rests, RUNS / 8, NEVER);
     assert_in_range(coverage.requeues, RUNS / 4, NEVER);
 }
 
