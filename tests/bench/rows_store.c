@@ -45,14 +45,15 @@ static void await_running(long count)
 /* Gives both children a long job, so that the queue waits its turn and not for a pause. */
 static void occupy_children(void)
 {
-    run_script("execctl submit --priority 9 sleep 3600; execctl submit --priority 9 sleep 3600;"
+    run_script("for child in 1 2; do execctl submit --label busy --priority 9 sleep 3600; done;"
                "execctl resume default; execctl submit /bin/true");
     await_running(2);
 }
 
 static void free_children(void)
 {
-    run_script("execctl pause default; execctl cancel --state running");
+    run_script(
+        "execctl pause default; execctl cancel --label busy; execctl cancel --state running");
     await_running(0);
 }
 
@@ -153,6 +154,13 @@ const struct row memory_row = {
 
 /* In an order in which each has something to do, and which leaves the groups as they were. */
 static const char *const commands[] = {
+    "suspend --state running",
+    "continue --state running",
+    "signal CONT --state running",
+    "edit --state running --timeout 1d",
+    "resources",
+    "usage",
+    "status --all",
     "submit --hold --label probe true",
     "release last",
     "hold last",
@@ -161,19 +169,40 @@ static const char *const commands[] = {
     "list --state running",
     "list --state failed",
     "list --limit 10",
+    "list -q",
+    "list --name probe",
+    "list --since 1s",
     "cancel --label probe",
     "retry --label probe --state cancelled",
     "cancel last",
+    "prune --label probe --dry-run",
     "prune --label probe",
     "prune --older-than 7d",
     "submit --key probe true",
     "submit --after last true",
+    "submit --cores 1 --memory 1M true",
+    "edit last --first",
+    "cancel last --wait",
+    "submit --dry-run true",
+    "submit --stdin two true",
+    "submit --each two true",
+    "submit --after-each last --each two true",
+    "submit --param a=1,2 --param b=1,2 true",
+    "submit --table two true",
+    "submit --each two --unique {} true",
+    "submit --each two --label once --skip-done true",
     "group add side",
     "group set side --children 1",
     "group show side",
     "group list",
     "run -g side echo line",
     "logs last",
+    "run -g side --each two --tag echo",
+    "logs last --tag",
+    "logs last -n 1",
+    "logs last --grep 1",
+    "logs last --timestamps",
+    "logs -g side",
     "wait last",
     "wait -g side",
     "list -g side",
@@ -200,11 +229,14 @@ static double time_new_name(const char *option)
 static void measure_commands(void)
 {
     open_stores();
+    run_script("seq 2 >two");
     on_both(occupy_children);
     for (size_t i = 0; i < LENGTH(commands); i++)
         compare(commands[i], time_command, commands[i]);
     compare("submit --unique", time_new_name, "submit --unique");
     compare("submit --request-id", time_new_name, "submit --request-id");
+    compare("rerun", time_command, "rerun 1 --hold");
+    compare("requeue --state running", time_command, "requeue --state running");
     on_both(free_children);
 }
 
