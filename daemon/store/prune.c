@@ -198,6 +198,9 @@ void prune_apply(struct store *store, struct request *request)
         prune->keeps == NEVER ? prune_selected(store, prune) : prune_excess(store, prune);
     if (prune->changed > changed_before && !prune->is_dry_run)
         note_deletions(store);
+    /* Not for keep_finished, which prunes too often to pay for that. */
+    store->log_has_secrets |=
+        prune->walked && prune->changed && !prune->is_dry_run && !request->is_optional;
 }
 
 /* The answer waits until the space is back. */

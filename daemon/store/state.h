@@ -106,7 +106,7 @@ struct store {
     bool has_reserve;
     int database_file;
     int log_pages;
-    bool log_has_secrets; /* pruned environments */
+    bool log_has_secrets; /* pruned environments or short output */
     int64_t freed_pages;  /* which the file gives back only at a checkpoint */
 
     bool first_round_is_stored;

@@ -73,6 +73,15 @@ E2E(each_attempt_keeps_its_own)
        .out = "1\n2\n3\n0\n");
 }
 
+E2E(prune_leaves_none_of_it_in_the_databases_log)
+{
+    daemon_start(NULL);
+    file_write("data", "hunter2");
+    sh("execctl run true; execctl run cat data; grep -q hunter2 $SANDBOX/state/jobs.db*");
+    sh("execctl prune 2");
+    sh_until("cat $SANDBOX/state/jobs.db* | grep -ac hunter2", .status = 1, .out = "0\n");
+}
+
 E2E(max_log_size_holds_for_short_output_too)
 {
     daemon_start("[group default]\nmax_log_size = 1K\n");
