@@ -45,11 +45,11 @@ E2E(prune_forgets_finished_jobs_and_their_output_but_not_their_ids)
     expect_listed("--all", "1 2 3");
     sh("execctl prune 3");
     expect_listed("--all", "1 2");
-    sh("grep -rlx needle $SANDBOX/state; execctl prune --older-than 0");
+    sh("grep -rl needle $SANDBOX/state; execctl prune --older-than 0");
     expect_listed("--all", "1");
     expect_group("default", "{'jobs':{'queued':1,'succeeded':0}}");
     sh("execctl logs 2", .status = 66);
-    sh_until("grep -rlx needle $SANDBOX/state", .status = 1);
+    sh_until("grep -rl needle $SANDBOX/state", .status = 1);
     daemon_restart();
     sh("execctl submit true", .out = "4\n");
 }
