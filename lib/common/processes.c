@@ -12,8 +12,11 @@
 enum {
     STAT_PARENT = 4,
     STAT_SESSION = 6,
+    STAT_FIRST_TIME = 14,
+    STAT_LAST_TIME = 17,
     STAT_THREADS = 20,
     STAT_START = 22,
+    STAT_RESIDENT = 24,
 };
 
 static bool read_about(pid_t pid, const char *file, struct bytes *contents)
@@ -28,17 +31,20 @@ static bool read_about(pid_t pid, const char *file, struct bytes *contents)
 static bool parse_live(const char *line, struct process_entry *process)
 {
     const char *name = strchr(line, '('), *name_end = strrchr(line, ')');
-    uint64_t fields[STAT_START + 1];
+    uint64_t fields[STAT_RESIDENT + 1];
 
     if (!name || !name_end || strlen(name_end) < strlen(") S "))
         return false;
     char state = name_end[2], *rest = (char *)name_end + 3;
-    for (size_t field = STAT_PARENT; field <= STAT_START; field++)
+    for (size_t field = STAT_PARENT; field <= STAT_RESIDENT; field++)
         fields[field] = strtoull(rest, &rest, 10);
     process->is_stopped = state == 'T';
     process->parent = (pid_t)fields[STAT_PARENT];
     process->session = (pid_t)fields[STAT_SESSION];
     process->start_ticks = fields[STAT_START];
+    process->resident_pages = (int64_t)fields[STAT_RESIDENT];
+    for (size_t field = STAT_FIRST_TIME; field <= STAT_LAST_TIME; field++)
+        process->cpu_ticks += (int64_t)fields[field];
     snprintf(process->name, sizeof(process->name), "%.*s", (int)(name_end - name - 1), name + 1);
     /* A process whose first thread has exited shows as a zombie while the others run. */
     return (state != 'Z' && state != 'X') || fields[STAT_THREADS] > 1;

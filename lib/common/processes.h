@@ -10,6 +10,8 @@
 struct process_entry {
     pid_t pid, parent, session;
     uint64_t start_ticks; /* since boot; with the pid it names one process */
+    int64_t cpu_ticks;    /* with those of the children that it has waited for */
+    int64_t resident_pages;
     char name[16];
     bool is_stopped; /* by a signal */
     bool is_chosen;

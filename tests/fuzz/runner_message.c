@@ -17,10 +17,14 @@ static void try_start(const struct frame *frame)
     require(strings_count(&start.argv) > 0);
     require(strings_count(&start.context.env) <= start.context.env.size);
     require(strlen(start.context.cwd.data) <= start.context.cwd.size);
+    require(!memchr(bytes_text(&start.launch.item), start.launch.ends_item_with_nul ? '\0' : '\n',
+                    start.launch.item.size));
     start_encode(&encoded, &start.launch, 0, &(struct descriptors){0});
     require(inbox_take(&(struct inbox){.bytes = encoded}, &second) == FRAME_READY);
     require(start_decode(&second, NULL, &again));
     require(bytes_equal(&start.argv, &again.argv) && start.launch.nice == again.launch.nice);
+    require(bytes_equal(&start.launch.item, &again.launch.item) &&
+            start.launch.worker == again.launch.worker);
 }
 
 static void try_journal(const void *data, size_t size)
@@ -71,6 +75,9 @@ static void try_frame(const struct frame *frame)
         try_start(frame);
     else if (frame->header.message == MESSAGE_HELLO)
         try_journal(body.hello.data, body.hello.size);
+    else if (frame->header.message == MESSAGE_ENDED)
+        require(strlen(body.result.worker_answer) < sizeof(body.result.worker_answer) &&
+                body.result.worker_fault < WORKER_FAULTS);
     else if (frame->header.message == MESSAGE_LINGERS)
         for (int32_t i = 0; i < body.lingering.count; i++)
             require(strlen(body.lingering.list[i].name) < sizeof(body.lingering.list[i].name));

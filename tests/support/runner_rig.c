@@ -98,6 +98,11 @@ static void on_output_lost(void *child, int error)
     ((struct probe *)child)->output_error = error;
 }
 
+static void on_worker_gone(void *child)
+{
+    ((struct probe *)child)->workers_gone++;
+}
+
 static void on_gone(void *child)
 {
     ((struct probe *)child)->gone++;
@@ -112,6 +117,7 @@ static const struct runner_events events = {
     .output_grew = on_output_grew,
     .output_lost = on_output_lost,
     .time_limits = tell_time_limits,
+    .worker_gone = on_worker_gone,
     .leaves = on_leaves,
     .gone = on_gone,
 };
@@ -233,7 +239,13 @@ static bool hand_over(struct probe *probe, struct rig_job job)
     strings_add(&context.env, textf("SANDBOX=%s", getenv("SANDBOX")));
     add_words(&context.env, job.env);
     add_words(&argv, job.argv ? job.argv : WORDS("sh", "-c", job.script));
-    strings_add(&extra_env, textf("EXECGROUP_JOB_ID=%" PRId64, ++rig.last_job));
+    rig.last_job++;
+    if (job.item) {
+        job.launch.worker += !job.launch.worker;
+        job.launch.item = (struct bytes){.data = (char *)job.item, .size = strlen(job.item)};
+    } else {
+        strings_add(&extra_env, textf("EXECGROUP_JOB_ID=%" PRId64, rig.last_job));
+    }
     add_words(&extra_env, job.extra_env);
     job.launch.ticket =
         (struct ticket){rig.last_job, 1, probe ? job.launch.ticket.child : ANY_CHILD};

@@ -15,7 +15,7 @@
 struct probe {
     struct runner *runner;
     int64_t job; /* the latest started */
-    int ended, refused, lingers, grew, leaves, gone, taken_count;
+    int ended, refused, lingers, grew, leaves, workers_gone, gone, taken_count;
     struct taken_offer first_taken;
     int error;
     struct result result;
@@ -29,6 +29,7 @@ struct rig_job {
     const char *const *argv;
     const char *const *env; /* after the sandbox's PATH and SANDBOX */
     const char *const *extra_env;
+    const char *item; /* makes the command a worker */
     bool has_no_path;
     const char *cwd;
     const struct context *identity; /* uid, gid and groups */

@@ -328,7 +328,8 @@ static bool take_offer(struct runner *runner, const struct result *result)
     struct decoded_start decoded;
     struct frame frame;
 
-    if (!runner->board || result->exit_code != 0 || !board_take(runner->board, &taken, &frame))
+    if (!runner->board || result->exit_code != 0 || !board_peek(runner->board, &frame) ||
+        !board_take(runner->board, &taken))
         return false;
     assert_true(start_decode(&frame, NULL, &decoded));
     decoded.launch.ticket.child = taken.child;

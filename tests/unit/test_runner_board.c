@@ -149,7 +149,7 @@ static void *take_all(void *argument)
     struct frame frame;
 
     while (!race.is_over) {
-        if (!board_take(board, &taken, &frame)) {
+        if (!board_peek(board, &frame) || !board_take(board, &taken)) {
             sched_yield();
             continue;
         }

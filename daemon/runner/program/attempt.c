@@ -1,7 +1,6 @@
 #include "runner/program/attempt.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -17,6 +16,8 @@
 #define LONGEST_PAUSE_MS 5000
 /* The quickest jobs end sooner, and cost the daemon no message. */
 #define STATUS_DELAY_MS 1
+/* A timer that is due before the kernel's next tick would cost as much as a quick item. */
+#define RENEWED_STATUS_DELAY_MS 20
 
 /* The clock rounds down, so one more keeps it from coming early. */
 static int64_t time_after(int64_t delay_ms)
@@ -93,15 +94,47 @@ static void finish(struct attempt *attempt)
     enter(attempt, PHASE_OVER, NEVER);
 }
 
-static pid_t spawn(struct output *output, const struct launch *launch, struct result *result)
+static pid_t spawn(struct output *output, const struct launch *launch, struct result *result,
+                   int answers)
 {
     if (!output_open(output, launch, result))
         return -1;
-    return command_spawn(launch, (int[]){output->streams[STREAM_STDOUT].writer,
-                                         output->streams[STREAM_STDERR].writer});
+    return command_spawn(
+        launch,
+        (int[]){output->streams[STREAM_STDOUT].writer, output->streams[STREAM_STDERR].writer},
+        answers);
 }
 
-void attempt_start(struct attempt *attempt, const struct launch *launch, struct result *result)
+static void start_clocks(struct attempt *attempt, const struct launch *launch,
+                         int64_t status_delay_ms)
+{
+    attempt->began_at_ms = clock_steady_ms();
+    attempt->suspended_ms = 0;
+    attempt->timeout_ms = launch->timeout_ms;
+    attempt->kill_grace_ms = launch->kill_grace_ms;
+    attempt->memory = job_memory_watch(attempt->began_at_ms);
+    attempt->status_due_ms = attempt->began_at_ms + status_delay_ms + 1;
+    set_deadline(attempt);
+}
+
+void attempt_renew(struct attempt *attempt, const struct launch *launch)
+{
+    attempt->result->peak_memory_kb = 0;
+    start_clocks(attempt, launch, RENEWED_STATUS_DELAY_MS);
+}
+
+void attempt_rest(struct attempt *attempt, int64_t kill_grace_ms)
+{
+    if (attempt->phase == PHASE_RUNNING || attempt->phase == PHASE_LINGERING) {
+        resume(attempt);
+        attempt->deadline_ms = NEVER;
+    }
+    attempt->memory.due_at_ms = attempt->status_due_ms = NEVER;
+    attempt->kill_grace_ms = kill_grace_ms;
+}
+
+void attempt_start(struct attempt *attempt, const struct launch *launch, struct result *result,
+                   int answers)
 {
     *result = (struct result){.started_at_ms = clock_wall_ms(), .exit_code = -1};
     *attempt = (struct attempt){
@@ -110,17 +143,12 @@ void attempt_start(struct attempt *attempt, const struct launch *launch, struct 
         .takes_input = launch->takes_input || launch->context->input.file,
         .has_terminal = launch->input.is_terminal,
         .awaits_session = launch->awaits_session,
-        .kill_grace_ms = launch->kill_grace_ms,
-        .memory = job_memory_watch(clock_steady_ms()),
-        .began_at_ms = clock_steady_ms(),
-        .timeout_ms = launch->timeout_ms,
         .suspended_at_ms = NEVER,
         .lingering.count = -1,
     };
-    attempt->status_due_ms = time_after(STATUS_DELAY_MS);
     enter(attempt, PHASE_RUNNING, NEVER);
-    set_deadline(attempt);
-    attempt->main = spawn(&attempt->output, launch, result);
+    start_clocks(attempt, launch, STATUS_DELAY_MS);
+    attempt->main = spawn(&attempt->output, launch, result, answers);
     if (attempt->main < 0) {
         result->exit_code = EXIT_CANNOT_RUN;
         result->failed_step = LAUNCH_SETUP;
@@ -216,6 +244,12 @@ void attempt_stop(struct attempt *attempt, enum stop_cause cause)
     if (!has_ended_by_itself(attempt))
         attempt->result->stop = cause;
     begin_ending(attempt);
+}
+
+void attempt_end(struct attempt *attempt)
+{
+    if (attempt->phase == PHASE_RUNNING || attempt->phase == PHASE_LINGERING)
+        begin_ending(attempt);
 }
 
 /* SIGCONT would leave a suspended job half running. */
@@ -330,13 +364,10 @@ void attempt_advance(struct attempt *attempt)
         output_advance(&attempt->output, now_ms);
 }
 
-int attempt_timeout_ms(const struct attempt *attempt)
+int64_t attempt_due_ms(const struct attempt *attempt)
 {
     int64_t due_ms = MIN(MIN(attempt->deadline_ms, attempt->look_at_ms),
                          MIN(attempt->memory.due_at_ms, attempt->status_due_ms));
 
-    if (!is_under_way(attempt))
-        return -1;
-    int64_t left_ms = MIN(due_ms, attempt->output.write_at_ms) - clock_steady_ms();
-    return (int)MIN(MAX(left_ms, 0), INT_MAX);
+    return is_under_way(attempt) ? MIN(due_ms, attempt->output.write_at_ms) : NEVER;
 }

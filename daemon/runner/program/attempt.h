@@ -1,4 +1,4 @@
-/* One attempt, from its spawn until no process of it is left. */
+/* One attempt, or a worker, from its spawn until no process of it is left. */
 #pragma once
 
 #include <sys/types.h>
@@ -38,8 +38,16 @@ struct attempt {
     bool has_new_lingering; /* for the caller to clear */
 };
 
-void attempt_start(struct attempt *attempt, const struct launch *launch, struct result *result);
+/* `answers` is a worker's descriptor 3, or -1. */
+void attempt_start(struct attempt *attempt, const struct launch *launch, struct result *result,
+                   int answers);
+/* For processes that serve one job after another: starts the clocks and measures anew. */
+void attempt_renew(struct attempt *attempt, const struct launch *launch);
+/* Between two such jobs: continues the processes, and stops the clocks and measures. */
+void attempt_rest(struct attempt *attempt, int64_t kill_grace_ms);
 void attempt_stop(struct attempt *attempt, enum stop_cause cause);
+/* The same, with no cause in the result. */
+void attempt_end(struct attempt *attempt);
 enum steering_outcome attempt_steer(struct attempt *attempt, struct steering steering);
 struct attempt_status attempt_status(const struct attempt *attempt);
 
@@ -47,5 +55,5 @@ struct attempt_status attempt_status(const struct attempt *attempt);
 void attempt_reap(struct attempt *attempt);
 /* After every wake-up. */
 void attempt_advance(struct attempt *attempt);
-/* For poll: until attempt_advance is due without an event. */
-int attempt_timeout_ms(const struct attempt *attempt);
+/* When attempt_advance is due without an event. */
+int64_t attempt_due_ms(const struct attempt *attempt);

@@ -18,6 +18,7 @@
 #include "runner/program/job_cgroup.h"
 #include "runner/program/job_memory.h"
 #include "runner/program/resources.h"
+#include "runner/protocol/answers.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -30,6 +31,7 @@ struct failure {
 struct command {
     const struct launch *launch;
     const int *outputs;
+    int answers;
     char **arguments; /* with a spare place in front, for the shell */
     char **environment;
     const char *path;
@@ -74,6 +76,13 @@ static bool means_missing(int error)
     return error == ENOENT || error == ENOTDIR;
 }
 
+/* It may be in its place already, once the runner has lost its daemon. */
+static bool attach_answers(int answers)
+{
+    return answers < 0 ||
+           (dup2(answers, WORKER_FD_ANSWERS) >= 0 && fcntl(WORKER_FD_ANSWERS, F_SETFD, 0) == 0);
+}
+
 static void set_up(const struct command *command)
 {
     const struct launch *launch = command->launch;
@@ -82,7 +91,8 @@ static void set_up(const struct command *command)
     umask(launch->context->umask);
     if ((launch->input.is_terminal ? setsid() : setpgid(0, 0)) < 0 || !input_attach(launch) ||
         dup2(command->outputs[STREAM_STDOUT], STDOUT_FILENO) < 0 ||
-        dup2(command->outputs[STREAM_STDERR], STDERR_FILENO) < 0)
+        dup2(command->outputs[STREAM_STDERR], STDERR_FILENO) < 0 ||
+        !attach_answers(command->answers))
         fail(command, LAUNCH_SETUP, errno, false);
     if (!resources_take_nice(&command->resources))
         fail(command, LAUNCH_NICE, errno, false);
@@ -93,7 +103,7 @@ static void set_up(const struct command *command)
 /* The user can stop this process as soon as it is theirs, so it must hold nothing of root's. */
 static bool close_other_descriptors(struct command *command)
 {
-    const int kept = STDERR_FILENO + 1;
+    const int kept = (command->answers < 0 ? STDERR_FILENO : WORKER_FD_ANSWERS) + 1;
 
     if (command->failures != kept && dup3(command->failures, kept, O_CLOEXEC) < 0)
         return false;
@@ -103,6 +113,17 @@ static bool close_other_descriptors(struct command *command)
 }
 
 /* The pipes become the user's, or the job could not open /dev/stdout. */
+static bool give_pipes(const struct command *command)
+{
+    const struct context *context = command->launch->context;
+    bool is_worker = command->answers >= 0;
+
+    for (int pipe = is_worker ? STDIN_FILENO : STDOUT_FILENO;
+         pipe <= (is_worker ? WORKER_FD_ANSWERS : STDERR_FILENO); pipe++)
+        if (fchown(pipe, context->uid, context->gid) < 0)
+            return false;
+    return true;
+}
 static bool change_identity(struct command *command)
 {
     const struct context *context = command->launch->context;
@@ -110,9 +131,7 @@ static bool change_identity(struct command *command)
     /* To the calls below, -1 means "as it is". */
     errno = EINVAL;
     return context->uid != (uid_t)-1 && context->gid != (gid_t)-1 &&
-           close_other_descriptors(command) &&
-           fchown(STDOUT_FILENO, context->uid, context->gid) == 0 &&
-           fchown(STDERR_FILENO, context->uid, context->gid) == 0 &&
+           close_other_descriptors(command) && give_pipes(command) &&
            setgroups(context->groups.size / sizeof(gid_t), (const void *)context->groups.data) ==
                0 &&
            setresgid(context->gid, context->gid, context->gid) == 0 &&
@@ -240,7 +259,7 @@ static char *name_child(struct ticket ticket)
     return ticket.attempt > 0 ? xformat("EXECGROUP_CHILD=%" PRId32, ticket.child) : NULL;
 }
 
-pid_t command_spawn(const struct launch *launch, const int outputs[STREAM_COUNT])
+pid_t command_spawn(const struct launch *launch, const int outputs[STREAM_COUNT], int answers)
 {
     AUTO_FREE char **arguments = xalloc((strings_count(launch->argv) + 2) * sizeof(char *));
     AUTO_FREE char *child = name_child(launch->ticket);
@@ -250,6 +269,7 @@ pid_t command_spawn(const struct launch *launch, const int outputs[STREAM_COUNT]
     struct command command = {
         .launch = launch,
         .outputs = outputs,
+        .answers = answers,
         .arguments = arguments + 1,
         .environment = environment,
         .path = path ? path : DEFAULT_PATH,

@@ -1,18 +1,17 @@
 #include "runner/program/job_memory.h"
 
 #include <errno.h>
-#include <linux/kcmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "common/files.h"
 #include "common/memory.h"
+#include "runner/program/descendants.h"
 #include "runner/program/job_cgroup.h"
 
 #define SHORTEST_PAUSE_MS 25
@@ -22,10 +21,6 @@
 #define KILL_TO_END_MS 10000
 #define OOM_SCORE_MAX 1000
 #define OOM_SCORE_RAISE 500 /* as if the job had half of all memory more than it does */
-
-struct pids {
-    ARRAY(pid_t) all;
-};
 
 static int score_file = -1;
 static char own_score[24], job_score[24];
@@ -46,41 +41,6 @@ void job_memory_mark_children(bool is_on)
 
     (void)!pwrite(score_file, score, strlen(score), 0);
     errno = error;
-}
-
-static void add_children(pid_t parent, struct pids *pids)
-{
-    AUTO_FREE char *path = xformat("/proc/%d/task", parent);
-    AUTO_BYTES struct bytes threads = {0}, children = {0};
-
-    folder_list(AT_FDCWD, path, &threads);
-    STRINGS_FOREACH(thread, &threads) {
-        AUTO_FREE char *file = xformat("%s/%s/children", path, thread);
-
-        file_read_all(AT_FDCWD, file, &children);
-    }
-    char *rest = (char *)bytes_text(&children);
-    for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
-        *ARRAY_ADD(pids->all) = child;
-}
-
-/* From the runner down, so that the cost does not grow with the machine's other processes. A child
- * of vfork is left out, as it has its parent's memory. */
-static struct pids list_descendants(void)
-{
-    struct pids pids = {0};
-
-    add_children(getpid(), &pids);
-    for (size_t parent = 0; parent < pids.all.count; parent++) {
-        size_t kept = pids.all.count;
-
-        add_children(pids.all.items[parent], &pids);
-        for (size_t i = kept; i < pids.all.count; i++)
-            if (syscall(SYS_kcmp, pids.all.items[parent], pids.all.items[i], KCMP_VM, 0, 0) != 0)
-                pids.all.items[kept++] = pids.all.items[i];
-        pids.all.count = kept;
-    }
-    return pids;
 }
 
 /* Anonymous and shared memory, and no page cache. -1 if the file cannot be read. */
@@ -122,7 +82,7 @@ static int64_t add_up(const struct pids *pids, int64_t (*measure)(pid_t pid))
 /* Exact only above `known_kb`; below it, it may be too high. */
 static int64_t measure_kb(int64_t known_kb)
 {
-    struct pids pids = list_descendants();
+    struct pids pids = descendants_list();
     int64_t kb = add_up(&pids, resident_kb);
 
     if (kb > known_kb && pids.all.count > 1)

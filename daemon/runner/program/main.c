@@ -14,13 +14,15 @@
 
 #include "common/memory.h"
 #include "runner/cgroup.h"
-#include "runner/program/attempt.h"
 #include "runner/program/command.h"
 #include "runner/program/current_job.h"
 #include "runner/program/daemon_connection.h"
 #include "runner/program/journal_file.h"
+#include "runner/program/task.h"
 
 #define NOT_WATCHED INT64_MAX
+/* A new daemon starts nothing while an idle worker lives. */
+#define NEW_DAEMON_GRACE_MS 1000
 
 struct service {
     const char *name;
@@ -28,15 +30,16 @@ struct service {
     struct daemon_connection daemon;
     struct journal journal;
     int journal_file; /* -1 until the first job */
-    struct attempt attempt;
+    struct task task;
     int64_t watched_bytes;
     int32_t told_output_error;
+    bool told_of_worker;
     bool must_exit; /* exits once idle, sealed or not */
 };
 
 static bool is_idle(const struct service *service)
 {
-    return service->attempt.phase == PHASE_NONE;
+    return service->task.phase == TASK_NONE;
 }
 
 static struct ticket latest_ticket(const struct service *service)
@@ -48,6 +51,18 @@ static void refuse(struct service *service, int32_t error)
 {
     daemon_connection_send(&service->daemon, MESSAGE_REFUSED, &error);
     service->must_exit = true;
+}
+
+static void begin(struct service *service, const struct frame *frame, struct launch *launch)
+{
+    if (launch->ticket.child == ANY_CHILD)
+        launch->ticket.child = latest_ticket(service).child;
+    service->watched_bytes = NOT_WATCHED;
+    service->told_output_error = 0;
+    service->told_of_worker = false;
+    struct journal_entry *entry = journal_add(&service->journal, launch->ticket);
+    entry->submitted_at_ms = launch->submitted_at_ms;
+    task_start(&service->task, frame, launch, &entry->result);
 }
 
 static void start(struct service *service, const struct frame *frame)
@@ -66,13 +81,7 @@ static void start(struct service *service, const struct frame *frame)
             board_free(service->daemon.board);
             service->daemon.board = board_join(fcntl(decoded.board, F_DUPFD_CLOEXEC, 0));
         }
-        if (decoded.launch.ticket.child == ANY_CHILD)
-            decoded.launch.ticket.child = latest_ticket(service).child;
-        service->watched_bytes = NOT_WATCHED;
-        service->told_output_error = 0;
-        struct journal_entry *entry = journal_add(&service->journal, decoded.launch.ticket);
-        entry->submitted_at_ms = decoded.launch.submitted_at_ms;
-        attempt_start(&service->attempt, &decoded.launch, &entry->result);
+        begin(service, frame, &decoded.launch);
     }
 }
 
@@ -81,7 +90,7 @@ static bool handle_stop(struct service *service, const struct stop_order *order)
     if (order->cause <= STOP_NONE || order->cause > INT32_MAX)
         return false;
     if (!is_idle(service) && ticket_equals(order->ticket, latest_ticket(service)))
-        attempt_stop(&service->attempt, (enum stop_cause)order->cause);
+        task_stop(&service->task, (enum stop_cause)order->cause);
     return true;
 }
 
@@ -91,9 +100,9 @@ static void send_status(struct service *service, int64_t serial, enum steering_o
 
     if (!is_idle(service)) {
         message.ticket = latest_ticket(service);
-        message.status = attempt_status(&service->attempt);
+        message.status = task_status(&service->task);
     }
-    service->attempt.status_due_ms = NEVER;
+    service->task.attempt.status_due_ms = NEVER;
     daemon_connection_send(&service->daemon, MESSAGE_STATUS, &message);
 }
 
@@ -102,8 +111,14 @@ static bool handle_order(struct service *service, const struct order_message *or
     bool is_current = !is_idle(service) && ticket_equals(order->ticket, latest_ticket(service));
 
     send_status(service, order->serial,
-                is_current ? attempt_steer(&service->attempt, order->steering) : STEERING_TOO_LATE);
+                is_current ? task_steer(&service->task, order->steering) : STEERING_TOO_LATE);
     return true;
+}
+
+static void end_idle_worker(struct service *service, int64_t longest_ms)
+{
+    if (is_idle(service))
+        worker_end(&service->task.worker, longest_ms);
 }
 
 static bool handle(struct service *service, const struct frame *frame)
@@ -126,6 +141,9 @@ static bool handle(struct service *service, const struct frame *frame)
     case MESSAGE_WATCH:
         /* One answer wakes every follower, so it is due at the lowest offset asked for. */
         service->watched_bytes = MIN(service->watched_bytes, body.watched_bytes);
+        return true;
+    case MESSAGE_END_WORKER:
+        end_idle_worker(service, NEVER);
         return true;
     case MESSAGE_CLOSE:
         service->must_exit = true;
@@ -156,13 +174,16 @@ static void accept_daemon(struct service *service)
     if (!daemon_connection_accept(&service->daemon))
         return;
     service->journal.state = is_idle(service) ? JOURNAL_OPEN : JOURNAL_BUSY;
+    service->journal.has_worker = service->task.worker.lives;
+    service->told_of_worker = is_idle(service) && service->task.worker.lives;
+    end_idle_worker(service, NEW_DAEMON_GRACE_MS);
     journal_encode(&service->journal, &journal);
     daemon_connection_send(&service->daemon, MESSAGE_HELLO, &journal);
     service->watched_bytes = NOT_WATCHED;
     service->told_output_error = 0;
-    service->attempt.has_new_lingering = service->attempt.lingering.count >= 0;
-    service->attempt.status_due_ms = 0;
-    service->attempt.memory.due_at_ms = 0; /* the limits may have gone with the last daemon */
+    service->task.attempt.has_new_lingering = service->task.attempt.lingering.count >= 0;
+    service->task.attempt.status_due_ms = 0;
+    service->task.attempt.memory.due_at_ms = 0; /* the limits may have gone with the last daemon */
 }
 
 static void take_signals(struct service *service)
@@ -172,38 +193,57 @@ static void take_signals(struct service *service)
 
     for (ssize_t i = 0; i < size / (ssize_t)sizeof(signals[0]); i++) {
         if (signals[i].ssi_signo == SIGCHLD) {
-            attempt_reap(&service->attempt);
+            attempt_reap(&service->task.attempt);
         } else {
             service->must_exit = true;
-            attempt_stop(&service->attempt, STOP_RUNNER_LOST);
+            task_stop(&service->task, STOP_RUNNER_LOST);
         }
     }
 }
 
 /* Only after a plain success: any other end may change what should run next, and messages about
  * lingering processes or lost output may still be on their way. */
+static bool may_take_offer(const struct service *service)
+{
+    const struct task *task = &service->task;
+
+    return service->daemon.board && !service->must_exit && task->result->exit_code == 0 &&
+           !task->result->stop && task->attempt.lingering.count < 0 && !service->told_output_error;
+}
+
+static bool take_first(struct service *service, struct frame *frame, struct decoded_start *offer)
+{
+    struct board *board = service->daemon.board;
+    const struct taken_offer taken = {*service->task.result, clock_steady_ms(),
+                                      latest_ticket(service).child};
+
+    while (board_peek(board, frame)) {
+        if (start_decode(frame, NULL, offer) && task_can_follow(&service->task, &offer->launch) &&
+            board_take(board, &taken))
+            return true;
+        if (!board_is_outrun(board))
+            break;
+    }
+    return false;
+}
+
 static bool take_offer(struct service *service)
 {
-    const struct attempt *attempt = &service->attempt;
-    struct board *board = service->daemon.board;
-    const struct taken_offer taken = {*attempt->result, clock_steady_ms(),
-                                      latest_ticket(service).child};
+    struct decoded_start offer;
     struct frame frame;
 
-    if (!board || service->must_exit || taken.result.exit_code != 0 || taken.result.stop ||
-        attempt->lingering.count >= 0 || service->told_output_error ||
-        !board_take(board, &taken, &frame))
+    if (!may_take_offer(service) || !take_first(service, &frame, &offer))
         return false;
-    if (board_runs_low(board))
+    if (board_runs_low(service->daemon.board))
         daemon_connection_send(&service->daemon, MESSAGE_BOARD_LOW, NULL);
-    start(service, &frame);
+    begin(service, &frame, &offer.launch);
     return true;
 }
 
 /* An attempt that got no process for lack of resources leaves the journal, to be tried again. */
 static bool refuse_if_short(struct service *service)
 {
-    const struct result *result = service->attempt.result;
+    const struct result *result = service->task.result;
     int error = result->failed_step == LAUNCH_SETUP ? result->launch_error : 0;
 
     if (error != EAGAIN && error != ENOMEM && error != EMFILE && error != ENFILE)
@@ -215,10 +255,10 @@ static bool refuse_if_short(struct service *service)
 
 static void report_output(struct service *service)
 {
-    const struct output *output = &service->attempt.output;
+    const struct output *output = &service->task.attempt.output;
 
-    if (output->result->output_error != service->told_output_error) {
-        service->told_output_error = output->result->output_error;
+    if (service->task.result->output_error != service->told_output_error) {
+        service->told_output_error = service->task.result->output_error;
         daemon_connection_send(&service->daemon, MESSAGE_OUTPUT_LOST, &service->told_output_error);
     }
     if (output_kept_ends(output) > service->watched_bytes) {
@@ -227,25 +267,52 @@ static void report_output(struct service *service)
     }
 }
 
-static void report(struct service *service)
+static void report_progress(struct service *service)
 {
-    struct attempt *attempt = &service->attempt;
+    struct attempt *attempt = &service->task.attempt;
 
-    if (is_idle(service))
-        return;
-    report_output(service);
-    if (attempt->phase != PHASE_OVER && clock_steady_ms() >= attempt->status_due_ms)
+    if (clock_steady_ms() >= attempt->status_due_ms)
         send_status(service, 0, STEERED);
-    if (attempt->phase != PHASE_OVER && attempt->has_new_lingering &&
-        daemon_connection_is_writable(&service->daemon)) {
+    if (attempt->has_new_lingering && daemon_connection_is_writable(&service->daemon)) {
         attempt->has_new_lingering = false;
         daemon_connection_send(&service->daemon, MESSAGE_LINGERS, &attempt->lingering);
     }
-    while (attempt->phase == PHASE_OVER) {
-        attempt->phase = PHASE_NONE;
-        if (!refuse_if_short(service) && !take_offer(service))
-            daemon_connection_send(&service->daemon, MESSAGE_ENDED, attempt->result);
-    }
+}
+
+static void report_end(struct service *service)
+{
+    struct task *task = &service->task;
+
+    task->phase = TASK_NONE;
+    service->told_of_worker = task->result->worker_lives = task->worker.lives;
+    if (!refuse_if_short(service) && !take_offer(service))
+        daemon_connection_send(&service->daemon, MESSAGE_ENDED, task->result);
+}
+
+/* A worker lives only for as long as a daemon may have more work for it. */
+static void tend_idle_worker(struct service *service)
+{
+    const struct worker *worker = &service->task.worker;
+
+    service->task.attempt.status_due_ms = NEVER;
+    if (service->must_exit || service->daemon.socket < 0)
+        end_idle_worker(service, NEVER);
+    if (service->told_of_worker && !worker->lives)
+        daemon_connection_send(&service->daemon, MESSAGE_WORKER_GONE,
+                               &(int32_t){(int32_t)worker->fault});
+    service->told_of_worker &= worker->lives;
+}
+
+static void report(struct service *service)
+{
+    if (!is_idle(service))
+        report_output(service);
+    if (!is_idle(service) && service->task.phase != TASK_OVER)
+        report_progress(service);
+    while (service->task.phase == TASK_OVER)
+        report_end(service);
+    if (is_idle(service))
+        tend_idle_worker(service);
 }
 
 static void serve_once(struct service *service)
@@ -255,32 +322,28 @@ static void serve_once(struct service *service)
         DAEMON,
         PIPES
     };
-    struct output *output = &service->attempt.output;
-    struct pollfd watched[PIPES + STREAM_COUNT] = {
+    struct pollfd watched[PIPES + TASK_POLL_COUNT] = {
         [SIGNALS] = {.fd = service->signals, .events = POLLIN},
         [DAEMON] = {.fd = daemon_connection_descriptor(&service->daemon), .events = POLLIN},
     };
 
-    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
-        watched[PIPES + stream] = (struct pollfd){
-            .fd = is_idle(service) ? -1 : output->streams[stream].pipe, .events = POLLIN};
-    poll(watched, LENGTH(watched), attempt_timeout_ms(&service->attempt));
-    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
-        output_pump(output, stream, watched[PIPES + stream].revents);
+    poll(watched, LENGTH(watched), task_poll(&service->task, &watched[PIPES]));
+    task_pump(&service->task, &watched[PIPES]);
     if (watched[SIGNALS].revents)
         take_signals(service);
     if (watched[DAEMON].revents && service->daemon.socket >= 0)
         read_messages(service);
     else if (watched[DAEMON].revents)
         accept_daemon(service);
-    attempt_advance(&service->attempt);
+    task_advance(&service->task);
     report(service);
 }
 
 /* With results that it could not seal, a runner stays for the next daemon to ask. */
 static bool may_exit(struct service *service)
 {
-    if (!is_idle(service) || (service->daemon.socket >= 0 && !service->must_exit))
+    if (!is_idle(service) || service->task.worker.lives ||
+        (service->daemon.socket >= 0 && !service->must_exit))
         return false;
     return service->journal_file < 0 ||
            journal_file_seal(service->journal_file, &service->journal) || service->must_exit;

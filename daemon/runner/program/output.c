@@ -18,20 +18,25 @@
 /* A pipe that has carried this much is widened to it. */
 #define WIDE_PIPE_BYTES (512 << 10)
 
+void output_begin(struct output *output, const struct launch *launch, struct result *result)
+{
+    const struct output_key key = {launch->ticket.id, launch->output_stamp, launch->ticket.attempt};
+
+    output->result = result;
+    output->quick_until_ms = clock_steady_ms() + QUICK_MS;
+    output->write_at_ms = NEVER;
+    output->writes_files = false;
+    output->is_short = true;
+    output->discards = launch->discards_output;
+    output_writer_open(&output->files, RUNNER_FD_STATE, key, launch->max_output_bytes);
+}
+
 bool output_open(struct output *output, const struct launch *launch, struct result *result)
 {
     const struct output_stream closed = {.pipe = -1, .writer = -1};
-    const struct output_key key = {launch->ticket.id, launch->output_stamp, launch->ticket.attempt};
 
-    *output = (struct output){
-        .streams = {closed, closed},
-        .result = result,
-        .quick_until_ms = clock_steady_ms() + QUICK_MS,
-        .write_at_ms = NEVER,
-        .is_short = true,
-        .discards = launch->discards_output,
-    };
-    output_writer_open(&output->files, RUNNER_FD_STATE, key, launch->max_output_bytes);
+    *output = (struct output){.streams = {closed, closed}};
+    output_begin(output, launch, result);
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
         int ends[2];
 
@@ -116,14 +121,19 @@ static bool lacks_space(const struct output *output)
 }
 
 /* Short output is whole, even if its files could not be written. */
-static void settle(struct output *output)
+void output_end(struct output *output)
 {
+    if (!output->result)
+        return;
     if (shares_limit(output) || lacks_space(output))
         keep_only_files(output);
     if (output->is_short)
         output->result->output_error = 0;
     output->result->has_no_files = !output->writes_files || total_bytes(output) == 0;
     output_writer_close(&output->files);
+    output->result = NULL;
+    output->discards = true;
+    output->write_at_ms = NEVER;
 }
 
 static ssize_t move_block(struct output *output, enum stream stream)
@@ -140,7 +150,7 @@ static ssize_t move_block(struct output *output, enum stream stream)
     if (source->moved < WIDE_PIPE_BYTES && source->moved + count >= WIDE_PIPE_BYTES)
         fcntl(source->pipe, F_SETPIPE_SZ, WIDE_PIPE_BYTES);
     source->moved += count;
-    if (!output->discards)
+    if (!output->discards && !(output->is_stray && output->is_stray(output->stray_argument)))
         keep(output, (struct output_chunk){stream, clock_wall_ms(), block, (size_t)count});
     return count;
 }
@@ -180,12 +190,17 @@ static void drain(struct output *output, enum stream stream)
         waiting -= (int)count;
 }
 
+void output_drain(struct output *output)
+{
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
+        drain(output, stream);
+}
+
 void output_close(struct output *output)
 {
     output_release_writers(output);
-    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
-        drain(output, stream);
+    output_drain(output);
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
         cleanup_close(&output->streams[stream].pipe);
-    }
-    settle(output);
+    output_end(output);
 }

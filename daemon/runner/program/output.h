@@ -19,6 +19,9 @@ struct output {
     int64_t write_at_ms;    /* the same once output waits to be written, else NEVER */
     bool writes_files, is_short;
     bool discards;
+    /* Unless NULL, asked after each read whether that is to be dropped. */
+    bool (*is_stray)(const void *argument);
+    const void *stray_argument;
 };
 
 /* Fails with errno. Needs output_close either way. */
@@ -31,6 +34,12 @@ void output_pump(struct output *output, enum stream stream, short events);
 bool output_is_held(struct output *output);
 /* Acts once `write_at_ms` has come. */
 void output_advance(struct output *output, int64_t now_ms);
+/* Keeps what is in the pipes now. */
+void output_drain(struct output *output);
+/* For pipes that serve one job after another. What they bring between two is dropped. At its end,
+ * the result must say how the job has ended. */
+void output_begin(struct output *output, const struct launch *launch, struct result *result);
+void output_end(struct output *output);
 /* Keeps what is in the pipes now, and closes everything. The result must say how it has ended. */
 void output_close(struct output *output);
 

@@ -47,7 +47,7 @@ struct shared {
 struct board {
     struct shared *shared;
     int descriptor;
-    uint64_t next;      /* the number after the latest offer that this process made or took */
+    uint64_t next;      /* the number after the latest offer that this process made or saw */
     struct inbox frame; /* that offer */
     struct bytes taken; /* the latest that this process wrote or collected */
 };
@@ -230,19 +230,28 @@ static bool write_taken(struct board *board, uint64_t number, const struct taken
 }
 
 /* It passes no open offer, so those that are taken always come before those that are not. */
-bool board_take(struct board *board, const struct taken_offer *taken, struct frame *frame)
+bool board_peek(struct board *board, struct frame *frame)
 {
     for (uint64_t number = board->shared->first; was_offered(board, number); number++) {
-        if (!is_open(board, number))
-            continue;
-        if (!copy_offer(board, number) || !write_taken(board, number, taken))
-            return false;
-        if (leave_mark(board, number, (uint64_t)taken->child)) {
-            board->next = number + 1;
-            return inbox_take(&board->frame, frame) == FRAME_READY;
-        }
+        board->next = number + 1;
+        if (is_open(board, number) && copy_offer(board, number) &&
+            inbox_take(&board->frame, frame) == FRAME_READY)
+            return true;
+        if (is_open(board, number))
+            break;
     }
     return false;
+}
+
+bool board_take(struct board *board, const struct taken_offer *taken)
+{
+    return write_taken(board, board->next - 1, taken) &&
+           leave_mark(board, board->next - 1, (uint64_t)taken->child);
+}
+
+bool board_is_outrun(const struct board *board)
+{
+    return !is_open(board, board->next - 1);
 }
 
 bool board_runs_low(const struct board *board)

@@ -21,8 +21,13 @@ int board_descriptor(const struct board *board);
 
 /* A runner's side. Takes the descriptor; NULL if it cannot be mapped. */
 struct board *board_join(int descriptor);
-/* Takes the first offer, if there is one. The frame is a start, valid until the next call. */
-bool board_take(struct board *board, const struct taken_offer *taken, struct frame *frame);
+/* Copies the first offer, if there is one, into a frame that is valid until the next call. The
+ * frame is a start, unless the offer is gone by now. */
+bool board_peek(struct board *board, struct frame *frame);
+/* Takes that offer. False if it is gone, or if the result does not fit. */
+bool board_take(struct board *board, const struct taken_offer *taken);
+/* Whether that offer is gone, so that another may be first. */
+bool board_is_outrun(const struct board *board);
 /* After a take. */
 bool board_runs_low(const struct board *board);
 void board_free(struct board *board);

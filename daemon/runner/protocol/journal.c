@@ -31,6 +31,7 @@ static const struct field journal_fields[] = {
     {4, FIELD_TEXT, MEMBER(struct journal, boot_id)},
     {5, FIELD_SIGNED, MEMBER(struct journal, latest)},
     {6, FIELD_LIST, MEMBER_LIST(struct journal, entries, count), .table = entry_fields},
+    {7, FIELD_FLAG, MEMBER(struct journal, has_worker)},
     {0},
 };
 

@@ -49,6 +49,7 @@ struct journal {
     uint64_t start_ticks;
     int32_t pid;
     char boot_id[BOOT_ID_SIZE];
+    bool has_worker;
     int32_t count, latest; /* the entries are a ring */
     struct journal_entry entries[RUNNER_MEMORY];
 };

@@ -102,6 +102,7 @@ static bool accept_hello(struct recovery *recovery, struct runner *runner,
                          const struct journal *journal)
 {
     record_attempts(recovery, runner, journal);
+    runner->has_worker = journal->has_worker;
     if (journal->state == JOURNAL_BUSY) {
         runner->state = RUNNER_LIVE;
         runner->is_busy = true;
@@ -188,6 +189,22 @@ static bool await_exit(struct recovery *recovery, struct runner *runner)
     return true;
 }
 
+/* An idle worker holds what no ledger knows of, so its runner ends it within two seconds. */
+static bool await_worker_end(struct recovery *recovery, struct runner *runner)
+{
+    struct frame frame;
+
+    while (runner->has_worker) {
+        if (inbox_take(&runner->inbox, &frame) == FRAME_READY)
+            runner->has_worker = frame.header.message != MESSAGE_WORKER_GONE;
+        else if (!await_readable(recovery, runner, runner->socket) || runner_receive(runner) <= 0)
+            break;
+    }
+    if (runner->has_worker)
+        runner_kill_lost_job(runner);
+    return true;
+}
+
 /* What outlasts the deadline is stuck in the kernel, with the signal pending. */
 static bool kill_lost_job(struct recovery *recovery, struct runner *runner)
 {
@@ -246,8 +263,8 @@ void recovery_report_free(struct recovery_report *report)
 bool earlier_runners_examine(struct runner_host *host, struct recovery_report *report,
                              struct problem *problem)
 {
-    static recovery_step *const steps[] = {connect_to, read_hello, read_journal, await_exit,
-                                           kill_lost_job};
+    static recovery_step *const steps[] = {connect_to, read_hello,       read_journal,
+                                           await_exit, await_worker_end, kill_lost_job};
     struct recovery recovery = {.host = host, .report = report, .problem = problem};
 
     *report = (struct recovery_report){.complete = true};
