@@ -255,11 +255,8 @@ static void load_claim(struct store *store, const struct job *job, struct round 
 static void load_account(struct store *store, const struct account *account, struct round *snapshot)
 {
     AUTO_JOB struct job job = {0};
-    AUTO_ROWS struct rows rows =
-        sql_query(&store->sql,
-                  "SELECT " JOB_COLUMNS " FROM jobs INDEXED BY jobs_by_phase "
-                  "WHERE account = ? AND phase = ?",
-                  INT(account->id), INT(PHASE_RUNNING));
+    AUTO_ROWS struct rows rows = sql_query(&store->sql, "SELECT " JOB_COLUMNS " " SQL_IN_PHASE,
+                                           INT(account->id), INT(PHASE_RUNNING));
 
     for (int64_t id = 0; (id = claimed_seek(store, account, id + 1, false));)
         load_claim(store, claimed_find(store, id), snapshot);

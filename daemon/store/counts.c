@@ -26,12 +26,15 @@ static int64_t count_cell(struct store *store, const struct account *account, en
         return account->jobs[phase];
     if (phase == PHASE_CLAIMED)
         return claimed_count(store, account, *ids);
-    int64_t rows = sql_integer(&store->sql,
-                               "SELECT count(*) FROM jobs INDEXED BY jobs_by_phase "
-                               "WHERE account = ? AND phase = ? AND id BETWEEN ? AND ?",
-                               INT(account->id), INT(phase), INT(ids->first), INT(ids->last));
+    int64_t rows =
+        sql_integer(&store->sql, "SELECT count(*) " SQL_IN_PHASE " AND id BETWEEN ? AND ?",
+                    INT(account->id), INT(phase), INT(ids->first), INT(ids->last));
 
-    return phase == PHASE_READY ? rows - claimed_count(store, account, *ids) : rows;
+    if (phase != PHASE_READY)
+        return rows;
+    return rows - claimed_count(store, account, *ids) +
+           sql_integer(&store->sql, "SELECT count(*) " SQL_PLAIN_READY " AND id BETWEEN ? AND ?",
+                       INT(account->id), INT(ids->first), INT(ids->last));
 }
 
 /* Without `ids`, every job. */

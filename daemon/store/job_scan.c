@@ -67,20 +67,29 @@ static int64_t seek_name(struct job_scan *scan, int64_t from)
                        BLOB(&scan->selector->name), INT(from));
 }
 
+static int64_t seek_plain(struct job_scan *scan, const struct cell *cell, int64_t from)
+{
+    struct sql *sql = &scan->store->sql;
+
+    if (scan->backwards)
+        return sql_integer(sql, "SELECT id " SQL_PLAIN_READY " AND id <= ? ORDER BY id DESC",
+                           INT(cell->account), INT(from));
+    return sql_integer(sql, "SELECT id " SQL_PLAIN_READY " AND id >= ? ORDER BY id",
+                       INT(cell->account), INT(from));
+}
+
 static int64_t seek_phase(struct job_scan *scan, const struct cell *cell, int64_t from)
 {
     struct store *store = scan->store;
 
+    if (cell->is_plain)
+        return seek_plain(scan, cell, from);
     if (cell->phase == PHASE_CLAIMED)
         return claimed_seek(store, accounts_find(store, cell->account), from, scan->backwards);
     if (scan->backwards)
-        return sql_integer(&store->sql,
-                           "SELECT max(id) FROM jobs INDEXED BY jobs_by_phase "
-                           "WHERE account = ? AND phase = ? AND id <= ?",
+        return sql_integer(&store->sql, "SELECT id " SQL_IN_PHASE " AND id <= ? ORDER BY id DESC",
                            INT(cell->account), INT(cell->phase), INT(from));
-    return sql_integer(&store->sql,
-                       "SELECT min(id) FROM jobs INDEXED BY jobs_by_phase "
-                       "WHERE account = ? AND phase = ? AND id >= ?",
+    return sql_integer(&store->sql, "SELECT id " SQL_IN_PHASE " AND id >= ? ORDER BY id",
                        INT(cell->account), INT(cell->phase), INT(from));
 }
 
@@ -95,6 +104,13 @@ static int64_t seek_cell(struct job_scan *scan, const struct cell *cell, int64_t
     return is_bounded && id > scan->queued_until ? 0 : id;
 }
 
+static void add_cells(struct job_scan *scan, int64_t account, enum phase phase)
+{
+    *ARRAY_ADD(scan->cells) = (struct cell){account, .phase = phase};
+    if (phase == PHASE_READY)
+        *ARRAY_ADD(scan->cells) = (struct cell){account, phase, .is_plain = true};
+}
+
 static void find_cells(struct job_scan *scan)
 {
     scan->has_cells = true;
@@ -105,7 +121,7 @@ static void find_cells(struct job_scan *scan)
             continue;
         for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
             if (phase_in(phase, scan->phases & scan->selector->phases) && (*account)->jobs[phase])
-                *ARRAY_ADD(scan->cells) = (struct cell){(*account)->id, phase, 0};
+                add_cells(scan, (*account)->id, phase);
     }
 }
 

@@ -4,11 +4,12 @@
 
 #include "store/state.h"
 
-/* The jobs of one account in one phase: a run of the index. */
+/* The jobs of one account in one phase: a run of an index. Ready jobs have two. */
 struct cell {
     int64_t account;
     enum phase phase;
-    int64_t next; /* id; 0 until it is looked up */
+    bool is_plain; /* see SQL_PLAIN_READY */
+    int64_t next;  /* id; 0 until it is looked up */
 };
 
 struct job_scan {

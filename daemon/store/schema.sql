@@ -96,7 +96,9 @@ CREATE TABLE jobs (
     shape INTEGER NOT NULL DEFAULT 0,  -- the same for jobs that take the same for as long
     devices BLOB                       -- the GPUs of its latest claim
 );
-CREATE INDEX jobs_by_phase ON jobs (account, phase);
+-- Most ready jobs are left out, as jobs_ready has them in the order of their ids.
+CREATE INDEX jobs_by_phase ON jobs (account, phase)
+    WHERE phase != 5 OR queue != -1 OR shape != 0 OR priority != 0;
 CREATE INDEX jobs_ready ON jobs (account, queue, shape, priority DESC) WHERE phase = 5;
 CREATE INDEX jobs_due ON jobs (flags & 32, due_at) WHERE due_at != 0 AND phase < 8;
 CREATE INDEX jobs_by_key ON jobs (account, key, holds_key) WHERE key IS NOT NULL AND phase < 8;

@@ -11,7 +11,16 @@
 /* Partial indexes apply only to queries that spell out their numbers. */
 #define SQL_READY "phase = 5"
 #define SQL_UNFINISHED "phase < 8"
-_Static_assert(PHASE_READY == 5 && PHASE_SUCCEEDED == 8 && JOB_DUE_IS_DELAY == 32,
+/* Between them these two have each job once, in the order of the ids. The first takes an account
+ * and a phase, and the second an account, whose plain ready jobs it has. */
+#define SQL_IN_PHASE                                                                               \
+    "FROM jobs INDEXED BY jobs_by_phase WHERE account = ?1 AND phase = ?2 "                        \
+    "AND (phase != 5 OR queue != -1 OR shape != 0 OR priority != 0)"
+#define SQL_PLAIN_READY                                                                            \
+    "FROM jobs INDEXED BY jobs_ready WHERE account = ?1 AND phase = 5 "                            \
+    "AND queue = -1 AND shape = 0 AND priority = 0"
+_Static_assert(PHASE_READY == 5 && PHASE_SUCCEEDED == 8 && JOB_DUE_IS_DELAY == 32 &&
+                   QUEUE_SHARED == -1 && SHAPE_PLAIN == 0,
                "schema.sql has these numbers");
 
 #define SLICE_MS 4

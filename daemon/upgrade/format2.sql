@@ -84,6 +84,9 @@ ALTER TABLE jobs ADD COLUMN input BLOB;
 ALTER TABLE jobs ADD COLUMN resources BLOB;
 ALTER TABLE jobs ADD COLUMN shape INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE jobs ADD COLUMN devices BLOB;
+DROP INDEX jobs_by_phase;
+CREATE INDEX jobs_by_phase ON jobs (account, phase)
+    WHERE phase != 5 OR queue != -1 OR shape != 0 OR priority != 0;
 DROP INDEX jobs_ready;
 CREATE INDEX jobs_ready ON jobs (account, queue, shape, priority DESC) WHERE phase = 5;
 CREATE TABLE usage (uid INTEGER PRIMARY KEY, used INTEGER NOT NULL, counted_at INTEGER NOT NULL);
