@@ -105,19 +105,14 @@ bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job)
     return field_given(earlier->done, text.data);
 }
 
-static void note_unique(const json_t *page, void *names)
+void earlier_jobs_load_unique(struct earlier_jobs *earlier, struct client *client, json_t *names)
 {
-    ELEMENTS_FOREACH(job, json_object_get(page, "jobs"))
-        if (field_given(job, "unique"))
-            field_set_number(names, field_text(job, "unique"), 0);
-}
+    json_auto_t *parameters = json_pack("{s:O}", "names", names);
+    json_auto_t *answer =
+        client_demand(client, &(struct call){.method = "FindUnique", .parameters = parameters});
 
-void earlier_jobs_load_unique(struct earlier_jobs *earlier, struct client *client)
-{
-    earlier->unique_names = json_object();
-    if (client)
-        list_own(client, json_pack("{s:[s,s]}", "states", "queued", "running"),
-                 (struct call){.on_page = note_unique, .context = earlier->unique_names});
+    ELEMENTS_FOREACH(name, json_object_get(answer, "taken"))
+        field_set_number(earlier->unique_names, json_string_value(name), 0);
 }
 
 bool earlier_jobs_claim_unique(struct earlier_jobs *earlier, const char *name, int64_t ordinal)

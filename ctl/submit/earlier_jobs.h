@@ -16,8 +16,8 @@ void earlier_jobs_load_done(struct earlier_jobs *earlier, struct client *client,
 /* `job` has label, cwd, argv and item, as in a Job, and the env and stdin of a batch's entry. */
 bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job);
 
-/* With `client`, those of the unfinished jobs. */
-void earlier_jobs_load_unique(struct earlier_jobs *earlier, struct client *client);
+/* Notes which of an array of names the unfinished jobs have. */
+void earlier_jobs_load_unique(struct earlier_jobs *earlier, struct client *client, json_t *names);
 /* Gives the name to the new job at `ordinal`, unless another has it. */
 bool earlier_jobs_claim_unique(struct earlier_jobs *earlier, const char *name, int64_t ordinal);
 

@@ -12,6 +12,8 @@
 #include "ctl/submit/stored_input.h"
 #include "ctl/view/describe.h"
 
+#define NAME_BYTES_PER_CALL (32 << 10)
+
 struct sweep {
     struct invocation *invocation;
     struct bytes words; /* of the command */
@@ -121,6 +123,27 @@ static void read_options(struct sweep *sweep)
     items->form.omit_item = item_options_deliver_item(options);
 }
 
+/* Asks about the batch's own names, as the daemon may have a great many others. */
+static void load_unique_names(struct sweep *sweep)
+{
+    json_auto_t *names = json_array();
+    size_t bytes = 0;
+
+    items_rewind(&sweep->items);
+    for (bool has_next = true; has_next;) {
+        has_next = items_next(&sweep->items);
+        json_auto_t *own = has_next ? item_options_fill(&sweep->options, &sweep->items) : NULL;
+
+        json_array_append(names, json_object_get(own, "unique"));
+        bytes += strlen(field_text(own, "unique")) + 1;
+        if (has_next && bytes < NAME_BYTES_PER_CALL)
+            continue;
+        earlier_jobs_load_unique(&sweep->earlier, &sweep->invocation->client, names);
+        json_array_clear(names);
+        bytes = 0;
+    }
+}
+
 static void load_earlier_jobs(struct sweep *sweep)
 {
     struct invocation *invocation = sweep->invocation;
@@ -133,10 +156,12 @@ static void load_earlier_jobs(struct sweep *sweep)
     if (invocation_flag(invocation, "skip_done"))
         earlier_jobs_load_done(&sweep->earlier, &invocation->client, json_string_value(label));
     if (field_given(sweep->options.templates, "unique"))
-        earlier_jobs_load_unique(
-            &sweep->earlier, invocation_flag(invocation, "dry_run") ? NULL : &invocation->client);
+        sweep->earlier.unique_names = json_object();
     sweep->items.form.numbered = sweep->earlier.done || sweep->earlier.unique_names;
     sweep->template.form = sweep->items.form;
+    if (sweep->earlier.unique_names && sweep->items.count > 0 &&
+        !invocation_flag(invocation, "dry_run"))
+        load_unique_names(sweep);
 }
 
 /* That of the current job, for the caller to own. */

@@ -11,13 +11,14 @@
 #include "common/wire.h"
 #include "model/output_listing.h"
 
-/* Between two looks at jobs that are still ending. A look costs quick jobs a commit. */
+/* Between two looks at jobs that are still ending. A look costs quick jobs a commit. The pause
+ * grows to this with the call's age, so that a short batch is not held up by it. */
 #define PAUSE_MS 25
 
 struct output_list {
     struct output_listing listing;
     struct event *timer;
-    int64_t looked_at_ms; /* steady */
+    int64_t began_at_ms, looked_at_ms; /* steady */
     bool has_pin;
 };
 
@@ -183,6 +184,7 @@ void list_output(struct call *call, json_t *parameters)
         !read_on_unfinished(call, on_unfinished, &listing->on_unfinished) ||
         !parameters_selector(call, select, SELECT_TO_READ, &listing->selector))
         return;
+    list->began_at_ms = clock_steady_ms();
     list->timer = evtimer_new(call->server->options.base, on_pause_over, call);
     if (listing->on_unfinished != UNFINISHED_INCLUDE)
         begin_following(call);
@@ -202,7 +204,9 @@ static int64_t job_awaited_by(const struct call *call)
 static void look_again(struct call *call)
 {
     struct output_list *list = call->state;
-    int64_t left_ms = list->looked_at_ms + PAUSE_MS - clock_steady_ms();
+    int64_t pause_ms = (list->looked_at_ms - list->began_at_ms) / 4;
+    int64_t left_ms =
+        list->looked_at_ms + (pause_ms < PAUSE_MS ? pause_ms : PAUSE_MS) - clock_steady_ms();
 
     evtimer_add(list->timer, &(struct timeval){.tv_usec = left_ms > 0 ? left_ms * 1000 : 0});
 }

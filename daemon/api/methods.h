@@ -39,6 +39,7 @@ void resources_get_usage(struct call *call, json_t *parameters);
 void disk_usage_get(struct call *call, json_t *parameters);
 void list_jobs(struct call *call, json_t *parameters);
 void list_output(struct call *call, json_t *parameters);
+void unique_names_find(struct call *call, json_t *parameters);
 void job_copy_get_options(struct call *call, json_t *parameters);
 void inspect_show(struct call *call, json_t *parameters);
 void inspect_output(struct call *call, json_t *parameters);

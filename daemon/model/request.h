@@ -30,6 +30,7 @@ enum request_kind {
     REQUEST_SHOW,
     REQUEST_OUTPUT,
     REQUEST_LIST_OUTPUT, /* model/output_listing.h */
+    REQUEST_FIND_UNIQUE, /* model/unique_query.h */
     REQUEST_COUNT,
     REQUEST_PROBE,
     REQUEST_KIND_COUNT,

@@ -67,10 +67,19 @@ void file_check_begin(struct file_check *check, int folder, const char *folder_p
 static void watch(struct checked_file *file)
 {
     file->writes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    if (inotify_add_watch(file->writes, file->path, IN_MODIFY) < 0)
+    file->mark = inotify_add_watch(file->writes, file->path, IN_MODIFY);
+    if (file->mark < 0)
         cleanup_close(&file->writes);
     else
         file->uses_times = false;
+}
+
+/* Closing the queue waits until the kernel has freed the watch, so that is begun early. */
+static void unwatch(struct checked_file *file, bool uses_times)
+{
+    if (file->writes >= 0)
+        inotify_rm_watch(file->writes, file->mark);
+    file->uses_times = uses_times;
 }
 
 static bool was_written(const struct checked_file *file, const struct statx *now)
@@ -111,9 +120,11 @@ static void note(const struct file_check *check, struct checked_file *file)
         file->status = now;
 }
 
-void file_check_note_writes(struct file_check *check)
+void file_check_note_writes(struct file_check *check, bool is_last)
 {
-    if (++check->rounds == ROUNDS_BEFORE_WATCH)
+    if (is_last)
+        unwatch(&check->log, check->database.uses_times);
+    else if (++check->rounds == ROUNDS_BEFORE_WATCH)
         watch(&check->log);
     note(check, &check->database);
     note(check, &check->log);

@@ -11,7 +11,7 @@ struct checked_file {
     const char *name;
     char *path;
     bool uses_times;
-    int writes;          /* inotify's queue of them, or -1 */
+    int writes, mark;    /* inotify's queue of them, or -1; and its watch */
     struct statx status; /* as the store left it */
 };
 
@@ -26,7 +26,7 @@ void file_check_begin(struct file_check *check, int folder, const char *folder_p
 /* Before each round. With only the log gone, it saves what that holds in the database. */
 bool file_check_passes(struct file_check *check, struct sql *sql, struct problem *problem);
 /* After each round that it let pass. */
-void file_check_note_writes(struct file_check *check);
+void file_check_note_writes(struct file_check *check, bool is_last);
 /* Before the connection is closed. Writes a deleted database out again, and a replaced one beside
  * the new. Does nothing if the check is zeroed. */
 void file_check_end(struct file_check *check, struct sql *sql);

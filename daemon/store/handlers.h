@@ -20,5 +20,6 @@ void listing_read(struct store *store, struct request *request);
 void inspection_show(struct store *store, struct request *request);
 void inspection_read_output(struct store *store, struct request *request);
 void output_listing_read(struct store *store, struct request *request);
+void unique_lookup_step(struct store *store, struct request *request);
 void counts_take(struct store *store, struct request *request);
 void probe_step(struct store *store, struct request *request);

@@ -61,6 +61,7 @@ static const struct handler {
     [REQUEST_SHOW] = {.read = inspection_show},
     [REQUEST_OUTPUT] = {.read = inspection_read_output},
     [REQUEST_LIST_OUTPUT] = {.read = output_listing_read},
+    [REQUEST_FIND_UNIQUE] = {.read = unique_lookup_step},
     [REQUEST_COUNT] = {.read = counts_take},
     [REQUEST_PROBE] = {.read = probe_step},
 };
@@ -350,7 +351,7 @@ void store_run(struct store *store, struct round *round)
         groups_attach_plan(store);
     }
     if (may_write)
-        file_check_note_writes(&store->files);
+        file_check_note_writes(&store->files, round->is_last);
     if (round->stored && space_for_submissions(store->space) <= 0)
         problem_set(&round->trouble, PROBLEM_UNAVAILABLE,
                     "the disk of the state folder is full; submissions are refused");

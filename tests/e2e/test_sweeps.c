@@ -184,6 +184,15 @@ E2E(a_unique_name_is_each_jobs_own)
     sh("execctl submit --unique ub x", .out = "2\n");
 }
 
+E2E(taken_unique_names_are_found_all_through_a_long_batch)
+{
+    daemon_start(NULL);
+    sh("execctl submit --hold --param p=1,4000,9000 --unique name-{p} x", .out = "1-3\n");
+    sh("execctl cancel 1");
+    sh("execctl submit --hold --param p=1..9000 --unique name-{p} x", .out = "4-9001\n",
+       .err_has = "2 of 9000");
+}
+
 E2E(of_submissions_that_race_for_unique_names_one_job_each_can_run)
 {
     daemon_start(NULL);
