@@ -18,11 +18,11 @@ enum {
 };
 
 static const struct row *const rows[] = {
-    &each_row,  &print_row,      &children_row, &keys_row,     &chains_row,  &small_row,
-    &loop_row,  &run_row,        &accept_row,   &pipeline_row, &store_row,   &memory_row,
-    &stall_row, &output_row,     &batch_row,    &logs_row,     &disk_row,    &mixed_row,
-    &cap_row,   &booking_row,    &shapes_row,   &backfill_row, &library_row, &commands_row,
-    &bulk_row,  &neighbours_row,
+    &each_row,     &print_row,   &children_row, &keys_row,  &chains_row,     &small_row,
+    &workers_row,  &lines_row,   &numpy_row,    &loop_row,  &run_row,        &accept_row,
+    &pipeline_row, &store_row,   &memory_row,   &stall_row, &output_row,     &batch_row,
+    &logs_row,     &disk_row,    &mixed_row,    &cap_row,   &booking_row,    &shapes_row,
+    &backfill_row, &library_row, &commands_row, &bulk_row,  &neighbours_row,
 };
 
 static ARRAY(const struct row *) chosen;
@@ -78,6 +78,7 @@ static void stop_servers(void)
 {
     daemons_stop();
     tsp_stop();
+    beanstalkd_stop();
 }
 
 static void measure(const struct row *row)

@@ -3,6 +3,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sqlite3.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -25,6 +26,7 @@ struct loop {
 };
 
 static bool tsp_is_running;
+static pid_t beanstalkd;
 
 static bool run_bare(const struct loop *loop, long number)
 {
@@ -66,6 +68,12 @@ double bare_rate(const char *program, long jobs)
     if (loop.succeeded != jobs)
         errx(EXIT_FAILURE, "%s failed in the bare loop", program);
     return (double)jobs / (seconds_now() - start);
+}
+
+double xargs_rate(int processes, const char *program, long jobs)
+{
+    settle();
+    return (double)jobs / run_program("xargs -a items -P%d -n1 %s", processes, program);
 }
 
 static double time_sql(sqlite3 *database, const char *sql)
@@ -131,5 +139,32 @@ double tsp_rate(const char *command, long jobs)
     double seconds =
         run_script("for item in $(seq %ld); do tsp %s; done; tsp -f -N 2 /bin/true", jobs, command);
     tsp_finish(jobs + 1);
+    return (double)jobs / seconds;
+}
+
+void beanstalkd_stop(void)
+{
+    if (!beanstalkd)
+        return;
+    kill(beanstalkd, SIGKILL);
+    waitpid(beanstalkd, NULL, 0);
+    beanstalkd = 0;
+}
+
+double beanstalkd_rate(const char *syncing, long jobs)
+{
+    AUTO_FREE char *server = xformat("exec beanstalkd -l unix:beans/socket -b beans %s", syncing);
+
+    run_script("rm -rf beans; mkdir beans");
+    slow_syncs_begin(sync_delay());
+    beanstalkd = script_start(server);
+    slow_syncs_end();
+    /* It makes its log once it listens. */
+    run_script(
+        "timeout 10 sh -c 'until test -S beans/socket -a -s beans/binlog.1; do sleep 0.01; done'");
+    settle();
+    double seconds = run_program("bench-beanstalk beans/socket %ld", jobs);
+
+    beanstalkd_stop();
     return (double)jobs / seconds;
 }

@@ -20,9 +20,9 @@ struct row {
 };
 
 extern const struct row each_row, print_row, children_row, keys_row, chains_row, small_row,
-    mixed_row, cap_row, booking_row, shapes_row, backfill_row, loop_row, run_row, accept_row,
-    pipeline_row, store_row, memory_row, stall_row, commands_row, bulk_row, neighbours_row,
-    output_row, batch_row, logs_row, disk_row, library_row;
+    workers_row, lines_row, numpy_row, mixed_row, cap_row, booking_row, shapes_row, backfill_row,
+    loop_row, run_row, accept_row, pipeline_row, store_row, memory_row, stall_row, commands_row,
+    bulk_row, neighbours_row, output_row, batch_row, logs_row, disk_row, library_row;
 
 /* Writes the numbers from 1 to `count` to the file "items". */
 static inline long write_items(long count)

@@ -21,12 +21,6 @@ static double our_rate(int children, const char *submission, long jobs)
     return (double)jobs / seconds;
 }
 
-static double xargs_rate(int processes, const char *program, long jobs)
-{
-    settle();
-    return (double)jobs / run_program("xargs -a items -P%d -n1 %s", processes, program);
-}
-
 static void measure_each(void)
 {
     const char *title = "/bin/true on 2 children";
