@@ -135,13 +135,16 @@ static void record_disk(const char *title, const char *inodes_title, const char 
 
 static void measure_disk(void)
 {
-    record_disk("disk for one-line jobs", "inodes for them all", "/bin/echo");
+    record_disk("disk for one-line jobs", "inodes for all those jobs", "/bin/echo");
+    record_disk("disk for one-line items of workers", "inodes for all those items",
+                "--worker --shell 'while read -r item; do echo $item; echo 0 >&3; done'");
 }
 
 const struct row disk_row = {
     .name = "disk",
     .method = "The blocks and inodes of the whole state folder, with its reserve and the "
-              "database's log, after `execctl run --each` of 1,000,000 of `/bin/echo ITEM`.",
+              "database's log, after `execctl run --each` of 1,000,000 of `/bin/echo ITEM`, "
+              "and of as many items that workers print.",
     .measure = measure_disk,
     .repeats = 1,
 };

@@ -73,6 +73,14 @@ E2E(a_result_that_was_told_stands_and_lost_output_is_reported)
     assert_string_not_equal(sh("execctl logs 1", .status = ANY_STATUS)->err, "");
 }
 
+E2E(short_output_is_as_safe_as_its_result)
+{
+    boot(NULL);
+    sh("execctl run --shell 'echo a; echo b >&2'");
+    lose_power();
+    sh("execctl logs 1", .out = "a\n", .err = "b\n");
+}
+
 E2E(a_running_job_is_interrupted_and_runs_again_only_with_retries)
 {
     boot(TWO_CHILDREN);

@@ -63,6 +63,15 @@ E2E(a_follower_misses_and_repeats_nothing_as_the_output_moves_into_the_store)
     sh("cat got; execctl logs 1 2>&1; " FILES, .out = "a\nb\nc\na\nb\nc\n0\n");
 }
 
+E2E(a_workers_items_need_files_only_past_the_limit)
+{
+    daemon_start(TWO_CHILDREN);
+    file_write("worker", "while read -r size; do printf %0${size}d $size; echo 0 >&3; done");
+    sh(textf("seq %d >sizes; sh worker <sizes >want 3>/dev/null", LONGEST + 2));
+    sh("execctl run --worker --each sizes sh worker | cmp - want; execctl logs last | cmp - want");
+    sh(FILES, .out = "2\n");
+}
+
 E2E(each_attempt_keeps_its_own)
 {
     daemon_start(NULL);
@@ -95,8 +104,8 @@ E2E(max_log_size_holds_for_short_output_too)
 E2E(with_no_space_for_output_only_a_line_is_kept)
 {
     disk_mount_small("400m");
+    sh("fallocate -l 361M $SANDBOX/state/filler");
     daemon_start(NULL);
-    sh("cd $SANDBOX/state; fallocate -l $(($(df --output=avail . | tail -1) - 30000))K filler");
     sh("execctl run printf %0128d 0", .out = textf("%0128d", 0), .err = "");
     sh("execctl run printf %0129d 0", .status = 74, .out = "", .err_has = "No space left");
 }
