@@ -1,5 +1,6 @@
 #include "scheduler/planner.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "scheduler/planner_rule.h"
@@ -13,8 +14,9 @@
 /* The first candidate of a line. */
 struct head {
     struct candidate candidate;
-    size_t user; /* an index of the plan's users */
-    double lead; /* see planner_worker_lead */
+    size_t user;   /* an index of the plan's users */
+    double lead;   /* see planner_worker_lead */
+    int64_t taken; /* from its line in this round */
     bool waits;
 };
 
@@ -50,6 +52,10 @@ static bool head_goes_before(const struct plan *plan, const struct head *one,
 
     if (is_put_first(one) != is_put_first(other))
         return is_put_first(one);
+    /* Users who both have a worker take turns, or a window would leave one of those idle. */
+    if (own->uid != rival->uid && fabs(used - rival_used) < fmin(one->lead, other->lead) &&
+        one->taken != other->taken)
+        return one->taken < other->taken;
     if (own->uid != rival->uid)
         return used != rival_used ? used < rival_used : own->uid < rival->uid;
     return own->priority != rival->priority ? own->priority > rival->priority : own->id < rival->id;
@@ -113,6 +119,7 @@ static void take_next(const struct planning *planning, struct contender *contend
     int64_t line = LINE_OF(candidate->uid, candidate->shape);
 
     candidate->needs = *placed;
+    head->taken++;
     plan->users.items[head->user].seconds +=
         ledger_share(&plan->ledger, &candidate->needs) *
         (candidate->worker && contender->is_prefetching ? EXPECTED_SECONDS_OF_PREFETCHED_ITEM
