@@ -217,7 +217,8 @@ const struct command run_command = {
                "job's output comes whole and in input order, and the exit code is 0 or 1.\n"
                "Ctrl-C cancels the jobs and waits for their end; a second one stops waiting.\n"
                "As in a pipeline, they are also cancelled if the reader of the output leaves.\n"
-               "With --tty the job has a terminal, and gets every key once it has started.",
+               "With --tty the job has a terminal, and gets every key once it has started.\n"
+               "A job with --worker has only its item as input; see 'execctl submit --help'.",
     .example = "execctl run -g build --timeout 10m make test",
     .derive_options = job_rows_all,
     .options = {request_options, submission_options, options},

@@ -58,7 +58,9 @@ const struct command submit_command = {
                "line. A line of --batch reads like\n"
                "  {\"name\": \"test\", \"argv\": [\"make\", \"test\"], \"after\": [\"build\"]}\n"
                "and takes the job options by their long names. A file goes in whole or not at "
-               "all.",
+               "all.\n"
+               "With --worker, the command starts once on each child and reads an item a line.\n"
+               "It ends each job with an exit code and a newline on descriptor 3.",
     .example = "find . -name '*.log' -print0 | execctl submit --each - -0 --wait gzip {}",
     .derive_options = job_rows_all,
     .options = {request_options, submission_options, options, json_options},

@@ -52,6 +52,23 @@ In the command, *{}* stands for the item, *{1}* and *{2}* for the values of each
 *--stdin* is not also appended to the command. A placeholder in *--unique* gives each job
 a name of its own, and leaves out those whose name is taken.
 
+# WORKERS
+
+With *--worker*, a child starts the command once and hands it item after item,
+from *--item* or a batch. Each item is a job. The worker reads it as a line of
+standard input, or up to a NUL with *-0*; tabs join the values of several inputs.
+What it prints is that job's output. It flushes that, and ends the job by writing
+an exit code and a newline to descriptor 3:
+
+```
+while IFS= read -r item; do process "$item"; echo $? >&3; done
+```
+
+A worker serves jobs with the same user, command, directory, environment and
+resources, and holds those resources while it lives. It gets end of input after
+the group's *worker_idle*, when another job wants its child or resources, and at
+shutdown. Its command, *--cwd* and *--env* take no placeholders.
+
 # SELECTING JOBS
 
 _JOBS_ is ids and ranges (*3 5-8*, *3,5-8*), *last* for your latest submission
@@ -169,5 +186,5 @@ job succeeded. Otherwise:
 
 *execgroupd*(8), *execgroupd.conf*(5), *execgroupd-protocol*(7)
 
-The pages jobs.md, groups.md, shutdown.md, watching.md and recipes.md in
+The pages jobs.md, workers.md, groups.md, shutdown.md, watching.md and recipes.md in
 _share/doc/execgroupd_.

@@ -139,7 +139,7 @@ int cores_booked(void)
     int cores = 0;
 
     ARRAY_FOREACH(runner, simulation.runners)
-        if ((*runner)->is_busy && (*runner)->ticket.attempt)
+        if (((*runner)->is_busy || (*runner)->worker) && (*runner)->ticket.attempt)
             cores += model.jobs[(*runner)->ticket.id].cores;
     return cores;
 }

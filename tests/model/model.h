@@ -21,6 +21,7 @@
 
 struct model_job {
     int group, key, slots, cores, label;
+    int worker; /* which of two commands it has, or 0 */
     uint32_t uid;
     struct range after[DEPENDENCY_KINDS];  /* those of its user in this range */
     bool after_ordinals[DEPENDENCY_KINDS]; /* until its batch is accepted */
@@ -86,6 +87,7 @@ struct model {
 /* How often each thing has happened in all runs, so that none goes untested. */
 struct coverage {
     int64_t starts, starts_from_windows, paced_starts, offers_taken, hooks, pruned, batches_stopped;
+    int64_t workers_reused, workers_ended;
     int64_t cycles_refused, drains, drains_waiting, barred_rounds, suspended_rests, requeues;
 };
 
@@ -124,6 +126,7 @@ bool job_will_end(int64_t id, int64_t now_ms);
 bool group_is_past_deadline(int group);
 bool group_starts_jobs(int group);
 int64_t group_running(int group, int64_t *slots);
+/* By running jobs and idle workers. */
 int cores_booked(void);
 
 bool order_selects(const struct order *order, int64_t id);

@@ -56,6 +56,8 @@ static void describe(const struct model_job *job, struct bytes *options)
                  job->label, job->slots, job->is_held);
     if (job->cores)
         bytes_format(options, " cores=%d timeout_ms=%d", job->cores, one_in(2) ? 0 : 100000000);
+    if (job->worker)
+        bytes_format(options, " worker=1 nul_ended=%d", job->worker - 1);
     if (job->key)
         bytes_format(options, " key=k%d", job->key);
     if (job->not_before_ms)
@@ -101,7 +103,9 @@ static void make_up_job(struct order *order, int64_t ordinal, struct bytes *opti
     for (enum dependency_kind kind = 0; kind < DEPENDENCY_KINDS; kind++)
         if (one_in(3))
             choose_after(order, job, kind);
+    job->worker = one_in(3) ? 1 + one_in(4) : 0;
     describe(job, options);
+    bytes_add_text(options, job->worker ? " argv=worker item=a" : "");
     bytes_format(options, " priority=%d", (int)test_random(3));
     bytes_format(options, " retries=%d", (int)test_random(2));
 }
@@ -147,6 +151,7 @@ void orders_submit_items(void)
     if (!order)
         return;
     order->jobs[1] = plain_job(order);
+    order->jobs[1].worker = one_in(2);
     for (int64_t ordinal = 2; ordinal <= order->count; ordinal++)
         order->jobs[ordinal] = order->jobs[1];
     describe(&order->jobs[1], &options);

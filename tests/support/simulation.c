@@ -66,13 +66,28 @@ static struct runner *open_runner(void *host, const struct runner_events *events
     return *ARRAY_ADD(simulation.runners) = runner;
 }
 
-static void begin(struct runner *runner, struct ticket ticket)
+static bool can_serve(const struct runner *runner, const struct launch *launch)
 {
+    return !runner->worker ||
+           (runner->worker == launch->worker && runner->worker_exits_at_ms == NEVER);
+}
+
+static void begin(struct runner *runner, const struct launch *launch)
+{
+    assert_true(can_serve(runner, launch));
+    simulation.workers_reused += runner->worker != 0;
+    if (launch->worker && !runner->worker) {
+        simulation.workers_started++;
+        runner->worker_started_at_ms = simulation.wall_ms;
+    }
+    runner->worker = launch->worker;
+    runner->worker_exits_at_ms = NEVER;
+    runner->timeout_ms = launch->timeout_ms;
     runner->is_busy = true;
     runner->is_suspended = false;
     runner->stop = STOP_NONE;
     runner->started_at_ms = simulation.wall_ms;
-    *ARRAY_ADD(simulation.started) = runner->ticket = ticket;
+    *ARRAY_ADD(simulation.started) = runner->ticket = launch->ticket;
 }
 
 static void follow(struct runner *runner, struct ticket ticket)
@@ -85,8 +100,7 @@ static void start(struct runner *runner, const struct launch *launch, struct boa
     assert_false(runner->is_busy || runner->is_closing || runner->is_gone);
     if (board && !runner->board)
         runner->board = board_join(dup(board_descriptor(board)));
-    begin(runner, launch->ticket);
-    runner->timeout_ms = launch->timeout_ms;
+    begin(runner, launch);
     follow(runner, launch->ticket);
 }
 
@@ -142,9 +156,16 @@ static void answer_orders(struct runner *runner)
     runner->orders.count = 0;
 }
 
-static void close_runner(struct runner *runner)
+static void end_worker(struct runner *runner)
 {
     assert_false(runner->is_busy);
+    if (runner->worker && runner->worker_exits_at_ms == NEVER)
+        runner->worker_exits_at_ms = simulation.wall_ms + simulation.worker_exit_ms;
+}
+
+static void close_runner(struct runner *runner)
+{
+    end_worker(runner);
     runner->is_closing = true;
 }
 
@@ -163,6 +184,7 @@ static void boot(void)
                     .stop = stop,
                     .takes_orders = takes_orders,
                     .steer = steer,
+                    .end_worker = end_worker,
                     .close = close_runner,
                     .forget = forget,
                     .boards = board_port},
@@ -260,6 +282,7 @@ void simulation_crash(bool is_power_cut)
     ARRAY_FOREACH(runner, simulation.runners) {
         (*runner)->is_busy &= !is_power_cut;
         (*runner)->is_gone = !(*runner)->is_busy;
+        (*runner)->worker = (*runner)->is_busy ? (*runner)->worker : 0;
     }
     if (is_power_cut)
         simulation.ended.count = 0;
@@ -277,7 +300,12 @@ static void hear_runners(void)
         runner->has_rung = false;
         if (!runner->is_gone)
             answer_orders(runner);
-        if (runner->is_closing && !runner->is_gone) {
+        if (runner->worker && simulation.wall_ms >= runner->worker_exits_at_ms) {
+            runner->worker = 0;
+            simulation.workers_ended++;
+            runner->events->worker_gone(runner->child);
+        }
+        if (runner->is_closing && !runner->is_gone && !runner->worker) {
             runner->is_gone = true;
             runner->events->gone(runner->child);
         }
@@ -328,13 +356,13 @@ static bool take_offer(struct runner *runner, const struct result *result)
     struct decoded_start decoded;
     struct frame frame;
 
-    if (!runner->board || result->exit_code != 0 || !board_peek(runner->board, &frame) ||
-        !board_take(runner->board, &taken))
+    if (!runner->board || result->exit_code != 0 || !board_peek(runner->board, &frame))
         return false;
     assert_true(start_decode(&frame, NULL, &decoded));
+    if (!can_serve(runner, &decoded.launch) || !board_take(runner->board, &taken))
+        return false;
     decoded.launch.ticket.child = taken.child;
-    begin(runner, decoded.launch.ticket);
-    runner->timeout_ms = decoded.launch.timeout_ms;
+    begin(runner, &decoded.launch);
     runner->has_rung |= board_runs_low(runner->board);
     simulation.offers_taken++;
     return true;
@@ -348,7 +376,10 @@ void simulation_end_attempt(struct runner *runner, int32_t exit_code)
         .exit_code = runner->stop ? -1 : exit_code,
         .signal = runner->stop ? SIGTERM : 0,
         .stop = runner->stop,
+        .worker_lives = runner->worker && !runner->stop && (!exit_code || runner->ticket.id % 3),
     };
+
+    runner->worker = result.worker_lives ? runner->worker : 0;
 
     runner->is_busy = false;
     *ARRAY_ADD(simulation.ended) = (struct recovered_attempt){runner->ticket, result, NULL, 0};

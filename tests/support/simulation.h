@@ -18,7 +18,9 @@ struct runner {
     int64_t started_at_ms;
     int64_t timeout_ms;
     bool is_suspended;
-    ARRAY(struct order_message) orders; /* that it is yet to read */
+    int64_t worker;                                   /* as in a launch, while one lives */
+    int64_t worker_started_at_ms, worker_exits_at_ms; /* the second is NEVER until it is told to */
+    ARRAY(struct order_message) orders;               /* that it is yet to read */
 };
 
 struct simulation {
@@ -31,6 +33,8 @@ struct simulation {
     double load;
     int64_t free_memory;
     int64_t offers_taken;
+    int64_t worker_exit_ms; /* how long a worker takes to exit */
+    int64_t workers_started, workers_reused, workers_ended;
     bool has_lost_runners; /* until the next round is stored */
     ARRAY(struct runner *) runners;
     ARRAY(struct recovered_attempt) ended; /* all that the runners remember */
@@ -51,7 +55,8 @@ bool simulation_step(void);
 void simulation_settle(void);
 void simulation_pass_time(int64_t ms);
 /* Ends its attempt with this code or, if it was told to stop, by a signal. As a real runner does,
- * it then takes an offer if it can, of which the scheduler hears later. */
+ * it then takes an offer if it can, of which the scheduler hears later. A worker dies if it is
+ * stopped, and of every third job that fails. */
 void simulation_end_attempt(struct runner *runner, int32_t exit_code);
 /* It is told to terminate in the middle of its attempt, and exits or gets stuck on its way out. */
 void simulation_lose_runner(struct runner *runner, bool exits);

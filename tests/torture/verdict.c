@@ -130,7 +130,9 @@ static void read_ledger(const struct trial *trial)
         int number = (int)strtol(line, &line, 10);
 
         assert_in_range(number, 0, workload_size(trial->workload) - 1);
-        if (strtol(line, &line, 10) != acknowledged_id(trial, number) && starts)
+        int64_t id = trial->workload->jobs[number].has_worker ? 0 : acknowledged_id(trial, number);
+
+        if (strtol(line, &line, 10) != id && starts)
             charge(trial, &trial->verdict->wrong, number, "ran under another id");
         if (starts)
             note_start(trial, number, strtol(line, NULL, 10), holders);

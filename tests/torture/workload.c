@@ -32,20 +32,28 @@ static int plan_width(void)
     return 8 + (int)test_random(one_in(20) ? 20000 : 100);
 }
 
-static void plan_job(struct planned_job *job, int number, int position)
+/* Every third portion is mostly items for one worker, so that those are prefetched. */
+static void plan_job(struct planned_job *job, int number, int position, bool is_for_workers)
 {
-    job->status = plan_status();
-    job->failures = one_in(20);
+    job->has_worker = is_for_workers != one_in(10);
+    job->status = is_for_workers && !one_in(3) ? 0 : plan_status();
+    job->failures = !job->has_worker && one_in(20);
     job->width = plan_width();
     job->key = one_in(5) ? (int)test_random(WORKLOAD_KEYS) : NONE;
     job->after = position > 0 && one_in(5) ? number - 1 - (int)test_random(position) : NONE;
     job->is_slow = one_in(50);
-    job->cores = one_in(4) ? 1 + (int)test_random(WORKLOAD_CORES) : 0;
+    job->cores = one_in(is_for_workers ? 20 : 4) ? 1 + (int)test_random(WORKLOAD_CORES) : 0;
     job->takes_gpu = one_in(15);
     job->requeues = job->failures && one_in(3);
 }
 
-static void describe_job(const struct planned_job *job, int number, struct bytes *line)
+static void describe_item(const struct planned_job *job, int number, struct bytes *line)
+{
+    bytes_format(line, "{'name':'j%d','argv':['./worker'],'worker':true,'item':'%d %d %d %s'",
+                 number, number, job->status, job->width, job->is_slow ? "0.02" : "0");
+}
+
+static void describe_command(const struct planned_job *job, int number, struct bytes *line)
 {
     bytes_format(line, "{'name':'j%d','argv':['./job','%d','%d','%d','%d','%s','%d'", number,
                  number, job->failures, job->status, job->width, job->is_slow ? "0.02" : "0",
@@ -54,6 +62,11 @@ static void describe_job(const struct planned_job *job, int number, struct bytes
         bytes_format(line, ",'input %1$d'],'stdin':'%1$d.input'", number % STORED_INPUTS);
     else
         bytes_add_text(line, "]");
+}
+
+static void describe_job(const struct planned_job *job, int number, struct bytes *line)
+{
+    (job->has_worker ? describe_item : describe_command)(job, number, line);
     if (job->failures && !job->requeues)
         bytes_format(line, ",'retries':%d,'retry-delay':'5ms'", job->failures);
     if (job->key != NONE)
@@ -74,7 +87,7 @@ static void plan_portion(struct workload *workload, int portion)
     for (int position = 0; position < workload->portion_size; position++) {
         int number = portion * workload->portion_size + position;
 
-        plan_job(&workload->jobs[number], number, position);
+        plan_job(&workload->jobs[number], number, position, portion % 3 == 1);
         describe_job(&workload->jobs[number], number, &lines);
     }
     file_write(textf("%d.jobs", portion), requote(bytes_text(&lines)));
@@ -91,6 +104,7 @@ struct workload *workload_plan(int portions, int portion_size)
     for (int input = 0; input < STORED_INPUTS; input++)
         file_write(textf("%d.input", input), textf("input %d\n", input));
     assert_int_equal(symlink(textf("%s/tests/torture/job", getenv("SOURCE")), "job"), 0);
+    assert_int_equal(symlink(textf("%s/tests/torture/worker", getenv("SOURCE")), "worker"), 0);
     daemon_configure(textf("[daemon]\ncores = %d\ngpus = 0\n[group default]\nchildren = 4\n"
                            "[group hashed]\nchildren = 2\nchooser = key-hash\nrate = 500/s\n",
                            WORKLOAD_CORES));

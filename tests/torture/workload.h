@@ -19,7 +19,7 @@ struct planned_job {
     int key;      /* or NONE */
     int after;    /* the number of a job that must succeed, or NONE */
     int cores;    /* that it books, of WORKLOAD_CORES */
-    bool is_slow, takes_gpu;
+    bool is_slow, takes_gpu, has_worker;
     bool requeues; /* in place of that failure and retry */
 };
 

@@ -12,6 +12,7 @@ enum {
     JOBS = 250,
     GPUS = 2,
     LONGEST_MS = 400,
+    WORKER_EXIT_MS = 7,
 };
 
 /* The first two are the children of each group. */
@@ -31,12 +32,13 @@ struct load {
 };
 
 static struct test_job {
-    struct load load; /* with its GPUs once it has started */
+    struct load asked, load; /* the second has its GPUs once it has started */
     int64_t gpu_parts, lasts_ms, timeout_ms;
     int64_t started_at_ms, promised_ms;
 } jobs[JOBS + 1];
 
-static int64_t count, passes, promises, offers_taken;
+static int64_t count, passes, promises, offers_taken, workers_reused, workers_ended;
+static bool has_workers;
 
 static int64_t between(int64_t least, int64_t most)
 {
@@ -57,16 +59,23 @@ static void submit(uint32_t uid, bool is_quick)
     things[CORES] = between(0, is_quick ? 30 : 6) ? between(1, 2) : between(5, 8);
     things[MEMORY] = between(0, 2) ? 0 : between(1, is_quick ? 6 : 12);
     things[LICENCES] = between(0, 7) ? 0 : between(1, 2);
+    if (has_workers && count > 1 && between(0, 3)) {
+        *job = (struct test_job){
+            .load = job[-1].asked, .gpu_parts = job[-1].gpu_parts, .lasts_ms = job->lasts_ms};
+        group = things[0] == 0;
+    }
+    job->asked = job->load;
     AUTO_FREE char *options =
         xformat("group=%s slots=%" PRId64 " cores=%" PRId64 " memory=%" PRId64
-                "G use=licence=%" PRId64 " gpus=%g timeout_ms=%" PRId64,
+                "G use=licence=%" PRId64 " gpus=%g timeout_ms=%" PRId64 "%s",
                 groups[group], things[group], things[CORES], things[MEMORY], things[LICENCES],
-                (double)job->gpu_parts / GPU_PARTS, job->timeout_ms);
+                (double)job->gpu_parts / GPU_PARTS, job->timeout_ms,
+                has_workers && between(0, 5) ? " worker=1 item=a" : "");
 
     assert_int_equal(simulation_submit(uid, options), count);
 }
 
-/* Of the running jobs that their time limits let run past `at_ms`. */
+/* Of the idle workers, and the running jobs that their time limits let run past `at_ms`. */
 static struct load load_after(int64_t at_ms)
 {
     struct load sum = {0};
@@ -74,11 +83,14 @@ static struct load load_after(int64_t at_ms)
     ARRAY_FOREACH(runner, simulation.runners) {
         const struct test_job *job = &jobs[(*runner)->ticket.id];
 
-        if (!(*runner)->is_busy ||
-            (job->timeout_ms && job->started_at_ms + job->timeout_ms <= at_ms))
+        bool is_busy = (*runner)->is_busy;
+
+        if (is_busy ? job->timeout_ms && job->started_at_ms + job->timeout_ms <= at_ms
+                    : !(*runner)->worker)
             continue;
         for (int thing = 0; thing < THINGS; thing++)
-            sum.things[thing] += job->load.things[thing];
+            sum.things[thing] +=
+                MIN(job->load.things[thing], is_busy || thing >= CORES ? NEVER : 1);
         for (int gpu = 0; gpu < GPUS; gpu++)
             sum.gpu_parts[gpu] += job->load.gpu_parts[gpu];
     }
@@ -160,6 +172,7 @@ static void boot(void)
 {
     count = 0;
     simulation_start(NULL, MACHINE);
+    simulation.worker_exit_ms = WORKER_EXIT_MS;
     simulation_group("default", "children=3 kill_grace=0");
     simulation_group("other", "children=6 kill_grace=0");
 }
@@ -175,15 +188,17 @@ static void run_jobs(uint32_t users, bool are_quick)
             note_starts();
         }
         idle_ms = end_due_jobs() || !oldest_queued() ? 0 : idle_ms + 1;
-        assert_in_range(idle_ms, 0, PREFETCH_STALL_MS + 1);
+        assert_in_range(idle_ms, 0, PREFETCH_STALL_MS + 1 + has_workers * 2 * WORKER_EXIT_MS);
         if (!between(0, are_quick ? 200 : 3000))
             simulation_crash(false);
         simulation_settle();
         note_starts();
-        if (users == 1)
+        if (users == 1 && !has_workers)
             check_first_job();
     }
     offers_taken += simulation.offers_taken;
+    workers_reused += simulation.workers_reused;
+    workers_ended += simulation.workers_ended;
     simulation_stop();
 }
 
@@ -194,6 +209,17 @@ TEST(nothing_is_overbooked_and_backfill_never_delays_the_first_job)
     assert_in_range(passes, RUNS * 10, NEVER);
     assert_in_range(offers_taken, RUNS, NEVER);
     assert_in_range(promises, RUNS * 10, NEVER);
+}
+
+/* Workers stay for 30 s by themselves, and the machine must never be idle for so long. */
+TEST(idle_workers_are_booked_and_make_way)
+{
+    has_workers = true;
+    for (int run = 0; run < RUNS / 2; run++)
+        run_jobs(run % 3 ? 1 : 3, run % 2);
+    has_workers = false;
+    assert_in_range(workers_reused, RUNS * 10, NEVER);
+    assert_in_range(workers_ended, RUNS * 10, NEVER);
 }
 
 /* Narrow jobs of another user keep coming, so the machine is never idle by itself. */

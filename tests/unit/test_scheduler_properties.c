@@ -246,6 +246,8 @@ static void check_coverage(void)
     assert_in_range(coverage.offers_taken, RUNS / 4, coverage.starts_from_windows - 1);
     assert_in_range(coverage.paced_starts, RUNS / 8, NEVER);
     assert_in_range(coverage.hooks, RUNS, NEVER);
+    assert_in_range(coverage.workers_reused, RUNS, NEVER);
+    assert_in_range(coverage.workers_ended, RUNS, NEVER);
     assert_in_range(coverage.pruned, RUNS, NEVER);
     assert_in_range(coverage.batches_stopped, RUNS / 2, NEVER);
     assert_in_range(coverage.cycles_refused, RUNS, NEVER);
@@ -273,6 +275,8 @@ TEST_WITH(every_job_ends_or_has_a_true_reason_to_wait, NULL, clean_up)
             act();
         finish_everything();
         coverage.offers_taken += simulation.offers_taken;
+        coverage.workers_reused += simulation.workers_reused;
+        coverage.workers_ended += simulation.workers_ended;
         simulation_stop();
     }
     check_coverage();
