@@ -6,17 +6,6 @@
 #include "ctl/client/field.h"
 #include "ctl/submit/stored_input.h"
 
-/* Root is shown everyone's jobs unless it names a user. */
-static void list_own(struct client *client, json_t *selector, struct call call)
-{
-    json_auto_t *parameters = json_pack("{s:o,s:b}", "select", selector, "all", true);
-
-    json_object_set_new(selector, "user", json_sprintf("%u", geteuid()));
-    call.method = "List";
-    call.parameters = parameters;
-    json_decref(client_demand(client, &call));
-}
-
 static json_t *identity_of(const struct earlier_jobs *earlier, const json_t *job)
 {
     return json_pack("[O?,O?,O?,O?]", json_object_get(job, "label"), json_object_get(job, "cwd"),
@@ -34,7 +23,7 @@ static void note_done(struct earlier_jobs *earlier, const json_t *identity)
 
 struct loading {
     struct earlier_jobs *earlier;
-    json_t *incomplete; /* pairs of an id and an identity that needs more than a listing has */
+    json_t *incomplete; /* of each job with stored input: its id, its stdin and its identity */
 };
 
 static void note_page(const json_t *page, void *context)
@@ -47,49 +36,64 @@ static void note_page(const json_t *page, void *context)
 
         if (!field_given(job, "label"))
             continue;
-        if (earlier->variables_count || earlier->input_counts)
+        if (earlier->variables_count)
+            json_array_append(identity, json_object_get(job, "set_env"));
+        if (earlier->input_counts && field_given(job, "stdin"))
             json_array_append_new(loading->incomplete,
-                                  json_pack("[O,O]", json_object_get(job, "id"), identity));
+                                  json_pack("[O,O,O]", json_object_get(job, "id"),
+                                            json_object_get(job, "stdin"), identity));
         else
             note_done(earlier, identity);
     }
 }
 
-/* A job that was pruned since it was listed gets an error, and so matches no new one. */
-static void complete_identity(const struct earlier_jobs *earlier, struct client *client, json_t *id,
-                              json_t *identity)
+/* A job that was pruned since it was listed gets an error, and no descriptor. */
+static void fetch_input(struct client *client, json_t *id, struct reply *reply)
 {
     json_auto_t *parameters = json_pack("{s:O}", "id", id);
-    AUTO_REPLY struct reply reply = {0};
 
     do {
         client_demand_connection(client);
         connection_send(&client->connection, "GetOptions", parameters, false);
-    } while (client_receive(client, &reply, 0, -1) != RECEIPT_REPLY);
-    const json_t *options = json_object_get(reply.parameters, "options");
-    const json_t *part = json_object_get(options, "stdin");
+    } while (client_receive(client, reply, 0, -1) != RECEIPT_REPLY);
+}
 
-    if (earlier->variables_count && options)
-        json_array_append(identity, json_object_get(options, "set_env"));
-    if (earlier->input_counts && reply.descriptors.count > 0)
+/* The jobs of one submission come together, and have one file. */
+static void note_done_with_input(struct earlier_jobs *earlier, struct client *client,
+                                 const json_t *incomplete)
+{
+    AUTO_REPLY struct reply reply = {0};
+    const char *file = "";
+
+    ELEMENTS_FOREACH(job, incomplete) {
+        const json_t *part = json_array_get(job, 1);
+        json_t *identity = json_array_get(job, 2);
+
+        if (reply.descriptors.count == 0 || !field_is(part, "file", file))
+            fetch_input(client, json_array_get(job, 0), &reply);
+        file = field_text(part, "file");
+        if (reply.descriptors.count == 0)
+            continue;
         json_array_append_new(identity, stored_input_digest_part(reply.descriptors.items[0],
                                                                  field_number(part, "offset"),
                                                                  field_number(part, "size")));
+        note_done(earlier, identity);
+    }
 }
 
+/* Root is shown everyone's jobs unless it names a user. */
 void earlier_jobs_load_done(struct earlier_jobs *earlier, struct client *client, const char *label)
 {
     json_auto_t *incomplete = json_array();
+    json_auto_t *parameters =
+        json_pack("{s:{s:s*,s:[s,s,s],s:o},s:b}", "select", "label", label, "states", "queued",
+                  "running", "succeeded", "user", json_sprintf("%u", geteuid()), "all", true);
 
-    earlier->done = json_object();
-    list_own(
-        client,
-        json_pack("{s:s*,s:[s,s,s]}", "label", label, "states", "queued", "running", "succeeded"),
-        (struct call){.on_page = note_page, .context = &(struct loading){earlier, incomplete}});
-    ELEMENTS_FOREACH(pair, incomplete) {
-        complete_identity(earlier, client, json_array_get(pair, 0), json_array_get(pair, 1));
-        note_done(earlier, json_array_get(pair, 1));
-    }
+    earlier->done = earlier->done ? earlier->done : json_object();
+    json_decref(
+        client_demand(client, &(struct call){"ListCommands", parameters, .on_page = note_page,
+                                             .context = &(struct loading){earlier, incomplete}}));
+    note_done_with_input(earlier, client, incomplete);
 }
 
 bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job)

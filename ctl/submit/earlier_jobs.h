@@ -11,7 +11,7 @@ struct earlier_jobs {
     bool items_count, variables_count, input_counts;
 };
 
-/* Those that have succeeded or are unfinished. Without `label`, under any. */
+/* Adds those that have succeeded or are unfinished. Without `label`, under any. */
 void earlier_jobs_load_done(struct earlier_jobs *earlier, struct client *client, const char *label);
 /* `job` has label, cwd, argv and item, as in a Job, and the env and stdin of a batch's entry. */
 bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job);

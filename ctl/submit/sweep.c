@@ -13,6 +13,8 @@
 #include "ctl/view/describe.h"
 
 #define NAME_BYTES_PER_CALL (32 << 10)
+/* With more labels than this, one listing of all the user's jobs is likely to be quicker. */
+#define LABELS_ASKED_MAX 1000
 
 struct sweep {
     struct invocation *invocation;
@@ -144,21 +146,52 @@ static void load_unique_names(struct sweep *sweep)
     }
 }
 
+/* The set of those that a placeholder makes, or just over LABELS_ASKED_MAX of them. */
+static json_t *gather_labels(struct sweep *sweep)
+{
+    json_t *labels = json_object();
+
+    items_rewind(&sweep->items);
+    while (json_object_size(labels) <= LABELS_ASKED_MAX && items_next(&sweep->items)) {
+        json_auto_t *own = item_options_fill(&sweep->options, &sweep->items);
+
+        if (*field_text(own, "label"))
+            json_object_set_new(labels, field_text(own, "label"), json_true());
+    }
+    return labels;
+}
+
+static void load_done_jobs(struct sweep *sweep)
+{
+    struct client *client = &sweep->invocation->client;
+    bool varies = field_given(sweep->options.templates, "label") && sweep->items.count > 0;
+    json_auto_t *labels = varies ? gather_labels(sweep) : NULL;
+    const char *label =
+        json_string_value(json_object_get(sweep->invocation->given[FOR_JOB], "label"));
+    json_t *unused;
+
+    if (json_object_size(labels) == 0 || json_object_size(labels) > LABELS_ASKED_MAX)
+        earlier_jobs_load_done(&sweep->earlier, client, label);
+    else
+        json_object_foreach(labels, label, unused)
+            earlier_jobs_load_done(&sweep->earlier, client, label);
+}
+
 static void load_earlier_jobs(struct sweep *sweep)
 {
     struct invocation *invocation = sweep->invocation;
-    const json_t *label = json_object_get(invocation->given[FOR_JOB], "label");
+    bool skips_done = invocation_flag(invocation, "skip_done");
 
     sweep->earlier.items_count = sweep->items.form.omit_item || sweep->items.form.is_for_worker;
     sweep->earlier.variables_count = field_given(sweep->options.templates, "env");
     sweep->earlier.input_counts = field_given(sweep->options.templates, "stdin") ||
                                   field_given(invocation->given[FOR_JOB], "stdin");
-    if (invocation_flag(invocation, "skip_done"))
-        earlier_jobs_load_done(&sweep->earlier, &invocation->client, json_string_value(label));
     if (field_given(sweep->options.templates, "unique"))
         sweep->earlier.unique_names = json_object();
-    sweep->items.form.numbered = sweep->earlier.done || sweep->earlier.unique_names;
+    sweep->items.form.numbered = skips_done || sweep->earlier.unique_names;
     sweep->template.form = sweep->items.form;
+    if (skips_done)
+        load_done_jobs(sweep);
     if (sweep->earlier.unique_names && sweep->items.count > 0 &&
         !invocation_flag(invocation, "dry_run"))
         load_unique_names(sweep);

@@ -1,4 +1,5 @@
-/* The methods List and ListBrief. A page is read only when the one before has been sent. */
+/* The methods List, ListBrief and ListCommands. A page is read only when the one before has been
+ * sent. */
 #include <stdlib.h>
 
 #include "api/methods.h"
@@ -35,6 +36,13 @@ static void read_page(struct call *call)
     call_send(call, &list->listing.request, on_page);
 }
 
+static json_t *render(const struct call *call, const struct job_view *view)
+{
+    if (call->method->lists_commands)
+        return render_command(view);
+    return call->method->is_brief ? render_brief_job(call, view) : render_job(call->server, view);
+}
+
 /* Returns whether the one reply of a call without `more` has overflowed. */
 static bool take_page(const struct call *call, struct list *list)
 {
@@ -44,10 +52,8 @@ static bool take_page(const struct call *call, struct list *list)
         overflows = !call->more && (json_array_size(list->jobs) >= ONE_REPLY_JOBS ||
                                     list->bytes >= ONE_REPLY_BYTES);
         if (!overflows)
-            json_array_append_new(list->jobs, call->method->is_brief
-                                                  ? render_brief_job(call, view)
-                                                  : render_job(call->server, view));
-        list->bytes += view->argv.size;
+            json_array_append_new(list->jobs, render(call, view));
+        list->bytes += view->argv.size + view->context.set_env.size;
         job_view_free(view);
     }
     list->listing.page.count = 0;
@@ -93,6 +99,7 @@ void list_jobs(struct call *call, json_t *parameters)
     listing->scope = listing->limit >= 0                     ? LIST_LATEST
                      : all || has_filter(&listing->selector) ? LIST_ALL
                                                              : LIST_USUAL;
+    listing->wants_commands = call->method->lists_commands;
     list->jobs = json_array();
     read_page(call);
 }

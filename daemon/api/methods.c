@@ -20,6 +20,7 @@ static const struct method methods[] = {
     {OURS("Usage"), .handle = resources_get_usage, .shows_everyone = true},
     {OURS("List"), .handle = list_jobs, SHOWS_USERS},
     {OURS("ListBrief"), .handle = list_jobs, .is_brief = true, SHOWS_USERS},
+    {OURS("ListCommands"), .handle = list_jobs, .lists_commands = true, .shows_user = true},
     {OURS("Show"), .handle = inspect_show, SHOWS_USERS},
     {OURS("GetOptions"), .handle = job_copy_get_options, .sends_descriptors = true},
     {OURS("Output"), .handle = inspect_output, .shows_user = true, .sends_descriptors = true},

@@ -9,7 +9,7 @@ struct method {
     enum request_kind request; /* for the amend_ handlers */
     bool (*action)(struct scheduler *scheduler, int64_t group,
                    struct problem *problem); /* manage_act's */
-    bool is_brief;                           /* for list_jobs */
+    bool is_brief, lists_commands;           /* for list_jobs */
     bool needs_admin;
     bool needs_store;    /* its change could not be refused once it is in force */
     bool shows_user;     /* the caller, by name */

@@ -159,6 +159,25 @@ json_t *render_job(struct server *server, const struct job_view *view)
     return object;
 }
 
+json_t *render_command(const struct job_view *view)
+{
+    const struct context *context = &view->context;
+    json_t *object = json_object();
+
+    render_set(object, "id", json_integer(view->job.id));
+    render_set(object, "label", optional_text(&view->job.label));
+    render_set(object, "cwd", wire_from_bytes(context->cwd.data, context->cwd.size));
+    render_set(object, "argv", wire_from_strings(&view->argv));
+    render_set(object, "item", view->job.flags & JOB_HAS_ITEM ? render_item(view) : json_null());
+    render_set(object, "set_env", wire_from_strings(&context->set_env));
+    if (context->input.file)
+        render_set(object, "stdin",
+                   json_pack("{s:o,s:I,s:I}", "file", json_sprintf("%" PRId64, context->input.file),
+                             "offset", (json_int_t)context->input.offset, "size",
+                             (json_int_t)context->input.size));
+    return object;
+}
+
 json_t *render_brief_job(const struct call *call, const struct job_view *view)
 {
     const struct job *job = &view->job;

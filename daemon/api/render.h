@@ -10,6 +10,7 @@ void render_set(json_t *object, const char *name, json_t *value);
 json_t *render_optional(int64_t number, bool is_set);
 
 json_t *render_job(struct server *server, const struct job_view *view);
+json_t *render_command(const struct job_view *view);
 json_t *render_brief_job(const struct call *call, const struct job_view *view);
 json_t *render_job_in_detail(struct server *server, const struct job_view *view, bool with_env);
 json_t *render_holders(const struct lingering_processes *holders);

@@ -174,6 +174,7 @@ struct listing {
     struct request request;
     struct selector selector;
     enum listing_scope scope;
+    bool wants_commands; /* its views have only argv, item and context */
     int64_t limit;
 
     /* The store's progress. It first counts back to find where the listing begins. */

@@ -2,6 +2,7 @@
 #include "store/accounts.h"
 #include "store/handlers.h"
 #include "store/job_ids.h"
+#include "store/job_rows.h"
 #include "store/job_scan.h"
 #include "store/job_views.h"
 
@@ -56,6 +57,20 @@ static bool bound_usual(struct store *store, struct listing *listing)
     return true;
 }
 
+static void fill_view(struct store *store, struct listing *listing, struct job_view *view)
+{
+    if (listing->wants_commands) {
+        job_rows_load_details(
+            store, &view->job,
+            (struct job_details){&view->argv, .context = &view->context, .item = &view->item});
+        bytes_free(&view->context.env);
+        return;
+    }
+    if (view->job.phase == PHASE_READY && !listing->places)
+        listing->places = job_views_new_places();
+    job_views_fill(store, view, listing->places);
+}
+
 static void fill_page(struct store *store, struct listing *listing)
 {
     AUTO_SCAN struct job_scan scan = {store,
@@ -71,10 +86,8 @@ static void fill_page(struct store *store, struct listing *listing)
         struct job_view view = {.job = scan.job};
 
         scan.job = (struct job){0};
-        if (view.job.phase == PHASE_READY && !listing->places)
-            listing->places = job_views_new_places();
-        job_views_fill(store, &view, listing->places);
-        bytes += view.argv.size;
+        fill_view(store, listing, &view);
+        bytes += view.argv.size + view.context.set_env.size;
         listing->limit--;
         *ARRAY_ADD(listing->page) = view;
     }

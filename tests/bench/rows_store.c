@@ -191,6 +191,7 @@ static const char *const commands[] = {
     "submit --table two true",
     "submit --each two --unique {} true",
     "submit --each two --label once --skip-done true",
+    "submit --each two --label {} --skip-done true",
     "group add side",
     "group set side --children 1",
     "group show side",

@@ -250,6 +250,14 @@ E2E(skip_done_runs_a_command_again_for_other_input_or_variables)
        .out = "a1\nb1\n");
 }
 
+E2E(skip_done_looks_under_few_or_many_labels_with_placeholders)
+{
+    daemon_start(NULL);
+    sh("execctl submit --hold --param p=2,1500 --label L{p} x", .out = "1-2\n");
+    sh("execctl submit --hold --param p=1..3 --label L{p} --skip-done x", .out = "3-4\n");
+    sh("execctl submit --hold --param p=1..1500 --label L{p} --skip-done x", .out = "5-1500\n");
+}
+
 E2E(a_dry_run_needs_no_daemon)
 {
     sh(DRY "x 'a b'", .out = "x 'a b'\n");
