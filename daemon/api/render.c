@@ -76,6 +76,8 @@ static void add_reason(json_t *object, const struct server *server, const struct
         bytes_format(&text, "suspended on child %" PRId32, view->latest.child);
     else
         job_describe(view, &text);
+    if (status_of(server, job).has_unread_item)
+        bytes_add_text(&text, "; its worker has not read the item yet");
     if (holders)
         bytes_format(&text, "; it has exited, but process %" PRId32 " (%.16s)%s still running",
                      holders->list[0].pid, holders->list[0].name,

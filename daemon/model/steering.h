@@ -36,6 +36,7 @@ enum steering_outcome {
 struct attempt_status {
     int32_t pid; /* of the main process; 0 once that has exited, or if the runner has not said */
     bool is_suspended;
+    bool has_unread_item; /* its worker has yet to read it */
     int64_t suspended_ms; /* in suspensions that are over */
     int64_t timeout_ms;   /* 0: none */
 };

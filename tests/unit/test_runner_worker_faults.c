@@ -22,7 +22,8 @@ static void expect_fault(const struct result *result, enum worker_fault fault, i
 
 static struct probe *start_sound_job(struct probe *probe)
 {
-    return rig_start(probe, .script = LOOP, .item = "echo sound; echo 5 >&3");
+    return rig_start(probe, .script = LOOP, .item = "echo sound; echo 5 >&3",
+                     .launch.kill_grace_ms = 50);
 }
 
 static void finish_sound_job(struct probe *probe)
@@ -133,7 +134,7 @@ static struct probe *start_behind(const char *deed)
 RIG_TEST(a_job_that_never_reached_its_worker_gets_a_new_one)
 {
     const char *const *deeds = WORDS("echo stray; exit 0", "echo stray; kill -9 $$",
-                                     "echo stray; echo 0 >&3; cat >/dev/null <&-");
+                                     "echo stray; echo 0 >&3; gate b", "exec 3>&-; gate b");
 
     for (; *deeds; deeds++) {
         struct probe *probe = start_behind(*deeds);

@@ -302,8 +302,12 @@ enum steering_outcome attempt_steer(struct attempt *attempt, struct steering ste
 
 struct attempt_status attempt_status(const struct attempt *attempt)
 {
-    return (struct attempt_status){MAX(attempt->main, 0), is_suspended(attempt),
-                                   attempt->suspended_ms, attempt->timeout_ms};
+    return (struct attempt_status){
+        .pid = MAX(attempt->main, 0),
+        .is_suspended = is_suspended(attempt),
+        .suspended_ms = attempt->suspended_ms,
+        .timeout_ms = attempt->timeout_ms,
+    };
 }
 
 /* A signal to a group cannot be outrun by forking. Its id is safe while its leader is unreaped. */

@@ -122,9 +122,14 @@ enum steering_outcome task_steer(struct task *task, struct steering steering)
     return attempt_steer(&task->attempt, steering);
 }
 
-struct attempt_status task_status(const struct task *task)
+struct attempt_status task_status(struct task *task)
 {
-    return task->phase == TASK_WAITING ? task->waiting : attempt_status(&task->attempt);
+    if (task->phase == TASK_WAITING)
+        return task->waiting;
+    struct attempt_status status = attempt_status(&task->attempt);
+
+    status.has_unread_item = task->worker.result && worker_pipes_await_read(&task->worker.pipes);
+    return status;
 }
 
 static bool may_begin(const struct task *task)

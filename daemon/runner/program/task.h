@@ -34,7 +34,8 @@ void task_start(struct task *task, const struct frame *frame, const struct launc
                 struct result *result);
 void task_stop(struct task *task, enum stop_cause cause);
 enum steering_outcome task_steer(struct task *task, struct steering steering);
-struct attempt_status task_status(const struct task *task);
+/* The attempt's `status_due_ms` says when this has changed. */
+struct attempt_status task_status(struct task *task);
 
 /* Says what to poll, and gives for how long. */
 int task_poll(const struct task *task, struct pollfd watched[TASK_POLL_COUNT]);

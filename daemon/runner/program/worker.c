@@ -5,9 +5,8 @@
 
 #include "common/clock.h"
 #include "runner/program/worker_process.h"
+#include "runner/program/worker_verdict.h"
 
-/* How long the rest of a line may take, or the exit that follows the closing of descriptor 3. */
-#define PATIENCE_MS 2000
 /* A worker's first answer is held back this long, so that one that always answers twice is told. */
 #define FIRST_ANSWER_MS 5
 /* From TERM to KILL, for one that has no item and has had its grace. */
@@ -43,8 +42,8 @@ static void back_off(struct worker *worker)
     worker->failures = doublings + 1;
 }
 
-/* What a new worker prints as it starts may explain its first job. */
-static bool prints_for_no_item(const void *argument)
+/* Whether what it does now is no job's doing. A new worker's start is its first job's. */
+static bool is_between_items(const void *argument)
 {
     const struct worker *worker = argument;
 
@@ -58,7 +57,7 @@ static void take_item(struct worker *worker, const struct launch *launch, struct
     worker->kill_grace_ms = launch->kill_grace_ms;
     attempt_renew(worker->attempt, launch);
     output_begin(&worker->attempt->output, launch, result);
-    worker->attempt->output.is_stray = prints_for_no_item;
+    worker->attempt->output.is_stray = is_between_items;
     worker->attempt->output.stray_argument = worker;
 }
 
@@ -152,15 +151,10 @@ static enum item_outcome end_for(struct worker *worker, enum worker_fault fault)
     return ITEM_PENDING;
 }
 
-static bool has_waited(struct worker *worker, int64_t pause_ms)
+static enum item_outcome return_item(struct worker *worker)
 {
-    int64_t now_ms = clock_steady_ms();
-
-    if (attempt_status(worker->attempt).is_suspended)
-        worker->verdict_at_ms = NEVER;
-    else
-        worker->verdict_at_ms = MIN(worker->verdict_at_ms, now_ms + pause_ms);
-    return now_ms >= worker->verdict_at_ms;
+    worker_end(worker, NEVER);
+    return release_item(worker, ITEM_RETURNED);
 }
 
 /* A worker that has served has answered its last item again. If it has this one already, it gets no
@@ -171,41 +165,25 @@ static enum item_outcome meet_early_answer(struct worker *worker)
         return end_for(worker, worker->pipes.answers.is_nonsense ? WORKER_NONSENSE
                                                                  : WORKER_ANSWERED_UNREAD);
     worker->result->worker_fault = WORKER_WAS_REPLACED;
-    if (worker_pipes_take_back(&worker->pipes)) {
-        worker_end(worker, NEVER);
-        return release_item(worker, ITEM_RETURNED);
-    }
+    if (worker_pipes_take_back(&worker->pipes))
+        return return_item(worker);
     worker->has_stray_answer = true;
     worker_pipes_end_input(&worker->pipes);
     return ITEM_PENDING;
-}
-
-static enum worker_fault find_fault(struct worker *worker)
-{
-    const struct answers *answers = &worker->pipes.answers;
-    int32_t count = answers->count - worker->has_stray_answer;
-
-    if (answers->is_nonsense)
-        return WORKER_NONSENSE;
-    if (count > 1 || (count == 1 && answers->length > 0))
-        return WORKER_ANSWERED_TWICE;
-    if (!is_running(worker) || (count == 1 && !worker->has_stray_answer))
-        return WORKER_SOUND;
-    if (count < 1 && answers->length == 0 && worker->pipes.answer_reader >= 0) {
-        worker->verdict_at_ms = NEVER;
-        return WORKER_SOUND;
-    }
-    if (!has_waited(worker, PATIENCE_MS))
-        return WORKER_SOUND;
-    if (count == 1)
-        return WORKER_ANSWERED_TWICE;
-    return answers->length > 0 ? WORKER_HALF_LINE : WORKER_CLOSED_ANSWERS;
 }
 
 bool worker_has_answered(const struct worker *worker)
 {
     return worker->result && worker->pipes.answers.count == 1 && !worker->has_stray_answer &&
            !worker->fault && !worker->life.stop;
+}
+
+static enum item_outcome meet_answer(struct worker *worker)
+{
+    if (worker->has_served || !is_running(worker))
+        return accept_answer(worker);
+    attempt_rest(worker->attempt, worker->kill_grace_ms);
+    return worker_verdict_is_due(worker, FIRST_ANSWER_MS) ? accept_answer(worker) : ITEM_PENDING;
 }
 
 static enum item_outcome judge_answers(struct worker *worker)
@@ -216,70 +194,22 @@ static enum item_outcome judge_answers(struct worker *worker)
         if (!worker->has_stray_answer)
             return outcome;
     }
-    enum worker_fault fault = find_fault(worker);
+    if (worker->pipes.answer_reader < 0 && is_between_items(worker) &&
+        worker_pipes_take_back(&worker->pipes))
+        return return_item(worker);
+    enum worker_fault fault = worker_verdict_find_fault(worker);
     if (fault)
         return end_for(worker, fault);
-    if (!worker_has_answered(worker))
-        return ITEM_PENDING;
-    if (worker->has_served || !is_running(worker) || has_waited(worker, FIRST_ANSWER_MS))
-        return accept_answer(worker);
-    attempt_rest(worker->attempt, worker->kill_grace_ms);
-    return ITEM_PENDING;
-}
-
-/* One line can be the item's too, as a line that is written in parts can seem to come early. */
-static bool has_answered_after_stray(const struct worker *worker)
-{
-    const struct answers *answers = &worker->pipes.answers;
-
-    return worker->has_stray_answer && !worker->life.stop && !worker->fault &&
-           answers->length == 0 && !worker_pipes_is_unread(&worker->pipes) &&
-           (answers->count == 2 ? !worker->life.signal
-                                : answers->count == 1 && worker->life.exit_code == 0);
-}
-
-static enum worker_fault explain_exit(const struct worker *worker)
-{
-    const struct result *life = &worker->life;
-
-    if (life->failed_step || (life->stop && life->stop != STOP_TIME_LIMIT))
-        return WORKER_SOUND;
-    if (worker_pipes_is_unread(&worker->pipes))
-        return WORKER_NEVER_READ;
-    if (worker->pipes.answers.length > 0)
-        return WORKER_HALF_LINE;
-    return life->stop ? WORKER_SOUND : WORKER_EXITED;
-}
-
-/* Without an answer there is no success. */
-static void copy_exit(const struct result *life, struct result *result)
-{
-    result->exit_code = life->exit_code == 0 && !life->stop ? -1 : life->exit_code;
-    result->signal = life->signal;
-    result->stop = life->stop;
-    result->failed_step = life->failed_step;
-    result->launch_error = life->launch_error;
-    result->memory_kill = life->memory_kill;
-    memcpy(result->leftovers, life->leftovers, sizeof(result->leftovers));
+    return worker_has_answered(worker) ? meet_answer(worker) : ITEM_PENDING;
 }
 
 static enum item_outcome end_last_item(struct worker *worker)
 {
     struct result *result = worker->result;
 
-    if (!worker->fault && !worker->life.stop && prints_for_no_item(worker))
+    if (!worker->fault && !worker->life.stop && is_between_items(worker))
         return release_item(worker, ITEM_RETURNED);
-    if (has_answered_after_stray(worker)) {
-        result->exit_code = worker->pipes.answers.code;
-        result->worker_fault =
-            worker->pipes.answers.count == 2 ? WORKER_WAS_REPLACED : WORKER_SOUND;
-    } else if (worker->fault) {
-        result->worker_fault = (int32_t)worker->fault;
-    } else {
-        copy_exit(&worker->life, result);
-        result->worker_fault = (int32_t)explain_exit(worker);
-    }
-    memcpy(result->worker_answer, worker->pipes.answers.text, sizeof(result->worker_answer));
+    worker_verdict_write(worker);
     result->peak_memory_kb = worker->has_served ? 0 : worker->life.peak_memory_kb;
     result->peak_memory_kb = MAX(result->peak_memory_kb, result->memory_kill / 1024);
     worker_usage_charge(&worker->usage, worker->life.cpu_ms, result);
@@ -330,6 +260,8 @@ static enum item_outcome take_answers(struct worker *worker, bool has_events)
     if ((has_events || !is_running(worker)) &&
         (worker_pipes_look(&worker->pipes) || !worker->watches_output))
         output_drain(&worker->attempt->output);
+    if (worker->pipes.awaits_read && worker->pipes.was_read)
+        worker->attempt->status_due_ms = 0;
     return worker->result ? judge_answers(worker) : ITEM_PENDING;
 }
 

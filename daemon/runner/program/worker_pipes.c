@@ -102,7 +102,7 @@ void worker_pipes_clear(struct worker_pipes *pipes)
 {
     bytes_clear(&pipes->item);
     pipes->written = 0;
-    pipes->was_read = pipes->has_early_answer = false;
+    pipes->was_read = pipes->awaits_read = pipes->has_early_answer = false;
     pipes->answers = (struct answers){0};
 }
 
@@ -115,9 +115,11 @@ void worker_pipes_give(struct worker_pipes *pipes, const struct launch *launch)
 
 void worker_pipes_poll(const struct worker_pipes *pipes, struct pollfd watched[WORKER_POLL_COUNT])
 {
+    bool awaits_room = !is_written(pipes) || (pipes->awaits_read && !pipes->was_read);
+
     watched[WORKER_POLL_ANSWERS] = (struct pollfd){.fd = pipes->answer_reader, .events = POLLIN};
     watched[WORKER_POLL_ITEM] =
-        (struct pollfd){.fd = is_written(pipes) ? -1 : pipes->item_writer, .events = POLLOUT};
+        (struct pollfd){.fd = awaits_room ? pipes->item_writer : -1, .events = POLLOUT};
 }
 
 static void read_answers(struct worker_pipes *pipes)
@@ -179,6 +181,12 @@ bool worker_pipes_is_untouched(const struct worker_pipes *pipes)
 bool worker_pipes_is_unread(const struct worker_pipes *pipes)
 {
     return !is_written(pipes) || count_unread(pipes) > 0;
+}
+
+bool worker_pipes_await_read(struct worker_pipes *pipes)
+{
+    pipes->awaits_read = worker_pipes_is_unread(pipes);
+    return pipes->awaits_read;
 }
 
 /* What the worker has left of an item that it began to read is written again. */

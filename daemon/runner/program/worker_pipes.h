@@ -23,7 +23,7 @@ struct worker_pipes {
     /* Since the latest item was given. */
     struct bytes item; /* with its terminator */
     size_t written;
-    bool was_read;
+    bool was_read, awaits_read;
     struct answers answers;
     bool has_early_answer; /* some of them came before the item was read */
 };
@@ -48,5 +48,7 @@ bool worker_pipes_look(struct worker_pipes *pipes);
 /* Whether the worker has yet to read any of the item, and all of it. */
 bool worker_pipes_is_untouched(const struct worker_pipes *pipes);
 bool worker_pipes_is_unread(const struct worker_pipes *pipes);
+/* The latter, and from then on a poll also ends when the item has been read. */
+bool worker_pipes_await_read(struct worker_pipes *pipes);
 /* False, with nothing changed, unless the worker has had none of the item. */
 bool worker_pipes_take_back(struct worker_pipes *pipes);

@@ -94,6 +94,12 @@ static void write_field(const struct field *field, const void *member, struct by
     }
 }
 
+/* Most numbers are, and they are left out. */
+static bool is_zero(const struct field *field, const void *member)
+{
+    return field->kind <= FIELD_FLAG && load_number(field, member) == 0;
+}
+
 void fields_write(const struct field *table, const void *record, struct bytes *output,
                   struct descriptors *along)
 {
@@ -101,7 +107,7 @@ void fields_write(const struct field *table, const void *record, struct bytes *o
         const char *member = member_of(field, record);
         int32_t count = field->kind == FIELD_LIST ? *count_of(field, record) : 1;
 
-        if (field->is_pointer && !member)
+        if (field->is_pointer ? !member : is_zero(field, member))
             continue;
         for (int32_t i = 0; i < count; i++)
             write_field(field, member + (size_t)i * field->size, output, along);

@@ -131,6 +131,7 @@ static const struct field status_fields[] = {
     {5, FIELD_SIGNED, MEMBER(struct status_message, serial)},
     {6, FIELD_SIGNED, MEMBER(struct status_message, outcome)},
     {7, FIELD_SIGNED, MEMBER(struct status_message, status.timeout_ms)},
+    {8, FIELD_FLAG, MEMBER(struct status_message, status.has_unread_item)},
     {0},
 };
 
