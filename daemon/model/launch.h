@@ -176,6 +176,8 @@ struct board_port {
     void (*retract)(struct board *board);
     /* Gives the taken offers in order, each once. */
     bool (*collect)(struct board *board, struct taken_offer *taken);
+    /* The next runner that takes one of the last offers is to say so. */
+    void (*listen)(struct board *board);
     void (*close)(struct board *board);
 };
 

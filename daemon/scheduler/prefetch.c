@@ -110,9 +110,8 @@ void prefetch_describe(struct group *group, struct planned_queue *queue)
         queue->prefetched_kinds |= needs_kinds(&claim->needs);
 }
 
-void prefetch_catch_up(struct group *group)
+static void collect(struct group *group, struct window *window)
 {
-    struct window *window = window_of(group, QUEUE_SHARED);
     int64_t offered = window->offered;
     struct taken_offer start;
 
@@ -122,6 +121,18 @@ void prefetch_catch_up(struct group *group)
     }
     if (window->offered < offered && runs_low(group, window))
         next_round_for_free_child(group->scheduler);
+}
+
+/* Runners need not wake the daemon while a round is due or under way, as its end leads here. */
+void prefetch_catch_up(struct group *group)
+{
+    struct window *window = window_of(group, QUEUE_SHARED);
+
+    collect(group, window);
+    if (!group->prefetch->board || group->scheduler->wants_round || group->scheduler->current)
+        return;
+    boards_of(group)->listen(group->prefetch->board);
+    collect(group, window);
 }
 
 static bool has_room_for_each_child(const struct group *group, struct capacity_need need)

@@ -363,7 +363,7 @@ static bool take_offer(struct runner *runner, const struct result *result)
         return false;
     decoded.launch.ticket.child = taken.child;
     begin(runner, &decoded.launch);
-    runner->has_rung |= board_runs_low(runner->board);
+    runner->has_rung |= board_must_tell(runner->board);
     simulation.offers_taken++;
     return true;
 }

@@ -225,3 +225,27 @@ TEST(each_offer_goes_whole_to_the_one_taker_that_the_daemon_is_told_of)
     assert_true(counts[DAEMON] < RACED_JOBS);
     board_free(race.board);
 }
+
+static bool takes_and_must_tell(struct board *view)
+{
+    struct frame frame;
+
+    assert_true(board_peek(view, &frame));
+    assert_true(board_take(view, &(struct taken_offer){0}));
+    return board_must_tell(view);
+}
+
+RIG_TEST(runners_say_once_that_few_offers_are_left_until_the_daemon_asks_again)
+{
+    rig.board = board_port.open();
+    struct board *view = board_join(dup(board_descriptor(rig.board)));
+
+    for (int i = 0; i <= BOARD_LOW_WATER; i++)
+        assert_true(rig_offer(.script = "true"));
+    assert_false(takes_and_must_tell(view));
+    assert_true(takes_and_must_tell(view));
+    assert_false(takes_and_must_tell(view));
+    board_port.listen(rig.board);
+    assert_true(takes_and_must_tell(view));
+    board_free(view);
+}

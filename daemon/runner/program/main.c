@@ -234,7 +234,7 @@ static bool take_offer(struct service *service)
 
     if (!may_take_offer(service) || !take_first(service, &frame, &offer))
         return false;
-    if (board_runs_low(service->daemon.board))
+    if (board_must_tell(service->daemon.board))
         daemon_connection_send(&service->daemon, MESSAGE_BOARD_LOW, NULL);
     begin(service, &frame, &offer.launch);
     return true;

@@ -36,6 +36,7 @@ static const struct field taken_fields[] = {
 /* Rings, by an offer's number. Pages that nobody touches take no memory. */
 struct shared {
     _Atomic uint64_t first; /* the daemon is done with all offers before this one */
+    _Atomic bool has_told;  /* a runner, that few offers are left */
     _Atomic uint64_t words[BOARD_OFFERS];
     _Atomic uint32_t sizes[BOARD_OFFERS];
     char frames[BOARD_OFFERS][BOARD_OFFER_BYTES];
@@ -193,12 +194,18 @@ static bool collect(struct board *board, struct taken_offer *taken)
     return false;
 }
 
+static void listen_to(struct board *board)
+{
+    board->shared->has_told = false;
+}
+
 const struct board_port board_port = {
     .open = open_board,
     .offer = offer,
     .reclaim = reclaim,
     .retract = retract,
     .collect = collect,
+    .listen = listen_to,
     .close = board_free,
 };
 
@@ -254,7 +261,8 @@ bool board_is_outrun(const struct board *board)
     return !is_open(board, board->next - 1);
 }
 
-bool board_runs_low(const struct board *board)
+bool board_must_tell(struct board *board)
 {
-    return !is_open(board, board->next + BOARD_LOW_WATER - 1);
+    return !is_open(board, board->next + BOARD_LOW_WATER - 1) &&
+           !atomic_exchange(&board->shared->has_told, true);
 }

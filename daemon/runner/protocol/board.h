@@ -12,7 +12,8 @@
 
 #define BOARD_OFFERS 64
 #define BOARD_OFFER_BYTES (32 << 10)
-/* A runner tells the daemon of an offer that it took only when fewer than this many are left. */
+/* A runner tells the daemon of an offer that it took only when fewer than this many are left, and
+ * no runner has done so since the daemon last asked. */
 #define BOARD_LOW_WATER 10
 
 /* The daemon's side. Opening fails if there is no memory or descriptor to spare. */
@@ -29,5 +30,5 @@ bool board_take(struct board *board, const struct taken_offer *taken);
 /* Whether that offer is gone, so that another may be first. */
 bool board_is_outrun(const struct board *board);
 /* After a take. */
-bool board_runs_low(const struct board *board);
+bool board_must_tell(struct board *board);
 void board_free(struct board *board);
