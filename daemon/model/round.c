@@ -2,9 +2,23 @@
 
 #include <stdlib.h>
 
+void claim_share_context(struct claim *claim, struct claim *other)
+{
+    if (!other->context_users) {
+        other->context_users = xalloc(sizeof(*other->context_users));
+        *other->context_users = 1;
+    }
+    claim->context = other->context;
+    claim->context_users = other->context_users;
+    ++*claim->context_users;
+}
+
 void claim_free(struct claim *claim)
 {
-    context_free(&claim->context);
+    if (!claim->context_users || --*claim->context_users == 0) {
+        context_free(&claim->context);
+        free(claim->context_users);
+    }
     bytes_free(&claim->argv);
     bytes_free(&claim->env);
     bytes_free(&claim->item);

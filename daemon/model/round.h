@@ -31,6 +31,8 @@ struct claim {
     struct job_limits limits;
     int64_t submitted_at_ms;
     struct context context;
+    int64_t batch;      /* if all jobs of that have this context; else 0 */
+    int *context_users; /* claims that share its bytes; NULL if they are this one's alone */
     struct bytes argv, env;
     int64_t worker;    /* as in its job */
     struct bytes item; /* for that */
@@ -142,4 +144,6 @@ void round_clear_answer(struct round *round);
 /* Empties it for the next use. It must hold no request. */
 void round_clear(struct round *round);
 void round_free(struct round *round);
+/* For two claims of one round. */
+void claim_share_context(struct claim *claim, struct claim *other);
 void claim_free(struct claim *claim);

@@ -39,7 +39,11 @@ void report_started(struct group *group, const struct claim *claim)
 static void log_end(const struct group *group, const struct claim *claim,
                     const struct result *result)
 {
-    const struct attempt_record attempt = {.state = result_state(result), .result = *result};
+    enum job_state state = result_state(result);
+
+    if (state == JOB_SUCCEEDED || state == JOB_CANCELLED || result->stop == STOP_REQUEUE)
+        return;
+    const struct attempt_record attempt = {.state = state, .result = *result};
     const struct job_view view = {
         .argv = claim->argv,
         .launcher = group->state.settings.launcher,
@@ -48,9 +52,6 @@ static void log_end(const struct group *group, const struct claim *claim,
     bool is_hook = claim->kind == CLAIM_HOOK;
     AUTO_BYTES struct bytes text = {0};
 
-    if (attempt.state == JOB_SUCCEEDED || attempt.state == JOB_CANCELLED ||
-        result->stop == STOP_REQUEUE)
-        return;
     if (is_hook)
         hook_describe(&attempt, &claim->context, &text);
     else

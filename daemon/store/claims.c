@@ -8,6 +8,20 @@
 #include "store/moves.h"
 #include "store/outputs.h"
 
+static void load_command(struct store *store, const struct job *job, struct claim *claim,
+                         struct claim *previous)
+{
+    claim->batch = job_rows_is_like_its_batch(store, job) ? job->batch : 0;
+    bool shares = previous && claim->batch && claim->batch == previous->batch;
+
+    if (shares)
+        claim_share_context(claim, previous);
+    job_rows_load_details(store, job,
+                          (struct job_details){.argv = &claim->argv,
+                                               .context = shares ? NULL : &claim->context,
+                                               .item = claim->worker ? &claim->item : NULL});
+}
+
 static struct claim *add_claim(struct store *store, const struct job *job, struct round *round)
 {
     struct claim *claim = xalloc(sizeof(*claim));
@@ -33,10 +47,7 @@ static struct claim *add_claim(struct store *store, const struct job *job, struc
             .timeout_ms;
     if (claim->needs.gpu_parts)
         needs_add_devices(&claim->needs, bytes_text(&job->devices));
-    job_rows_load_details(store, job,
-                          (struct job_details){.argv = &claim->argv,
-                                               .context = &claim->context,
-                                               .item = claim->worker ? &claim->item : NULL});
+    load_command(store, job, claim, TAILQ_LAST(&round->claims, claim_queue));
     TAILQ_INSERT_TAIL(&round->claims, claim, link);
     return claim;
 }

@@ -154,22 +154,38 @@ static uint64_t hash_of(const struct bytes *bytes)
     return hash_bytes(bytes->data, bytes->size);
 }
 
+void job_rows_unload(struct store *store)
+{
+    template_free(&store->template.fitted);
+    options_free(&store->template.options);
+    bytes_free(&store->template.list);
+    store->template = (struct batch_template){0};
+}
+
 static void load_template(struct store *store, int64_t batch)
 {
     if (store->template.batch == batch)
         return;
-    options_free(&store->template.options);
-    store->template.options = (struct options){0};
-    store->template.batch = 0;
-    if (!rows_first(sql_query(&store->sql, "SELECT first_id, options FROM batches WHERE id = ?",
-                              INT(batch)),
-                    TO(store->template.first_id), TO(store->template.list))) {
+    job_rows_unload(store);
+    if (!rows_first(
+            sql_query(&store->sql, "SELECT first_id, form, options FROM batches WHERE id = ?",
+                      INT(batch)),
+            TO(store->template.first_id), TO(store->template.form), TO(store->template.list))) {
         sql_fail_damaged(&store->sql, "a job's batch is missing");
         return;
     }
     store->template.batch = batch;
     options_read(&store->template.options, store->template.list.data);
     store->template.argv_hash = hash_of(&store->template.options.argv);
+    store->template.fitted.form = store->template.options.form;
+}
+
+bool job_rows_is_like_its_batch(struct store *store, const struct job *job)
+{
+    if (!(job->flags & JOB_FROM_ITEM))
+        return false;
+    load_template(store, job->batch);
+    return store->template.form == FORM_ITEMS;
 }
 
 /* Also loads its template. */
@@ -180,16 +196,16 @@ static struct item item_of(struct store *store, const struct job *job, const str
 }
 
 /* The template was accepted at submission. Should it not be now, the job fails with the cause. */
-static void fill_template(const struct options *shared, bool shell, const struct item *item,
+static void fill_template(struct batch_template *shared, bool shell, const struct item *item,
                           struct bytes *argv)
 {
-    AUTO_TEMPLATE struct template template = {.form = shared->form};
     struct problem problem;
 
-    if (template_fit(&template, &shared->argv, shell, item, &problem)) {
-        template_build(&template, item, argv);
+    if (template_fit(&shared->fitted, &shared->options.argv, shell, item, &problem)) {
+        template_build(&shared->fitted, item, argv);
         return;
     }
+    template_free(&shared->fitted);
     shell_command_begin(argv);
     strings_add(argv, "echo \"$0\" >&2; exit 126");
     strings_add(argv, problem.message);
@@ -205,7 +221,7 @@ static void build_argv(struct store *store, const struct job *job, const struct 
     if (job->flags & JOB_FORMAT_1)
         format1_command_build(words, shell, has_item ? &item : NULL, argv);
     else if (has_item)
-        fill_template(&store->template.options, shell, &item, argv);
+        fill_template(&store->template, shell, &item, argv);
     else if (shell)
         shell_command_build(words, argv);
     else

@@ -37,6 +37,9 @@ void job_rows_update_options(struct store *store, const struct job *job);
 /* Writes the flags and the GPUs of a job that is about to be claimed. */
 void job_rows_update_booking(struct store *store, const struct job *job);
 
+/* Forgets the batch whose options were last read. */
+void job_rows_unload(struct store *store);
+
 /* Each fills what is not NULL: the argv to run, its name, and whom it runs as and where. */
 struct job_details {
     struct bytes *argv, *name;
@@ -45,6 +48,9 @@ struct job_details {
 };
 
 void job_rows_load_details(struct store *store, const struct job *job, struct job_details details);
+
+/* Whether the jobs of its batch differ in nothing but their items. */
+bool job_rows_is_like_its_batch(struct store *store, const struct job *job);
 
 /* A number that is the same for jobs that one worker can serve, and 0 for a job that has none. */
 int64_t job_rows_worker(struct store *store, const struct job *job);

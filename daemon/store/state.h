@@ -2,6 +2,7 @@
  * after a round has been rolled back. */
 #pragma once
 
+#include "common/template.h"
 #include "model/hash_table.h"
 #include "model/round.h"
 #include "model/space.h"
@@ -101,8 +102,10 @@ struct store {
         struct batch_counts counts; /* to add */
         bool has_moved;             /* a job to another group */
     } unsaved_progress;
-    struct {
+    struct batch_template {
         int64_t batch, first_id;
+        enum submission_form form;
+        struct template fitted; /* to the last item */
         struct bytes list;
         struct options options; /* read from the list */
         uint64_t argv_hash;

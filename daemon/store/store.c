@@ -13,6 +13,7 @@
 #include "store/groups.h"
 #include "store/handlers.h"
 #include "store/job_ids.h"
+#include "store/job_rows.h"
 #include "store/outputs.h"
 #include "store/progress.h"
 #include "store/reserve.h"
@@ -73,9 +74,7 @@ static void unload(struct store *store)
     groups_unload(store);
     contexts_unload(store);
     store->unsaved_progress = (struct unsaved_progress){0};
-    options_free(&store->template.options);
-    bytes_free(&store->template.list);
-    store->template.batch = 0;
+    job_rows_unload(store);
 }
 
 static void load(struct store *store, struct round *snapshot)
