@@ -67,12 +67,20 @@ static void run_round(void *argument)
     eventfd_write(signal, 1);
 }
 
-static void begin_round(struct driver *driver)
+/* By how much the clock was set since the store last knew it. */
+static int64_t clock_step(const struct driver *driver)
 {
     int64_t step_ms = clock_wall_ms() - clock_boot_ms() - driver->clock_offset_ms;
 
+    return llabs(step_ms) >= CLOCK_STEP_MIN_MS ? step_ms : 0;
+}
+
+static void begin_round(struct driver *driver)
+{
+    int64_t step_ms = clock_step(driver);
+
     driver->round = scheduler_begin_round(driver->options.scheduler);
-    driver->round->clock_step_ms = llabs(step_ms) >= CLOCK_STEP_MIN_MS ? step_ms : 0;
+    driver->round->clock_step_ms = step_ms;
     /* Without a thread the loop stalls, but the work gets done. */
     if (eg_executor_execute(driver->thread, run_round, driver) != 0)
         run_round(driver);
@@ -112,6 +120,9 @@ static void on_returned(evutil_socket_t signal, short what, void *argument)
     driver->round = NULL;
     scheduler_end_round(driver->options.scheduler);
     set_alarm(&driver->wall, driver->options.scheduler->due_at_ms);
+    /* The alarm knows nothing of a step that came before it was set. */
+    if (driver->wall.at_ms != NEVER && clock_step(driver) < 0)
+        next_round_want(driver->options.scheduler);
     driver->options.after_round(driver->options.argument);
     driver_wake(driver);
 }

@@ -45,6 +45,7 @@ void client_fail_refused(const struct reply *reply)
         [PROBLEM_INVALID] = EX_USAGE,        [PROBLEM_NO_JOB] = EX_NOINPUT,
         [PROBLEM_NO_GROUP] = EX_NOINPUT,     [PROBLEM_FORBIDDEN] = EX_NOPERM,
         [PROBLEM_UNAVAILABLE] = EX_TEMPFAIL, [PROBLEM_CONFIGURATION] = EX_CONFIG,
+        [PROBLEM_NO_SCHEDULE] = EX_NOINPUT,
     };
     enum problem_kind kind = problem_kind_of(reply->error);
 

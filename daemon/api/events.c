@@ -104,9 +104,37 @@ static bool concerns(const struct call *call, const struct change *change)
             subscription->group == change->before.group);
 }
 
+static json_t *render_schedule_event(const struct schedule_event *told, int64_t at_ms)
+{
+    json_t *event = new_event("schedule", at_ms);
+
+    render_set(event, "schedule", json_string(told->name));
+    render_set(event, "uid", json_integer(told->uid));
+    render_set(event, "group", json_string(told->group));
+    render_set(event, "state", json_string(told->what));
+    render_set(event, "id", render_optional(told->job, told->job));
+    render_set(event, "count", render_optional(told->count, told->count));
+    render_set(event, "cause", told->cause ? json_string(told->cause) : json_null());
+    return event;
+}
+
+static bool schedule_concerns(const struct call *call, const struct schedule_event *event)
+{
+    const struct subscription *subscription = call->state;
+    const struct group_state *group =
+        status_group_by_id(call->server->scheduler, subscription->group);
+
+    return (call->caller->uid == 0 || call->caller->uid == event->uid) &&
+           (!subscription->group || (group && strcmp(group->name, event->group) == 0));
+}
+
 static void send_changes(struct call *call, const struct round *round)
 {
     json_auto_t *events = json_array();
+
+    ARRAY_FOREACH(event, round->schedule_events)
+        if (schedule_concerns(call, event) && admit_event(call))
+            json_array_append_new(events, render_schedule_event(event, round->now_ms));
 
     ARRAY_FOREACH(change, round->changes)
         if (concerns(call, change) && admit_event(call))

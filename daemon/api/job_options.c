@@ -1,12 +1,16 @@
 #include "api/job_options.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "api/names.h"
 #include "common/limits.h"
 #include "common/resource_limits.h"
 #include "common/resources.h"
 #include "common/wire.h"
+
+#define DEFAULT_UMASK 022
 
 static void add_entry(struct bytes *list, const struct job_option *row, const char *value)
 {
@@ -261,6 +265,26 @@ bool job_options_encode(json_t *object, enum options_use use, struct bytes *list
             (!check_use(row, use, problem) || !encode(row, value, list, context, problem)))
             return false;
     }
+    return true;
+}
+
+bool job_options_encode_shared(const struct call *call, json_t *object, struct bytes *list,
+                               struct context *context, struct problem *problem)
+{
+    *context = (struct context){
+        .uid = call->caller->uid,
+        .gid = call->caller->gid,
+        .umask = DEFAULT_UMASK,
+        .nice = PRIO_MIN,
+        .groups = bytes_copy(&call->caller->groups),
+    };
+    strings_add(list, "group=" DEFAULT_GROUP);
+    if (geteuid() != 0 && call->caller->uid != geteuid())
+        return problem_set(problem, PROBLEM_FORBIDDEN, "this daemon runs only its own user's jobs");
+    if (!job_options_encode(object, OPTIONS_SHARED, list, context, problem))
+        return false;
+    if (context->cwd.size == 0)
+        bytes_add_text(&context->cwd, "/");
     return true;
 }
 

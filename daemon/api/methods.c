@@ -37,6 +37,14 @@ static const struct method methods[] = {
     {OURS("Requeue"), .handle = amend_state, .request = REQUEST_REQUEUE},
     {OURS("Edit"), .handle = amend_edit, .request = REQUEST_EDIT},
     {OURS("Prune"), .handle = amend_prune, .request = REQUEST_PRUNE},
+    {OURS("AddSchedule"), schedule_methods_add, REQUEST_SCHEDULE_ADD, .shows_user = true,
+     .overlaps = true},
+    {OURS("ShowSchedule"), schedule_methods_act, REQUEST_SCHEDULE_SHOW, SHOWS_USERS},
+    {OURS("ListSchedules"), schedule_methods_list, REQUEST_SCHEDULE_LIST, SHOWS_USERS},
+    {OURS("RemoveSchedule"), .handle = schedule_methods_act, .request = REQUEST_SCHEDULE_REMOVE},
+    {OURS("PauseSchedule"), .handle = schedule_methods_act, .request = REQUEST_SCHEDULE_PAUSE},
+    {OURS("ResumeSchedule"), .handle = schedule_methods_act, .request = REQUEST_SCHEDULE_RESUME},
+    {OURS("RunSchedule"), .handle = schedule_methods_run, .request = REQUEST_SCHEDULE_RUN},
     {OURS("AddGroup"), .handle = manage_add, MANAGES},
     {OURS("SetGroup"), .handle = manage_set, MANAGES},
     {OURS("RemoveGroup"), .handle = manage_act, .action = admin_remove, MANAGES},
@@ -82,8 +90,8 @@ bool methods_have_names(const struct method *method, struct connection *connecti
 {
     json_t *parameters = json_object_get(connection->held, "parameters");
     json_t *changes = json_object_get(parameters, "settings");
-    const char *user =
-        json_string_value(json_object_get(json_object_get(parameters, "select"), "user"));
+    json_t *select = json_object_get(parameters, "select");
+    const char *user = json_string_value(json_object_get(select ? select : parameters, "user"));
     struct lookups *lookups = &connection->server->lookups;
     struct lookup_waiter *waiter = &connection->name_waiter;
     uint32_t uid = connection->identity.uid;

@@ -6,7 +6,7 @@
 struct method {
     const char *name;
     void (*handle)(struct call *call, json_t *parameters);
-    enum request_kind request; /* for the amend_ handlers */
+    enum request_kind request; /* for the amend_ and schedule_ handlers */
     bool (*action)(struct scheduler *scheduler, int64_t group,
                    struct problem *problem); /* manage_act's */
     bool is_brief, lists_commands;           /* for list_jobs */
@@ -55,6 +55,11 @@ void amend_prune(struct call *call, json_t *parameters);
 void manage_add(struct call *call, json_t *parameters);
 void manage_set(struct call *call, json_t *parameters);
 void manage_act(struct call *call, json_t *parameters);
+
+void schedule_methods_add(struct call *call, json_t *parameters);
+void schedule_methods_act(struct call *call, json_t *parameters);
+void schedule_methods_run(struct call *call, json_t *parameters);
+void schedule_methods_list(struct call *call, json_t *parameters);
 
 void lifecycle_shutdown(struct call *call, json_t *parameters);
 void lifecycle_await(struct call *call, json_t *parameters);

@@ -20,7 +20,8 @@ struct names {
     bool is_known;
     bool has_failed; /* the name service gave an error instead of an answer */
     uint32_t id;
-    char *name; /* for a number */
+    char *name;           /* for a number */
+    uint32_t primary_gid; /* of a user; not merged */
 };
 
 void names_forget(struct names **names)
@@ -78,6 +79,7 @@ static int ask_with_buffer(struct names *entry, char *buffer, size_t size)
 
     entry->is_known = user || group;
     entry->id = user ? user->pw_uid : group ? group->gr_gid : 0;
+    entry->primary_gid = user ? user->pw_gid : 0;
     if (user && text_is_utf8(user->pw_name, strlen(user->pw_name)))
         entry->name = xstrdup(user->pw_name);
     return error;
@@ -105,6 +107,32 @@ void names_ask_user(struct names **names, uint32_t uid)
     AUTO_FREE char *key = xformat("%" PRIu32, uid);
 
     ask(names, key);
+}
+
+static void ask_groups(const char *name, gid_t primary, struct bytes *groups)
+{
+    int count = 64, room;
+
+    do {
+        room = count;
+        bytes_clear(groups);
+        bytes_extend(groups, (size_t)room * sizeof(gid_t));
+    } while (getgrouplist(name, primary, (void *)groups->data, &count) < 0 && count > room);
+    groups->size = (size_t)count * sizeof(gid_t);
+}
+
+void names_describe_user(uint32_t uid, struct system_user *user)
+{
+    AUTO_FREE char *key = xformat("%" PRIu32, uid);
+    struct names *names = NULL;
+    const struct names *entry = ask(&names, key);
+
+    user->was_looked_up = !entry->has_failed;
+    if (entry->name) {
+        bytes_add_text(&user->name, entry->name);
+        ask_groups(entry->name, entry->primary_gid, &user->groups);
+    }
+    names_forget(&names);
 }
 
 void names_ask_list(struct names **names, const struct bytes *list)

@@ -4,6 +4,7 @@
 #include "api/identity.h"
 #include "common/problem.h"
 #include "common/ranges.h"
+#include "model/permit.h"
 
 /* The answers of the name service so far, "no such name" included. NULL is empty. */
 struct names;
@@ -26,6 +27,8 @@ void names_list_users(const struct names *names, struct ranges *uids);
 /* These ask for each answer that is not at hand, which can take any time. On the loop they need
  * names that api/name_lookups.h has fetched. */
 void names_ask_user(struct names **names, uint32_t uid);
+/* Goes past the cache. */
+void names_describe_user(uint32_t uid, struct system_user *user);
 void names_ask_list(struct names **names, const struct bytes *list);
 bool names_resolve(struct names **names, const char *name, uint32_t *id, struct problem *problem);
 bool names_resolve_group(struct names **names, const char *name, uint32_t *gid,

@@ -97,8 +97,7 @@ static bool read_states(json_t *states, struct selector *selector, struct proble
     return true;
 }
 
-static bool read_user(struct call *call, const char *user, struct selector *selector,
-                      struct problem *problem)
+bool parameters_user(struct call *call, const char *user, uint32_t *uid, struct problem *problem)
 {
     struct names **names = &call->server->names;
     uint32_t caller = call->caller->uid;
@@ -110,13 +109,20 @@ static bool read_user(struct call *call, const char *user, struct selector *sele
     if (caller != 0)
         return strcmp(user, names_of_user(names, caller)) == 0 ||
                text_to_integer(user, caller, caller, &number) ||
-               problem_set(problem, PROBLEM_FORBIDDEN, "only root may select other users' jobs");
-    selector->uid = EVERY_USER;
-    if (strcmp(user, "all") == 0)
-        return true;
-    if (*user == '@' || !names_resolve(names, user, &selector->uid, problem))
-        return problem_set(problem, PROBLEM_INVALID, "this system has no user '%.100s'", user);
-    selector->owner_of_last = selector->uid;
+               problem_set(problem, PROBLEM_FORBIDDEN,
+                           "only root may select other users' jobs and schedules");
+    *uid = EVERY_USER;
+    return strcmp(user, "all") == 0 || (*user != '@' && names_resolve(names, user, uid, problem)) ||
+           problem_set(problem, PROBLEM_INVALID, "this system has no user '%.100s'", user);
+}
+
+static bool read_user(struct call *call, const char *user, struct selector *selector,
+                      struct problem *problem)
+{
+    if (!parameters_user(call, user, &selector->uid, problem))
+        return false;
+    if (selector->uid != EVERY_USER)
+        selector->owner_of_last = selector->uid;
     return true;
 }
 

@@ -31,6 +31,10 @@ bool parameters_refuse(struct call *call, const char *name);
 /* With a NULL name, succeeds with no group. */
 bool parameters_group(struct call *call, const char *name, const struct group_state **group);
 
+/* A user's name or number, or "all" for EVERY_USER; NULL leaves `uid` as it is. Only root may name
+ * another. This one fails with a problem, and leaves the call to the caller. */
+bool parameters_user(struct call *call, const char *user, uint32_t *uid, struct problem *problem);
+
 enum selection {
     SELECT_TO_READ,   /* root's filters reach every user's jobs */
     SELECT_TO_CHANGE, /* they reach its own, unless it names a user or ids */

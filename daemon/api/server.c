@@ -11,6 +11,7 @@
 #include "api/disk_usage.h"
 #include "api/message.h"
 #include "api/names.h"
+#include "api/permits.h"
 #include "api/request_loop.h"
 #include "api/waiters.h"
 #include "scheduler/inputs.h"
@@ -164,6 +165,7 @@ static void on_jobs_changed(void *server, const struct round *round)
 {
     if (round->changes.count > 0 || round->groups.count > 0)
         deadlocks_note_change(((struct server *)server)->deadlocks);
+    permits_answer(server, round);
     events_note_changes(server, round);
     wait_note_changes(server, round);
     inspect_note_changes(server, round);

@@ -49,6 +49,7 @@ struct server {
     struct user *users;
     struct names *names;
     struct lookups lookups;
+    LIST_HEAD(, user_lookup) user_lookups;
     struct known_env known_env;
 
     /* Calls that wait for something to happen. */

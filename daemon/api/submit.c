@@ -1,7 +1,5 @@
 /* The methods that add jobs: Submit, and Stage for the parts of a large submission. */
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "api/input.h"
 #include "api/input_files.h"
@@ -13,8 +11,6 @@
 #include "common/template.h"
 #include "common/wire.h"
 #include "model/lack.h"
-
-#define DEFAULT_UMASK 022
 
 /* A submission, from its first part to its answer. */
 struct staging {
@@ -97,23 +93,10 @@ static struct staging *begin(struct call *call, const struct part *part, struct 
     struct submission *submission = &staging->submission;
 
     staging->scheduler = call->server->scheduler;
-    submission->context = (struct context){
-        .uid = call->caller->uid,
-        .gid = call->caller->gid,
-        .umask = DEFAULT_UMASK,
-        .nice = PRIO_MIN,
-        .groups = bytes_copy(&call->caller->groups),
-    };
-    strings_add(&submission->options, "group=" DEFAULT_GROUP);
     if (!part->input)
         input_contents_take_sealed(&staging->stdin_contents, call);
-    if (geteuid() != 0 && call->caller->uid != geteuid())
-        problem_set(problem, PROBLEM_FORBIDDEN, "this daemon runs only its own user's jobs");
-    else if (input_contents_place(&staging->stdin_contents, job, problem))
-        job_options_encode(job, OPTIONS_SHARED, &submission->options, &submission->context,
-                           problem);
-    if (submission->context.cwd.size == 0)
-        bytes_add_text(&submission->context.cwd, "/");
+    if (input_contents_place(&staging->stdin_contents, job, problem))
+        job_options_encode_shared(call, job, &submission->options, &submission->context, problem);
     options_read(&staging->shared, submission->options.data);
     staging->template.form = staging->shared.form;
     outline_add_outside(&submission->outline, &staging->shared, 0);

@@ -39,6 +39,18 @@ int32_t job_shape(const struct job *job)
     return base + 1 + (int32_t)(hash % (JOB_SHAPES - 1));
 }
 
+struct context context_copy(const struct context *context)
+{
+    struct context copy = *context;
+
+    copy.groups = bytes_copy(&context->groups);
+    copy.cwd = bytes_copy(&context->cwd);
+    copy.env = bytes_copy(&context->env);
+    copy.set_env = bytes_copy(&context->set_env);
+    copy.limits = bytes_copy(&context->limits);
+    return copy;
+}
+
 void context_free(struct context *context)
 {
     bytes_free(&context->groups);

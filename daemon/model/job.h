@@ -57,6 +57,7 @@ enum job_flag {
     JOB_CLAIMED_REMOTE = 1 << 15, /* its latest claim was in a remote group, and booked nothing */
     JOB_WORKER = 1 << 16,         /* without JOB_FROM_ITEM, its item is the last of its argv */
     JOB_NUL_ENDED = 1 << 17,      /* how its worker reads that item */
+    JOB_SCHEDULED = 1 << 18,      /* a schedule has made it */
 };
 
 #define JOB_HAS_ITEM (JOB_FROM_ITEM | JOB_WORKER)
@@ -146,4 +147,5 @@ int64_t result_retry_delay(const struct result *result, const struct job_limits 
                            int32_t tries);
 
 struct job_limits job_limits_resolve(struct job_limits own, struct job_limits defaults);
+struct context context_copy(const struct context *context);
 void context_free(struct context *context);

@@ -33,6 +33,13 @@ enum request_kind {
     REQUEST_FIND_UNIQUE, /* model/unique_query.h */
     REQUEST_COUNT,
     REQUEST_PROBE,
+    REQUEST_SCHEDULE_ADD, /* the rest are in model/schedule.h */
+    REQUEST_SCHEDULE_REMOVE,
+    REQUEST_SCHEDULE_PAUSE,
+    REQUEST_SCHEDULE_RESUME,
+    REQUEST_SCHEDULE_RUN,
+    REQUEST_SCHEDULE_SHOW,
+    REQUEST_SCHEDULE_LIST,
     REQUEST_KIND_COUNT,
 };
 
@@ -81,7 +88,7 @@ struct submission {
     struct bytes entries; /* not staged yet */
     struct outline outline;
     struct input *input; /* until the scheduler takes it; may be NULL */
-    bool takes_terminal;
+    bool takes_terminal, is_scheduled;
     struct bytes request_id, unique;
     int64_t max_fails;
     int64_t batch;               /* the store's name for the staged parts; 0 before the first */
@@ -156,6 +163,7 @@ struct amendment {
     int64_t keeps;        /* NEVER, or so many finished jobs of each user */
     int64_t next_uid;     /* whose jobs are to be counted next */
     int64_t most_matches; /* NEVER, or this many of those that ended first */
+    int64_t schedule;     /* not 0: it prunes the excess of each schedule from this id on */
     int64_t passed_over;
     int64_t dependent; /* of the next job, up to which none is unfinished */
     struct pins pins;

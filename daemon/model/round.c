@@ -35,8 +35,19 @@ void round_init(struct round *round)
     TAILQ_INIT(&round->claims);
 }
 
+static void clear_firings(struct round *round)
+{
+    ARRAY_FOREACH(permit, round->wanted_permits)
+        permit_free(permit);
+    ARRAY_FOREACH(event, round->schedule_events)
+        schedule_event_free(event);
+    round->wanted_permits.count = round->schedule_events.count = 0;
+    round->has_excess_jobs = false;
+}
+
 void round_clear_answer(struct round *round)
 {
+    clear_firings(round);
     for (struct claim *claim = TAILQ_FIRST(&round->claims), *next; claim; claim = next) {
         next = TAILQ_NEXT(claim, link);
         claim_free(claim);
@@ -67,7 +78,9 @@ void round_clear(struct round *round)
         bytes_free(&report->partners);
         bytes_free(&report->result.short_output);
     }
-    round->groups.count = round->reports.count = 0;
+    ARRAY_FOREACH(permit, round->permits)
+        permit_free(permit);
+    round->groups.count = round->reports.count = round->permits.count = 0;
     round->spent_runners.count = round->usage.count = 0;
     round->has_drain = false;
 }
@@ -86,4 +99,7 @@ void round_free(struct round *round)
     free(round->batches.items);
     free(round->cancels.items);
     free(round->orders.items);
+    free(round->permits.items);
+    free(round->wanted_permits.items);
+    free(round->schedule_events.items);
 }

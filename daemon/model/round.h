@@ -2,7 +2,7 @@
  *
  * One round is under way at a time, and it is one transaction, so whatever arrives during a commit
  * shares the next. The store applies, in this order: groups, reports, requests that write, its own
- * deferred work, the planner. It commits, and then runs the requests that read. */
+ * deferred work, firings, the planner. It commits, and then runs the requests that read. */
 #pragma once
 
 #include "common/clock.h"
@@ -11,6 +11,7 @@
 #include "model/group_state.h"
 #include "model/plan.h"
 #include "model/request.h"
+#include "model/schedule.h"
 
 enum claim_kind {
     CLAIM_JOB,
@@ -113,6 +114,7 @@ struct round {
     ARRAY(struct report) reports;
     ARRAY(struct usage_record) usage; /* that has changed */
     struct request_queue requests;
+    ARRAY(struct permit) permits;
     struct plan plan;
     ARRAY(struct runner *) spent_runners; /* to forget once this round is stored */
 
@@ -128,7 +130,10 @@ struct round {
     ARRAY(struct batch_progress) batches; /* that changed, in order */
     ARRAY(struct job_address) cancels;
     ARRAY(struct job_order) orders;
-    ARRAY(int64_t) deleted_groups; /* removed ones that have no jobs left */
+    ARRAY(int64_t) deleted_groups;       /* removed ones that have no jobs left */
+    ARRAY(struct permit) wanted_permits; /* each with only its uid and group_name */
+    ARRAY(struct schedule_event) schedule_events;
+    bool has_excess_jobs; /* a schedule may have more finished ones than it keeps */
 };
 
 /* What the store holds at start-up. */

@@ -31,7 +31,7 @@ static bool check_open(const struct arrival *arrival, const struct queue_state *
     if (queue->daemon_life >= LIFE_SHUTDOWN)
         return problem_set(problem, PROBLEM_UNAVAILABLE,
                            "the daemon is shutting down and takes no more jobs");
-    return queue->life < LIFE_SHUTDOWN ||
+    return queue->life < (arrival->is_firing ? LIFE_SHUTTING_DOWN : LIFE_SHUTDOWN) ||
            problem_set(problem, PROBLEM_UNAVAILABLE,
                        "group '%s' %s; 'execctl start %s' opens it again", queue->name,
                        queue->life == LIFE_TERMINATED ? "has terminated"

@@ -1,5 +1,5 @@
 /* The one check for every way into a group's queue: a submission, a move from another group, a
- * retry, and the revival of a skipped job. */
+ * retry, the revival of a skipped job, and a schedule's firing. */
 #pragma once
 
 #include "model/round.h"
@@ -13,6 +13,7 @@ struct arrival {
     int64_t slots;        /* the most that one takes; 0 if they were admitted before */
     const struct ranges *closed_groups; /* whose `allow` leaves out whoever asks */
     const char *resources;              /* that each asks for; NULL if they were checked before */
+    bool is_firing;                     /* which must not prolong a quiet period */
 };
 
 /* The queue that they are to enter. */

@@ -87,9 +87,7 @@ void group_free(struct group *group)
     HASH_DELETE(hh, scheduler->groups, group);
     children_free(group);
     ledger_forget_group(&scheduler->ledger, group->state.id);
-    if (group->retention.pruning)
-        amendment_free(group->retention.pruning);
-    free(group->retention.pruning);
+    pruning_state_free(&group->retention);
     if (group->drain.probe)
         probe_free(group->drain.probe);
     free(group->drain.probe);

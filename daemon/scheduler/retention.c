@@ -29,25 +29,36 @@ static void on_pruned(struct request *request)
     amendment_free(prune);
 }
 
-static void begin(struct group *group, int64_t keeps, int64_t ended_before_ms)
+/* Sends a request for every finished job, for the caller to narrow. */
+static struct amendment *send(struct scheduler *scheduler, struct pruning_state *state,
+                              void (*answered)(struct request *), void *owner)
 {
-    struct amendment *prune = group->retention.pruning = xalloc(sizeof(*prune));
+    struct amendment *prune = state->pruning = xalloc(sizeof(*prune));
 
     *prune = (struct amendment){
         .request = {.kind = REQUEST_PRUNE,
                     .uid = EVERY_USER,
-                    .answered = on_pruned,
-                    .owner = group,
+                    .answered = answered,
+                    .owner = owner,
                     .is_optional = true},
         .selector = selector_of_user(EVERY_USER),
-        .keeps = keeps,
+        .keeps = NEVER,
         .most_matches = NEVER,
-        .ended_before_ms = ended_before_ms,
+        .ended_before_ms = NEVER,
         .next_end_ms = NEVER,
     };
+    state->stale = false;
+    next_round_add(scheduler, &prune->request);
+    return prune;
+}
+
+static void begin(struct group *group, int64_t keeps, int64_t ended_before_ms)
+{
+    struct amendment *prune = send(group->scheduler, &group->retention, on_pruned, group);
+
+    prune->keeps = keeps;
+    prune->ended_before_ms = ended_before_ms;
     prune->selector.group = group->state.id;
-    group->retention.stale = false;
-    next_round_add(group->scheduler, &prune->request);
 }
 
 void retention_review(struct group *group)
@@ -68,6 +79,32 @@ void retention_review(struct group *group)
         begin(group, NEVER, scheduler->ports.wall_ms() - rule.age_ms);
     else
         begin(group, rule.count, NEVER);
+}
+
+static void on_schedules_pruned(struct request *request)
+{
+    AUTO_FREE struct amendment *prune = amendment_of(request);
+    struct scheduler *scheduler = request->owner;
+    struct pruning_state *state = &scheduler->schedule_retention;
+
+    state->not_before_ms = scheduler_now(scheduler) + PRUNE_INTERVAL_MS + prune->passed_over / 20;
+    state->stale |= !request->finished;
+    state->pruning = NULL;
+    scheduler->has_spared_scheduled_jobs = prune->passed_over > 0;
+    amendment_free(prune);
+}
+
+void retention_review_schedules(struct scheduler *scheduler)
+{
+    struct pruning_state *state = &scheduler->schedule_retention;
+
+    if (!state->stale || state->pruning || scheduler->drain_record.life != LIFE_RUNNING ||
+        scheduler->is_stopping)
+        return;
+    if (scheduler_now(scheduler) < state->not_before_ms)
+        next_round_by(scheduler, state->not_before_ms);
+    else
+        send(scheduler, state, on_schedules_pruned, scheduler)->schedule = 1;
 }
 
 void retention_collect_pins(const struct scheduler *scheduler, struct amendment *prune)
@@ -103,4 +140,6 @@ void retention_unpin(struct scheduler *scheduler, struct pin *pin)
         group->retention.stale = true;
         retention_review(group);
     }
+    scheduler->schedule_retention.stale |= scheduler->has_spared_scheduled_jobs;
+    retention_review_schedules(scheduler);
 }

@@ -1,4 +1,5 @@
-/* Prunes finished jobs as keep_finished says, except those that clients have pinned. */
+/* Prunes finished jobs as keep_finished and schedules say, except those that clients have pinned.
+ */
 #pragma once
 
 #include "scheduler/scheduler.h"
@@ -18,5 +19,7 @@ void retention_unpin(struct scheduler *scheduler, struct pin *pin);
 
 /* Begins to prune the group if it has too many or too old finished jobs. */
 void retention_review(struct group *group);
+/* The same if a schedule has more than it keeps. */
+void retention_review_schedules(struct scheduler *scheduler);
 /* Replaces its pins with what clients hold now. */
 void retention_collect_pins(const struct scheduler *scheduler, struct amendment *prune);

@@ -79,6 +79,7 @@ void scheduler_free(struct scheduler *scheduler)
     former_groups_free(&scheduler->former_groups);
     open_batches_free(&scheduler->batches);
     free(scheduler->sent_orders.items);
+    pruning_state_free(&scheduler->schedule_retention);
     round_free(&scheduler->rounds[0]);
     round_free(&scheduler->rounds[1]);
     settings_free(daemon_setting_table, &scheduler->settings);
@@ -98,6 +99,12 @@ void scheduler_send(struct scheduler *scheduler, struct request *request)
 void scheduler_send_after_gpus(struct scheduler *scheduler, struct request *request)
 {
     gpus_ask_before(scheduler, request);
+}
+
+void scheduler_add_permit(struct scheduler *scheduler, struct permit permit)
+{
+    *ARRAY_ADD(scheduler->next->permits) = permit;
+    next_round_want(scheduler);
 }
 
 void scheduler_watch_output(struct scheduler *scheduler, const struct claim *claim, int64_t bytes)
@@ -166,12 +173,12 @@ static void note_arrival(struct scheduler *scheduler, int64_t id)
  * pruning what clients hold. */
 static void prepare_requests(struct scheduler *scheduler, struct round *round)
 {
-    bool changes_jobs = false, retries = false;
+    bool changes_jobs = false, reaches_any = false;
     struct request *request;
 
     TAILQ_FOREACH(request, &round->requests, link) {
         changes_jobs |= request_changes_jobs(request) && !request->durable;
-        retries |= request->kind == REQUEST_RETRY;
+        reaches_any |= request->kind == REQUEST_RETRY || request->kind == REQUEST_SCHEDULE_RUN;
         if (request->kind == REQUEST_SUBMIT)
             ARRAY_FOREACH(share, submission_of(request)->outline.shares)
                 note_arrival(scheduler, share->group);
@@ -183,7 +190,9 @@ static void prepare_requests(struct scheduler *scheduler, struct round *round)
             retention_collect_pins(scheduler, amendment_of(request));
     }
     GROUPS_FOREACH(group, scheduler)
-        group->may_get_jobs |= retries;
+        group->may_get_jobs |= reaches_any;
+    ARRAY_FOREACH(permit, round->permits)
+        note_arrival(scheduler, permit->group);
     if (changes_jobs)
         dispatch_withdraw_all(scheduler);
 }
@@ -272,6 +281,7 @@ static void take_answer(struct scheduler *scheduler, struct round *round)
         former_groups_forget(&scheduler->former_groups, *id);
     count_results(scheduler, round);
     usage_note_saved(scheduler, round);
+    scheduler->schedule_retention.stale |= round->has_excess_jobs;
     scheduler->due_at_ms = round->next_due_ms;
     if (round->has_deferred_work && !scheduler->is_stopping && !scheduler->drain.closing)
         next_round_want(scheduler);
@@ -339,6 +349,7 @@ static void set_timers(struct scheduler *scheduler, const struct round *round)
     shortage_review(scheduler, round->began_at_ms);
     gpus_review(scheduler, &round->plan);
     steering_review(scheduler);
+    retention_review_schedules(scheduler);
     for (struct group *group = scheduler->groups, *next; group; group = next) {
         next = group->hh.next;
         review_group(group, round);

@@ -47,6 +47,8 @@ void scheduler_observe(struct scheduler *scheduler, const struct observer *obser
 void scheduler_send(struct scheduler *scheduler, struct request *request);
 /* The same, once the driver has said anew how the GPUs are, or has had a second to. */
 void scheduler_send_after_gpus(struct scheduler *scheduler, struct request *request);
+/* Takes one of the permits that a round has asked for. */
+void scheduler_add_permit(struct scheduler *scheduler, struct permit permit);
 /* Has the observer told once the output of a running job is larger than `bytes`. */
 void scheduler_watch_output(struct scheduler *scheduler, const struct claim *claim, int64_t bytes);
 /* Learns of the jobs that runners have taken by themselves. Due before the groups are looked at. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <execgroup/group.h>
+#include <stdlib.h>
 #include <uthash.h>
 
 #include "scheduler/scheduler.h"
@@ -149,6 +150,8 @@ struct scheduler {
     int64_t last_group_id;
     LIST_HEAD(, child) children; /* retired ones too */
     LIST_HEAD(, pin) pins;
+    struct pruning_state schedule_retention;
+    bool has_spared_scheduled_jobs; /* in the last pruning */
 
     /* next_round.c */
     struct round rounds[2];
@@ -194,6 +197,13 @@ static inline bool child_leads(const struct child *child)
 static inline bool child_worker_leaves(const struct child *child)
 {
     return child->worker.was_told_to_leave || child->runner_leaves || child->shut_down;
+}
+
+static inline void pruning_state_free(struct pruning_state *state)
+{
+    if (state->pruning)
+        amendment_free(state->pruning);
+    free(state->pruning);
 }
 
 static inline int64_t group_kill_grace(const struct group *group)

@@ -7,9 +7,9 @@
 #include "store/handlers.h"
 #include "store/job_ids.h"
 #include "store/job_rows.h"
-#include "store/job_scan.h"
 #include "store/job_views.h"
 #include "store/outputs.h"
+#include "store/scheduled_jobs.h"
 
 #define INLINE_BYTES (64 << 10)
 
@@ -18,7 +18,7 @@ static bool load_view(struct store *store, struct inspection *inspection)
     struct selector *selector = &inspection->selector;
     struct problem *problem = &inspection->request.problem;
     if (selector->unchecked.wants_last) {
-        int64_t latest = job_scan_latest(store, selector->owner_of_last, INT64_MAX);
+        int64_t latest = scheduled_jobs_last_submitted(store, selector->owner_of_last);
 
         selector->unchecked.wants_last = false;
         ranges_add(&selector->ids, latest, latest);

@@ -4,6 +4,7 @@
 
 #include "store/accounts.h"
 #include "store/job_scan.h"
+#include "store/scheduled_jobs.h"
 
 static struct range read_range(struct rows query)
 {
@@ -28,7 +29,8 @@ struct range job_ids_last_submission(struct store *store, uint32_t uid, int64_t 
         &store->sql, "SELECT first_id, last_id FROM terminals WHERE uid = ? AND terminal = ?",
         INT(uid), INT(terminal)));
 
-    return ids.first ? ids : job_ids_submission_of(store, job_scan_latest(store, uid, INT64_MAX));
+    return ids.first ? ids
+                     : job_ids_submission_of(store, scheduled_jobs_last_submitted(store, uid));
 }
 
 struct range job_ids_unmade(struct store *store)

@@ -8,6 +8,7 @@
 #include "store/claimed.h"
 #include "store/groups.h"
 #include "store/progress.h"
+#include "store/scheduled_jobs.h"
 
 static bool is_final(const struct job *job)
 {
@@ -227,6 +228,8 @@ void moves_apply(struct store *store, const struct job *before, struct job *job,
     if (job->key.size > 0 &&
         (ended_or_revived || before->group != job->group || (is_out(before) && !is_out(job))))
         settle_key(store, job);
+    if (ended_or_revived && job->flags & JOB_SCHEDULED)
+        scheduled_jobs_note_move(store, job);
     if (ended_or_revived && is_final(job))
         follow_end(store, job, attempt);
 }

@@ -8,6 +8,7 @@
 #include "store/outputs.h"
 #include "store/progress.h"
 #include "store/removal.h"
+#include "store/scheduled_jobs.h"
 
 /* A client may still be retrying the request of a job that has come and gone. */
 #define REQUEST_MEMORY_MS (INT64_C(24) * 3600 * 1000)
@@ -187,6 +188,26 @@ static bool prune_excess(struct store *store, struct amendment *prune)
     return prune_selected(store, prune) && !select_next_user(store, prune);
 }
 
+/* A schedule is selected again for as long as that gets any of its jobs pruned. */
+static bool prune_scheduled(struct store *store, struct amendment *prune)
+{
+    for (bool has_selection = prune->cursor != 0; !slice_is_over(store); has_selection = false) {
+        int64_t changed = prune->changed;
+
+        if (!has_selection)
+            prune->schedule =
+                scheduled_jobs_select_excess(store, prune->schedule, &prune->selector);
+        if (!prune->schedule)
+            return true;
+        if (!prune_selected(store, prune))
+            return false;
+        prune->cursor = 0;
+        prune->schedule += prune->changed == changed && !has_selection;
+        slice_count(store, 8);
+    }
+    return false;
+}
+
 void prune_apply(struct store *store, struct request *request)
 {
     struct amendment *prune = amendment_of(request);
@@ -194,8 +215,9 @@ void prune_apply(struct store *store, struct request *request)
 
     if (prune->walked || !job_ids_check_selector(store, &prune->selector, &request->problem))
         return;
-    prune->walked =
-        prune->keeps == NEVER ? prune_selected(store, prune) : prune_excess(store, prune);
+    prune->walked = prune->schedule         ? prune_scheduled(store, prune)
+                    : prune->keeps == NEVER ? prune_selected(store, prune)
+                                            : prune_excess(store, prune);
     if (prune->changed > changed_before && !prune->is_dry_run)
         note_deletions(store);
     /* Not for keep_finished, which prunes too often to pay for that. */

@@ -6,6 +6,7 @@
 #include "store/groups.h"
 #include "store/job_rows.h"
 #include "store/outputs.h"
+#include "store/scheduled_jobs.h"
 
 #define ROWS_PER_STEP 256
 
@@ -53,6 +54,8 @@ void removal_delete_job(struct store *store, const struct job *job)
 {
     delete_parts(store, job->id, outputs_stamp(job), job->attempts);
     sql_run(&store->sql, "DELETE FROM jobs WHERE id = ?", INT(job->id));
+    if (job->flags & JOB_SCHEDULED)
+        scheduled_jobs_remove(store, job);
     if (!job->batch)
         sql_run(&store->sql, "UPDATE requests SET pruned_at = ? WHERE first_id = ?",
                 INT(store->round->now_ms), INT(job->id));

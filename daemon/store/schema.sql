@@ -243,3 +243,55 @@ CREATE TABLE hooks (
 );
 CREATE INDEX hooks_by_group ON hooks (grp, claimed, uid);
 CREATE INDEX hooks_by_job ON hooks (job);
+
+CREATE TABLE schedules (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid INTEGER NOT NULL,
+    name BLOB NOT NULL,
+    request BLOB,    -- the id of the request that added it
+    user_name BLOB,  -- this and the next as the name service gave them then
+    user_groups BLOB,
+    grp BLOB NOT NULL,  -- a name
+    context INTEGER NOT NULL,
+    queues INTEGER NOT NULL,
+    skips_missed INTEGER NOT NULL,
+    keep INTEGER NOT NULL,
+    cron BLOB,
+    zone BLOB,
+    every INTEGER NOT NULL,
+    jitter INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    paused INTEGER,
+    handled BLOB,  -- ranges of times that never fire again
+    next_at INTEGER,
+    due_at INTEGER,      -- with jitter; the largest integer while it is paused
+    planned_at INTEGER,  -- what the clock said when those were set; 0 while it is paused
+    fired INTEGER,
+    skipped INTEGER,
+    refused INTEGER,
+    missed INTEGER,
+    outcome INTEGER,  -- of its latest firing
+    outcome_at INTEGER,
+    problem INTEGER,  -- the same for the latest that made no job
+    problem_at INTEGER,
+    cause BLOB,
+    last_job INTEGER,
+    unfinished INTEGER NOT NULL DEFAULT 0,  -- these two count its stored jobs
+    finished INTEGER NOT NULL DEFAULT 0,
+    result_job INTEGER,  -- the one that ended last
+    result_at INTEGER,
+    result_phase INTEGER,
+    success_at INTEGER,
+    options BLOB
+);
+CREATE UNIQUE INDEX schedules_by_name ON schedules (uid, name);
+CREATE INDEX schedules_due ON schedules (uid, grp, due_at);
+CREATE INDEX schedules_planned ON schedules (planned_at);
+CREATE INDEX schedules_in_excess ON schedules (id) WHERE finished > keep;
+
+CREATE TABLE scheduled_jobs (
+    job INTEGER PRIMARY KEY,
+    schedule INTEGER NOT NULL,       -- may have been removed
+    last_submitted INTEGER NOT NULL  -- what its user's `last` was once it had been made
+);
+CREATE INDEX scheduled_jobs_by_schedule ON scheduled_jobs (schedule);

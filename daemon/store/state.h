@@ -88,6 +88,10 @@ struct store {
         int64_t block, latest_at_ms;
     } activity; /* the last that was noted */
     int64_t next_due_ms;
+    struct {
+        int64_t first_due_ms, last_planned_ms; /* bounds over all of them */
+        int64_t up_since_ms;                   /* the earliest that a round's clock has said */
+    } schedules;
     int64_t last_parent; /* no later job has dependents */
 
     struct {

@@ -10,6 +10,7 @@
 #include "store/database.h"
 #include "store/deferred_work.h"
 #include "store/dependencies.h"
+#include "store/firings.h"
 #include "store/groups.h"
 #include "store/handlers.h"
 #include "store/job_ids.h"
@@ -65,6 +66,13 @@ static const struct handler {
     [REQUEST_FIND_UNIQUE] = {.read = unique_lookup_step},
     [REQUEST_COUNT] = {.read = counts_take},
     [REQUEST_PROBE] = {.read = probe_step},
+    [REQUEST_SCHEDULE_ADD] = {schedules_add, schedules_show},
+    [REQUEST_SCHEDULE_REMOVE] = {.write = schedules_remove},
+    [REQUEST_SCHEDULE_PAUSE] = {.write = schedules_pause},
+    [REQUEST_SCHEDULE_RESUME] = {.write = schedules_resume},
+    [REQUEST_SCHEDULE_RUN] = {.write = schedules_run},
+    [REQUEST_SCHEDULE_SHOW] = {.read = schedules_show},
+    [REQUEST_SCHEDULE_LIST] = {.read = schedules_list},
 };
 
 static void unload(struct store *store)
@@ -81,6 +89,7 @@ static void load(struct store *store, struct round *snapshot)
 {
     groups_load(store, snapshot);
     accounts_load(store);
+    firings_load(store);
     rows_first(sql_query(&store->sql, "SELECT max(last_id, ifnull((SELECT max(id) FROM jobs), 0)), "
                                       "last_format_1_id, clock_steps FROM meta"),
                TO(store->last_id), TO(store->last_format_1_id), TO(store->clock_steps_ms));
@@ -103,6 +112,7 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
 
     store->folder = folder;
     store->database_file = -1;
+    store->schedules.up_since_ms = NEVER;
     if (!database_open(&store->sql, folder, folder_path, problem)) {
         store_close(store);
         return NULL;
@@ -138,7 +148,8 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
 void store_list_users(struct store *store, struct ranges *uids)
 {
     AUTO_ROWS struct rows rows =
-        sql_query(&store->sql, "SELECT uid FROM accounts UNION SELECT uid FROM usage");
+        sql_query(&store->sql, "SELECT uid FROM accounts UNION SELECT uid FROM usage "
+                               "UNION SELECT uid FROM schedules");
 
     for (int64_t uid; rows_read(&rows, TO(uid));)
         ranges_add(uids, uid, uid);
@@ -282,6 +293,7 @@ static void write_round(struct store *store)
     attempts_apply_reports(store);
     run_requests(store, true);
     deferred_work_do(store);
+    firings_do(store);
     if (!space_allows_starts(store->space))
         round->plan.halt = DISK_HALT;
     claims_grant(store);

@@ -64,7 +64,7 @@ void submissions_discard_all(struct store *store)
                "DELETE FROM batches WHERE first_id IS NULL");
 }
 
-static bool find_request(struct store *store, struct submission *submission)
+bool submissions_find_request(struct store *store, struct submission *submission)
 {
     return submission->request_id.size > 0 &&
            rows_first(sql_query(&store->sql,
@@ -182,6 +182,7 @@ static void accept(struct store *store, struct submission *submission)
         .scope = {uid, submission->outline.last, .first_id = store->last_id + 1},
         .submitted_at_ms = store->round->now_ms,
         .flags = (submission->input ? JOB_TAKES_INPUT : 0) |
+                 (submission->is_scheduled ? JOB_SCHEDULED : 0) |
                  (submission->takes_terminal ? JOB_TAKES_TERMINAL : 0),
         .unique = bytes_text(&submission->unique),
     };
@@ -212,7 +213,8 @@ void submissions_submit(struct store *store, struct request *request)
 
     if (request->durable)
         return;
-    submission->existing = find_request(store, submission) || find_unique(store, submission);
+    submission->existing =
+        submissions_find_request(store, submission) || find_unique(store, submission);
     if (!submission->existing && admit(store, submission) && check_space(store, submission) &&
         !must_wait(store, submission) && check_dependencies(store, submission))
         accept(store, submission);

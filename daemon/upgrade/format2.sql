@@ -111,3 +111,55 @@ INSERT INTO progress SELECT batches.id,
     total(phase < 8) + ifnull(last_id - next_id + 1, 0), total(phase = 8), total(phase IN (9, 10)), 0, 0
     FROM batches LEFT JOIN jobs ON jobs.id BETWEEN first_id AND last_id
     WHERE first_id IS NOT NULL GROUP BY batches.id;
+
+CREATE TABLE schedules (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid INTEGER NOT NULL,
+    name BLOB NOT NULL,
+    request BLOB,
+    user_name BLOB,
+    user_groups BLOB,
+    grp BLOB NOT NULL,
+    context INTEGER NOT NULL,
+    queues INTEGER NOT NULL,
+    skips_missed INTEGER NOT NULL,
+    keep INTEGER NOT NULL,
+    cron BLOB,
+    zone BLOB,
+    every INTEGER NOT NULL,
+    jitter INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    paused INTEGER,
+    handled BLOB,
+    next_at INTEGER,
+    due_at INTEGER,
+    planned_at INTEGER,
+    fired INTEGER,
+    skipped INTEGER,
+    refused INTEGER,
+    missed INTEGER,
+    outcome INTEGER,
+    outcome_at INTEGER,
+    problem INTEGER,
+    problem_at INTEGER,
+    cause BLOB,
+    last_job INTEGER,
+    unfinished INTEGER NOT NULL DEFAULT 0,
+    finished INTEGER NOT NULL DEFAULT 0,
+    result_job INTEGER,
+    result_at INTEGER,
+    result_phase INTEGER,
+    success_at INTEGER,
+    options BLOB
+);
+CREATE UNIQUE INDEX schedules_by_name ON schedules (uid, name);
+CREATE INDEX schedules_due ON schedules (uid, grp, due_at);
+CREATE INDEX schedules_planned ON schedules (planned_at);
+CREATE INDEX schedules_in_excess ON schedules (id) WHERE finished > keep;
+
+CREATE TABLE scheduled_jobs (
+    job INTEGER PRIMARY KEY,
+    schedule INTEGER NOT NULL,
+    last_submitted INTEGER NOT NULL
+);
+CREATE INDEX scheduled_jobs_by_schedule ON scheduled_jobs (schedule);

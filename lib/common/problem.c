@@ -14,6 +14,7 @@ static const char *const error_names[] = {
     [PROBLEM_FORBIDDEN] = "io.execgroup.NotPermitted",
     [PROBLEM_UNAVAILABLE] = "io.execgroup.Unavailable",
     [PROBLEM_CONFIGURATION] = "io.execgroup.BadConfiguration",
+    [PROBLEM_NO_SCHEDULE] = "io.execgroup.NoSuchSchedule",
 };
 
 bool problem_set(struct problem *problem, enum problem_kind kind, const char *format, ...)

@@ -12,6 +12,7 @@ enum problem_kind {
     PROBLEM_FORBIDDEN,
     PROBLEM_UNAVAILABLE,
     PROBLEM_CONFIGURATION,
+    PROBLEM_NO_SCHEDULE,
 };
 
 /* Zeroed is no problem. */
