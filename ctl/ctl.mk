@@ -4,12 +4,13 @@ CTL := $(BUILD)/obj/ctl.a
 # Scripts start execctl once a job, and loading libc alone takes a third of that time. So it is
 # linked statically where the result runs, which takes static libraries, PIE objects and no rpath.
 STATIC ?= $(if $(SANITIZE),no,yes)
-LINK_STATIC_CTL = $(LINK) -static-pie -Wl,--fatal-warnings -ljansson -lcsv && $@ --version
+LINK_STATIC_CTL = $(LINK) -static-pie -Wl,--fatal-warnings,--wrap=_dl_get_origin -ljansson -lcsv && \
+	$@ --version
 
 $(CTL): $(call objects,$(call sources,$(addprefix ctl/,cli client commands submit view)))
 	$(ARCHIVE)
 
-$(BUILD)/execctl: $(call objects,ctl/main.c) $(CTL) $(COMMON)
+$(BUILD)/execctl: $(call objects,ctl/main.c ctl/static_start.c) $(CTL) $(COMMON)
 ifeq ($(STATIC),no)
 	$(LINK) -ljansson -lcsv
 else

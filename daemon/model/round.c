@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define CHANGES_KEPT 1024
+
 void claim_share_context(struct claim *claim, struct claim *other)
 {
     if (!other->context_users) {
@@ -69,9 +71,22 @@ void round_clear_answer(struct round *round)
     round->trouble.kind = PROBLEM_NONE;
 }
 
+/* Gives back the room that a burst of changes took, once a round has used little of it. */
+static void shrink_changes(struct round *round, size_t used)
+{
+    if (round->changes.capacity <= CHANGES_KEPT || used > CHANGES_KEPT / 2)
+        return;
+    free(round->changes.items);
+    round->changes.items = NULL;
+    round->changes.capacity = 0;
+}
+
 void round_clear(struct round *round)
 {
+    size_t change_count = round->changes.count;
+
     round_clear_answer(round);
+    shrink_changes(round, change_count);
     ARRAY_FOREACH(group, round->groups)
         group_state_free(group);
     ARRAY_FOREACH(report, round->reports) {
