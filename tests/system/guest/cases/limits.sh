@@ -196,3 +196,20 @@ test_an_upgrade_from_the_release_turns_limits_on() {
     replace_daemon KILL
     finish_job first 1
 }
+
+test_a_worker_is_frozen_and_held_to_its_memory() {
+    local worker=(--worker --memory 50M sh -c
+        'while read -r item; do eval "$item"; echo $? >&3; done')
+    local pid
+    pid=$(ctl run --item 'echo $$' "${worker[@]}")
+    ctl submit --item 'gate a' "${worker[@]}"
+    gate_reached a
+    ctl suspend 2
+    is_frozen "$(cgroup_of "$pid")"
+    ctl continue 2
+    finish_job a 2
+    prints "$pid" ctl run --item 'echo $$' "${worker[@]}"
+    killed_for "$(ctl submit --item 'tail /dev/zero' "${worker[@]}")" 'outgrew its limit of 50.0 MiB'
+    is_gone "$pid"
+    prints "$(seq 300)" ctl run --each - "${worker[@]}" < <(seq -f 'echo %g' 300)
+}
