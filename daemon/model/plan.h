@@ -60,6 +60,7 @@ struct planned_worker {
     int64_t start_up_ms;
     int64_t gone_by_ms; /* wall clock, if it is told to leave now */
     struct needs holds; /* while it is not busy, with its child */
+    int64_t prefetched; /* items that it could take */
 };
 
 struct user_usage {

@@ -249,8 +249,7 @@ static bool has_worker_for(const struct child *child, const struct claim *claim)
 {
     const struct claim *last = child->worker.last_claim;
 
-    return last && last->worker == claim->worker && !child_worker_leaves(child) &&
-           bytes_equal(&last->devices, &claim->devices);
+    return last && claims_share_worker(last, claim) && !child_worker_leaves(child);
 }
 
 static struct child *choose_by_worker(const struct group *group, const struct claim *claim)

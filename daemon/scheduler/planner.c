@@ -295,28 +295,68 @@ static bool may_prefetch(struct planning *planning, const struct needs *needs, u
     ARRAY_FOREACH(reservation, planning->plan->reservations)
         if (reservation->needs.group == needs->group && !needs_book_resources(needs))
             return false;
-    if (needs->amounts[CAPACITY_CHILDREN] != 1 || needs->gpu_parts ||
-        needs_kinds(needs) & contested)
+    if (needs->amounts[CAPACITY_CHILDREN] != 1 || needs_kinds(needs) & contested)
         return false;
     return needs_book_resources(needs) ? fits_soon(planning, needs)
                                        : !ledger_is_exceeded(&planning->plan->ledger, needs);
+}
+
+/* Of those whose items are quick, the one with fewest ahead of it; or NULL. */
+static struct planned_worker *choose_busy_worker(struct planning *planning,
+                                                 const struct candidate *candidate)
+{
+    struct planned_worker *best = NULL;
+
+    ARRAY_FOREACH(worker, planning->plan->workers) {
+        if (!planner_worker_suits(worker, candidate, WORKER_BUSY) ||
+            (best && best->prefetched <= worker->prefetched))
+            continue;
+        const struct needs placed = planner_place_on_worker(candidate, worker);
+
+        best = fits_soon(planning, &placed) ? worker : best;
+    }
+    return best;
+}
+
+/* A claim names its GPUs, so only an item for a worker that has some can be prefetched, and only
+ * while no further worker could be started or given it. */
+static bool place_ahead(struct planning *planning, const struct contender *contender,
+                        struct needs *placed)
+{
+    struct plan *plan = planning->plan;
+    const struct candidate *next = &contender->next->candidate;
+
+    *placed = next->needs;
+    if (!next->needs.gpu_parts)
+        return true;
+    plan->wants_gpus = true;
+    if (plan->delayed.count > 0 || !planner_judge(plan, contender->group, next, placed).lacks)
+        return false;
+    struct planned_worker *worker = choose_busy_worker(planning, next);
+
+    if (!worker)
+        return false;
+    worker->prefetched++;
+    *placed = planner_place_on_worker(next, worker);
+    return true;
 }
 
 static void prefetch(struct planning *planning, struct contender *contender)
 {
     struct planned_queue *queue = contender->queue;
     uint32_t contested = contested_kinds(planning, queue);
+    struct needs placed;
 
     ARRAY_FOREACH(head, contender->heads)
         head->waits = false;
     contender->is_prefetching = true;
     for (int64_t room = queue->prefetch_room;
          room > 0 && find_next(planning->plan, contender) &&
-         may_prefetch(planning, &contender->next->candidate.needs, contested) &&
+         place_ahead(planning, contender, &placed) && may_prefetch(planning, &placed, contested) &&
          planner_may_follow(planning->plan, contender->group, &contender->next->candidate);
          room--) {
-        queue->prefetched_kinds |= needs_kinds(&contender->next->candidate.needs);
-        take_next(planning, contender, &contender->next->candidate.needs);
+        queue->prefetched_kinds |= needs_kinds(&placed);
+        take_next(planning, contender, &placed);
     }
 }
 

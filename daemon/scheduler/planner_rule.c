@@ -36,14 +36,6 @@ struct needs planner_missing(const struct candidate *candidate, const struct pla
     return worker ? needs_besides_worker(&candidate->needs) : candidate->needs;
 }
 
-static void take_devices(struct needs *needs, const struct planned_worker *worker)
-{
-    NEEDS_FOREACH(need, &worker->holds)
-        if (need.kind == CAPACITY_GPU)
-            needs_set(needs, need);
-    needs->has_devices = true;
-}
-
 struct hindrance planner_judge(const struct plan *plan, const struct planned_group *group,
                                const struct candidate *candidate, struct needs *placed)
 {
@@ -53,9 +45,7 @@ struct hindrance planner_judge(const struct plan *plan, const struct planned_gro
     struct hindrance hindrance = {obstacle ? obstacle : plan->halt,
                                   ledger_lacks(&plan->ledger, &missing), .worker = worker};
 
-    *placed = candidate->needs;
-    if (worker)
-        take_devices(placed, worker);
+    *placed = worker ? planner_place_on_worker(candidate, worker) : candidate->needs;
     if (!hindrance.lacks && ledger_place(&plan->ledger, placed))
         hindrance.behind =
             reservation_delayed_by(plan, placed, planner_latest_end(plan, group, candidate));

@@ -13,12 +13,18 @@ static bool is_within_reach(const struct planned_worker *worker, const struct ne
            (needs->child == QUEUE_SHARED || needs->child == worker->holds.child);
 }
 
+bool planner_worker_suits(const struct planned_worker *worker, const struct candidate *candidate,
+                          enum worker_state state)
+{
+    return worker->identity == candidate->worker && worker->state == state &&
+           is_within_reach(worker, &candidate->needs);
+}
+
 static struct planned_worker *find(const struct plan *plan, const struct candidate *candidate,
                                    enum worker_state state)
 {
     ARRAY_FOREACH(worker, plan->workers)
-        if (worker->identity == candidate->worker && worker->state == state &&
-            is_within_reach(worker, &candidate->needs))
+        if (planner_worker_suits(worker, candidate, state))
             return worker;
     return NULL;
 }
@@ -29,6 +35,18 @@ struct planned_worker *planner_find_worker(const struct plan *plan,
     struct planned_worker *worker = find(plan, candidate, WORKER_IDLE);
 
     return worker && !ledger_is_exceeded(&plan->ledger, &worker->holds) ? worker : NULL;
+}
+
+struct needs planner_place_on_worker(const struct candidate *candidate,
+                                     const struct planned_worker *worker)
+{
+    struct needs needs = candidate->needs;
+
+    NEEDS_FOREACH(need, &worker->holds)
+        if (need.kind == CAPACITY_GPU)
+            needs_set(&needs, need);
+    needs.has_devices = true;
+    return needs;
 }
 
 void planner_take_worker(struct plan *plan, struct planned_worker *worker)

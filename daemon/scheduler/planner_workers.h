@@ -6,6 +6,12 @@
 /* The idle worker that can take it, or NULL. */
 struct planned_worker *planner_find_worker(const struct plan *plan,
                                            const struct candidate *candidate);
+/* Whether it is in this state, and its child and command are right for the candidate. */
+bool planner_worker_suits(const struct planned_worker *worker, const struct candidate *candidate,
+                          enum worker_state state);
+/* The candidate's needs, on the worker's GPUs. */
+struct needs planner_place_on_worker(const struct candidate *candidate,
+                                     const struct planned_worker *worker);
 /* Gives back what it holds, for the job that it gets to book. */
 void planner_take_worker(struct plan *plan, struct planned_worker *worker);
 /* Marks as many idle workers as hold what the needs lack, unless those that leave free enough.

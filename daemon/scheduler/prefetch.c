@@ -213,6 +213,26 @@ static void offer_rest(struct group *group, struct window *window)
     }
 }
 
+/* Each is for one worker, and must not keep the others waiting. None of them is on offer. */
+static void start_items_with_gpus(struct group *group, struct window *window)
+{
+    const struct claim *first = TAILQ_FIRST(&window->claims);
+    struct claim *claim = first && first->needs.gpu_parts ? TAILQ_NEXT(first, link) : NULL;
+
+    while (claim && claim->worker && claim->worker == first->worker &&
+           claim->priority == first->priority) {
+        struct claim *next = TAILQ_NEXT(claim, link);
+        struct child *child = children_choose(group, claim);
+
+        if (child) {
+            TAILQ_REMOVE(&window->claims, claim, link);
+            window->count--;
+            attempt_start_on(child, claim, group->prefetch->board);
+        }
+        claim = next;
+    }
+}
+
 static void start_what_fits(struct group *group, struct window *window)
 {
     for (struct child *child;
@@ -225,6 +245,8 @@ static void start_what_fits(struct group *group, struct window *window)
         note_start(window, scheduler_now(group->scheduler));
         attempt_start_on(child, take_first(window), group->prefetch->board);
     }
+    if (group->children.running < group->state.size)
+        start_items_with_gpus(group, window);
     offer_rest(group, window);
 }
 
@@ -247,16 +269,17 @@ bool prefetch_after_end(const struct child *child, const struct result *result)
     return runs_low(group, window);
 }
 
-bool prefetch_has_item_for(const struct child *child)
+int64_t prefetch_count_items(const struct child *child, const struct claim *served)
 {
     const struct window *window =
         window_of(child->group, children_queue_number(child->group, (size_t)child->index));
     const struct claim *claim;
 
+    int64_t count = 0;
+
     TAILQ_FOREACH(claim, &window->claims, link)
-        if (claim->worker == child->worker.last_claim->worker)
-            return true;
-    return false;
+        count += claims_share_worker(claim, served);
+    return count;
 }
 
 static bool is_overtaken(const struct window *window, int64_t priority)

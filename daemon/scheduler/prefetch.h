@@ -23,6 +23,6 @@ void prefetch_catch_up(struct group *group);
 bool prefetch_is_outdated(struct group *group, int64_t top_priority);
 void prefetch_withdraw(struct group *group);
 /* After that. */
-/* Whether a prefetched job is for the child's idle worker. */
-bool prefetch_has_item_for(const struct child *child);
+/* How many prefetched jobs the child's worker could take, given one that it has had. */
+int64_t prefetch_count_items(const struct child *child, const struct claim *served);
 void prefetch_free(struct group *group);

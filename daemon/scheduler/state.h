@@ -194,6 +194,12 @@ static inline bool child_leads(const struct child *child)
     return child->claim && child->claim->ticket.child == child->index;
 }
 
+/* Whether the worker that has served one can serve the other. */
+static inline bool claims_share_worker(const struct claim *one, const struct claim *other)
+{
+    return one->worker == other->worker && bytes_equal(&one->devices, &other->devices);
+}
+
 static inline bool child_worker_leaves(const struct child *child)
 {
     return child->worker.was_told_to_leave || child->runner_leaves || child->shut_down;

@@ -5,22 +5,28 @@
 #include "scheduler/next_round.h"
 #include "scheduler/prefetch.h"
 
-static enum worker_state state_of(const struct child *child)
+static enum worker_state state_of(const struct child *child, int64_t prefetched)
 {
     if (child->claim)
         return WORKER_BUSY;
     if (child_worker_leaves(child))
         return WORKER_LEAVING;
-    return prefetch_has_item_for(child) ? WORKER_BUSY : WORKER_IDLE;
+    return prefetched > 0 ? WORKER_BUSY : WORKER_IDLE;
 }
 
 static void describe(const struct child *child, const struct claim *claim, struct plan *plan)
 {
     struct planned_worker *worker = ARRAY_ADD(plan->workers);
+    int64_t prefetched = prefetch_count_items(child, claim);
 
-    *worker = (struct planned_worker){claim->worker, state_of(child), child->worker.start_up_ms,
-                                      plan->now_ms + WORKER_EXIT_MS(group_kill_grace(child->group)),
-                                      needs_held_by_worker(claim->needs)};
+    *worker = (struct planned_worker){
+        .identity = claim->worker,
+        .state = state_of(child, prefetched),
+        .start_up_ms = child->worker.start_up_ms,
+        .gone_by_ms = plan->now_ms + WORKER_EXIT_MS(group_kill_grace(child->group)),
+        .holds = needs_held_by_worker(claim->needs),
+        .prefetched = prefetched,
+    };
     worker->holds.group = child->group->state.id;
     worker->holds.child = child->index;
     worker->holds.amounts[CAPACITY_CHILD] = !child->shut_down;

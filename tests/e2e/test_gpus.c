@@ -1,5 +1,5 @@
 /* Finding GPUs and handing them out, with a stand-in for nvidia-smi. */
-#include "tests/support/e2e.h"
+#include "tests/e2e/workers.h"
 
 #define FOUR_CHILDREN "[group default]\nchildren = 4\n"
 #define DEVICES "printenv CUDA_VISIBLE_DEVICES"
@@ -167,4 +167,21 @@ E2E(a_list_or_none_never_asks_the_driver)
     daemon_configure("[daemon]\ngpus = none\n");
     sh("execctl reload; execctl submit --gpus 1 true", .status = 64);
     assert_int_equal(calls(), 0);
+}
+
+E2E(the_memory_of_an_idle_worker_is_not_foreign)
+{
+    install_driver(0, 0);
+    worker_install();
+    daemon_start(FOUR_CHILDREN);
+    sh("yes 'gate a' | head -2 | execctl submit --worker --gpus 1 --each - worker");
+    gate_await("a", 2);
+    gate_open("a");
+    sh("execctl wait --all");
+    set_used_memory(30000, 30000);
+    sh("execctl resources", .out_lacks = "other processes");
+    sh("yes 'echo $CUDA_VISIBLE_DEVICES $$' | head -500 | "
+       "execctl run --worker --gpus 1 --each - worker | sort -u | cut -d' ' -f1",
+       .out = "GPU-aaaa\nGPU-bbbb\n");
+    assert_int_equal(worker_starts(), 2);
 }

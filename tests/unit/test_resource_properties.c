@@ -54,12 +54,12 @@ static void submit(uint32_t uid, bool is_quick)
     *job =
         (struct test_job){.lasts_ms = between(1, is_quick ? 3 : LONGEST_MS), .promised_ms = NEVER};
     job->timeout_ms = between(0, 5) ? job->lasts_ms + between(0, 50) : 0;
-    job->gpu_parts = is_quick ? 0 : gpu_parts[test_random(LENGTH(gpu_parts))];
+    job->gpu_parts = is_quick && !has_workers ? 0 : gpu_parts[test_random(LENGTH(gpu_parts))];
     things[group] = is_quick || between(0, 9) ? 1 : 2;
     things[CORES] = between(0, is_quick ? 30 : 6) ? between(1, 2) : between(5, 8);
     things[MEMORY] = between(0, 2) ? 0 : between(1, is_quick ? 6 : 12);
     things[LICENCES] = between(0, 7) ? 0 : between(1, 2);
-    if (has_workers && count > 1 && between(0, 3)) {
+    if (has_workers && count > 1 && between(0, is_quick ? 15 : 3)) {
         *job = (struct test_job){
             .load = job[-1].asked, .gpu_parts = job[-1].gpu_parts, .lasts_ms = job->lasts_ms};
         group = things[0] == 0;
@@ -70,7 +70,7 @@ static void submit(uint32_t uid, bool is_quick)
                 "G use=licence=%" PRId64 " gpus=%g timeout_ms=%" PRId64 "%s",
                 groups[group], things[group], things[CORES], things[MEMORY], things[LICENCES],
                 (double)job->gpu_parts / GPU_PARTS, job->timeout_ms,
-                has_workers && between(0, 5) ? " worker=1 item=a" : "");
+                has_workers && between(0, is_quick ? 30 : 5) ? " worker=1 item=a" : "");
 
     assert_int_equal(simulation_submit(uid, options), count);
 }

@@ -7,7 +7,7 @@
 static int start(void **state)
 {
     (void)state;
-    simulation_start(NULL, "cores=2");
+    simulation_start(NULL, "cores=2 'gpus=0 1'");
     return 0;
 }
 
@@ -36,20 +36,25 @@ static void submit_items(uint32_t uid, const char *options)
     client_forget(call);
 }
 
-/* An item takes 1 ms, and a worker's first takes `start_up_ms` more. */
-static void work_for(int64_t ms, int64_t start_up_ms)
+/* An item takes 1 ms, and a worker's first takes `start_up_ms` more. Gives for how long some were
+ * marked ahead. */
+static int64_t work_for(int64_t ms, int64_t start_up_ms)
 {
+    int64_t ahead_ms = 0;
     for (; ms > 0; ms--) {
         pass(1);
         for (size_t i = 0; i < simulation.runners.count; i++) {
             struct runner *runner = simulation.runners.items[i];
 
-            if (runner->is_busy && simulation.wall_ms > runner->worker_started_at_ms + start_up_ms)
+            if (runner->is_busy && !runner->is_suspended &&
+                simulation.wall_ms > runner->worker_started_at_ms + start_up_ms)
                 simulation_end_attempt(runner, 0);
         }
         simulation_settle();
         assert_in_range(client_group("default").claimed, 0, PREFETCH_MAX + 2);
+        ahead_ms += client_group("default").claimed > 2;
     }
+    return ahead_ms;
 }
 
 static int64_t started_of_first_batch(void)
@@ -82,6 +87,20 @@ SIMULATED(items_that_book_cores_are_taken_from_the_board)
     submit_items(0, "worker=1 cores=1");
     work_for(500, 0);
     assert_in_range(simulation.offers_taken, 900, 1000);
+    assert_int_equal(simulation.workers_started, 2);
+}
+
+SIMULATED(items_are_prefetched_for_workers_with_gpus_and_a_freed_gpu_gets_a_worker)
+{
+    simulation_group("default", "children=3");
+    simulation_submit(0, "gpus=1");
+    simulation_settle();
+    simulation.runners.items[0]->is_suspended = true;
+    submit_items(0, "worker=1 gpus=1");
+    assert_in_range(work_for(200, 0), 150, 200);
+    simulation.runners.items[0]->is_suspended = false;
+    assert_in_range(work_for(500, 0), 400, 500);
+    assert_in_range(simulation.started.count, 1100, 1210);
     assert_int_equal(simulation.workers_started, 2);
 }
 
