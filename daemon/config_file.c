@@ -214,7 +214,8 @@ static bool read_lines(struct reader *reader, struct bytes *text)
         char *next = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : 1);
 
         if (!*end)
-            return REFUSE(reader, "it has a NUL byte; if the file is UTF-16, save it as UTF-8");
+            return REFUSE(reader, "it has a NUL byte; if the file is UTF-16, convert it with "
+                                  "'iconv -f UTF-16 -t UTF-8'");
         *end = '\0';
         if (!read_line(reader, line))
             return false;

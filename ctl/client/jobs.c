@@ -124,7 +124,6 @@ static void list_ids(struct client *client, json_t *parameters, struct ranges *i
     json_decref(client_demand(client, &call));
 }
 
-/* A label or name that no job has is most likely mistyped, and must not pass for success. */
 static void require_known(struct client *client, const json_t *selector, const char *field)
 {
     if (!field_given(selector, field))
@@ -134,10 +133,15 @@ static void require_known(struct client *client, const json_t *selector, const c
                   json_object_get(selector, "user"), "limit", 1);
     AUTO_RANGES struct ranges ids = {0};
 
-    if (json_object_size(selector) > 1)
-        list_ids(client, parameters, &ids);
+    list_ids(client, parameters, &ids);
     if (ids.list.count == 0)
         fail(EX_NOINPUT, "no job has the %s '%s'", field, field_text(selector, field));
+}
+
+void jobs_require_known_names(struct client *client, const json_t *selector)
+{
+    require_known(client, selector, "label");
+    require_known(client, selector, "name");
 }
 
 void jobs_pin_states(struct client *client, json_t *selector)
@@ -202,10 +206,8 @@ int jobs_wait(struct client *client, json_t *selector, int64_t deadline_ms, bool
         jobs_fail_left_behind(client);
     if (result == CALL_TIMED_OUT)
         fail(EX_TEMPFAIL, "the time to wait has passed; the jobs carry on");
-    if (tally_of(json_object_get(reply.parameters, "jobs")).total == 0) {
-        require_known(client, selector, "label");
-        require_known(client, selector, "name");
-    }
+    if (tally_of(json_object_get(reply.parameters, "jobs")).total == 0)
+        jobs_require_known_names(client, selector);
     if (json)
         results_print_json(reply.parameters);
     if (field_given(reply.parameters, "job") && !filters_by_state)

@@ -18,6 +18,8 @@ void jobs_explain_wait(const json_t *job);
 /* Sums up how the jobs of a Selector have ended, unless all have succeeded and it is not `watched`,
  * and returns the exit code. */
 int jobs_report_counts(const json_t *selector, const json_t *counts, bool watched);
+/* Exits if no job has the Selector's label or name, which is then most likely mistyped. */
+void jobs_require_known_names(struct client *client, const json_t *selector);
 /* Replaces the Selector's states by the ids of the jobs that it matches now. */
 void jobs_pin_states(struct client *client, json_t *selector);
 

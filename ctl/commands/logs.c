@@ -2,16 +2,13 @@
 #include <locale.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/problem.h"
 #include "common/ranges.h"
 #include "ctl/cli/selector.h"
 #include "ctl/client/batch_output.h"
 #include "ctl/client/jobs.h"
 #include "ctl/client/output.h"
 #include "ctl/commands/commands.h"
-
-/* For a wait on jobs that have ended, which lasts only if one is retried meanwhile. */
-#define RECHECK_MS 2000
 
 static const struct option_row options[] = {
     {"follow", NULL, "go on until the jobs end, and exit as 'execctl wait' does", option_flag,
@@ -76,24 +73,29 @@ static int64_t single_id(const json_t *selector)
     return is_one ? ids.list.items->first : 0;
 }
 
-/* A listing passes over pruned jobs, which may have failed. Wait refuses ids that include any. */
+/* A listing passes over pruned jobs. Wait refuses ids that include any, in its first reply. */
 static void exit_if_pruned(struct client *client, json_t *selector)
 {
     json_auto_t *parameters = json_pack("{s:O}", "select", selector);
-    const struct call call = {
-        .method = "Wait", .parameters = parameters, .deadline_ms = clock_steady_ms() + RECHECK_MS};
     AUTO_REPLY struct reply reply = {0};
 
-    client_perform(client, &call, &reply);
+    do {
+        if (client_connect(client, 0) != CALL_DONE)
+            return;
+        connection_send(&client->connection, "Wait", parameters, true);
+    } while (client_receive(client, &reply, 0, -1) != RECEIPT_REPLY);
+    if (reply.error && problem_kind_of(reply.error) == PROBLEM_NO_JOB)
+        client_fail_refused(&reply);
 }
 
 static int print_many(struct invocation *invocation, json_t *selector, struct print_options print)
 {
     bool follows = invocation_flag(invocation, "follow");
-    bool has_only_ids = json_object_size(selector) == 1 && field_given(selector, "ids");
+    bool wants_whole_ranges = field_given(selector, "ids") && !field_given(selector, "states");
 
     if (field_given(invocation->given[FOR_EXECCTL], "attempt"))
         invocation_fail(invocation, "--attempt takes one job, by its id");
+    jobs_require_known_names(&invocation->client, selector);
     /* A job must not leave the selection by ending while an earlier one is followed. */
     if (follows && field_given(selector, "states"))
         jobs_pin_states(&invocation->client, selector);
@@ -101,7 +103,7 @@ static int print_many(struct invocation *invocation, json_t *selector, struct pr
         &invocation->client,
         &(struct batch_request){selector, follows ? BATCH_FOLLOW : BATCH_AS_IT_IS, .print = print});
 
-    if (follows && has_only_ids && code == EXIT_SUCCESS)
+    if (wants_whole_ranges)
         exit_if_pruned(&invocation->client, selector);
     return code;
 }

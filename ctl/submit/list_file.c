@@ -74,7 +74,9 @@ static char *next_piece(struct list_file *list, size_t *size)
 static void refuse_utf16(const struct list_file *list, const char *start)
 {
     if (strncmp(start, "\xff\xfe", 2) == 0 || strncmp(start, "\xfe\xff", 2) == 0)
-        list_file_fail(list, 0, "the text is UTF-16; save it as UTF-8");
+        list_file_fail(list, 0,
+                       "the text is UTF-16; save it as UTF-8, or convert it with "
+                       "'iconv -f UTF-16 -t UTF-8'");
 }
 
 /* A BOM can start any line of files that were joined with cat. */

@@ -121,13 +121,17 @@ E2E(a_stalled_reader_costs_no_memory_and_its_jobs_are_not_pruned)
     assert_in_range(daemon_peak_memory_kb(), 1, before + (100 << 10));
 }
 
-E2E(following_jobs_of_which_one_was_pruned_is_no_success)
+E2E(the_logs_of_jobs_of_which_one_was_pruned_are_no_success)
 {
     daemon_start(NULL);
     sh("execctl submit --wait --param n=1..3 --shell 'echo {n}; test {n} != 1'", .status = 1);
     sh("execctl prune 1");
     sh("execctl logs -f", .status = 66, .out = "2\n3\n", .err_has = "pruned");
-    sh("execctl logs -f 2-3", .out = "2\n3\n", .err = "");
+    sh("execctl logs", .status = 66, .out = "2\n3\n", .err_has = "pruned");
+    sh("execctl submit --hold true");
+    sh("execctl logs 1-4 -g default -n 1", .status = 66, .out = "2\n3\n", .err_has = "pruned");
+    sh("execctl logs -f 2-3; execctl logs 2-9; execctl logs 1-4 --state succeeded",
+       .out = "2\n3\n2\n3\n2\n3\n", .err = "");
 }
 
 E2E(a_batch_says_when_output_is_missing)
@@ -185,7 +189,7 @@ E2E(logs_takes_any_selection_in_id_order)
        .out = "first\tone\n2\ttwo\n3\titem 3\n");
     sh("execctl logs 1,5 --json --tag",
        .rows = "[{'id':1,'tag':'first','data':'one\\n'},{'id':5,'tag':'2','stream':'stdout'}]");
-    sh("execctl logs --label none", .out = "", .err_has = "no job matches");
+    sh("execctl logs --state timed-out", .out = "", .err_has = "no job matches");
     sh("execctl logs 1 99", .status = 66, .out = "");
     sh("execctl logs 1-2 --attempt 1", .status = 64);
 }

@@ -62,6 +62,18 @@ E2E(a_bad_list_adds_no_job)
     expect_states("", "");
 }
 
+E2E(utf16_is_refused_with_a_command_that_converts_it)
+{
+    static const char *const readers[] = {"--each - echo", "--table - echo", "--batch -"};
+
+    sh("printf '{\"argv\":[\"a\"]}\\r\\n' | iconv -t UTF-16 >wide");
+    for (size_t i = 0; i < LENGTH(readers); i++)
+        sh(textf("execctl submit --dry-run %s <wide", readers[i]), .status = 65,
+           .err_has = "'iconv -f UTF-16 -t UTF-8'");
+    sh("iconv -f UTF-16 -t UTF-8 wide | execctl submit --dry-run --batch -", .out = "a\n");
+    sh("execgroupd --check-config --config wide", .status = 78, .err_has = "iconv -f UTF-16");
+}
+
 E2E(a_batch_file_takes_options_by_their_long_names)
 {
     daemon_start("[group other]\n");

@@ -13,6 +13,15 @@ E2E(waiting_for_a_label_that_no_job_has_is_an_error)
        "execctl wait --label nightly -g other; execctl wait --label nightly --state running");
 }
 
+E2E(so_is_asking_for_its_logs)
+{
+    daemon_start(NULL);
+    sh("execctl run --label nightly --name first true");
+    sh("execctl logs --label nightyl", .status = 66, .err_has = "label 'nightyl'");
+    sh("execctl logs -f --name frist --state running", .status = 66, .err_has = "name 'frist'");
+    sh("execctl logs --label nightly --state failed; execctl logs -f --name first");
+}
+
 E2E(a_second_file_name_or_filter_is_refused_not_dropped)
 {
     static const char *const commands[] = {

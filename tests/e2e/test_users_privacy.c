@@ -76,7 +76,7 @@ E2E(filters_ranges_and_last_reach_only_ones_own_jobs)
     sh("bob execctl submit --hold true");
     sh("bob execctl list --json --all 1-9", .rows = "[{'id':5}]");
     sh("bob execctl list --json --all --label secret", .out = "");
-    sh("bob execctl logs 1-9 --tag; bob execctl logs -f --label secret", .out = "");
+    sh("bob execctl logs 1-9 --tag; bob execctl logs -f --label secret", .status = 66, .out = "");
     for (size_t i = 0; i < LENGTH(commands); i++)
         sh(textf("bob execctl %s", commands[i]), .status = ANY_STATUS);
     sh("execctl show 5", .status = 66);
