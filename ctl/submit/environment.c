@@ -6,15 +6,19 @@
 #include "common/memory.h"
 #include "common/wire.h"
 
-/* What systemd.exec(5) lists as told to one service, and so not meant for the jobs that it submits.
- * In the order of strcmp. */
-static const char *const service_variables[] = {
+/* What systemd.exec(5) lists as told to one service, and what a job is told of its bookings.
+ * Neither is meant for the jobs that these submit. In the order of strcmp. */
+static const char *const own_variables[] = {
     "CACHE_DIRECTORY",
     "CONFIGURATION_DIRECTORY",
     "CPU_PRESSURE_WATCH",
     "CPU_PRESSURE_WRITE",
     "CREDENTIALS_DIRECTORY",
     "DEBUG_INVOCATION",
+    "EXECGROUP_CORES",
+    "EXECGROUP_GPUS",
+    "EXECGROUP_MEMORY",
+    "EXECGROUP_TIMEOUT",
     "EXIT_CODE",
     "EXIT_STATUS",
     "FDSTORE",
@@ -70,12 +74,20 @@ static int compare_name(const void *key, const void *listed)
     return order ? order : -(other[name->length] != '\0');
 }
 
+static bool gives_booked_threads(const char *entry)
+{
+    static const char start[] = "OMP_NUM_THREADS=";
+    const char *cores = strncmp(entry, start, strlen(start)) ? NULL : getenv("EXECGROUP_CORES");
+
+    return cores && strcmp(entry + strlen(start), cores) == 0;
+}
+
 static bool is_inherited(const char *entry)
 {
     const struct name name = {entry, (size_t)(strchrnul(entry, '=') - entry)};
 
-    return name.length > 0 && entry[name.length] == '=' &&
-           !bsearch(&name, service_variables, LENGTH(service_variables), sizeof(*service_variables),
+    return name.length > 0 && entry[name.length] == '=' && !gives_booked_threads(entry) &&
+           !bsearch(&name, own_variables, LENGTH(own_variables), sizeof(*own_variables),
                     compare_name);
 }
 

@@ -37,22 +37,14 @@ static void add_expanded(struct bytes *output, const struct bytes *list, const s
     }
 }
 
-static const char *value_of(const struct bytes *env, const char *start)
+static bool sets_threads(const struct bytes *env)
 {
+    static const char start[] = "OMP_NUM_THREADS=";
+
     STRINGS_FOREACH(entry, env)
         if (strncmp(entry, start, strlen(start)) == 0)
-            return entry + strlen(start);
-    return NULL;
-}
-
-/* What a job has from the job that submitted it is not its user's choice. */
-static bool sets_threads(const struct claim *claim, const struct bytes *env)
-{
-    const char *inherited = value_of(&claim->context.env, "OMP_NUM_THREADS=");
-    const char *cores = value_of(&claim->context.env, "EXECGROUP_CORES=");
-
-    return value_of(env, "OMP_NUM_THREADS=") ||
-           (inherited && (!cores || strcmp(inherited, cores) != 0));
+            return true;
+    return false;
 }
 
 /* A launcher must not take what a job has inherited for a request, so a remote one gets them all.
@@ -73,7 +65,7 @@ static void add_resources(const struct group *group, const struct claim *claim, 
 
     add_amount(env, "CORES", (double)resources.cores, is_remote);
     add_amount(env, "MEMORY", (double)resources.memory, is_remote);
-    if (resources.cores && !sets_threads(claim, env))
+    if (resources.cores && !sets_threads(env) && !sets_threads(&claim->context.env))
         bytes_format(env, "OMP_NUM_THREADS=%" PRId64 "%c", resources.cores, '\0');
     if (claim->devices.size > 0)
         bytes_format(env, "CUDA_VISIBLE_DEVICES=%s%c", claim->devices.data, '\0');

@@ -21,6 +21,9 @@ E2E(a_job_is_told_what_it_has_booked)
     sh("OMP_NUM_THREADS=7 execctl run --cores 2 printenv OMP_NUM_THREADS", .out = "7\n");
     sh("execctl run --cores 3 execctl run --cores 1 printenv OMP_NUM_THREADS", .out = "1\n");
     sh("execctl run printenv EXECGROUP_CORES", .status = 1);
+    sh("execctl run --cores 3 --memory 1G execctl run "
+       "printenv EXECGROUP_CORES EXECGROUP_MEMORY OMP_NUM_THREADS",
+       .status = 1, .out = "");
 }
 
 E2E(what_could_never_fit_is_refused)
