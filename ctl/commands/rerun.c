@@ -5,6 +5,7 @@
 #include "ctl/cli/selector.h"
 #include "ctl/commands/commands.h"
 #include "ctl/submit/request.h"
+#include "ctl/submit/standard_input.h"
 #include "ctl/submit/stored_input.h"
 #include "ctl/submit/upload.h"
 
@@ -41,18 +42,25 @@ static void choose_shell(const struct invocation *invocation, bool was_shell)
         json_object_set_new(job, "shell", json_true());
 }
 
-static void copy_input(json_t *job, int64_t id, const struct reply *reply)
+/* Reading gives the copy an error, since a quiet end would pass for the whole input. */
+static void deny_input(struct invocation *invocation, int64_t id)
 {
+    message("job %" PRId64 " had the input of its 'execctl run', which was not stored; the copy "
+            "can read none without --stdin",
+            id);
+    json_object_set_new(invocation->given[FOR_CALL], "input", standard_input_make_unreadable());
+}
+
+static void copy_input(struct invocation *invocation, int64_t id, const struct reply *reply)
+{
+    json_t *job = invocation->given[FOR_JOB];
     const json_t *part = json_object_get(json_object_get(reply->parameters, "options"), "stdin");
     struct problem problem;
 
     if (field_given(job, "stdin"))
         return;
     if (field_flag(reply->parameters, "took_input"))
-        message("job %" PRId64
-                " had the input of its 'execctl run', which was not stored; the copy "
-                "has none without --stdin",
-                id);
+        deny_input(invocation, id);
     if (part && !stored_input_gather_part(
                     job, reply->descriptors.count ? reply->descriptors.items[0] : -1,
                     field_number(part, "offset"), field_number(part, "size"), &problem))
@@ -117,7 +125,7 @@ static int run(struct invocation *invocation)
                        &reply) != CALL_DONE)
         client_fail_absent(&invocation->client);
     choose_shell(invocation, field_flag(reply.parameters, "was_shell"));
-    copy_input(invocation->given[FOR_JOB], id, &reply);
+    copy_input(invocation, id, &reply);
     struct upload upload = {
         .request = build_copy(invocation, json_object_get(reply.parameters, "options"))};
     json_auto_t *answer = upload_send(&upload, &invocation->client);

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -46,6 +47,13 @@ json_t *standard_input_make_terminal(void)
 
     descriptor = job_terminal_open(input);
     return input;
+}
+
+/* A socket without a peer, as the runner gives an attempt whose input is gone. */
+json_t *standard_input_make_unreadable(void)
+{
+    descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return json_object();
 }
 
 int standard_input_descriptor(void)

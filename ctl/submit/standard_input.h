@@ -8,6 +8,8 @@
 json_t *standard_input_describe(void);
 /* The same for a new terminal (job_terminal.h), which then stands in for the standard input. */
 json_t *standard_input_make_terminal(void);
+/* The same for one that gives an error on reading. */
+json_t *standard_input_make_unreadable(void);
 /* The descriptor that goes with that Input. */
 int standard_input_descriptor(void);
 /* Sends GiveInput with these parameters. No reply comes. */

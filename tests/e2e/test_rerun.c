@@ -66,7 +66,10 @@ E2E(a_copy_has_its_own_stored_input)
     sh(RERUN("3 -- wc -c"), .out = "2\n");
     sh(RERUN("3 --stdin a"), .out = "a\n");
     sh("execctl run cat <a");
-    sh(RERUN("last"), .out = "", .err_has = "not stored");
+    sh("execctl rerun last --wait", .status = 1, .err_has = "not stored");
+    sh("execctl rerun last --wait", .status = 1, .err_has = "not stored");
+    sh(RERUN("last -- echo reads nothing"), .out = "reads nothing\n");
+    sh(RERUN("last --stdin a -- cat"), .out = "a\n");
 }
 
 E2E(mistakes_submit_nothing)
