@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -74,6 +75,9 @@ static void check_pages(struct sql *sql)
     const char *last_line = strrchr(bytes_text(&verdict), '\n');
     if (strcmp(bytes_text(&verdict), "ok") != 0)
         sql_fail_damaged(sql, last_line ? last_line + 1 : bytes_text(&verdict));
+    /* Few of the pages that it has read will be wanted again. */
+    sqlite3_db_release_memory(sql->connection);
+    malloc_trim(0);
 }
 
 static bool verify(struct sql *sql, off_t size, const char *folder_path, struct problem *problem)
