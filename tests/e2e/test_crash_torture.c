@@ -1,5 +1,6 @@
 /* A short `make torture`, and proof that its verdict can be bad. */
 #include "tests/support/injection.h"
+#include "tests/torture/firings.h"
 #include "tests/torture/ordeal.h"
 
 E2E(kills_lose_and_repeat_nothing)
@@ -15,6 +16,25 @@ E2E(faults_in_single_calls_lose_and_repeat_nothing)
 E2E(power_cuts_lose_and_repeat_nothing)
 {
     verdict_expect_clean(ordeal_power_cuts((struct ordeal){.blows = 3, .jobs_per_blow = 200}));
+}
+
+E2E(each_firing_makes_one_job_under_kills)
+{
+    verdict_expect_clean(firings_ordeal(15, POWER_STAYED_ON, NULL));
+}
+
+E2E(each_firing_makes_one_job_under_power_cuts)
+{
+    verdict_expect_clean(firings_ordeal(3, POWER_WAS_CUT, NULL));
+}
+
+E2E(the_verdict_catches_a_firing_that_is_forgotten)
+{
+    struct verdict verdict =
+        firings_ordeal(2, POWER_STAYED_ON,
+                       "sqlite3 $SANDBOX/state/jobs.db 'UPDATE schedules SET fired = fired - 1'");
+
+    assert_true(verdict.twice > 0 && verdict.wrong > 0);
 }
 
 /* Sabotage does no harm when every blow happens to fall between jobs, or just after a checkpoint.

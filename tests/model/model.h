@@ -31,6 +31,7 @@ struct model_job {
 
     enum job_state state; /* as clients were told */
     bool is_made, is_held, is_cancelled, is_pruned, has_ended, has_succeeded, may_back_off;
+    bool is_fired;
     bool is_requeued; /* its attempt has ended for that, and clients are yet to be told */
     int32_t last_attempt;
     int hooks_owed;
@@ -89,6 +90,7 @@ struct coverage {
     int64_t starts, starts_from_windows, paced_starts, offers_taken, hooks, pruned, batches_stopped;
     int64_t workers_reused, workers_ended;
     int64_t cycles_refused, drains, drains_waiting, barred_rounds, suspended_rests, requeues;
+    int64_t firings[FIRING_OUTCOMES];
 };
 
 extern struct model model;

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "tests/model/cycles.h"
+#include "tests/model/firings.h"
 #include "tests/model/invariants.h"
 
 #define NEAR_MS 400 /* every timer but a distant deadline's */
@@ -189,12 +190,14 @@ static void on_jobs_changed(void *self, const struct round *round)
     model.groups_stored = model.groups_of_round;
     begin_counts();
     begin_orders();
+    firings_accept(round);
     look_for_cycles(false);
     ARRAY_FOREACH(change, round->changes) {
         follow_change(change);
         look_for_cycles(true);
     }
     check_accepted();
+    firings_check(round);
     if (order_is_under_way(REQUEST_HOLD, 0) || order_is_under_way(REQUEST_RELEASE, 0))
         follow_holds();
     if (client_round_prunes(round))

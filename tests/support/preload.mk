@@ -3,4 +3,4 @@ $(BUILD)/slow_%.so: tests/support/preload/slow_%.c
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $<
 
-$(BUILD)/tests/e2e/test_name_service: | $(BUILD)/slow_names.so
+$(BUILD)/tests/e2e/test_name_service $(BUILD)/tests/e2e/test_schedule_methods: | $(BUILD)/slow_names.so

@@ -312,6 +312,20 @@ static void hear_runners(void)
     }
 }
 
+static void grant_permits(const struct round *round)
+{
+    ARRAY_FOREACH(wanted, round->wanted_permits) {
+        const struct group *group = group_by_name(&simulation.scheduler, wanted->group_name, NULL);
+        struct permit permit = {wanted->uid, xstrdup(wanted->group_name),
+                                .group = group ? group->state.id : 0};
+
+        if (!simulation.complete_permit || simulation.complete_permit(&permit))
+            scheduler_add_permit(&simulation.scheduler, permit);
+        else
+            permit_free(&permit);
+    }
+}
+
 bool simulation_step(void)
 {
     struct scheduler *scheduler = &simulation.scheduler;
@@ -322,6 +336,7 @@ bool simulation_step(void)
         assert_string_equal(scheduler->current->stored ? "" : scheduler->current->trouble.message,
                             "");
         simulation.has_lost_runners = false;
+        grant_permits(scheduler->current);
         scheduler_end_round(scheduler);
         return true;
     }
@@ -348,6 +363,15 @@ void simulation_pass_time(int64_t ms)
         scheduler_check(scheduler);
     if (scheduler->due_at_ms <= simulation.wall_ms)
         next_round_want(scheduler);
+}
+
+/* As with the real timer, only one that is set hears of it. */
+void simulation_set_clock(int64_t wall_ms)
+{
+    simulation.clock_step_ms += wall_ms - simulation.wall_ms;
+    simulation.wall_ms = wall_ms;
+    if (simulation.scheduler.due_at_ms != NEVER)
+        next_round_want(&simulation.scheduler);
 }
 
 static bool take_offer(struct runner *runner, const struct result *result)

@@ -29,6 +29,8 @@ struct simulation {
     struct store *store;
     struct scheduler scheduler;
     const struct observer *observer;
+    /* If set, it may narrow a permit, or withhold it by returning false. */
+    bool (*complete_permit)(struct permit *permit);
     int64_t wall_ms, steady_ms, clock_step_ms;
     double load;
     int64_t free_memory;
@@ -54,6 +56,7 @@ void simulation_crash(bool is_power_cut);
 bool simulation_step(void);
 void simulation_settle(void);
 void simulation_pass_time(int64_t ms);
+void simulation_set_clock(int64_t wall_ms);
 /* Ends its attempt with this code or, if it was told to stop, by a signal. As a real runner does,
  * it then takes an offer if it can, of which the scheduler hears later. A worker dies if it is
  * stopped, and of every third job that fails. */

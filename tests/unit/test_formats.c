@@ -34,6 +34,7 @@ TEST(the_database_keeps_its_numbers)
     assert_counts_from_zero(LIFE_RUNNING, LIFE_SHUTTING_DOWN, LIFE_SHUTDOWN, LIFE_TERMINATED);
     assert_counts_from_zero(FORM_SINGLE, FORM_ITEMS, FORM_JOBS);
     assert_counts_from_zero(AFTER_ANY, AFTER_SUCCESS);
+    assert_counts_from_zero(FIRING_FIRED, FIRING_SKIPPED, FIRING_REFUSED, FIRING_MISSED);
     assert_counts_from_zero(VERDICT_UNMET, VERDICT_MET, VERDICT_BROKEN);
 }
 

@@ -2,6 +2,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "tests/model/firings.h"
 #include "tests/model/invariants.h"
 #include "tests/model/orders.h"
 #include "tests/model/rounds.h"
@@ -226,6 +227,7 @@ static void finish_everything(void)
     rounds_come_to_rest();
     run_until_idle();
     check_end();
+    firings_check_counts();
 }
 
 static void begin_run(int run)
@@ -238,6 +240,7 @@ static void begin_run(int run)
         configure(group);
     }
     rounds_come_to_rest();
+    firings_begin();
 }
 
 static void check_coverage(void)
@@ -256,6 +259,8 @@ static void check_coverage(void)
     assert_in_range(coverage.barred_rounds, RUNS, NEVER);
     assert_in_range(coverage.suspended_rests, RUNS / 8, NEVER);
     assert_in_range(coverage.requeues, RUNS / 4, NEVER);
+    for (enum firing_outcome outcome = 0; outcome < FIRING_OUTCOMES; outcome++)
+        assert_in_range(coverage.firings[outcome], RUNS / 4, NEVER);
 }
 
 /* A run that fails leaves its state folder. */

@@ -1,5 +1,6 @@
 /* A name service that knows the user alice and the group team, unless $SANDBOX/names.down exists.
- * Each look-up adds a line to $SANDBOX/names, and then waits while that file is locked. */
+ * Each look-up adds a line to $SANDBOX/names, and then waits while that file is locked.
+ * With names.left alice is no longer in team, and with names.deleted she is gone. */
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -15,6 +16,14 @@
 #define ALICE 61001
 #define TEAM 60200
 
+static bool has_file(const char *name)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof(path), "%s/%s", getenv("SANDBOX"), name);
+    return access(path, F_OK) == 0;
+}
+
 static int pass_gate(const char *name)
 {
     char path[PATH_MAX];
@@ -24,8 +33,7 @@ static int pass_gate(const char *name)
     dprintf(file, "%s\n", name);
     flock(file, LOCK_SH);
     close(file);
-    snprintf(path, sizeof(path), "%s/names.down", getenv("SANDBOX"));
-    return access(path, F_OK) == 0 ? EIO : 0;
+    return has_file("names.down") ? EIO : 0;
 }
 
 int getpwnam_r(const char *name, struct passwd *resultbuf, char *buffer, size_t buflen,
@@ -35,7 +43,7 @@ int getpwnam_r(const char *name, struct passwd *resultbuf, char *buffer, size_t 
 
     snprintf(buffer, buflen, "alice");
     *resultbuf = (struct passwd){.pw_name = buffer, .pw_uid = ALICE};
-    *result = !error && strcmp(name, buffer) == 0 ? resultbuf : NULL;
+    *result = !error && strcmp(name, buffer) == 0 && !has_file("names.deleted") ? resultbuf : NULL;
     return error;
 }
 
@@ -43,6 +51,14 @@ int getpwuid_r(uid_t uid, struct passwd *resultbuf, char *buffer, size_t buflen,
                struct passwd **result)
 {
     return getpwnam_r(uid == ALICE ? "alice" : "someone", resultbuf, buffer, buflen, result);
+}
+
+int getgrouplist(const char *user, gid_t group, gid_t *groups, int *ngroups)
+{
+    (void)user;
+    groups[0] = group;
+    groups[1] = TEAM;
+    return *ngroups = has_file("names.left") ? 1 : 2;
 }
 
 int getgrnam_r(const char *name, struct group *resultbuf, char *buffer, size_t buflen,
