@@ -77,7 +77,7 @@ int change_apply(struct invocation *invocation, const struct change *change)
     else if (field_given(answer, "reason"))
         message("%s %" PRId64 " of %" PRId64 " job%s; %s", change->done, changed, matched,
                 plural(matched), field_text(answer, "reason"));
-    else if (!explain_one(invocation, change))
+    else if (matched > 1 || !explain_one(invocation, change))
         message("%s %" PRId64 " of %" PRId64 " job%s; %s", change->done, changed, matched,
                 plural(matched), change->others);
     if (left_skipped > 0)

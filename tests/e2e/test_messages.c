@@ -38,6 +38,8 @@ E2E(one_job_that_is_passed_over_has_its_state_told)
     sh("execctl cancel 2");
     await_states("3", "skipped");
     sh("execctl retry 3", .status = 1, .err_has = "job 3 was skipped; retry the dependency");
+    sh("execctl run --param n=1..3 test {n} != 1", .status = 1);
+    sh("execctl retry last", .err_has = "retried 1 of 3 jobs");
 }
 
 E2E(root_is_told_that_its_filters_pass_over_other_users)
