@@ -241,3 +241,17 @@ SIMULATED(a_submission_does_not_take_the_room_of_an_edit_under_way)
     assert_true(finish(edit).is_done);
     assert_int_equal(client_group("small").jobs[JOB_QUEUED], 1000);
 }
+
+SIMULATED(an_edit_whose_group_shuts_down_under_it_is_refused_and_loses_no_job)
+{
+    simulation_group("small", "children=1");
+    submit_items(1000, "hold=1");
+    struct simulated_call *edit = move_to_small();
+
+    while (count(JOB_QUEUED) == 1000)
+        assert_true(simulation_step());
+    client_shut_down("small", true, 1000);
+    assert_true(finish(edit).is_refused);
+    assert_in_range(count(JOB_QUEUED), 1, 999);
+    assert_int_equal(count(JOB_QUEUED) + client_group("small").jobs[JOB_QUEUED], 1000);
+}
