@@ -1,6 +1,7 @@
 /* Every command. A new one is a descriptor, named here and listed in commands.c. */
 #pragma once
 
+#include "common/ranges.h"
 #include "ctl/cli/invocation.h"
 
 extern const struct command submit_command, run_command, rerun_command, status_command,
@@ -25,8 +26,11 @@ const char *commands_second_word(const struct command *command, const char *firs
 /* Whether it is the first word of two-word names. */
 bool commands_is_family(const char *word);
 
-/* submit.c: prints the ids in Submit's answer, waits under --wait, and gives the exit code. */
-int submit_report(struct invocation *invocation, const json_t *answer);
+/* submit.c: waits for the jobs, if there are any, and gives the exit code. */
+int submit_await(struct invocation *invocation, struct ranges *jobs);
+/* Prints the ids in Submit's answer, which may be NULL. Under --wait, it awaits those and
+ * `awaited`. */
+int submit_report(struct invocation *invocation, const json_t *answer, struct ranges *awaited);
 /* help.c. The overview lists the commands of a family, or all of them for NULL. */
 void help_print(const struct command *command);
 void help_print_overview(const char *family);

@@ -130,7 +130,9 @@ static int run(struct invocation *invocation)
         .request = build_copy(invocation, json_object_get(reply.parameters, "options"))};
     json_auto_t *answer = upload_send(&upload, &invocation->client);
 
-    return submit_report(invocation, answer);
+    AUTO_RANGES struct ranges awaited = {0};
+
+    return submit_report(invocation, answer, &awaited);
 }
 
 const struct command rerun_command = {

@@ -159,7 +159,7 @@ static json_t *choose_input(struct invocation *invocation)
     return standard_input_make_terminal();
 }
 
-static int run_one(struct invocation *invocation)
+static int run_one(struct invocation *invocation, struct ranges *awaited)
 {
     json_auto_t *input = choose_input(invocation);
     bool may_join = names_earlier_jobs(invocation);
@@ -167,7 +167,7 @@ static int run_one(struct invocation *invocation)
 
     if (input)
         json_object_set(invocation->given[FOR_CALL], "input", input);
-    json_auto_t *answer = submission_send(invocation, catch_signals);
+    json_auto_t *answer = submission_send(invocation, catch_signals, awaited);
 
     if (!answer)
         return EXIT_SUCCESS;
@@ -182,10 +182,10 @@ static int run_one(struct invocation *invocation)
     return output_print(&invocation->client, &request, &print);
 }
 
-static int run_batch(struct invocation *invocation)
+static int run_batch(struct invocation *invocation, struct ranges *awaited)
 {
     bool may_join = names_earlier_jobs(invocation);
-    json_auto_t *answer = submission_send(invocation, catch_signals);
+    json_auto_t *answer = submission_send(invocation, catch_signals, awaited);
     struct running_jobs jobs;
 
     if (!answer)
@@ -199,13 +199,32 @@ static int run_batch(struct invocation *invocation)
                                                       jobs.ids.last - jobs.ids.first + 1, print});
 }
 
+/* They belong to an earlier submission, so a signal ends only the wait. */
+static int await_earlier_jobs(struct invocation *invocation, struct ranges *awaited)
+{
+    static const int caught[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction action;
+
+    for (size_t i = 0; i < LENGTH(caught); i++)
+        if (sigaction(caught[i], NULL, &action) == 0 && action.sa_handler == on_signal)
+            signal(caught[i], SIG_DFL);
+    invocation->client.on_deadlock = NULL;
+    int code = signalled ? EXIT_FAILURE : submit_await(invocation, awaited);
+
+    return code && submission_is_batch(invocation) ? EXIT_FAILURE : code;
+}
+
 static int run(struct invocation *invocation)
 {
+    AUTO_RANGES struct ranges awaited = {0};
     if (invocation_flag(invocation, "tty") &&
         (submission_is_batch(invocation) || invocation_flag(invocation, "tag") ||
          field_given(invocation->given[FOR_JOB], "stdin")))
         invocation_fail(invocation, "--tty is for one job, without --tag or --stdin");
-    return submission_is_batch(invocation) ? run_batch(invocation) : run_one(invocation);
+    int code = submission_is_batch(invocation) ? run_batch(invocation, &awaited)
+                                               : run_one(invocation, &awaited);
+
+    return code || awaited.list.count == 0 ? code : await_earlier_jobs(invocation, &awaited);
 }
 
 const struct command run_command = {

@@ -16,33 +16,50 @@ static const struct option_row options[] = {
     {0},
 };
 
-int submit_report(struct invocation *invocation, const json_t *answer)
+static void print_ids(const struct invocation *invocation, const json_t *answer, struct range made)
 {
-    AUTO_RANGES struct ranges range = {0};
     AUTO_BYTES struct bytes ids = {0};
-    bool json = invocation_flag(invocation, "json");
 
-    ranges_add(&range, field_number(answer, "first"), field_number(answer, "last"));
-    ranges_format(&range, &ids);
-    if (json)
+    ranges_format(&(struct ranges){.list = {&made, 1, 1}}, &ids);
+    if (invocation_flag(invocation, "json"))
         results_print_json(answer);
     else
         puts(ids.data);
     /* Only on a terminal, or cron would mail it whenever two runs overlap. */
     if (field_flag(answer, "existing") && isatty(STDERR_FILENO))
         message("this was already submitted, so nothing was added");
-    if (!invocation_flag(invocation, "wait"))
+}
+
+int submit_await(struct invocation *invocation, struct ranges *jobs)
+{
+    AUTO_BYTES struct bytes ids = {0};
+
+    if (jobs->list.count == 0)
         return EXIT_SUCCESS;
     results_flush();
+    ranges_merge(jobs);
+    ranges_format(jobs, &ids);
     json_auto_t *selector = json_pack("{s:s}", "ids", ids.data);
-    return jobs_wait(&invocation->client, selector, 0, json);
+    return jobs_wait(&invocation->client, selector, 0, invocation_flag(invocation, "json"));
+}
+
+int submit_report(struct invocation *invocation, const json_t *answer, struct ranges *awaited)
+{
+    if (answer) {
+        const struct range ids = {field_number(answer, "first"), field_number(answer, "last")};
+
+        print_ids(invocation, answer, ids);
+        ranges_add(awaited, ids.first, ids.last);
+    }
+    return invocation_flag(invocation, "wait") ? submit_await(invocation, awaited) : EXIT_SUCCESS;
 }
 
 static int run(struct invocation *invocation)
 {
-    json_auto_t *answer = submission_send(invocation, NULL);
+    AUTO_RANGES struct ranges awaited = {0};
+    json_auto_t *answer = submission_send(invocation, NULL, &awaited);
 
-    return answer ? submit_report(invocation, answer) : EXIT_SUCCESS;
+    return submit_report(invocation, answer, &awaited);
 }
 
 const struct command submit_command = {

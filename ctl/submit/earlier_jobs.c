@@ -13,17 +13,20 @@ static json_t *identity_of(const struct earlier_jobs *earlier, const json_t *job
                      earlier->items_count ? json_object_get(job, "item") : NULL);
 }
 
-static void note_done(struct earlier_jobs *earlier, const json_t *identity)
+/* Of equal jobs, one that has succeeded counts. */
+static void note_done(struct earlier_jobs *earlier, const json_t *job, const json_t *identity)
 {
     AUTO_BYTES struct bytes text = {0};
+    int64_t id = field_flag(job, "unfinished") ? field_number(job, "id") : 0;
 
     wire_add_json(identity, 0, &text);
-    json_object_set_new_nocheck(earlier->done, text.data, json_true());
+    if (!id || !field_given(earlier->done, text.data))
+        json_object_set_new_nocheck(earlier->done, text.data, json_integer(id));
 }
 
 struct loading {
     struct earlier_jobs *earlier;
-    json_t *incomplete; /* of each job with stored input: its id, its stdin and its identity */
+    json_t *incomplete; /* of each job with stored input: the JobCommand and its identity */
 };
 
 static void note_page(const json_t *page, void *context)
@@ -39,11 +42,9 @@ static void note_page(const json_t *page, void *context)
         if (earlier->variables_count)
             json_array_append(identity, json_object_get(job, "set_env"));
         if (earlier->input_counts && field_given(job, "stdin"))
-            json_array_append_new(loading->incomplete,
-                                  json_pack("[O,O,O]", json_object_get(job, "id"),
-                                            json_object_get(job, "stdin"), identity));
+            json_array_append_new(loading->incomplete, json_pack("[O,O]", job, identity));
         else
-            note_done(earlier, identity);
+            note_done(earlier, job, identity);
     }
 }
 
@@ -65,19 +66,19 @@ static void note_done_with_input(struct earlier_jobs *earlier, struct client *cl
     AUTO_REPLY struct reply reply = {0};
     const char *file = "";
 
-    ELEMENTS_FOREACH(job, incomplete) {
-        const json_t *part = json_array_get(job, 1);
-        json_t *identity = json_array_get(job, 2);
+    ELEMENTS_FOREACH(pair, incomplete) {
+        const json_t *job = json_array_get(pair, 0), *part = json_object_get(job, "stdin");
+        json_t *identity = json_array_get(pair, 1);
 
         if (reply.descriptors.count == 0 || !field_is(part, "file", file))
-            fetch_input(client, json_array_get(job, 0), &reply);
+            fetch_input(client, json_object_get(job, "id"), &reply);
         file = field_text(part, "file");
         if (reply.descriptors.count == 0)
             continue;
         json_array_append_new(identity, stored_input_digest_part(reply.descriptors.items[0],
                                                                  field_number(part, "offset"),
                                                                  field_number(part, "size")));
-        note_done(earlier, identity);
+        note_done(earlier, job, identity);
     }
 }
 
@@ -96,7 +97,14 @@ void earlier_jobs_load_done(struct earlier_jobs *earlier, struct client *client,
     note_done_with_input(earlier, client, incomplete);
 }
 
-bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job)
+void earlier_jobs_lock(struct client *client, json_t *job)
+{
+    stored_input_demand(job);
+    json_decref(client_query(client, "LockSubmissions", NULL));
+}
+
+bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job,
+                            struct ranges *unfinished)
 {
     json_auto_t *identity = identity_of(earlier, job);
     AUTO_BYTES struct bytes text = {0};
@@ -106,6 +114,10 @@ bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job)
     if (earlier->input_counts)
         json_array_append_new(identity, stored_input_digest(job));
     wire_add_json(identity, 0, &text);
+    int64_t id = field_number(earlier->done, text.data);
+
+    if (id && unfinished)
+        ranges_add(unfinished, id, id);
     return field_given(earlier->done, text.data);
 }
 

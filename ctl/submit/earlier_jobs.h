@@ -1,11 +1,12 @@
 /* The stored jobs that make new ones needless: for --skip-done, and --unique with a placeholder. */
 #pragma once
 
+#include "common/ranges.h"
 #include "ctl/client/client.h"
 
 /* Zeroed knows of none. */
 struct earlier_jobs {
-    json_t *done;         /* a set */
+    json_t *done;         /* the id of each that is unfinished, or 0 for one that has succeeded */
     json_t *unique_names; /* the ordinal of the new job that has each, or 0 for a stored one */
     /* What else makes jobs with one command differ: their items, --env and --stdin. */
     bool items_count, variables_count, input_counts;
@@ -13,8 +14,13 @@ struct earlier_jobs {
 
 /* Adds those that have succeeded or are unfinished. Without `label`, under any. */
 void earlier_jobs_load_done(struct earlier_jobs *earlier, struct client *client, const char *label);
-/* `job` has label, cwd, argv and item, as in a Job, and the env and stdin of a batch's entry. */
-bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job);
+/* Comes before that. Until the client submits or closes, no other one that calls this goes on. It
+ * first reads the --stdin of `job`, whose writer may be slow or need the lock. */
+void earlier_jobs_lock(struct client *client, json_t *job);
+/* `job` has label, cwd, argv and item, as in a Job, and the env and stdin of a batch's entry. If
+ * the stored job is unfinished, its id is added to `unfinished`, which may be NULL. */
+bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job,
+                            struct ranges *unfinished);
 
 /* Notes which of an array of names the unfinished jobs have. */
 void earlier_jobs_load_unique(struct earlier_jobs *earlier, struct client *client, json_t *names);

@@ -181,15 +181,17 @@ static json_t *send_file(struct invocation *invocation, struct upload upload)
     return NULL;
 }
 
-static bool is_done(struct invocation *invocation, json_t *argv)
+static bool is_done(struct invocation *invocation, json_t *argv, struct ranges *awaited)
 {
     json_auto_t *job = json_copy(invocation->given[FOR_JOB]);
     struct earlier_jobs earlier = {.input_counts = field_given(job, "stdin"),
                                    .items_count = field_flag(job, "worker")};
 
     json_object_set(job, "argv", argv);
+    if (awaited)
+        earlier_jobs_lock(&invocation->client, job);
     earlier_jobs_load_done(&earlier, &invocation->client, field_text(job, "label"));
-    bool found = earlier_jobs_have_done(&earlier, job);
+    bool found = earlier_jobs_have_done(&earlier, job, awaited);
 
     earlier_jobs_free(&earlier);
     if (found)
@@ -197,14 +199,14 @@ static bool is_done(struct invocation *invocation, json_t *argv)
     return found;
 }
 
-static json_t *send_one(struct invocation *invocation, struct upload upload)
+static json_t *send_one(struct invocation *invocation, struct upload upload, struct ranges *awaited)
 {
     const json_t *job = invocation->given[FOR_JOB];
     bool is_dry = invocation_flag(invocation, "dry_run");
     bool skips_done = invocation_flag(invocation, "skip_done");
     json_auto_t *argv = is_dry || skips_done ? command_of(job, field_flag(job, "shell")) : NULL;
 
-    if (skips_done && is_done(invocation, argv))
+    if (skips_done && is_done(invocation, argv, is_dry ? NULL : awaited))
         return NULL;
     if (!is_dry)
         return upload_send(&upload, &invocation->client);
@@ -212,13 +214,17 @@ static json_t *send_one(struct invocation *invocation, struct upload upload)
     return NULL;
 }
 
-json_t *submission_send(struct invocation *invocation, void (*before_sending)(void))
+json_t *submission_send(struct invocation *invocation, void (*before_sending)(void),
+                        struct ranges *awaited)
 {
     check_form(invocation);
     struct upload upload = {.request = request_build(invocation), .before_sending = before_sending};
+    json_t *answer = field_given(invocation->given[FOR_EXECCTL], "inputs")
+                         ? sweep_send(invocation, upload, awaited)
+                     : submission_is_batch(invocation) ? send_file(invocation, upload)
+                                                       : send_one(invocation, upload, awaited);
 
-    if (field_given(invocation->given[FOR_EXECCTL], "inputs"))
-        return sweep_send(invocation, upload);
-    return submission_is_batch(invocation) ? send_file(invocation, upload)
-                                           : send_one(invocation, upload);
+    if (!answer)
+        client_close(&invocation->client); /* which gives up the lock of --skip-done */
+    return answer;
 }

@@ -23,7 +23,8 @@ struct sweep {
     struct items items;
     struct item_options options;
     struct earlier_jobs earlier;
-    json_t *own; /* the current job's options; NULL if all have the same */
+    struct ranges *awaited; /* during the one pass that gathers them, else NULL */
+    json_t *own;            /* the current job's options; NULL if all have the same */
 };
 
 static void sweep_free(struct sweep *sweep)
@@ -170,6 +171,8 @@ static void load_done_jobs(struct sweep *sweep)
         json_string_value(json_object_get(sweep->invocation->given[FOR_JOB], "label"));
     json_t *unused;
 
+    if (!invocation_flag(sweep->invocation, "dry_run"))
+        earlier_jobs_lock(client, sweep->invocation->given[FOR_JOB]);
     if (json_object_size(labels) == 0 || json_object_size(labels) > LABELS_ASKED_MAX)
         earlier_jobs_load_done(&sweep->earlier, client, label);
     else
@@ -231,7 +234,7 @@ static bool is_done(struct sweep *sweep)
     json_object_update(job, sweep->own);
     json_object_set_new(job, "argv", build_argv(sweep));
     set_item(sweep, job);
-    return earlier_jobs_have_done(&sweep->earlier, job);
+    return earlier_jobs_have_done(&sweep->earlier, job, sweep->awaited);
 }
 
 static bool is_left_out(struct sweep *sweep)
@@ -329,7 +332,7 @@ static void describe_form(const struct sweep *sweep, json_t *job)
 }
 
 /* Says why, if there are fewer than the inputs make. */
-static bool has_jobs(struct sweep *sweep)
+static bool has_jobs(struct sweep *sweep, struct ranges *awaited)
 {
     int64_t all = sweep->items.count, left_out = all;
 
@@ -340,8 +343,10 @@ static bool has_jobs(struct sweep *sweep)
         }
     if (!sweep->items.form.numbered)
         return true;
+    sweep->awaited = awaited;
     for (rewind_jobs(sweep); next_job(sweep);)
         left_out--;
+    sweep->awaited = NULL;
     if (left_out > 0)
         message("%" PRId64 " of %" PRId64 " job%s left out, as %s", left_out, all, plural(all),
                 sweep->earlier.done ? "succeeded or unfinished" : "another has its unique name");
@@ -364,7 +369,7 @@ static void print_jobs(struct sweep *sweep)
         }
 }
 
-json_t *sweep_send(struct invocation *invocation, struct upload upload)
+json_t *sweep_send(struct invocation *invocation, struct upload upload, struct ranges *awaited)
 {
     __attribute__((cleanup(sweep_free))) struct sweep sweep = {.invocation = invocation};
 
@@ -372,7 +377,7 @@ json_t *sweep_send(struct invocation *invocation, struct upload upload)
     read_inputs(&sweep);
     read_options(&sweep);
     load_earlier_jobs(&sweep);
-    if (!has_jobs(&sweep))
+    if (!has_jobs(&sweep, invocation_flag(invocation, "dry_run") ? NULL : awaited))
         return NULL;
     if (invocation_flag(invocation, "dry_run")) {
         print_jobs(&sweep);

@@ -15,6 +15,7 @@ struct user {
     uint32_t uid;
     int64_t connections, calls, subscriptions, inputs;
     int64_t bytes;
+    struct connection *lock_holder; /* by LockSubmissions, or NULL */
 };
 
 #define OUTSIDE_JOBS (-1)

@@ -12,6 +12,7 @@
 static const struct method methods[] = {
     {OURS("Submit"), .handle = submit_submit, .overlaps = true},
     {OURS("Stage"), .handle = submit_stage},
+    {OURS("LockSubmissions"), .handle = submit_lock_take},
     {OURS("FindUnique"), .handle = unique_names_find},
     {OURS("GiveInput"), .handle = input_give},
     {OURS("Status"), .handle = status_get},

@@ -31,6 +31,9 @@ void service_describe(struct call *call, json_t *parameters);
 void submit_submit(struct call *call, json_t *parameters);
 void submit_stage(struct call *call, json_t *parameters);
 void submit_discard_staging(struct connection *connection);
+void submit_lock_take(struct call *call, json_t *parameters);
+/* If the connection has it. */
+void submit_lock_release(struct connection *connection);
 void input_give(struct call *call, json_t *parameters);
 
 void status_get(struct call *call, json_t *parameters);

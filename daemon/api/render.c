@@ -167,6 +167,8 @@ json_t *render_command(const struct job_view *view)
     json_t *object = json_object();
 
     render_set(object, "id", json_integer(view->job.id));
+    if (phase_in(view->job.phase, PHASES_UNFINISHED))
+        render_set(object, "unfinished", json_true());
     render_set(object, "label", optional_text(&view->job.label));
     render_set(object, "cwd", wire_from_bytes(context->cwd.data, context->cwd.size));
     render_set(object, "argv", wire_from_strings(&view->argv));

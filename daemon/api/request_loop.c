@@ -257,6 +257,7 @@ void request_loop_close(struct connection *connection)
     for (struct call *call; (call = TAILQ_FIRST(&connection->calls)) && !call->is_with_store;)
         call_end(call);
     submit_discard_staging(connection);
+    submit_lock_release(connection);
     lookups_remove_waiter(&connection->name_waiter);
     if (connection->has_pin)
         retention_unpin(server->scheduler, &connection->pin);

@@ -53,7 +53,7 @@ struct server {
     struct known_env known_env;
 
     /* Calls that wait for something to happen. */
-    struct call_list waits, follows, output_lists, awaits, subscriptions, task_calls;
+    struct call_list waits, follows, output_lists, awaits, subscriptions, task_calls, lock_calls;
 };
 
 struct server *server_new(const struct server_options *options);

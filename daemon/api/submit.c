@@ -289,6 +289,7 @@ static void on_submitted(struct call *call)
 
     staging->has_stored_parts &= submission->existing;
     connection_pin(call->connection, submission->ids, true);
+    submit_lock_release(call->connection);
     call_reply(call, json_pack("{s:I,s:I,s:b}", "first", (json_int_t)submission->ids.first, "last",
                                (json_int_t)submission->ids.last, "existing", submission->existing));
 }

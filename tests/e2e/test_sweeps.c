@@ -231,6 +231,39 @@ E2E(skip_done_leaves_out_what_succeeded_or_is_unfinished)
     sh("execctl submit --skip-done true", .status = 64, .err_has = "--label");
 }
 
+E2E(skip_done_submissions_that_race_make_each_job_once)
+{
+    daemon_start(NULL);
+    sh("for i in 1 2 3 4 5 6; do\n"
+       "    execctl submit --hold --label L --skip-done --param n=$i..300$i true &\n"
+       "    execctl submit --hold --label L --skip-done true single &\n"
+       "done; wait");
+    sh("execctl list -q --all | wc -l", .out = "3007\n");
+    sh("{ seq 100000; execctl run --label A --skip-done true; } |\n"
+       "execctl run --label C --skip-done --stdin - wc -l",
+       .out = "100000\n");
+}
+
+E2E(a_wait_covers_the_unfinished_jobs_that_skip_done_leaves_out)
+{
+    const char *sweep = "--label L --skip-done --shell 'gate {n}; echo {n}; test {n} != a'";
+
+    daemon_start(TWO_CHILDREN);
+    gate_open("b");
+    gate_open("c");
+    sh(textf("execctl submit --param n=a %s", sweep));
+    struct process *all_left_out = sh_start(textf(WAIT "--param n=a %s", sweep));
+    wait_until(strstr(file_read(all_left_out->err_path), "left out"));
+    struct process *run = sh_start(textf("execctl run --param n=a,b %s", sweep));
+    wait_until(strcmp(file_read(run->out_path), "b\n") == 0);
+    struct process *submit = sh_start(textf(WAIT "--param n=a,b,c %s", sweep));
+    wait_until(strcmp(file_read(submit->out_path), "3\n") == 0);
+    gate_open("a");
+    sh_finish(all_left_out, .status = 1, .out = "");
+    sh_finish(run, .status = 1, .out = "b\n", .err_has = "job 1 failed");
+    sh_finish(submit, .status = 1, .err_has = "1 failed");
+}
+
 E2E(skip_done_runs_a_command_again_for_other_input_or_variables)
 {
     daemon_start(NULL);
