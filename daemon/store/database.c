@@ -10,6 +10,7 @@
 
 #include "common/embed.h"
 #include "model/space.h"
+#include "store/log_writes.h"
 #include "store/overwriting.h"
 
 #define APPLICATION_ID 0x65786771 /* "exgq" */
@@ -26,7 +27,7 @@ static void open_connection(struct sql *sql, const char *folder_path, const char
 
     *sql = (struct sql){0};
     if (sqlite3_open_v2(path, &sql->connection, flags | SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                        NULL) != SQLITE_OK)
+                        log_writes_vfs()) != SQLITE_OK)
         sql_fail(sql);
 }
 

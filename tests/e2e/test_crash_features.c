@@ -206,7 +206,7 @@ E2E(a_huge_batch_cut_off_while_staged_is_sent_again)
 {
     daemon_start(NULL);
     sh("execctl list");
-    injection_begin("pwrite64", "signal=KILL:when=500", "");
+    injection_begin("pwrite64", "signal=KILL:when=8", "");
     struct process *submit = sh_start(HUGE_BATCH);
 
     wait_until(!pid_is_alive(daemon_pid()));

@@ -10,6 +10,7 @@
 
 #define MIGRATING "upgrading the database"
 #define JOBS "old-execctl list --all --json | jq -c '[.id, .state, .argv, .due_at_ms]' | cksum"
+#define JOBS_FOR_SEVERAL_WRITES 15000 /* of the migration's log */
 /* On a copy, since sqlite3 would fold the log in. */
 #define SQL(query) "rm -f jobs.db*; cp ../state/jobs.db* .; sqlite3 jobs.db \"" query "\""
 
@@ -70,9 +71,9 @@ static int strike_each(const char *call, const char *fault, const char *jobs)
 
 E2E(a_kill_at_each_write_and_sync_leaves_a_whole_store)
 {
-    const char *jobs = store_of_release(10);
+    const char *jobs = store_of_release(JOBS_FOR_SEVERAL_WRITES);
 
-    assert_true(strike_each("pwrite64", "signal=KILL", jobs) > 10);
+    assert_true(strike_each("pwrite64", "signal=KILL", jobs) > 2);
     assert_true(strike_each("fdatasync", "signal=KILL", jobs) > 0);
 }
 
@@ -145,7 +146,7 @@ E2E(a_migrated_schema_equals_a_fresh_one)
 /* A client gives up when it has not been able to connect for 30 s. Once connected, it waits. */
 E2E(clients_can_connect_while_the_store_migrates)
 {
-    store_of_release(10);
+    store_of_release(JOBS_FOR_SEVERAL_WRITES);
     struct process *daemon =
         sh_start(injection_command("pwrite64", "signal=STOP:when=1", MAIN_THREAD));
 
