@@ -117,7 +117,7 @@ static void begin_measuring(struct disk_watch *watch)
     struct measurement *own = watch->measurement = xalloc(sizeof(*own));
 
     *own = (struct measurement){
-        .task = {measure, take_figures, measurement_free},
+        .task = {.work = measure, .done = take_figures, .free = measurement_free},
         .watch = watch,
         .meter = watch->meter,
         /* A duplicate would hold the folder's lock for as long as the thread lives. */

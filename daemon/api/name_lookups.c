@@ -90,7 +90,7 @@ static uint64_t begin(struct lookups *lookups, struct ranges uids, struct bytes 
     struct lookup *lookup = xalloc(sizeof(*lookup));
 
     *lookup = (struct lookup){
-        .task = {ask, take_answers, lookup_free},
+        .task = {.work = ask, .done = take_answers, .free = lookup_free},
         .uids = uids,
         .names = names,
         .lookups = lookups,

@@ -282,8 +282,9 @@ json_t *render_job_in_detail(struct server *server, const struct job_view *view,
         render_set(object, "env", render_environment(&view->context));
     render_set(object, "timeout_ms", render_optional(limits.timeout_ms, limits.timeout_ms));
     render_set(object, "retries", json_integer(limits.retries));
-    render_set(object, "submission",
-               render_ranges(&(struct ranges){.list = {(struct range[]){view->submission}, 1}}));
+    render_set(
+        object, "submission",
+        render_ranges(&(struct ranges){.list = {(struct range[]){view->submission}, .count = 1}}));
     render_set(object, "after", render_ranges(&view->after[AFTER_SUCCESS]));
     render_set(object, "after_any", render_ranges(&view->after[AFTER_ANY]));
     if (holders)

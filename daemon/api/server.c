@@ -215,7 +215,7 @@ struct server *server_new(const struct server_options *options)
         .observer = {on_jobs_changed, on_group_changed, on_output_changed, server,
                      on_suspension_changed},
         .names = options->names,
-        .lookups = {options->base, options->background, &server->names},
+        .lookups = {options->base, options->background, .names = &server->names},
         .accept_pause = evtimer_new(options->base, on_accept_pause_over, server),
         .started_at_ms = clock_wall_ms(),
         .connection_max = connection_max(),

@@ -184,7 +184,7 @@ static void save(struct store *store, const struct job *job, const struct depend
                  int64_t id)
 {
     const struct ranges parents = {
-        .list = {change->parents, (size_t)(change->end - change->parents)}};
+        .list = {change->parents, .count = (size_t)(change->end - change->parents)}};
     AUTO_BYTES struct bytes text = {0};
 
     if (!change->drops)
