@@ -2,21 +2,7 @@
  * its place. Items are never part of the script, so a misreading cannot make syntax of one. */
 #pragma once
 
-#include "common/problem.h"
-#include "common/shell_evaluation.h"
-
-struct script_parameter {
-    struct placeholder which;
-    enum need need;
-};
-
-struct script {
-    const struct item_form *form;
-    size_t values; /* of the items that it is for */
-    struct bytes text;
-    ARRAY(struct script_parameter) parameters;
-    bool has_placeholder;
-};
+#include "common/shell_scan.h"
 
 /* Fills a script that has only its form and values, and is to be freed either way. Without
  * `is_bash`, any POSIX shell may run it. With `takes_item` and no placeholder, the values become
