@@ -130,7 +130,10 @@ bool option_group(const struct option_row *row, const char *text, json_t *object
 bool option_path(const struct option_row *row, const char *text, json_t *object,
                  struct problem *problem)
 {
-    return check_given(text, problem) && put(row, object, json_string_nocheck(text));
+    /* Under one name, so that two options cannot both read it unnoticed. */
+    const char *path = strcmp(text, "/dev/stdin") == 0 ? "-" : text;
+
+    return check_given(text, problem) && put(row, object, json_string_nocheck(path));
 }
 
 bool option_folder(const struct option_row *row, const char *text, json_t *object,

@@ -127,15 +127,25 @@ void earlier_jobs_load_unique(struct earlier_jobs *earlier, struct client *clien
     json_auto_t *answer =
         client_demand(client, &(struct call){.method = "FindUnique", .parameters = parameters});
 
-    ELEMENTS_FOREACH(name, json_object_get(answer, "taken"))
-        field_set_number(earlier->unique_names, json_string_value(name), 0);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        int64_t id = json_integer_value(json_array_get(json_object_get(answer, "ids"), i));
+
+        if (id)
+            field_set_number(earlier->unique_names, json_string_value(json_array_get(names, i)),
+                             -id);
+    }
 }
 
-bool earlier_jobs_claim_unique(struct earlier_jobs *earlier, const char *name, int64_t ordinal)
+bool earlier_jobs_claim_unique(struct earlier_jobs *earlier, const char *name, int64_t ordinal,
+                               struct ranges *unfinished)
 {
     if (!field_given(earlier->unique_names, name))
         field_set_number(earlier->unique_names, name, ordinal);
-    return field_number(earlier->unique_names, name) == ordinal;
+    int64_t holder = field_number(earlier->unique_names, name);
+
+    if (holder < 0 && unfinished)
+        ranges_add(unfinished, -holder, -holder);
+    return holder == ordinal;
 }
 
 void earlier_jobs_free(struct earlier_jobs *earlier)

@@ -7,7 +7,7 @@
 /* Zeroed knows of none. */
 struct earlier_jobs {
     json_t *done;         /* the id of each that is unfinished, or 0 for one that has succeeded */
-    json_t *unique_names; /* the ordinal of the new job that has each, or 0 for a stored one */
+    json_t *unique_names; /* who has each: a new job's ordinal, or a stored one's id negated */
     /* What else makes jobs with one command differ: their items, --env and --stdin. */
     bool items_count, variables_count, input_counts;
 };
@@ -24,7 +24,8 @@ bool earlier_jobs_have_done(const struct earlier_jobs *earlier, json_t *job,
 
 /* Notes which of an array of names the unfinished jobs have. */
 void earlier_jobs_load_unique(struct earlier_jobs *earlier, struct client *client, json_t *names);
-/* Gives the name to the new job at `ordinal`, unless another has it. */
-bool earlier_jobs_claim_unique(struct earlier_jobs *earlier, const char *name, int64_t ordinal);
+/* Gives the name to the new job at `ordinal`, unless another has it. `unfinished` is as above. */
+bool earlier_jobs_claim_unique(struct earlier_jobs *earlier, const char *name, int64_t ordinal,
+                               struct ranges *unfinished);
 
 void earlier_jobs_free(struct earlier_jobs *earlier);

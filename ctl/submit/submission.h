@@ -11,6 +11,6 @@ extern const struct option_row submission_options[];
 bool submission_is_batch(const struct invocation *invocation);
 /* Returns Submit's answer, for the caller to own, or NULL if there is no job to submit or it is a
  * dry run. `before_sending`, which may be NULL, runs once all input has been read. `awaited` gets
- * the unfinished jobs in whose favour --skip-done has left new ones out. */
+ * the unfinished jobs in whose favour --skip-done or --unique has left new ones out. */
 json_t *submission_send(struct invocation *invocation, void (*before_sending)(void),
                         struct ranges *awaited);

@@ -242,7 +242,7 @@ static bool is_left_out(struct sweep *sweep)
     return (sweep->earlier.done && is_done(sweep)) ||
            (sweep->earlier.unique_names &&
             !earlier_jobs_claim_unique(&sweep->earlier, field_text(sweep->own, "unique"),
-                                       sweep->items.item.ordinal));
+                                       sweep->items.item.ordinal, sweep->awaited));
 }
 
 static void rewind_jobs(void *context)

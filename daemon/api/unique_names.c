@@ -1,4 +1,6 @@
 /* The method FindUnique. */
+#include <stdlib.h>
+
 #include "api/methods.h"
 #include "api/parameters.h"
 #include "common/wire.h"
@@ -9,14 +11,17 @@ static void release(struct call *call)
     struct unique_query *query = call->state;
 
     bytes_free(&query->names);
-    bytes_free(&query->taken);
+    free(query->holders.items);
 }
 
 static void on_answered(struct call *call)
 {
     const struct unique_query *query = call->state;
+    json_t *ids = json_array();
 
-    call_reply(call, json_pack("{s:o}", "taken", wire_from_strings(&query->taken)));
+    ARRAY_FOREACH(id, query->holders)
+        json_array_append_new(ids, json_integer(*id));
+    call_reply(call, json_pack("{s:o}", "ids", ids));
 }
 
 void unique_names_find(struct call *call, json_t *parameters)

@@ -5,6 +5,7 @@
 
 struct unique_query {
     struct request request;
-    struct bytes names, taken; /* lists */
-    size_t offset;             /* of the first name that has not been looked up */
+    struct bytes names;     /* a list */
+    ARRAY(int64_t) holders; /* the job with each name, or 0 */
+    size_t offset;          /* of the first name that has not been looked up */
 };

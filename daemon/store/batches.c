@@ -40,7 +40,7 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
         strings_add(&with_item, item.data);
     }
     job.flags |= items ? JOB_FROM_ITEM : 0;
-    if (is_unique && job_rows_has_unique_name(store, job.uid, options->unique))
+    if (is_unique && job_rows_with_unique_name(store, job.uid, options->unique))
         job.flags |= JOB_CANCEL_ASKED;
     options_default_resources(&group->state.settings, &job.resources);
     options_apply(options, &job, origin->submitted_at_ms);

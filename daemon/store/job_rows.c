@@ -343,10 +343,10 @@ int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool h
                        INT(job_rows_account(store, job)->id), BLOB(&job->key), INT(holds_key));
 }
 
-bool job_rows_has_unique_name(struct store *store, uint32_t uid, const char *name)
+int64_t job_rows_with_unique_name(struct store *store, uint32_t uid, const char *name)
 {
     return sql_integer(&store->sql,
-                       "SELECT 1 FROM jobs INDEXED BY jobs_unique CROSS JOIN accounts "
+                       "SELECT jobs.id FROM jobs INDEXED BY jobs_unique CROSS JOIN accounts "
                        "ON accounts.id = account "
                        "WHERE unique_name = ? AND uid = ? AND " SQL_UNFINISHED,
                        STRING(name), INT(uid));

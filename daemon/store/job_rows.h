@@ -58,8 +58,8 @@ int64_t job_rows_worker(struct store *store, const struct job *job);
 struct account *job_rows_account(struct store *store, const struct job *job);
 /* The lowest unfinished id that shares the job's key and holds it, or does not; else 0. */
 int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool holds_key);
-/* Whether one of the user's unfinished jobs has it. */
-bool job_rows_has_unique_name(struct store *store, uint32_t uid, const char *name);
+/* The user's unfinished job that has it, or 0. */
+int64_t job_rows_with_unique_name(struct store *store, uint32_t uid, const char *name);
 /* Whether an unfinished job of another submission has the job's unique name. */
 bool job_rows_name_is_taken(struct store *store, const struct job *job);
 /* Whether the job's batch has reached max_fails. */

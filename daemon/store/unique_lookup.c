@@ -10,8 +10,7 @@ void unique_lookup_step(struct store *store, struct request *request)
     while (query->offset < query->names.size && !slice_is_over(store)) {
         const char *name = query->names.data + query->offset;
 
-        if (job_rows_has_unique_name(store, request->uid, name))
-            strings_add(&query->taken, name);
+        *ARRAY_ADD(query->holders) = job_rows_with_unique_name(store, request->uid, name);
         query->offset += strlen(name) + 1;
     }
     request->finished = query->offset == query->names.size;

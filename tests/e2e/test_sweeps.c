@@ -174,6 +174,14 @@ E2E(options_take_placeholders)
        .err_has = "line 2: --key: the value is empty");
 }
 
+E2E(standard_input_is_read_by_one_option_under_any_name)
+{
+    daemon_start(NULL);
+    sh("seq 2 | execctl run --each /dev/stdin echo", .out = "1\n2\n");
+    sh("seq 2 | execctl run --each - --each /dev/stdin echo", .status = 64, .err_has = "only one");
+    sh("seq 2 | execctl run --each - --stdin /dev/stdin true", .status = 65, .err_has = "both");
+}
+
 E2E(a_unique_name_is_each_jobs_own)
 {
     daemon_start(NULL);
@@ -182,6 +190,17 @@ E2E(a_unique_name_is_each_jobs_own)
     sh("printf 'b\\nc\\n' | execctl submit --hold --each - --unique u{} x {} {#}", .out = "3\n");
     expect_job(3, "{'argv':['x','c','2'],'unique':'uc'}");
     sh("execctl submit --unique ub x", .out = "2\n");
+}
+
+E2E(a_wait_covers_the_job_that_has_a_unique_name)
+{
+    daemon_start(TWO_CHILDREN);
+    sh("execctl submit --unique ua --shell 'gate a; false'");
+    struct process *submit = sh_start(WAIT "--param p=a,b --unique u{p} true");
+
+    wait_until(strcmp(file_read(submit->out_path), "2\n") == 0);
+    gate_open("a");
+    sh_finish(submit, .status = 1, .err_has = "1 failed");
 }
 
 E2E(taken_unique_names_are_found_all_through_a_long_batch)
