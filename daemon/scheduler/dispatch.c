@@ -176,8 +176,8 @@ static void on_ended(void *argument, const struct result *reported)
         dispatch_withdraw_all(scheduler);
     if (child->index == QUEUE_HOOKS || child->index >= child->group->state.size)
         next_round_want(scheduler);
-    else if (prefetch_after_end(child, &result) || !child->claim)
-        next_round_for_free_child(scheduler);
+    else
+        prefetch_after_end(child, &result);
 }
 
 static void on_worker_gone(void *argument)

@@ -25,7 +25,9 @@ struct window {
     int64_t count;
     int64_t offered;      /* so many at its front are on the board */
     double pace;          /* about how many attempts end in PREFETCH_STALL_MS */
+    double speed;         /* the same without a ceiling, and so slower to fall */
     int64_t active_at_ms; /* its last start or end, by the steady clock */
+    bool ran_low;         /* during this round */
 };
 
 struct prefetch {
@@ -69,6 +71,7 @@ static void note_end(struct window *window, const struct result *result, int64_t
     double kept = 1 - (double)MIN(MAX(gap_ms, 0), PREFETCH_STALL_MS) / PREFETCH_STALL_MS;
 
     window->pace = MIN(window->pace * kept + 1, 2 * PREFETCH_MAX);
+    window->speed = window->speed * kept + 1;
     window->active_at_ms = MAX(window->active_at_ms, at_ms);
 }
 
@@ -99,6 +102,36 @@ static bool runs_low(const struct group *group, const struct window *window)
     return REFILL_PARTS * window->count <= count_wanted(group, window);
 }
 
+static void ask_for_more(struct group *group, struct window *window)
+{
+    if (group->scheduler->awaits_claims)
+        window->ran_low = true;
+    else
+        next_round_for_free_child(group->scheduler);
+}
+
+/* The next round can fill only what is free as it begins. If the window is used up sooner than a
+ * round returns, it is better begun then. */
+static bool is_better_refilled_later(const struct group *group, const struct window *window,
+                                     int64_t round_ms)
+{
+    return !runs_low(group, window) && group->children.running >= group->state.size &&
+           (double)(window->count * PREFETCH_STALL_MS) < window->speed * (double)(round_ms + 1);
+}
+
+void prefetch_after_round(struct group *group, int64_t began_at_ms)
+{
+    int64_t round_ms = scheduler_now(group->scheduler) - began_at_ms;
+
+    for (size_t i = 0; group->prefetch && i < group->prefetch->windows.count; i++) {
+        struct window *window = group->prefetch->windows.items[i];
+
+        if (window->ran_low && !is_better_refilled_later(group, window, round_ms))
+            ask_for_more(group, window);
+        window->ran_low = false;
+    }
+}
+
 void prefetch_describe(struct group *group, struct planned_queue *queue)
 {
     const struct window *window = window_of(group, queue->number);
@@ -120,7 +153,7 @@ static void collect(struct group *group, struct window *window)
         attempt_follow(children_at(group, (size_t)start.child), &start.result, take_first(window));
     }
     if (window->offered < offered && runs_low(group, window))
-        next_round_for_free_child(group->scheduler);
+        ask_for_more(group, window);
 }
 
 /* Runners need not wake the daemon while a round is due or under way, as its end leads here. */
@@ -129,7 +162,7 @@ void prefetch_catch_up(struct group *group)
     struct window *window = window_of(group, QUEUE_SHARED);
 
     collect(group, window);
-    if (!group->prefetch->board || group->scheduler->wants_round || group->scheduler->current)
+    if (!group->prefetch->board || group->scheduler->wants_round || group->scheduler->awaits_claims)
         return;
     boards_of(group)->listen(group->prefetch->board);
     collect(group, window);
@@ -259,14 +292,15 @@ void prefetch_add(struct group *group, struct claim *claim)
     start_what_fits(group, window);
 }
 
-bool prefetch_after_end(const struct child *child, const struct result *result)
+void prefetch_after_end(const struct child *child, const struct result *result)
 {
     struct group *group = child->group;
     struct window *window = window_of(group, children_queue_number(group, (size_t)child->index));
 
     note_end(window, result, scheduler_now(group->scheduler));
     start_what_fits(group, window);
-    return runs_low(group, window);
+    if (runs_low(group, window) || !child->claim)
+        ask_for_more(group, window);
 }
 
 int64_t prefetch_count_items(const struct child *child, const struct claim *served)

@@ -14,8 +14,10 @@
 void prefetch_describe(struct group *group, struct planned_queue *queue);
 /* Takes a job's claim, which starts as soon as it is first in its queue and fits. */
 void prefetch_add(struct group *group, struct claim *claim);
-/* After a job of the child has ended: starts the next. Returns whether the window runs low. */
-bool prefetch_after_end(const struct child *child, const struct result *result);
+/* After a job of the child has ended: starts the next, and asks for more if few are left. */
+void prefetch_after_end(const struct child *child, const struct result *result);
+/* After a round that began then: asks for more for the windows that ran low meanwhile. */
+void prefetch_after_round(struct group *group, int64_t began_at_ms);
 /* Takes in what runners have started from the board. */
 void prefetch_catch_up(struct group *group);
 /* Whether a window has stalled, or a job of this priority should go before one in it. If not, it

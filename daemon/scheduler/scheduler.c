@@ -222,6 +222,7 @@ struct round *scheduler_begin_round(struct scheduler *scheduler)
     round->runner_trouble = scheduler->runner_trouble.kind ? &scheduler->runner_trouble : NULL;
     usage_save(scheduler, round);
     scheduler->current = round;
+    scheduler->awaits_claims = true;
     scheduler->next = following;
     scheduler->has_free_child = scheduler->wants_round = false;
     return round;
@@ -328,6 +329,7 @@ static void review_group(struct group *group, const struct round *round)
         return;
     }
     children_fit(group, (size_t)group->state.size);
+    prefetch_after_round(group, round->began_at_ms);
     dispatch_review(group, INT64_MIN);
     retention_review(group);
     throttle_review(group);
@@ -397,6 +399,7 @@ void scheduler_end_round(struct scheduler *scheduler)
         take_answer(scheduler, round);
     else
         requeue_unstored(scheduler, round);
+    scheduler->awaits_claims = false;
     if (scheduler->observer)
         scheduler->observer->jobs_changed(scheduler->observer->self, round);
     hand_back_requests(scheduler, round);

@@ -155,6 +155,7 @@ struct scheduler {
 
     /* next_round.c */
     struct round rounds[2];
+    bool awaits_claims;    /* from a round's beginning until its claims are taken in */
     struct round *next;    /* being filled */
     struct round *current; /* with the store, or NULL */
     bool wants_round;

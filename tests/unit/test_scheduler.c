@@ -115,6 +115,34 @@ SIMULATED(a_window_is_bounded_and_withdrawn_when_jobs_slow_down)
     assert_int_equal(simulation.scheduler.check_at_ms, NEVER);
 }
 
+/* Uses up a window during a round of 15 ms, and says whether another round follows that at once. */
+static bool is_refilled_at_once(int ends_per_ms)
+{
+    submit_many(1000, 0);
+    for (int i = 0; i < 600 || prefetched(group) < PREFETCH_MAX; i++)
+        end_after(i % ends_per_ms == 0, 0);
+    while (!simulation.scheduler.current) {
+        simulation_end_attempt(children_at(group, 0)->runner, 0);
+        simulation_step();
+    }
+    while (children_at(group, 0)->runner->is_busy)
+        simulation_end_attempt(children_at(group, 0)->runner, 0);
+    simulation_pass_time(15);
+    assert_true(simulation_step());
+    assert_in_range(prefetched(group), PREFETCH_MAX / 2, PREFETCH_MAX);
+    return simulation_step();
+}
+
+SIMULATED(a_window_that_is_used_up_quicker_than_a_commit_is_refilled_whole)
+{
+    assert_false(is_refilled_at_once(100));
+}
+
+SIMULATED(a_window_that_outlasts_a_commit_is_refilled_meanwhile)
+{
+    assert_true(is_refilled_at_once(2));
+}
+
 SIMULATED(an_urgent_job_overtakes_a_window)
 {
     submit_many(100, 0);
