@@ -100,12 +100,12 @@ void item_options_take(struct item_options *options, struct invocation *invocati
         json_t *templates = read_templates(&texts, form);
         if (!templates)
             continue;
+        json_object_set_new(options->templates, option->row.field, templates);
         if (option->delivers_item && form->is_for_worker)
             fail(EX_USAGE,
                  "a placeholder in --%s would give each item a worker of its own; put that value "
                  "in the item, or leave out --worker",
                  option->row.name);
-        json_object_set_new(options->templates, option->row.field, templates);
         json_object_del(invocation->given[option->section], option->field);
     }
 }

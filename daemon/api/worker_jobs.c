@@ -22,6 +22,8 @@ static bool check_command(const struct bytes *argv, struct problem *problem)
 
 bool worker_jobs_check(const struct options *options, struct problem *problem)
 {
+    if (options->worker != 1 && options->nul_ended == 1)
+        return problem_set(problem, PROBLEM_INVALID, "only a worker reads items that end with NUL");
     if (options->worker != 1)
         return options->item.size == 0 ||
                problem_set(problem, PROBLEM_INVALID,

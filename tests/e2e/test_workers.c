@@ -157,6 +157,7 @@ E2E(what_a_worker_cannot_do_is_refused)
         {"submit --batch no-worker", "is for a worker"},
         {"submit --batch input", "take no other"},
         {"rerun 1 --worker", "needs one item"},
+        {"rerun 1 -0", "only a worker"},
         {"edit 1 --item a", "unknown option"},
     };
 
