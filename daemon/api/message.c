@@ -1,5 +1,7 @@
 #include "api/message.h"
 
+#include <inttypes.h>
+
 #include "common/limits.h"
 #include "common/text.h"
 #include "common/wire.h"
@@ -53,6 +55,13 @@ void message_add_reply(struct bytes *output, json_t *parameters, bool continues)
     if (continues)
         json_object_set_new(message, "continues", json_true());
     wire_encode(message, output);
+}
+
+void message_add_submitted(struct bytes *output, struct range ids, bool existing)
+{
+    bytes_format(output,
+                 "{\"parameters\":{\"first\":%" PRId64 ",\"last\":%" PRId64 ",\"existing\":%s}}%c",
+                 ids.first, ids.last, existing ? "true" : "false", '\0');
 }
 
 void message_add_error(struct bytes *output, const char *error, json_t *parameters)

@@ -6,6 +6,7 @@
 #include "api/known_env.h"
 #include "common/bytes.h"
 #include "common/problem.h"
+#include "common/ranges.h"
 
 /* A call with a method's name, within the limits of size and nesting; else NULL. */
 json_t *message_parse(const char *text, size_t size, uint32_t uid, struct known_env *known,
@@ -13,6 +14,8 @@ json_t *message_parse(const char *text, size_t size, uint32_t uid, struct known_
 
 /* Both take `parameters`. */
 void message_add_reply(struct bytes *output, json_t *parameters, bool continues);
+/* The answer to a submission. It is the most frequent by far, and so is written without a tree. */
+void message_add_submitted(struct bytes *output, struct range ids, bool existing);
 void message_add_error(struct bytes *output, const char *error, json_t *parameters);
 void message_add_problem(struct bytes *output, const struct problem *problem);
 

@@ -4,6 +4,7 @@
 #include "api/input.h"
 #include "api/input_files.h"
 #include "api/job_options.h"
+#include "api/message.h"
 #include "api/methods.h"
 #include "api/parameters.h"
 #include "api/worker_jobs.h"
@@ -290,8 +291,8 @@ static void on_submitted(struct call *call)
     staging->has_stored_parts &= submission->existing;
     connection_pin(call->connection, submission->ids, true);
     submit_lock_release(call->connection);
-    call_reply(call, json_pack("{s:I,s:I,s:b}", "first", (json_int_t)submission->ids.first, "last",
-                               (json_int_t)submission->ids.last, "existing", submission->existing));
+    message_add_submitted(&call->reply, submission->ids, submission->existing);
+    call_end(call);
 }
 
 static bool set_name(struct bytes *target, const char *what, const char *name,
