@@ -77,6 +77,21 @@ E2E(a_kill_at_each_write_and_sync_leaves_a_whole_store)
     assert_true(strike_each("fdatasync", "signal=KILL", jobs) > 0);
 }
 
+/* As the release leaves them when it dies between a commit and the starts. */
+E2E(jobs_that_were_claimed_and_never_started_run_once)
+{
+    release_start(ONE_CHILD);
+    sh("execctl pause default; seq 4 | execctl submit --each - sh -c 'echo $0 >>ran'");
+    await_job(4, "{'state':'queued'}");
+    daemon_kill();
+    sh("sqlite3 ../state/jobs.db 'UPDATE jobs SET phase = 6 WHERE id IN (1, 3);"
+       "UPDATE tallies SET jobs = 2 WHERE phase = 5;"
+       "REPLACE INTO tallies SELECT account, 6, 2 FROM tallies WHERE phase = 5'");
+    upgrade_install();
+    daemon_start(NULL);
+    sh("execctl resume default; execctl wait 1-4; cat ran", .out = "1\n2\n3\n4\n");
+}
+
 E2E(a_failing_sync_leaves_a_whole_store)
 {
     assert_true(strike_each("fdatasync", "error=EIO", store_of_release(10)) > 0);
