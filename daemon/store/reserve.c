@@ -42,7 +42,8 @@ void reserve_checkpoint(struct store *store)
 {
     bool is_nearly_full = space_for_submissions(store->space) <= 0;
     /* Truncating gives the log's blocks away, so that waits for room. */
-    bool wipes = store->log_has_secrets && !is_nearly_full;
+    bool wipes = store->log_has_secrets && !is_nearly_full && !store->has_pruned_jobs &&
+                 !store->has_free_pages;
 
     bool shrinks = is_nearly_full
                        ? store->freed_pages > 0
@@ -55,7 +56,8 @@ void reserve_checkpoint(struct store *store)
         if (sqlite3_wal_checkpoint_v2(store->sql.connection, NULL, mode, NULL, NULL) == SQLITE_OK)
             store->log_has_secrets &= !wipes;
         store->log_pages = 0;
-        store->freed_pages = 0;
+        if (shrinks || !store->has_free_pages)
+            store->freed_pages = 0;
     } else if (store->first_round_is_stored) {
         return;
     }

@@ -230,7 +230,7 @@ E2E(a_removed_group_is_collected_with_its_last_job)
 E2E(a_job_with_many_attempts_is_pruned_whole)
 {
     daemon_start(NULL);
-    sh("execctl submit --retries 299 --retry-delay 0 --shell 'echo x; false'; execctl wait 1",
+    sh("execctl submit --retries 299 --retry-delay 0 --shell 'seq 999; false'; execctl wait 1",
        .status = 1);
     sh("execctl prune; find \"$SANDBOX/state/output\" -type f", .out = "");
 }
