@@ -113,7 +113,10 @@ static bool read_times(const char *cron, const char *zone, struct timetable *tab
         return table->every_ms >= SCHEDULE_INTERVAL_MIN_MS ||
                problem_set(problem, PROBLEM_INVALID, "the interval must be at least %d ms",
                            SCHEDULE_INTERVAL_MIN_MS);
-    return problem_set(problem, PROBLEM_INVALID, "a schedule needs an interval");
+    AUTO_TIME_ZONE struct time_zone *opened = time_zone_open(zone, problem);
+
+    table->every_ms = 0;
+    return opened && cron_parse(cron, &(struct cron){0}, problem);
 }
 
 static bool check_job_fields(json_t *job, struct problem *problem)

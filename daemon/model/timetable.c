@@ -1,5 +1,6 @@
 #include "model/timetable.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "common/cron.h"
@@ -18,12 +19,14 @@ struct rule {
 static bool rule_open(struct rule *rule, const struct timetable *table, struct problem *problem)
 {
     rule->table = table;
-    return table->every_ms || problem_set(problem, PROBLEM_INVALID, "a schedule needs an interval");
+    return table->every_ms || (cron_parse(bytes_text(&table->cron), &rule->cron, problem) &&
+                               (rule->zone = time_zone_open(table->zone.data, problem)));
 }
 
 static void rule_close(struct rule *rule)
 {
-    rule->table = NULL;
+    if (rule->zone)
+        time_zone_close(&rule->zone);
 }
 
 /* The latest time of an interval up to `ms`, which may be before the timetable was made. */
@@ -36,7 +39,8 @@ static int64_t round_down(const struct timetable *table, int64_t ms)
 
 static int64_t time_after(const struct rule *rule, int64_t ms)
 {
-    return round_down(rule->table, ms) + rule->table->every_ms;
+    return rule->zone ? cron_next(&rule->cron, rule->zone, ms)
+                      : round_down(rule->table, ms) + rule->table->every_ms;
 }
 
 /* As cron_count. */
@@ -47,6 +51,8 @@ static int64_t count_times(const struct rule *rule, int64_t after_ms, int64_t un
 
     if (until_ms <= after_ms)
         return 0;
+    if (rule->zone)
+        return cron_count(&rule->cron, rule->zone, after_ms, until_ms, last_ms);
     int64_t count = (round_down(table, until_ms) - round_down(table, after_ms)) / table->every_ms;
 
     *last_ms = count > 0 ? round_down(table, until_ms) : *last_ms;
@@ -76,13 +82,12 @@ static int64_t count_handled(const struct rule *rule, int64_t after_ms, int64_t 
 /* Jitter never reaches the following time. */
 static int64_t with_jitter(const struct rule *rule, int64_t ms)
 {
-    const uint64_t key[] = {rule->table->seed, (uint64_t)ms};
-
     if (!rule->table->jitter_ms || ms == NEVER)
         return ms;
-    int64_t bound = MIN(rule->table->jitter_ms, time_after(rule, ms) - ms);
+    AUTO_FREE char *key = xformat("%" PRId64 " %" PRIu64, ms, rule->table->seed);
+    int64_t gap_ms = time_after(rule, ms) - ms;
 
-    return ms + (int64_t)((hash_bytes((const char *)key, sizeof(key)) >> 8) % (uint64_t)bound);
+    return ms + (int64_t)(hash_bytes(key, strlen(key)) >> 8) % MIN(rule->table->jitter_ms, gap_ms);
 }
 
 static void set_next(struct timetable *table, const struct rule *rule, int64_t next_ms,
@@ -159,13 +164,14 @@ size_t timetable_preview(const struct timetable *table,
                          struct upcoming_time times[TIMETABLE_PREVIEW])
 {
     AUTO_RULE struct rule rule = {0};
+    AUTO_TIME_ZONE struct time_zone *zone = time_zone_open(table->zone.data, &(struct problem){0});
     size_t count = 0;
 
-    if (!rule_open(&rule, table, &(struct problem){0}))
+    if (!zone || !rule_open(&rule, table, &(struct problem){0}))
         return 0;
     for (int64_t ms = table->next_at_ms; ms != NEVER && count < TIMETABLE_PREVIEW;
          ms = unhandled_after(&rule, ms))
-        times[count++] = (struct upcoming_time){ms, 0};
+        times[count++] = (struct upcoming_time){ms, time_zone_offset(zone, ms)};
     return count;
 }
 
