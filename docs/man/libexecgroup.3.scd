@@ -28,6 +28,10 @@ first includes the others.
 
 @file lib/include/execgroup/executor.h
 
+## execgroup/load.h
+
+@file lib/include/execgroup/load.h
+
 ## execgroup/promise.h
 
 @file lib/include/execgroup/promise.h

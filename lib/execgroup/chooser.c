@@ -1,5 +1,4 @@
-#include <execgroup/chooser.h>
-
+#include "chooser_private.h"
 #include "wait.h"
 
 #include <stdalign.h>
@@ -95,6 +94,11 @@ struct eg_chooser *eg_chooser_next_idle(void *argument)
 {
     (void)argument;
     return counting_chooser_new(choose_idle, 0);
+}
+
+bool eg_chooser_is_next_idle(const struct eg_chooser *chooser)
+{
+    return chooser->choose == choose_idle;
 }
 
 struct eg_chooser *eg_chooser_key_hash(void *argument)

@@ -1,7 +1,7 @@
+#include "call.h"
 #include "promise_private.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 static _Thread_local struct eg_executor *current;
 
@@ -30,63 +30,9 @@ void eg_submission_run(const struct eg_submission *submission)
 {
     void *value = NULL;
     int error = submission->call(submission->argument, &value);
-    eg_promise_complete(submission->promise, error, value);
+    if (error != EG_CALL_GOES_ON)
+        eg_promise_complete(submission->promise, error, value);
     eg_promise_unref(submission->promise);
-}
-
-static void run_and_free(void *submission)
-{
-    eg_submission_run(submission);
-    free(submission);
-}
-
-static int execute_submission(struct eg_executor *executor, const struct eg_submission *submission)
-{
-    struct eg_submission *copy = malloc(sizeof *copy);
-    if (!copy)
-        return -ENOMEM;
-    *copy = *submission;
-    eg_promise_ref(copy->promise);
-    int error = eg_executor_execute(executor, run_and_free, copy);
-    if (error) {
-        eg_promise_unref(copy->promise);
-        free(copy);
-    }
-    return error;
-}
-
-static int schedule_submission(struct eg_executor *executor, int64_t delay,
-                               const struct eg_submission *submission)
-{
-    if (!executor->ops->schedule)
-        return -ENOTSUP;
-    if (eg_executor_is_shutdown(executor))
-        return -ESHUTDOWN;
-    return executor->ops->schedule(executor, delay, submission);
-}
-
-int eg_executor_schedule(struct eg_executor *executor, int64_t delay, eg_call *call, void *argument,
-                         struct eg_promise **promise)
-{
-    *promise = NULL;
-    if (!call || delay < 0)
-        return -EINVAL;
-    struct eg_submission submission = {call, argument, eg_promise_new(executor)};
-    if (!submission.promise)
-        return -ENOMEM;
-    int error = delay > 0 ? schedule_submission(executor, delay, &submission)
-                          : execute_submission(executor, &submission);
-    if (error)
-        eg_promise_unref(submission.promise);
-    else
-        *promise = submission.promise;
-    return error;
-}
-
-int eg_executor_submit(struct eg_executor *executor, eg_call *call, void *argument,
-                       struct eg_promise **promise)
-{
-    return eg_executor_schedule(executor, 0, call, argument, promise);
 }
 
 bool eg_executor_is_idle(struct eg_executor *executor)

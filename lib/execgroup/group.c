@@ -1,6 +1,9 @@
-/* A group's life, and handing tasks to its children. */
+/* Making and freeing a group. */
+#include "chooser_private.h"
 #include "group_private.h"
 #include "promise_private.h"
+#include "scaling.h"
+#include "thread_executor.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,27 +11,64 @@
 
 static void destroy(struct eg_group *group)
 {
-    eg_children_destroy(group->active.items, group->active.count);
-    eg_children_destroy(group->retired.items, group->retired.count);
-    free(group->active.items);
-    free(group->retired.items);
+    eg_roster_destroy(&group->roster);
+    eg_shared_queue_unref(group->shared);
     eg_chooser_free(group->chooser);
     eg_promise_unref(group->termination);
+    pthread_mutex_destroy(&group->roster_lock);
     free(group->name);
     free(group);
+}
+
+static int make_shared_queue(struct eg_group *group)
+{
+    char name[EG_THREAD_NAME_SIZE];
+    eg_group_name_thread(group, "timer", name);
+    struct eg_thread_executor_options options = {.name = name, .never_spins = true};
+    struct eg_executor *timekeeper;
+    int error = eg_thread_executor_new(&options, &timekeeper);
+    if (error)
+        return error;
+    eg_worker_set_spare(eg_thread_executor_worker(timekeeper), true);
+    group->shared = eg_shared_queue_new(group->options.thread.bound, timekeeper,
+                                        eg_thread_executor_timers(timekeeper));
+    if (group->shared)
+        return eg_group_watch(group, timekeeper);
+    eg_executor_free(timekeeper);
+    return -ENOMEM;
+}
+
+/* Only the library's own children can take tasks from a shared queue. */
+static int share_if_chosen(struct eg_group *group)
+{
+    bool can_share = group->roster.keeps_children;
+    if (!eg_chooser_is_auto_scaling(group->chooser))
+        return can_share && eg_chooser_is_next_idle(group->chooser) ? make_shared_queue(group) : 0;
+    if (!can_share)
+        return -ENOTSUP;
+    if (group->options.size < eg_scaling_minimum(group->chooser))
+        return -EINVAL;
+    return make_shared_queue(group) ?: eg_scaling_attach(group->chooser, group->shared);
 }
 
 static int populate(struct eg_group *group, const struct eg_group_options *options)
 {
     eg_chooser_factory *make_chooser = options->chooser_factory ?: eg_chooser_round_robin;
-    group->options = *options;
-    group->name = strdup(options->name ?: "group");
-    group->termination = eg_promise_new_for_group(group);
-    group->chooser = make_chooser(options->chooser_argument);
+    *group = (struct eg_group){
+        .chooser = make_chooser(options->chooser_argument),
+        .roster.keeps_children = !options->child_factory,
+        .roster_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP,
+        .options = *options,
+        .name = strdup(options->name ?: "group"),
+        .created = eg_now(),
+        .holds = 1,
+        .termination = eg_promise_new_termination(group),
+    };
     if (!group->name || !group->termination || !group->chooser)
         return -ENOMEM;
-    atomic_init(&group->holds, 1);
-    int error = eg_group_grow(group, options->size);
+    group->as_executor = (struct eg_executor){
+        .ops = &eg_group_executor_ops, .termination = group->termination, .group = group};
+    int error = share_if_chosen(group) ?: eg_group_grow(group, options->size);
     eg_group_release(group);
     return error;
 }
@@ -38,7 +78,7 @@ int eg_group_new(const struct eg_group_options *options, struct eg_group **group
     *group = NULL;
     if (!options || options->size == 0)
         return -EINVAL;
-    struct eg_group *self = calloc(1, sizeof *self);
+    struct eg_group *self = malloc(sizeof *self);
     if (!self)
         return -ENOMEM;
     int error = populate(self, options);
@@ -55,58 +95,11 @@ void eg_group_free(struct eg_group *group)
         return;
     eg_group_shutdown(group);
     eg_promise_await_settled(group->termination);
-    eg_thread_join(&group->timekeeper);
+    eg_thread_join(&group->quiet_watcher);
     destroy(group);
 }
 
 const char *eg_group_name(const struct eg_group *group)
 {
     return group->name;
-}
-
-size_t eg_group_size(const struct eg_group *group)
-{
-    return group->active.count;
-}
-
-struct eg_executor *eg_group_child(const struct eg_group *group, size_t index)
-{
-    return index < group->active.count ? group->active.items[index] : NULL;
-}
-
-struct eg_executor *eg_group_next(struct eg_group *group, const struct eg_hint *hint)
-{
-    struct eg_chooser *chooser = group->chooser;
-    ssize_t index = chooser->choose(chooser, group->active.items, group->active.count, hint);
-    return index < 0 ? NULL : eg_group_child(group, (size_t)index);
-}
-
-static int choose_child(struct eg_group *group, struct eg_executor **child)
-{
-    if (atomic_load(&group->state) == EG_GROUP_SHUTDOWN)
-        return -ESHUTDOWN;
-    *child = eg_group_next(group, NULL);
-    return *child ? 0 : -EBUSY;
-}
-
-int eg_group_execute(struct eg_group *group, eg_task *task, void *argument)
-{
-    struct eg_executor *child;
-    int error = choose_child(group, &child);
-    return error ? error : eg_executor_execute(child, task, argument);
-}
-
-int eg_group_schedule(struct eg_group *group, int64_t delay, eg_call *call, void *argument,
-                      struct eg_promise **promise)
-{
-    *promise = NULL;
-    struct eg_executor *child;
-    int error = choose_child(group, &child);
-    return error ? error : eg_executor_schedule(child, delay, call, argument, promise);
-}
-
-int eg_group_submit(struct eg_group *group, eg_call *call, void *argument,
-                    struct eg_promise **promise)
-{
-    return eg_group_schedule(group, 0, call, argument, promise);
 }

@@ -1,7 +1,7 @@
 /* How a group ends: the quiet period, shutdown, and counting the children out. */
 #include "group_private.h"
 #include "promise_private.h"
-#include "wait.h"
+#include "shared_queue.h"
 
 #include <errno.h>
 
@@ -49,13 +49,20 @@ int eg_group_watch(struct eg_group *group, struct eg_executor *child)
     return error;
 }
 
+void eg_group_shut_children_down(struct eg_group *group)
+{
+    EG_READER reader = eg_roster_enter(&group->roster);
+    size_t living = eg_roster_living(&group->roster, reader.table);
+    for (size_t i = 0; i < living; i++)
+        eg_executor_shutdown(reader.table->children[i]);
+}
+
 void eg_group_shutdown(struct eg_group *group)
 {
     if (!eg_group_hold(group))
         return;
     if (mark_shutdown(group))
-        for (size_t i = 0; i < group->active.count; i++)
-            eg_executor_shutdown(group->active.items[i]);
+        eg_group_shut_children_down(group);
     eg_group_release(group);
 }
 
@@ -74,9 +81,13 @@ static int64_t child_idle_time(struct eg_executor *child)
 /* How long all the children have been idle together. */
 static int64_t quiet_time(const struct eg_group *group)
 {
+    if (group->shared && !eg_task_queue_is_idle(&group->shared->queue))
+        return 0;
+    EG_READER reader = eg_roster_enter(&group->roster);
+    size_t living = eg_roster_living(&group->roster, reader.table);
     int64_t quiet = EG_FOREVER;
-    for (size_t i = 0; i < group->active.count; i++)
-        quiet = minimum(quiet, child_idle_time(group->active.items[i]));
+    for (size_t i = 0; i < living; i++)
+        quiet = minimum(quiet, child_idle_time(reader.table->children[i]));
     return quiet;
 }
 
@@ -111,7 +122,7 @@ static int begin_quiet_period(struct eg_group *group, int64_t quiet_period, int6
     group->deadline = eg_deadline_after(timeout);
     int error = 0;
     if (quiet_period > 0)
-        error = eg_thread_start(&group->timekeeper, group->name, keep_time, group);
+        error = eg_thread_start(&group->quiet_watcher, group->name, keep_time, group);
     if (quiet_period == 0 || error)
         eg_group_shutdown(group);
     return error;

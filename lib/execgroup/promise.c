@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -18,6 +19,16 @@ enum state {
     DONE,
 };
 
+/* Of the call that completes a promise. */
+enum phase {
+    WAITING,
+    /* Too late to cancel. */
+    RUNNING,
+    REPEATING,
+    BETWEEN_RUNS,
+    CANCELLED,
+};
+
 struct listener {
     eg_listener *function;
     void *argument;
@@ -26,6 +37,7 @@ struct listener {
 
 struct eg_promise {
     _Atomic uint32_t state;
+    _Atomic enum phase phase;
     atomic_size_t references;
     /* An executor or a group. Only compared, since it may be gone. */
     const void *owner;
@@ -39,6 +51,14 @@ struct eg_promise {
     /* One thread has taken on running the listeners. */
     bool is_notifying;
     struct eg_promise *next_deferred;
+    struct eg_holder *holder;
+    alignas(max_align_t) char room[];
+};
+
+/* In the room of a promise of several promises. */
+struct parts {
+    atomic_size_t pending;
+    atomic_int first_error;
 };
 
 static _Thread_local struct {
@@ -49,12 +69,13 @@ static _Thread_local struct {
     struct eg_spinner spinner;
 } this_thread;
 
-static struct eg_promise *promise_new(const void *owner)
+static struct eg_promise *promise_new(const void *owner, enum phase phase, size_t room)
 {
-    struct eg_promise *promise = malloc(sizeof *promise);
+    struct eg_promise *promise = malloc(sizeof *promise + room);
     if (!promise)
         return NULL;
     *promise = (struct eg_promise){
+        .phase = phase,
         .references = 1,
         .owner = owner,
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -66,12 +87,19 @@ static struct eg_promise *promise_new(const void *owner)
 
 struct eg_promise *eg_promise_new(struct eg_executor *owner)
 {
-    return promise_new(owner);
+    return promise_new(owner, WAITING, 0);
 }
 
-struct eg_promise *eg_promise_new_for_group(const struct eg_group *group)
+struct eg_promise *eg_promise_new_termination(void *owner)
 {
-    return promise_new(group);
+    return promise_new(owner, RUNNING, 0);
+}
+
+struct eg_promise *eg_promise_new_with_room(const void *owner, size_t size, void **room)
+{
+    struct eg_promise *promise = promise_new(owner, WAITING, size);
+    *room = promise ? promise->room : NULL;
+    return promise;
 }
 
 struct eg_promise *eg_promise_ref(struct eg_promise *promise)
@@ -88,12 +116,28 @@ static struct listener *take_listener(struct eg_promise *promise)
     return listener;
 }
 
+/* Each part that is pending has a reference to the whole. */
+static void count_part(struct eg_promise *whole, int error)
+{
+    struct parts *parts = (struct parts *)whole->room;
+    atomic_compare_exchange_strong(&parts->first_error, &(int){0}, error);
+    if (--parts->pending == 0)
+        eg_promise_complete(whole, parts->first_error, NULL);
+}
+
+static void on_part_done(struct eg_promise *part, void *whole)
+{
+    count_part(whole, part ? eg_promise_error(part) : -ECANCELED);
+    eg_promise_unref(whole);
+}
+
 void eg_promise_unref(struct eg_promise *promise)
 {
     if (!promise || atomic_fetch_sub(&promise->references, 1) > 1)
         return;
-    for (struct listener *listener; (listener = take_listener(promise));)
-        free(listener);
+    for (struct listener *listener; (listener = take_listener(promise)); free(listener))
+        if (listener->function == on_part_done)
+            on_part_done(NULL, listener->argument);
     pthread_cond_destroy(&promise->settled);
     pthread_mutex_destroy(&promise->lock);
     free(promise);
@@ -148,21 +192,84 @@ static void unlock_and_notify(struct eg_promise *promise)
         run_deferred();
 }
 
+/* Needs the lock. */
+static void set_outcome(struct eg_promise *promise, int error, void *value)
+{
+    promise->error = error > 0 ? -error : error;
+    promise->value = error ? NULL : value;
+    if (atomic_exchange(&promise->state, DONE) == AWAITED)
+        eg_futex_wake(&promise->state);
+}
+
 bool eg_promise_complete(struct eg_promise *promise, int error, void *value)
 {
     /* The caller's reference may be borrowed from a waiter, who drops it on waking. */
     eg_promise_ref(promise);
     pthread_mutex_lock(&promise->lock);
     bool is_first = !eg_promise_is_done(promise);
-    if (is_first) {
-        promise->error = error > 0 ? -error : error;
-        promise->value = error ? NULL : value;
-        if (atomic_exchange(&promise->state, DONE) == AWAITED)
-            eg_futex_wake(&promise->state);
-    }
+    if (is_first)
+        set_outcome(promise, error, value);
     unlock_and_notify(promise);
     eg_promise_unref(promise);
     return is_first;
+}
+
+/* Returns the phase that it found. Running and cancelled are final. */
+static enum phase enter_phase(struct eg_promise *promise, enum phase next)
+{
+    enum phase phase = promise->phase;
+    while (phase != RUNNING && phase != CANCELLED &&
+           !atomic_compare_exchange_weak(&promise->phase, &phase, next))
+        continue;
+    return phase;
+}
+
+bool eg_promise_cancel(struct eg_promise *promise)
+{
+    eg_promise_ref(promise);
+    pthread_mutex_lock(&promise->lock);
+    enum phase phase = eg_promise_is_done(promise) ? RUNNING : enter_phase(promise, CANCELLED);
+    if (phase == WAITING || phase == BETWEEN_RUNS) {
+        set_outcome(promise, -ECANCELED, NULL);
+        if (promise->holder)
+            promise->holder->drop(promise->holder);
+        promise->holder = NULL;
+    }
+    unlock_and_notify(promise);
+    eg_promise_unref(promise);
+    return phase != RUNNING && phase != CANCELLED;
+}
+
+bool eg_promise_begin_call(struct eg_promise *promise, bool repeats)
+{
+    return enter_phase(promise, repeats ? REPEATING : RUNNING) != CANCELLED;
+}
+
+bool eg_promise_pause_call(struct eg_promise *promise)
+{
+    return enter_phase(promise, BETWEEN_RUNS) != CANCELLED;
+}
+
+bool eg_promise_is_paused(const struct eg_promise *promise)
+{
+    return promise->phase == BETWEEN_RUNS;
+}
+
+int eg_promise_attach_holder(struct eg_promise *promise, struct eg_holder *holder)
+{
+    pthread_mutex_lock(&promise->lock);
+    int error = promise->phase == CANCELLED ? -ECANCELED : holder->hold(holder);
+    if (!error)
+        promise->holder = holder;
+    pthread_mutex_unlock(&promise->lock);
+    return error;
+}
+
+void eg_promise_detach_holder(struct eg_promise *promise)
+{
+    pthread_mutex_lock(&promise->lock);
+    promise->holder = NULL;
+    pthread_mutex_unlock(&promise->lock);
 }
 
 bool eg_promise_succeed(struct eg_promise *promise, void *value)
@@ -200,6 +307,32 @@ int eg_promise_listen(struct eg_promise *promise, eg_listener *listener, void *a
     STAILQ_INSERT_TAIL(&promise->listeners, entry, link);
     unlock_and_notify(promise);
     return 0;
+}
+
+static int add_part(struct eg_promise *whole, struct eg_promise *part)
+{
+    int error = eg_promise_listen(part, on_part_done, eg_promise_ref(whole));
+    if (error)
+        whole->references--;
+    return error;
+}
+
+int eg_promise_all(struct eg_promise *const *promises, size_t count, struct eg_promise **all)
+{
+    *all = NULL;
+    struct eg_promise *whole = promise_new(NULL, WAITING, sizeof(struct parts));
+    if (!whole)
+        return -ENOMEM;
+    *(struct parts *)whole->room = (struct parts){.pending = count + 1};
+    int error = 0;
+    for (size_t i = 0; i < count && !error; i++)
+        error = promises[i] ? add_part(whole, promises[i]) : -EINVAL;
+    count_part(whole, 0);
+    if (error)
+        eg_promise_unref(whole);
+    else
+        *all = whole;
+    return error;
 }
 
 static bool is_owed_by_this_thread(const struct eg_promise *promise)

@@ -9,7 +9,8 @@
 enum {
     CLOSED = 1,
     SLEEPING = 2,
-    FLAGS = CLOSED | SLEEPING,
+    UNATTENDED = 4,
+    FLAGS = CLOSED | SLEEPING | UNATTENDED,
 
     BLOCK_ALIGNMENT = 8192,
     /* Leaves room for the link and the allocator's header, so that blocks pack without gaps. */
@@ -94,15 +95,16 @@ static void recycle_block(struct eg_task_queue *queue, struct eg_block *block)
     free(block);
 }
 
-int eg_task_queue_init(struct eg_task_queue *queue)
+int eg_task_queue_init(struct eg_task_queue *queue, eg_unattended_push *push_unattended)
 {
-    *queue = (struct eg_task_queue){.spares_lock = PTHREAD_MUTEX_INITIALIZER};
+    *queue = (struct eg_task_queue){.spares_lock = PTHREAD_MUTEX_INITIALIZER,
+                                    .push_unattended = push_unattended};
     struct eg_block *block = obtain_block(queue);
     if (!block)
         return -ENOMEM;
     queue->head = block->slots;
     atomic_init(&queue->idle_at, block->slots);
-    atomic_init(&queue->tail, (char *)block->slots);
+    atomic_init(&queue->tail, (char *)block->slots + UNATTENDED);
     return 0;
 }
 
@@ -118,7 +120,8 @@ void eg_task_queue_destroy(struct eg_task_queue *queue)
  * recycled meanwhile: an equal address is the next free slot all the same. */
 static bool claim(struct eg_task_queue *queue, char *tail, struct eg_slot *slot)
 {
-    return atomic_compare_exchange_strong(&queue->tail, &tail, (char *)(slot + 1));
+    char *next = (char *)(slot + 1) + (flags_of(tail) & UNATTENDED);
+    return atomic_compare_exchange_strong(&queue->tail, &tail, next);
 }
 
 /* These two return -EAGAIN if `tail` was out of date. */
@@ -127,10 +130,13 @@ static int claim_in_new_block(struct eg_task_queue *queue, char *tail, struct eg
     struct eg_block *block = obtain_block(queue);
     if (!block)
         return -ENOMEM;
+    queue->links_begun++;
     if (!claim(queue, tail, block->slots)) {
+        queue->links_begun--;
         recycle_block(queue, block);
         return -EAGAIN;
     }
+    queue->links_done++;
     atomic_store_explicit(&block_of(slot_of(tail))->next, block, memory_order_release);
     *slot = block->slots;
     return 0;
@@ -180,6 +186,8 @@ static __attribute__((noinline)) int push_slowly(struct eg_task_queue *queue, eg
             back_off();
             current = atomic_load_explicit(&queue->tail, memory_order_relaxed);
         }
+        if (flags_of(current) & UNATTENDED)
+            return queue->push_unattended(queue, task, argument);
         error = claim_next(queue, tail = current, &slot);
     } while (error == -EAGAIN);
     if (error)
@@ -201,12 +209,73 @@ int eg_task_queue_push(struct eg_task_queue *queue, eg_task *task, void *argumen
     return 0;
 }
 
-void eg_task_queue_close(struct eg_task_queue *queue)
+int eg_task_queue_push_unattended(struct eg_task_queue *queue, eg_task *task, void *argument)
+{
+    struct eg_slot *slot;
+    int error;
+
+    while ((error = claim_next(queue, atomic_load(&queue->tail), &slot)) == -EAGAIN)
+        continue;
+    if (!error)
+        fill(slot, task, argument);
+    return error;
+}
+
+/* Returns the flags as they were. Those of a closed queue stay. */
+static uintptr_t change_flags(struct eg_task_queue *queue, uintptr_t cleared, uintptr_t set)
 {
     char *tail = atomic_load(&queue->tail);
-    while (!atomic_compare_exchange_weak(&queue->tail, &tail, (char *)slot_of(tail) + CLOSED))
-        continue;
-    eg_futex_wake(futex_word(queue));
+    for (;;) {
+        uintptr_t old = flags_of(tail), new = (old & ~cleared) | set;
+        if (old & CLOSED || new == old ||
+            atomic_compare_exchange_weak(&queue->tail, &tail, (char *)slot_of(tail) + new))
+            return old;
+    }
+}
+
+void eg_task_queue_close(struct eg_task_queue *queue)
+{
+    if (change_flags(queue, FLAGS, CLOSED) & SLEEPING)
+        eg_futex_wake(futex_word(queue));
+}
+
+void eg_task_queue_set_attended(struct eg_task_queue *queue)
+{
+    change_flags(queue, UNATTENDED, 0);
+}
+
+void eg_task_queue_set_unattended(struct eg_task_queue *queue)
+{
+    change_flags(queue, 0, UNATTENDED);
+}
+
+const void *eg_task_queue_interrupt(struct eg_task_queue *queue)
+{
+    queue->is_interrupted = true;
+    return change_flags(queue, SLEEPING, 0) & SLEEPING ? futex_word(queue) : NULL;
+}
+
+bool eg_task_queue_is_closed(const struct eg_task_queue *queue)
+{
+    return flags_of(atomic_load(&queue->tail)) & CLOSED;
+}
+
+/* Worked out from the tail's place in its block, so that a push has nothing to count. */
+static size_t count_pushed(const struct eg_task_queue *queue)
+{
+    for (;; sched_yield()) {
+        size_t links = queue->links_done;
+        uintptr_t offset = (uintptr_t)slot_of(queue->tail) % BLOCK_ALIGNMENT;
+        if (links == queue->links_begun)
+            return links * SLOT_COUNT + offset / sizeof(struct eg_slot);
+    }
+}
+
+size_t eg_task_queue_length(const struct eg_task_queue *queue)
+{
+    size_t pushed = count_pushed(queue);
+    ptrdiff_t length = (ptrdiff_t)(pushed - queue->popped);
+    return length > 0 ? (size_t)length : 0;
 }
 
 bool eg_task_queue_is_idle(const struct eg_task_queue *queue)
@@ -248,13 +317,25 @@ bool eg_task_queue_pop(struct eg_task_queue *queue, struct eg_queued_task *next)
     next->task = atomic_load_explicit(&slot->task, memory_order_relaxed);
     next->argument = slot->argument;
     queue->head = slot + 1;
+    atomic_store_explicit(&queue->popped, queue->popped + 1, memory_order_relaxed);
     return true;
+}
+
+bool eg_task_queue_leave_if_empty(struct eg_task_queue *queue)
+{
+    char *tail = atomic_load(&queue->tail);
+    if (slot_of(tail) != queue->head)
+        return false;
+    return flags_of(tail) & CLOSED ||
+           atomic_compare_exchange_strong(&queue->tail, &tail, (char *)queue->head + UNATTENDED);
 }
 
 /* A producer is between claiming a slot and filling it, and will not wake us. That takes two
  * instructions unless it was preempted, so it needs the core more than we do. */
-static void make_way_for_straggler(const struct eg_task_queue *queue)
+void eg_task_queue_make_way(const struct eg_task_queue *queue)
 {
+    if (slot_of(atomic_load(&queue->tail)) == queue->head)
+        return;
     if (!peek(queue))
         sched_yield();
     if (!peek(queue))
@@ -265,13 +346,14 @@ bool eg_task_queue_sleep(struct eg_task_queue *queue, int64_t deadline)
 {
     char *tail = atomic_load(&queue->tail);
     if (slot_of(tail) != queue->head) {
-        make_way_for_straggler(queue);
+        eg_task_queue_make_way(queue);
         return true;
     }
     if (flags_of(tail) & CLOSED)
         return false;
     char *asleep = (char *)queue->head + SLEEPING;
-    if (atomic_compare_exchange_strong(&queue->tail, &tail, asleep))
+    if (atomic_compare_exchange_strong(&queue->tail, &tail, asleep) &&
+        !atomic_exchange(&queue->is_interrupted, false))
         eg_futex_wait(futex_word(queue), (uint32_t)(uintptr_t)asleep, deadline);
     return true;
 }

@@ -1,7 +1,5 @@
-#include "task_queue.h"
-#include "thread.h"
-#include "timer_heap.h"
-#include "wait.h"
+#include "thread_executor.h"
+#include "promise_private.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -14,33 +12,31 @@ enum {
     HEAD_START_NANOSECONDS = 20000,
     /* After this many, spinning is worth another try whatever its record. */
     LONG_RUN = 64,
+    /* How long a spare executor is idle before it gives up its thread. */
+    LINGER_NANOSECONDS = 20000000,
+};
+
+enum next_step {
+    WORK,
+    GIVE_UP_THREAD,
+    TERMINATE,
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the writers apart. */
 struct thread_executor {
     struct eg_executor base;
-    struct eg_thread_executor_options options;
     char *name;
+    bool never_spins;
+    int64_t created;
+    struct eg_worker worker;
+    alignas(EG_CACHE_LINE) struct eg_bound bound;
 
-    /* Decides between starting and shutting down. */
-    pthread_mutex_t start_lock;
-    atomic_bool is_started;
-    struct eg_thread thread;
-
-    struct eg_task_queue queue;
-    /* Counted only under a bound. */
-    alignas(EG_CACHE_LINE) atomic_size_t waiting;
-
+    alignas(EG_CACHE_LINE) struct eg_timers timers;
+    struct eg_timer_list delayed;
+    struct eg_member member;
     /* Written by the executor's thread alone. */
-    alignas(EG_CACHE_LINE) struct eg_timer_heap timers;
     struct eg_spinner spinner;
     _Atomic int64_t idle_since;
-};
-
-struct delayed_call {
-    struct eg_timer timer;
-    struct thread_executor *executor;
-    struct eg_submission submission;
 };
 
 static struct thread_executor *from_base(struct eg_executor *executor)
@@ -48,60 +44,29 @@ static struct thread_executor *from_base(struct eg_executor *executor)
     return (struct thread_executor *)executor;
 }
 
-static bool take_place(struct thread_executor *self)
+static bool run_shared_task(struct thread_executor *self)
 {
-    if (!self->options.bound)
-        return true;
-    size_t waiting = atomic_load(&self->waiting);
-    while (waiting < self->options.bound)
-        if (atomic_compare_exchange_weak(&self->waiting, &waiting, waiting + 1))
-            return true;
-    return false;
-}
-
-static void release_place(struct thread_executor *self)
-{
-    if (self->options.bound)
-        atomic_fetch_sub(&self->waiting, 1);
-}
-
-/* The task that carries a delayed call to the executor's thread. */
-static void add_timer(void *argument)
-{
-    struct delayed_call *delayed = argument;
-    eg_timer_heap_add(&delayed->executor->timers, &delayed->timer);
-}
-
-static struct eg_submission take_first_timer(struct thread_executor *self)
-{
-    struct delayed_call *delayed = (struct delayed_call *)eg_timer_heap_take(&self->timers);
-    struct eg_submission submission = delayed->submission;
-    free(delayed);
-    release_place(self);
-    return submission;
-}
-
-static bool has_due_timer(const struct thread_executor *self)
-{
-    return self->timers.first && self->timers.first->deadline <= eg_now();
+    struct eg_queued_task next;
+    if (!self->member.shared || !eg_member_take(&self->member, &next))
+        return false;
+    next.task(next.argument);
+    return true;
 }
 
 static bool run_due_timer(struct thread_executor *self)
 {
-    if (!has_due_timer(self))
+    if (!eg_timers_are_due(&self->timers))
         return false;
-    struct eg_submission submission = take_first_timer(self);
-    eg_submission_run(&submission);
+    eg_timers_fire_first(&self->timers);
     return true;
 }
 
 static bool run_queued_task(struct thread_executor *self)
 {
     struct eg_queued_task next;
-    if (!eg_task_queue_pop(&self->queue, &next))
+    if (!eg_task_queue_pop(&self->worker.queue, &next))
         return false;
-    if (next.task != add_timer)
-        release_place(self);
+    eg_bound_release(&self->bound);
     next.task(next.argument);
     return true;
 }
@@ -109,49 +74,83 @@ static bool run_queued_task(struct thread_executor *self)
 static bool has_work(const void *argument)
 {
     const struct thread_executor *self = argument;
-    return eg_task_queue_is_ready(&self->queue) || has_due_timer(self);
+    return eg_task_queue_is_ready(&self->worker.queue) || eg_timers_are_due(&self->timers) ||
+           (self->member.shared && eg_member_has_work(&self->member));
 }
 
-/* Timers and queued tasks take turns, so that neither can starve the other. */
+/* The sources take turns, so that none can starve another. The shared queue comes first: a task
+ * there may be counting on this thread. */
 static bool run_turn(struct thread_executor *self)
 {
-    bool ran_timer = run_due_timer(self);
-    return run_queued_task(self) || ran_timer;
+    bool has_run = run_shared_task(self);
+    has_run |= run_due_timer(self);
+    return run_queued_task(self) || has_run;
+}
+
+static void become_busy(struct thread_executor *self)
+{
+    const struct eg_shared_queue *shared = self->member.shared;
+    eg_task_queue_set_idle(&self->worker.queue, false);
+    eg_busy_clock_start(&self->worker.busy, eg_now());
+    if (shared && shared->on_busy)
+        shared->on_busy(shared->on_busy_argument);
+}
+
+static void become_idle(struct thread_executor *self)
+{
+    int64_t now = eg_now();
+    eg_busy_clock_stop(&self->worker.busy, now);
+    atomic_store_explicit(&self->idle_since, now, memory_order_relaxed);
+    eg_task_queue_set_idle(&self->worker.queue, true);
 }
 
 static void run_until_idle(struct thread_executor *self)
 {
-    eg_task_queue_set_idle(&self->queue, false);
+    become_busy(self);
     size_t turns = 0;
     while (run_turn(self))
         turns++;
     if (turns >= LONG_RUN)
         self->spinner = (struct eg_spinner){0};
     self->spinner.head_start = turns >= SHORT_RUN ? HEAD_START_NANOSECONDS : 0;
-    atomic_store_explicit(&self->idle_since, eg_now(), memory_order_relaxed);
-    eg_task_queue_set_idle(&self->queue, true);
+    become_idle(self);
 }
 
-/* False once it is shut down and has nothing left to run. */
-static bool await_work(struct thread_executor *self)
+/* If this succeeds, another thread may serve or free the executor at once. */
+static bool give_up_thread(struct thread_executor *self)
 {
-    if (!self->options.never_spins && eg_spin_until(&self->spinner, has_work, self))
-        return true;
-    while (!has_work(self)) {
-        int64_t deadline = self->timers.first ? self->timers.first->deadline : EG_FOREVER;
-        if (!eg_task_queue_sleep(&self->queue, deadline))
-            return false;
-    }
-    return true;
+    pthread_mutex_lock(&self->worker.lock);
+    bool is_needed =
+        self->timers.has_any || (self->member.shared && self->member.state != EG_MEMBER_RESTING);
+    bool has_stopped = !is_needed && eg_worker_stop(&self->worker);
+    pthread_mutex_unlock(&self->worker.lock);
+    return has_stopped;
 }
 
-static void cancel_timers(struct thread_executor *self)
+static enum next_step sleep_once(struct thread_executor *self)
 {
-    while (self->timers.first) {
-        struct eg_promise *promise = take_first_timer(self).promise;
-        eg_promise_fail(promise, -ECANCELED);
-        eg_promise_unref(promise);
+    int64_t deadline = self->timers.next_deadline;
+    if (self->worker.is_spare && !self->timers.has_any) {
+        deadline = self->idle_since + LINGER_NANOSECONDS;
+        if (deadline <= eg_now() && give_up_thread(self))
+            return GIVE_UP_THREAD;
     }
+    bool is_open = eg_task_queue_sleep(&self->worker.queue, deadline);
+    if (self->member.shared)
+        eg_member_resume(&self->member);
+    return is_open || has_work(self) ? WORK : TERMINATE;
+}
+
+static enum next_step await_work(struct thread_executor *self)
+{
+    if (!self->never_spins && !self->member.owes_a_look &&
+        eg_spin_until(&self->spinner, has_work, self))
+        return WORK;
+    enum next_step step = WORK;
+    while (step == WORK && !has_work(self))
+        if (!self->member.shared || eg_member_rest(&self->member))
+            step = sleep_once(self);
+    return step;
 }
 
 static void run(void *argument)
@@ -159,83 +158,47 @@ static void run(void *argument)
     struct thread_executor *self = argument;
     struct eg_executor *outer = eg_executor_current();
     eg_executor_set_current(&self->base);
-    while (await_work(self))
+    if (self->member.shared)
+        eg_member_resume(&self->member);
+    enum next_step step;
+    while ((step = await_work(self)) == WORK)
         run_until_idle(self);
-    cancel_timers(self);
-    /* The last use of `self`: a pool's thread is not joined before it is freed. */
-    eg_promise_succeed(self->base.termination, NULL);
+    if (step == TERMINATE) {
+        eg_timers_cancel_all(&self->timers);
+        /* The last use of `self`: a pool's thread is not joined before it is freed. */
+        eg_promise_succeed(self->base.termination, NULL);
+    }
     eg_executor_set_current(outer);
 }
 
-static int request_thread(struct thread_executor *self)
-{
-    if (!self->options.thread_factory)
-        return eg_thread_start(&self->thread, self->name, run, self);
-    return self->options.thread_factory(&(struct eg_thread_request){
-        .name = self->name,
-        .run = run,
-        .run_argument = self,
-        .argument = self->options.thread_argument,
-    });
-}
-
-static int start(struct thread_executor *self)
-{
-    int error = 0;
-    pthread_mutex_lock(&self->start_lock);
-    if (!atomic_load(&self->is_started)) {
-        error = eg_executor_is_shutdown(&self->base) ? -ESHUTDOWN : request_thread(self);
-        atomic_store(&self->is_started, error == 0);
-    }
-    pthread_mutex_unlock(&self->start_lock);
-    return error;
-}
-
-static __attribute__((noinline)) int execute_with_checks(struct thread_executor *self,
+static __attribute__((noinline)) int execute_under_bound(struct thread_executor *self,
                                                          eg_task *task, void *argument)
 {
-    int error = atomic_load(&self->is_started) ? 0 : start(self);
-    if (error)
-        return error;
-    if (!take_place(self))
+    if (!eg_bound_take(&self->bound))
         return -ENOBUFS;
-    error = eg_task_queue_push(&self->queue, task, argument);
+    int error = eg_task_queue_push(&self->worker.queue, task, argument);
     if (error)
-        release_place(self);
+        eg_bound_release(&self->bound);
     return error;
 }
 
 static int executor_execute(struct eg_executor *executor, eg_task *task, void *argument)
 {
     struct thread_executor *self = from_base(executor);
-    if (atomic_load(&self->is_started) && !self->options.bound)
-        return eg_task_queue_push(&self->queue, task, argument);
-    return execute_with_checks(self, task, argument);
+    if (self->bound.limit)
+        return execute_under_bound(self, task, argument);
+    return eg_task_queue_push(&self->worker.queue, task, argument);
 }
 
 static int executor_schedule(struct eg_executor *executor, int64_t delay,
                              const struct eg_submission *submission)
 {
-    struct delayed_call *delayed = malloc(sizeof *delayed);
-    if (!delayed)
-        return -ENOMEM;
-    *delayed = (struct delayed_call){
-        .timer.deadline = eg_deadline_after(delay),
-        .executor = from_base(executor),
-        .submission = *submission,
-    };
-    eg_promise_ref(submission->promise);
-    int error = executor_execute(executor, add_timer, delayed);
-    if (error) {
-        eg_promise_unref(submission->promise);
-        free(delayed);
-    }
-    return error;
+    return eg_timer_list_add(&from_base(executor)->delayed, delay, submission);
 }
 
 static bool executor_is_idle(struct eg_executor *executor)
 {
-    return eg_task_queue_is_idle(&from_base(executor)->queue);
+    return eg_task_queue_is_idle(&from_base(executor)->worker.queue);
 }
 
 static int64_t executor_idle_time(struct eg_executor *executor)
@@ -249,29 +212,24 @@ static int64_t executor_idle_time(struct eg_executor *executor)
 static void executor_shutdown(struct eg_executor *executor)
 {
     struct thread_executor *self = from_base(executor);
-    pthread_mutex_lock(&self->start_lock);
-    bool is_started = atomic_load(&self->is_started);
-    pthread_mutex_unlock(&self->start_lock);
-    if (is_started)
-        eg_task_queue_close(&self->queue);
-    else
+    /* The shared queue must not count on a member that has ended. */
+    if (self->member.shared)
+        eg_shared_queue_close(self->member.shared);
+    if (!eg_worker_close(&self->worker))
         eg_promise_succeed(executor->termination, NULL);
 }
 
 static void release(struct thread_executor *self)
 {
     eg_promise_unref(self->base.termination);
-    pthread_mutex_destroy(&self->start_lock);
     free(self->name);
     free(self);
 }
 
 static void executor_destroy(struct eg_executor *executor)
 {
-    struct thread_executor *self = from_base(executor);
-    eg_thread_join(&self->thread);
-    eg_task_queue_destroy(&self->queue);
-    release(self);
+    eg_worker_destroy(&from_base(executor)->worker);
+    release(from_base(executor));
 }
 
 static const struct eg_executor_ops thread_executor_ops = {
@@ -283,6 +241,26 @@ static const struct eg_executor_ops thread_executor_ops = {
     .idle_time = executor_idle_time,
 };
 
+static int populate(struct thread_executor *self, const struct eg_thread_executor_options *options)
+{
+    int64_t now = eg_now();
+    *self = (struct thread_executor){
+        .base = {.ops = &thread_executor_ops, .termination = eg_promise_new_termination(self)},
+        .name = strdup(options->name ?: "executor"),
+        .never_spins = options->never_spins,
+        .created = now,
+        .bound.limit = options->bound,
+        .timers = {.worker = &self->worker, .next_deadline = EG_FOREVER},
+        .delayed = {.timers = &self->timers, .bound = &self->bound},
+        .member.worker = &self->worker,
+        .idle_since = now,
+    };
+    if (!self->base.termination || !self->name)
+        return -ENOMEM;
+    struct eg_thread_request request = {self->name, run, self, options->thread_argument};
+    return eg_worker_init(&self->worker, options->thread_factory, &request);
+}
+
 int eg_thread_executor_new(const struct eg_thread_executor_options *options,
                            struct eg_executor **executor)
 {
@@ -290,17 +268,39 @@ int eg_thread_executor_new(const struct eg_thread_executor_options *options,
     struct thread_executor *self = aligned_alloc(alignof(struct thread_executor), sizeof *self);
     if (!self)
         return -ENOMEM;
-    *self = (struct thread_executor){
-        .base = {.ops = &thread_executor_ops, .termination = eg_promise_new(&self->base)},
-        .options = options ? *options : (struct eg_thread_executor_options){0},
-        .name = strdup(options && options->name ? options->name : "executor"),
-        .start_lock = PTHREAD_MUTEX_INITIALIZER,
-        .idle_since = eg_now(),
-    };
-    if (!self->base.termination || !self->name || eg_task_queue_init(&self->queue) != 0) {
+    int error = populate(self, options ?: &(struct eg_thread_executor_options){0});
+    if (error)
         release(self);
-        return -ENOMEM;
-    }
-    *executor = &self->base;
-    return 0;
+    else
+        *executor = &self->base;
+    return error;
+}
+
+struct eg_worker *eg_thread_executor_worker(struct eg_executor *executor)
+{
+    return &from_base(executor)->worker;
+}
+
+struct eg_member *eg_thread_executor_member(struct eg_executor *executor)
+{
+    return &from_base(executor)->member;
+}
+
+struct eg_timers *eg_thread_executor_timers(struct eg_executor *executor)
+{
+    return &from_base(executor)->timers;
+}
+
+bool eg_thread_executor_add_load(struct eg_executor *executor, struct eg_load *load)
+{
+    if (executor->ops != &thread_executor_ops)
+        return false;
+    struct thread_executor *self = from_base(executor);
+    load->pending += eg_task_queue_length(&self->worker.queue);
+    load->delayed += self->delayed.count;
+    load->running += eg_busy_clock_is_running(&self->worker.busy);
+    load->threads += self->worker.has_thread && !eg_executor_is_terminated(executor);
+    load->busy_time += eg_busy_clock_read(&self->worker.busy);
+    load->age = eg_now() - self->created;
+    return true;
 }

@@ -8,15 +8,22 @@ static bool is_before(const struct eg_timer *a, const struct eg_timer *b)
     return a->deadline != b->deadline ? a->deadline < b->deadline : a->sequence < b->sequence;
 }
 
-/* A root's `sibling` means nothing. */
+static void attach(struct eg_timer **link, struct eg_timer *timer)
+{
+    *link = timer;
+    if (timer)
+        timer->link = link;
+}
+
+/* A root's `sibling` and `link` mean nothing. */
 static struct eg_timer *merge(struct eg_timer *a, struct eg_timer *b)
 {
     if (!a || !b)
         return a ? a : b;
     struct eg_timer *root = is_before(a, b) ? a : b;
     struct eg_timer *other = root == a ? b : a;
-    other->sibling = root->child;
-    root->child = other;
+    attach(&other->sibling, root->child);
+    attach(&root->child, other);
     return root;
 }
 
@@ -40,13 +47,16 @@ void eg_timer_heap_add(struct eg_timer_heap *heap, struct eg_timer *timer)
     heap->first = merge(heap->first, timer);
 }
 
-struct eg_timer *eg_timer_heap_take(struct eg_timer_heap *heap)
+void eg_timer_heap_remove(struct eg_timer_heap *heap, struct eg_timer *timer)
 {
-    struct eg_timer *first = heap->first;
-    heap->first = NULL;
-    for (struct eg_timer *pair = merge_pairs(first->child), *next; pair; pair = next) {
+    struct eg_timer *below = NULL;
+    for (struct eg_timer *pair = merge_pairs(timer->child), *next; pair; pair = next) {
         next = pair->sibling;
-        heap->first = merge(heap->first, pair);
+        below = merge(below, pair);
     }
-    return first;
+    if (timer == heap->first)
+        heap->first = NULL;
+    else
+        attach(timer->link, timer->sibling);
+    heap->first = merge(heap->first, below);
 }

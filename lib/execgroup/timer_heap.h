@@ -9,6 +9,8 @@ struct eg_timer {
     uint64_t sequence;
     struct eg_timer *child;
     struct eg_timer *sibling;
+    /* The parent's `child` or a sibling's `sibling`: whichever points here. */
+    struct eg_timer **link;
 };
 
 /* Starts zeroed. Equal deadlines come out in the order added. */
@@ -18,5 +20,4 @@ struct eg_timer_heap {
 };
 
 void eg_timer_heap_add(struct eg_timer_heap *heap, struct eg_timer *timer);
-/* The heap must not be empty. */
-struct eg_timer *eg_timer_heap_take(struct eg_timer_heap *heap);
+void eg_timer_heap_remove(struct eg_timer_heap *heap, struct eg_timer *timer);

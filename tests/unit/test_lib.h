@@ -174,3 +174,28 @@ static inline struct eg_group *new_fake_group(size_t size, int *live_count)
         .chooser_factory = eg_chooser_next_idle,
     });
 }
+
+static inline struct eg_group *new_sharing_group(size_t size)
+{
+    return new_group(
+        (struct eg_group_options){.size = size, .chooser_factory = eg_chooser_next_idle});
+}
+
+static inline struct eg_load load_of(struct eg_group *group)
+{
+    struct eg_load load;
+    assert_int_equal(eg_group_load(group, NULL, &load), 0);
+    return load;
+}
+
+#define WAIT_UNTIL(condition)                                                                      \
+    for (int64_t limit = read_clock(CLOCK_MONOTONIC) + PATIENCE; !(condition);                     \
+         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL))                                   \
+    assert_true(read_clock(CLOCK_MONOTONIC) < limit)
+
+static inline int count_call(void *counter, void **value)
+{
+    (void)value;
+    count_task(counter);
+    return 0;
+}

@@ -62,3 +62,41 @@ TEST(every_failure_is_reported_and_undone)
     }
     assert_true(failing_call > 20);
 }
+
+static int fail_second_run(void *runs, void **value)
+{
+    (void)value;
+    return ++*(int *)runs == 2 ? -EIO : 0;
+}
+
+static int use_sharing_group(struct eg_group *group, struct eg_executor *ordered, int *runs)
+{
+    struct eg_promise *parts[3] = {0}, *all;
+    int error = eg_group_resize(group, 3) ?: eg_group_schedule(group, 1, echo_call, NULL, &parts[0])
+        ?: eg_executor_submit(ordered, echo_call, NULL, &parts[1])
+        ?: eg_executor_schedule_at_fixed_rate(ordered, 0, 1, fail_second_run, runs, &parts[2])
+        ?: eg_promise_all(parts, 3, &all) ?: outcome(all);
+    for (size_t i = 0; i < 3; i++)
+        eg_promise_unref(parts[i]);
+    return error;
+}
+
+/* Scaling gets over a failure of its own by trying again, so not each one is reported. */
+TEST(sharing_groups_survive_every_failure)
+{
+    static eg_chooser_factory *const choosers[] = {eg_chooser_next_idle, eg_chooser_auto_scaling};
+    for (int i = 0; i < 2 * 70; i++) {
+        struct eg_group_options options = {.size = 2, .chooser_factory = choosers[i % 2]};
+        struct eg_group *group;
+        struct eg_executor *ordered = NULL;
+        int runs = 0;
+        calls_until_failure = i / 2;
+        int error = eg_group_new(&options, &group) ?: eg_ordered_executor_new(group, &ordered)
+            ?: use_sharing_group(group, ordered, &runs);
+        eg_executor_free(ordered);
+        eg_group_free(group);
+        bool has_failed = atomic_exchange(&calls_until_failure, -1) < 0;
+        assert_true(error == -EIO ? runs == 2 : has_failed && error == -ENOMEM);
+        assert_false(has_failed && i / 2 == 69);
+    }
+}

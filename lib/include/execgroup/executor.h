@@ -37,7 +37,8 @@ struct eg_executor_ops {
 
     /* Returns 0 if and only if the task will run. */
     int (*execute)(struct eg_executor *executor, eg_task *task, void *argument);
-    /* On success, keeps a copy of `submission` and its own reference to the promise. */
+    /* On success, keeps a copy of `submission` and its own reference to the promise, for
+     * eg_submission_run(). Cancelling and repeating then work without more ado. */
     int (*schedule)(struct eg_executor *executor, int64_t delay,
                     const struct eg_submission *submission);
     /* How long it has been idle; 0 while busy. Without this, a quiet period samples `is_idle`. */
@@ -55,7 +56,8 @@ struct eg_executor {
 struct eg_thread_request {
     /* Valid until the executor is freed. */
     const char *name;
-    /* The executor's whole life: returns once it has terminated. */
+    /* Returns once the executor has terminated or, if a resize or auto-scaling has left it out,
+     * once it is idle. It then asks for a thread again when it needs one. */
     eg_task *run;
     void *run_argument;
     /* The `thread_argument` of the options. */
@@ -99,6 +101,19 @@ int eg_executor_submit(struct eg_executor *executor, eg_call *call, void *argume
 int eg_executor_schedule(struct eg_executor *executor, int64_t delay, eg_call *call, void *argument,
                          struct eg_promise **promise);
 
+/* These make the call after `delay`, and then again and again, never two at a time. A `period` that
+ * is not positive is -EINVAL. The promise never succeeds: it fails with the call's first error, or
+ * with -ECANCELED once it is cancelled or the executor shuts down. In a group that has begun to
+ * shut down, the next run is the last. A full queue does not stop the call.
+ *
+ * Run n is due at `delay` + n * `period`. Runs that are late follow each other without a pause. */
+int eg_executor_schedule_at_fixed_rate(struct eg_executor *executor, int64_t delay, int64_t period,
+                                       eg_call *call, void *argument, struct eg_promise **promise);
+/* Each run is due `period` after the one before has returned. */
+int eg_executor_schedule_with_fixed_delay(struct eg_executor *executor, int64_t delay,
+                                          int64_t period, eg_call *call, void *argument,
+                                          struct eg_promise **promise);
+
 bool eg_executor_is_idle(struct eg_executor *executor);
 /* Rejects further tasks and returns. Accepted ones still run, then `termination` completes. */
 void eg_executor_shutdown(struct eg_executor *executor);
@@ -116,7 +131,8 @@ struct eg_executor *eg_executor_current(void);
 /* For other kinds of child: marks this thread, so that a wait on itself is refused. */
 void eg_executor_set_current(struct eg_executor *executor);
 
-/* For other kinds of child: makes the call, completes the promise and drops one reference. */
+/* For other kinds of child: makes the call, completes the promise unless the call is to repeat, and
+ * drops one reference. */
 void eg_submission_run(const struct eg_submission *submission);
 
 #ifdef __cplusplus

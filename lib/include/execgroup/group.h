@@ -1,7 +1,11 @@
 /* Child executors behind one chooser, with one shutdown and one termination promise.
  *
- * Any thread may call these functions at any time, tasks included, except where eg_group_resize(),
- * eg_group_reap() and eg_group_free() say otherwise. */
+ * Any thread may call these functions at any time, tasks included, except for eg_group_free().
+ *
+ * A sharing group is one with the next-idle or the auto-scaling chooser and no `child_factory`. Its
+ * tasks wait in one queue, from which each child in use takes the oldest when it is free, so none
+ * waits while such a child is idle. Delayed calls join that queue when they are due; a thread named
+ * "GROUP-timer" exists while there are any. Shutting one child down closes the queue. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,6 +13,7 @@
 #include <stdint.h>
 
 #include <execgroup/chooser.h>
+#include <execgroup/load.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -41,7 +46,8 @@ struct eg_group_options {
     /* Default: round-robin. */
     eg_chooser_factory *chooser_factory;
     void *chooser_argument;
-    /* Each child's bound, thread factory and so on. Its `name` is ignored. */
+    /* Each child's bound, thread factory and so on. Its `name` is ignored. A shared queue and each
+     * ordered executor have the same bound as a child. */
     struct eg_thread_executor_options thread;
 };
 
@@ -51,27 +57,44 @@ int eg_group_new(const struct eg_group_options *options, struct eg_group **group
 
 const char *eg_group_name(const struct eg_group *group);
 size_t eg_group_size(const struct eg_group *group);
-/* Borrowed; NULL past the end, which makes it the iterator too. */
+/* Borrowed: the library's own children last as long as the group, and those of a `child_factory`
+ * until a resize retires them. NULL past the end, which makes it the iterator too. */
 struct eg_executor *eg_group_child(const struct eg_group *group, size_t index);
-/* NULL if the chooser finds none free. `hint` may be NULL. */
+/* Borrowed in the same way. NULL if the chooser finds none free. `hint` may be NULL. */
 struct eg_executor *eg_group_next(struct eg_group *group, const struct eg_hint *hint);
 
-/* The eg_executor_ functions on the next child, with no hint; -EBUSY if none is free. A child's
- * rejection is final: no other child is tried. */
+/* The eg_executor_ functions on the shared queue, or else on the next child, with no hint; -EBUSY
+ * if none is free. A child's rejection is final, unless a resize has just retired it. */
 int eg_group_execute(struct eg_group *group, eg_task *task, void *argument);
 int eg_group_submit(struct eg_group *group, eg_call *call, void *argument,
                     struct eg_promise **promise);
 int eg_group_schedule(struct eg_group *group, int64_t delay, eg_call *call, void *argument,
                       struct eg_promise **promise);
 
-/* Adds children, or shuts the last ones down; those still count for the termination promise. Then
- * reaps. An error changes nothing: -EINVAL for size 0, -ESHUTDOWN once a shutdown has begun,
- * -ENOMEM or the factory's own.
+/* Each run may be on another child. */
+int eg_group_schedule_at_fixed_rate(struct eg_group *group, int64_t delay, int64_t period,
+                                    eg_call *call, void *argument, struct eg_promise **promise);
+int eg_group_schedule_with_fixed_delay(struct eg_group *group, int64_t delay, int64_t period,
+                                       eg_call *call, void *argument, struct eg_promise **promise);
+
+/* An executor that runs its tasks one at a time and in the order accepted, on whichever child of a
+ * sharing group is free; -ENOTSUP for another group. It rejects tasks once the group is shut down,
+ * and the group terminates only when those it accepted have run. Free it with eg_executor_free(),
+ * before or after the group, but not from one of the group's tasks while it has work. */
+int eg_ordered_executor_new(struct eg_group *group, struct eg_executor **executor);
+
+/* Adds children or retires the last ones, then reaps. Other threads may go on submitting, and no
+ * task is rejected because of it. An error changes nothing: -EINVAL for size 0 or below the
+ * auto-scaling minimum, -ESHUTDOWN once a shutdown has begun, -EDEADLK from a factory or listener
+ * that a resize has called, -ENOMEM or the factory's own.
  *
- * Choosing takes no lock, so no other thread may call into the group meanwhile. */
+ * The library's own children run what they accepted, delayed calls too, give up their threads and
+ * are used again when the group grows. They terminate with the group. Those of a `child_factory`
+ * are shut down, and still count for the termination promise. */
 int eg_group_resize(struct eg_group *group, size_t size);
-/* Destroys the retired children that have terminated, and returns how many are left. A child whose
- * termination listeners are still running is left. Must not overlap a resize or another reap. */
+/* Returns how many retired children are left. One of the library's own is left while it has a
+ * thread. One of a `child_factory` is destroyed here, if it has terminated, its listeners have
+ * returned and no other call into the group can still be using it. */
 size_t eg_group_reap(struct eg_group *group);
 
 /* No quiet period: shuts every child down from the calling thread. Starts no thread. Cuts a

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -30,6 +31,20 @@ void eg_promise_unref(struct eg_promise *promise);
 bool eg_promise_succeed(struct eg_promise *promise, void *value);
 /* `error` is an errno of either sign, and is kept negative. 0 is kept as -EINVAL. */
 bool eg_promise_fail(struct eg_promise *promise, int error);
+
+/* Fails it with -ECANCELED, unless it is done, is a termination of the library's, or its call has
+ * begun. True means that this cancelled it: the call will never begin.
+ *
+ * A delayed call gives up its memory and its place under the bound at once; one that is queued does
+ * when its turn comes. A repeating call can be cancelled while it runs, by itself too: the promise
+ * then fails when that run has returned, so a promise that is done always frees the argument. */
+bool eg_promise_cancel(struct eg_promise *promise);
+
+/* A promise that completes when all of these have, and fails with the first error among them. The
+ * caller gets a reference in `*all`, and may drop those to the parts; a part that loses its last
+ * one while pending counts as cancelled. Cancelling `*all` leaves the parts alone. A task must not
+ * await it if a part needs the task's own executor. -EINVAL if a part is NULL. */
+int eg_promise_all(struct eg_promise *const *promises, size_t count, struct eg_promise **all);
 
 bool eg_promise_is_done(const struct eg_promise *promise);
 /* 0 unless it has failed. */
