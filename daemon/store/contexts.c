@@ -29,6 +29,7 @@ const struct context *contexts_get(struct store *store, int64_t id)
 
     if (store->context.id == id)
         return context;
+    worker_context_free(&store->context.for_workers);
     if (rows_first(
             sql_query(&store->sql,
                       "SELECT uid, gid, umask, groups, cwd, env, set_env, limits, nice, input "
@@ -41,6 +42,15 @@ const struct context *contexts_get(struct store *store, int64_t id)
     else
         sql_fail_damaged(&store->sql, "a job's environment is missing");
     return context;
+}
+
+const struct worker_context *contexts_get_for_workers(struct store *store, int64_t id)
+{
+    const struct context *context = contexts_get(store, id);
+
+    if (!store->context.for_workers.hash)
+        store->context.for_workers = worker_context_of(context);
+    return &store->context.for_workers;
 }
 
 int64_t contexts_intern(struct store *store, const struct context *context)
@@ -93,6 +103,7 @@ void contexts_count_uses(struct store *store, int64_t id, int64_t change)
 void contexts_unload(struct store *store)
 {
     context_free(&store->context.value);
+    worker_context_free(&store->context.for_workers);
     store->context.id = 0;
     store->unsaved_uses.jobs = 0;
 }

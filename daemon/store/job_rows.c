@@ -232,6 +232,9 @@ static void build_context(struct store *store, const struct job *job, const stru
                           const struct bytes *env, struct context *context)
 {
     const struct context *shared = contexts_get(store, job->context);
+    const struct bytes *inherited = job->flags & JOB_WORKER
+                                        ? &contexts_get_for_workers(store, job->context)->env
+                                        : &shared->env;
 
     *context = (struct context){
         .uid = shared->uid,
@@ -246,7 +249,7 @@ static void build_context(struct store *store, const struct job *job, const stru
     if (shared->uid != job->uid)
         sql_fail_damaged(&store->sql, "a job has another user's environment");
     if (!(job->flags & JOB_CLEAN_ENV))
-        bytes_add(&context->env, shared->env.data, shared->env.size);
+        bytes_add(&context->env, inherited->data, inherited->size);
     bytes_add(job->flags & JOB_FORMAT_1 ? &context->env : &context->set_env, env->data, env->size);
 }
 
@@ -325,14 +328,11 @@ int64_t job_rows_worker(struct store *store, const struct job *job)
     if (!(job->flags & JOB_WORKER))
         return 0;
     const uint64_t parts[] = {hash_command(store, job), hash_of(&job->resources),
-                              (uint64_t)job->context, (uint64_t)job->slots << 32 | job->uid,
+                              contexts_get_for_workers(store, job->context)->hash,
+                              (uint64_t)job->slots << 32 | job->uid,
                               job->flags & (JOB_SHELL | JOB_CLEAN_ENV | JOB_NUL_ENDED)};
 
-    uint64_t hash = 0;
-
-    for (size_t i = 0; i < LENGTH(parts); i++)
-        hash = (hash + parts[i]) * 0x100000001b3;
-    return (int64_t)(hash % INT64_MAX) + 1;
+    return (int64_t)(hash_numbers(parts, LENGTH(parts)) % INT64_MAX) + 1;
 }
 
 int64_t job_rows_first_of_key(struct store *store, const struct job *job, bool holds_key)

@@ -6,6 +6,7 @@
 #include "model/hash_table.h"
 #include "model/round.h"
 #include "model/space.h"
+#include "model/worker_context.h"
 #include "store/file_check.h"
 #include "store/sql.h"
 
@@ -97,7 +98,8 @@ struct store {
     struct {
         int64_t id;
         struct context value;
-    } context; /* the last that was used */
+        struct worker_context for_workers; /* zeroed until it is asked for */
+    } context;                             /* the last that was used */
     struct {
         int64_t context, jobs;
     } unsaved_uses;

@@ -12,3 +12,12 @@ static inline uint64_t hash_bytes(const char *data, size_t size)
         hash = (hash ^ (unsigned char)data[i]) * 0x100000001b3;
     return hash;
 }
+
+static inline uint64_t hash_numbers(const uint64_t *numbers, size_t count)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < count; i++)
+        hash = (hash + numbers[i]) * 0x100000001b3;
+    return hash;
+}

@@ -28,6 +28,23 @@ E2E(a_worker_serves_only_jobs_that_would_start_the_same_process)
     assert_int_equal(worker_ends(), 0);
 }
 
+/* Bash gives a command another SHLVL in a pipeline or a subshell, and another _ behind a wrapper.
+ */
+E2E(one_worker_serves_all_calls_of_a_script_and_of_its_jobs)
+{
+    start(ONE_CHILD OTHER);
+    file_write("script", "set -e -- execctl run --worker --item true worker\n"
+                         "\"$@\"; (\"$@\"); : | \"$@\"; x=$(\"$@\"); timeout 1h \"$@\"\n"
+                         "cd /; cd \"$OLDPWD\"; \"$@\"\n"
+                         "for job in 1 2 3 4; do execctl run -g other \"$@\"; done\n");
+    sh("bash script");
+    expect_group("default", "{'jobs':{'succeeded':10}}");
+    assert_int_equal(worker_starts(), 1);
+    sh("execctl run -g other execctl run --worker "
+       "--item 'echo \"<$EXECGROUP_JOB_ID$EXECGROUP_ATTEMPT>\" $EXECGROUP_GROUP' worker",
+       .out = "<> default\n");
+}
+
 E2E(other_jobs_prefer_a_child_without_a_worker)
 {
     start(TWO_CHILDREN);

@@ -76,14 +76,12 @@ RIG_TEST(an_item_with_a_newline_needs_a_nul_to_end_it)
     assert_int_equal(probe->error, EINVAL);
 }
 
-RIG_TEST(it_has_four_descriptors_and_no_variable_of_a_job)
+RIG_TEST(it_has_four_descriptors_and_python_does_not_buffer)
 {
     struct probe *probe = rig_open();
 
-    rig_run(probe, .script = LOOP, .env = WORDS("EXECGROUP_JOB_ID=5", "EXECGROUP_ATTEMPT=1"),
-            .item =
-                "echo \"$EXECGROUP_JOB_ID$EXECGROUP_ATTEMPT\" $PYTHONUNBUFFERED; ls /proc/$$/fd");
-    assert_string_equal(printed(probe), " 1\n0\n1\n2\n3\n");
+    rig_run(probe, .script = LOOP, .item = "echo $PYTHONUNBUFFERED; ls /proc/$$/fd");
+    assert_string_equal(printed(probe), "1\n0\n1\n2\n3\n");
 }
 
 /* The number that the daemon gives is the same throughout, as after a collision of hashes. */

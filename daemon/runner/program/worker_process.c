@@ -17,20 +17,6 @@ bool worker_process_is_same(const struct launch *one, const struct launch *other
            bytes_equal(one->cpus, other->cpus) && is_same_context(one->context, other->context);
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-/* A submitter that was a job itself has passed on its own id. */
-static void write_environment(const struct bytes *inherited, struct bytes *env)
-{
-    strings_add(env, "PYTHONUNBUFFERED=1");
-    STRINGS_FOREACH(entry, inherited)
-        if (!starts_with(entry, "EXECGROUP_JOB_ID=") && !starts_with(entry, "EXECGROUP_ATTEMPT="))
-            strings_add(env, entry);
-}
-
 void worker_process_start(struct attempt *attempt, const struct launch *launch,
                           struct result *result, int input, int answers)
 {
@@ -38,7 +24,8 @@ void worker_process_start(struct attempt *attempt, const struct launch *launch,
     struct context context = *launch->context;
     struct launch process = *launch;
 
-    write_environment(&context.env, &env);
+    strings_add(&env, "PYTHONUNBUFFERED=1");
+    bytes_add(&env, context.env.data, context.env.size);
     context.env = env;
     context.input = (struct stored_input){0};
     process.context = &context;
