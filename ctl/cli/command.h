@@ -11,6 +11,7 @@ enum {
 };
 
 #define TAKES_GROUP .fewest_operands = 1, .most_operands = 1, .operands = CANDIDATES_GROUPS
+#define TAKES_SCHEDULE .fewest_operands = 1, .most_operands = 1, .operands = CANDIDATES_SCHEDULES
 #define MAY_TAKE_GROUP .most_operands = 1, .operands = CANDIDATES_GROUPS
 
 struct invocation;
@@ -26,7 +27,8 @@ struct command {
     int fewest_operands, most_operands;
     enum candidates operands;
     enum candidates first_operand; /* if it is of another kind */
-    bool options_first; /* they stop at the first operand, which begins another command line */
+    bool options_first;   /* they stop at the first operand, which begins another command line */
+    int leading_operands; /* those that come before that command line, among the options */
     /* For a handler that several commands share. */
     const char *method;
     const struct change *change;

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/job_options.h"
 #include "common/resources.h"
+#include "common/text.h"
 #include "common/wire.h"
 #include "ctl/client/field.h"
 #include "ctl/view/describe.h"
@@ -102,6 +103,18 @@ const struct option_row *job_rows_for_copy(void)
     fill_once(rows, false);
     for (struct option_row *row = rows; row->name; row++)
         row->initial = NULL;
+    return rows;
+}
+
+const struct option_row *job_rows_for_schedule(void)
+{
+    static const char left_out[] = "label after after-any delay at hold stdin item worker null";
+    static struct option_row rows[OPTION_ROWS_MAX];
+    struct option_row *next = rows;
+
+    for (const struct option_row *row = job_rows_all(); row->name; row++)
+        if (!text_is_among(row->name, strlen(row->name), left_out))
+            *next++ = *row;
     return rows;
 }
 

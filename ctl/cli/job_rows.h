@@ -7,6 +7,8 @@ const struct option_row *job_rows_all(void);
 const struct option_row *job_rows_editable(void);
 /* All of them, without the defaults that a copy of a job does not get. */
 const struct option_row *job_rows_for_copy(void);
+/* Those that can hold for every job of a schedule. */
+const struct option_row *job_rows_for_schedule(void);
 
 /* For the options that these rows have read: a time in the past may be a wrong year. */
 void job_rows_warn_of_past(const json_t *job);

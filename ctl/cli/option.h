@@ -30,6 +30,7 @@ enum candidates {
     CANDIDATES_COMMANDS,
     CANDIDATES_PROGRAMS,
     CANDIDATES_SIGNALS,
+    CANDIDATES_SCHEDULES,
 };
 
 struct option_row;

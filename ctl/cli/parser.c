@@ -14,7 +14,8 @@ struct grammar {
 static void build_grammar(struct grammar *grammar, const struct command *command)
 {
     struct option_list list = command_options(command);
-    char *letter = stpcpy(grammar->letters, command->options_first ? "+:" : "-:");
+    char *letter = stpcpy(grammar->letters,
+                          command->options_first && !command->leading_operands ? "+:" : "-:");
 
     for (size_t i = 0; i < list.count; i++) {
         const struct option_row *row = list.rows[i];
@@ -97,6 +98,8 @@ void parser_read(struct invocation *invocation, const struct command *command, i
             *ARRAY_ADD(invocation->operands) = optarg;
         else
             take_option(invocation, code, words[at]);
+        if (command->options_first && (int)invocation->operands.count > command->leading_operands)
+            break;
     }
     invocation->operands_before_dashes = invocation->operands.count;
     for (int at = optind; at < count; at++)

@@ -33,6 +33,13 @@ const struct command *const commands[] = {
     &signal_command,
     &requeue_command,
     &prune_command,
+    &schedule_add_command,
+    &schedule_list_command,
+    &schedule_show_command,
+    &schedule_run_command,
+    &schedule_pause_command,
+    &schedule_resume_command,
+    &schedule_remove_command,
     &group_add_command,
     &group_set_command,
     &group_remove_command,
@@ -96,7 +103,8 @@ const struct command *commands_require(char *const *words, size_t count)
 
     for (const struct command *const *command = commands; *command; command++)
         suggest_consider(&suggestion, (*command)->name);
-    suggest_consider(&suggestion, "group"); /* the one family */
+    suggest_consider(&suggestion, "group");
+    suggest_consider(&suggestion, "schedule");
     fail(EX_USAGE, "unknown command '%s'%s", typed,
          suggest_text(&suggestion, "", "; see 'execctl --help'"));
 }

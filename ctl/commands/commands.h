@@ -10,7 +10,9 @@ extern const struct command submit_command, run_command, rerun_command, status_c
     requeue_command, edit_command, prune_command, group_add_command, group_set_command,
     group_remove_command, group_list_command, group_show_command, pause_command, resume_command,
     start_command, shutdown_command, await_command, reload_command, restart_command, events_command,
-    top_command, metrics_command, resources_command, usage_command, help_command;
+    top_command, metrics_command, resources_command, usage_command, schedule_add_command,
+    schedule_list_command, schedule_show_command, schedule_run_command, schedule_pause_command,
+    schedule_resume_command, schedule_remove_command, help_command;
 
 /* execctl itself, whose operands are a command and its words. */
 extern const struct command program_command;
@@ -31,6 +33,9 @@ int submit_await(struct invocation *invocation, struct ranges *jobs);
 /* Prints the ids in Submit's answer, which may be NULL. Under --wait, it awaits those and
  * `awaited`. */
 int submit_report(struct invocation *invocation, const json_t *answer, struct ranges *awaited);
+/* schedule.c: --user, and the call's parameters with the name that the first operand gives. */
+extern const struct option_row schedule_owner_options[];
+json_t *schedule_parameters(struct invocation *invocation);
 /* help.c. The overview lists the commands of a family, or all of them for NULL. */
 void help_print(const struct command *command);
 void help_print_overview(const char *family);

@@ -69,6 +69,17 @@ static void print_jobs(const struct completion *completion)
     print_word(completion, "last");
 }
 
+static void print_schedules(const struct completion *completion)
+{
+    AUTO_REPLY struct reply reply = {0};
+
+    ask(completion, "ListSchedules", NULL, &reply);
+    ELEMENTS_FOREACH(schedule, json_object_get(reply.parameters, "schedules"))
+        if (field_number(schedule, "uid") == geteuid() &&
+            text_is_shell_word(field_text(schedule, "name")))
+            print_word(completion, field_text(schedule, "name"));
+}
+
 static void print_states(const struct completion *completion)
 {
     for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
@@ -132,7 +143,7 @@ static void print_candidates(const struct completion *completion, enum candidate
         [CANDIDATES_GROUPS] = print_groups,     [CANDIDATES_JOBS] = print_jobs,
         [CANDIDATES_STATES] = print_states,     [CANDIDATES_CHOOSERS] = print_choosers,
         [CANDIDATES_COMMANDS] = print_commands, [CANDIDATES_PROGRAMS] = print_programs,
-        [CANDIDATES_SIGNALS] = print_signals,
+        [CANDIDATES_SIGNALS] = print_signals,   [CANDIDATES_SCHEDULES] = print_schedules,
     };
 
     if (printers[kind])
@@ -207,7 +218,8 @@ static void pass_operand(struct context *context, char *const *word)
         return;
     }
     context->operands++;
-    context->options_ended |= context->command->options_first;
+    context->options_ended |=
+        context->command->options_first && context->operands > context->command->leading_operands;
 }
 
 /* What follows the name of a command or a program is of another kind. */
@@ -216,7 +228,7 @@ static bool takes_another_operand(const struct context *context)
     const struct command *command = context->command;
 
     if (command->operands == CANDIDATES_COMMANDS || command->operands == CANDIDATES_PROGRAMS)
-        return context->operands == 0;
+        return context->operands == command->leading_operands;
     return context->operands < command->most_operands;
 }
 

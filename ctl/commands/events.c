@@ -49,6 +49,22 @@ static void print_change(const json_t *event)
     putchar('\n');
 }
 
+static void print_firing(const json_t *event)
+{
+    AUTO_BYTES struct bytes text = {0}, escaped = {0};
+
+    bytes_format(&text, "schedule %s: %s", field_text(event, "schedule"),
+                 field_text(event, "state"));
+    if (field_given(event, "id"))
+        bytes_format(&text, ", job %" PRId64, field_number(event, "id"));
+    if (field_number(event, "count") > 1)
+        bytes_format(&text, " %" PRId64 " times", field_number(event, "count"));
+    if (field_given(event, "cause"))
+        bytes_format(&text, ": %s", field_text(event, "cause"));
+    text_escape(&escaped, text.data, text.size);
+    puts(escaped.data);
+}
+
 static void print_event(const json_t *event)
 {
     int64_t at_ms = field_number(event, "time_at_ms");
@@ -56,6 +72,8 @@ static void print_event(const json_t *event)
     printf("%s.%03d  ", describe_time(at_ms).text, (int)(at_ms % 1000));
     if (field_is(event, "type", "lost"))
         printf("lost %" PRId64 " events: this reader fell behind\n", field_number(event, "count"));
+    else if (field_is(event, "type", "schedule"))
+        print_firing(event);
     else if (field_given(event, "state"))
         print_change(event);
     else
@@ -88,7 +106,7 @@ static int run(struct invocation *invocation)
 const struct command events_command = {
     .name = "events",
     .usage = "[-g GROUP] [--json]",
-    .summary = "Stream the state changes of jobs and groups",
+    .summary = "Stream the state changes of jobs, groups and schedules",
     .details = "A reader that falls behind is told how many events it lost. The stream ends with\n"
                "the daemon: exit code 0 after a shutdown, else 69.",
     .example = "execctl events --json | jq 'select(.state == \"failed\")'",

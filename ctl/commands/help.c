@@ -33,16 +33,35 @@ void help_print(const struct command *command)
     printf("\nExample:\n  %s\n", command->example);
 }
 
+/* The overview's heading before the command that starts each task. */
+static void print_task(const struct command *command)
+{
+    static const struct {
+        const struct command *first;
+        const char *title;
+    } tasks[] = {
+        {&submit_command, "Run jobs"},          {&status_command, "Follow jobs"},
+        {&cancel_command, "Change jobs"},       {&schedule_add_command, "Repeat jobs"},
+        {&group_add_command, "Manage groups"},  {&shutdown_command, "Drain and restart"},
+        {&events_command, "Watch the machine"}, {&help_command, "Learn more"},
+    };
+
+    for (size_t i = 0; i < LENGTH(tasks); i++)
+        if (tasks[i].first == command)
+            printf("\n%s:\n", tasks[i].title);
+}
+
 void help_print_overview(const char *family)
 {
     const char *example = NULL;
 
     puts("Usage: execctl [--socket PATH] COMMAND ...\n\n"
-         "Runs commands on the executor groups of an execgroupd.\n\nCommands:");
+         "Runs commands on the executor groups of an execgroupd.");
     for (const struct command *const *command = commands; *command; command++) {
         if (family && !commands_second_word(*command, family))
             continue;
-        printf("  %-14s%s\n", (*command)->name, (*command)->summary);
+        print_task(*command);
+        printf("  %-17s%s\n", (*command)->name, (*command)->summary);
         example = example ? example : (*command)->example;
     }
     if (!family)

@@ -1,9 +1,11 @@
-/* `metrics`: Prometheus text. Of the labels, only users' names need escaping. */
+/* `metrics`: Prometheus text. Of the labels, only the names of users and schedules need escaping.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/job_state.h"
+#include "ctl/client/schedules.h"
 #include "ctl/commands/commands.h"
 #include "ctl/view/describe.h"
 #include "ctl/view/results.h"
@@ -166,6 +168,70 @@ static void print_bookings(const json_t *resources)
     }
 }
 
+/* Leaves the labels open. */
+static void start_schedule_sample(const struct metric *metric, const json_t *schedule)
+{
+    printf(PREFIX "%s{uid=\"%" PRId64 "\"", metric->name, field_number(schedule, "uid"));
+    print_label("schedule", field_text(schedule, "name"));
+}
+
+static void print_firings(const struct metric *metric, const json_t *schedule)
+{
+    static const char *const outcomes[] = {"fired", "skipped", "missed", "refused"};
+
+    for (size_t i = 0; i < LENGTH(outcomes); i++) {
+        start_schedule_sample(metric, schedule);
+        printf(",outcome=\"%s\"} %" PRId64 "\n", outcomes[i],
+               field_number(json_object_get(schedule, "firings"), outcomes[i]));
+    }
+}
+
+static void print_schedule_time(const struct metric *metric, const json_t *schedule)
+{
+    start_schedule_sample(metric, schedule);
+    printf("} %" PRId64 "\n", field_number(schedule, metric->field) / 1000);
+}
+
+static void print_last_result(const struct metric *metric, const json_t *schedule)
+{
+    if (!field_given(schedule, "last_result"))
+        return;
+    start_schedule_sample(metric, schedule);
+    printf(",state=\"%s\"} 1\n", field_text(json_object_get(schedule, "last_result"), "state"));
+}
+
+static const struct metric schedule_metrics[] = {
+    {"schedule_firings_total", "counter", "A schedule's times, by what became of them.",
+     .print = print_firings},
+    {"schedule_last_result", "gauge", "The state of its job that ended last.",
+     .print = print_last_result},
+    {"schedule_last_success_time_seconds", "gauge", "When a job of it last succeeded, or 0.",
+     print_schedule_time, .field = "last_success_at_ms"},
+    {"schedule_next_time_seconds", "gauge", "When it fires next; 0 while it is paused.",
+     print_schedule_time, .field = "next_at_ms"},
+};
+
+static void print_schedules(struct invocation *invocation)
+{
+    json_auto_t *schedules = schedules_fetch(&invocation->client, invocation->given[FOR_CALL]);
+
+    for (size_t i = 0; json_array_size(schedules) > 0 && i < LENGTH(schedule_metrics); i++) {
+        const struct metric *metric = &schedule_metrics[i];
+
+        print_heading(metric->name, metric->type, metric->help);
+        ELEMENTS_FOREACH(schedule, schedules)
+            metric->print(metric, schedule);
+    }
+}
+
+/* The groups of a 0.1.0 daemon have no on_finish counts. */
+static bool predates_schedules(const json_t *status)
+{
+    const json_t *group = json_array_get(json_object_get(status, "groups"), 0);
+
+    return group && !json_object_get(group, "on_finish");
+}
+
 static int run(struct invocation *invocation)
 {
     json_auto_t *status =
@@ -188,6 +254,8 @@ static int run(struct invocation *invocation)
     }
     if (field_given(status, "resources"))
         print_bookings(json_object_get(status, "resources"));
+    if (!predates_schedules(status))
+        print_schedules(invocation);
     return EXIT_SUCCESS;
 }
 

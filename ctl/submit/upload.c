@@ -138,7 +138,7 @@ static bool send_whole(const struct upload *upload, struct client *client, struc
 }
 
 /* The time comes first, so that new ids sit together in the daemon's index. */
-static json_t *make_request_id(void)
+json_t *upload_make_request_id(void)
 {
     uint64_t random;
 
@@ -164,7 +164,7 @@ json_t *upload_send(struct upload *upload, struct client *client)
     if (upload->before_sending)
         upload->before_sending();
     if (!field_given(upload->request, "request_id"))
-        json_object_set_new(upload->request, "request_id", make_request_id());
+        json_object_set_new(upload->request, "request_id", upload_make_request_id());
     do
         reach_daemon(client);
     while (!send_whole(upload, client, &reply));

@@ -26,3 +26,5 @@ void upload_add_json(struct bytes *part, const char *json);
 
 /* Returns Submit's answer, for the caller to own. */
 json_t *upload_send(struct upload *upload, struct client *client);
+/* A new request_id, for the caller to own. */
+json_t *upload_make_request_id(void);

@@ -14,8 +14,8 @@ execctl - run commands on the executor groups of an execgroupd
 _job_ is one command. A _group_ has _children_, each of which runs one job at a
 time.
 
-Options may follow operands, except in *submit* and *run*, where they end at the
-job's first word. They cannot be abbreviated. Every command takes *--socket* and
+Options may follow operands, except in *submit*, *run* and *schedule add*, where
+they end at the job's first word. They cannot be abbreviated. Every command takes *--socket* and
 *--help*, and *execctl --version* prints the version. Of an option that is given
 twice the last counts, but ids, states, variables and inputs add up, and a second
 batch file, name or filter is refused.
