@@ -75,12 +75,7 @@ int eg_group_grow(struct eg_group *group, size_t size)
 
 static int shrink(struct eg_group *group, size_t size)
 {
-    int error = 0;
-    if (!group->roster.keeps_children) {
-        group->retirements++;
-        error = eg_roster_retire(&group->roster, size);
-        group->retirements++;
-    }
+    int error = group->roster.keeps_children ? 0 : eg_roster_retire(&group->roster, size);
     if (!error)
         set_size(group, size);
     return error;

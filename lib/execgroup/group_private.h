@@ -22,8 +22,6 @@ struct eg_group {
     struct eg_shared_queue *shared;
     struct eg_roster roster;
     atomic_size_t size;
-    /* Counts the starts and the ends of shutting retired children down: odd in between. */
-    atomic_size_t retirements;
     /* For resizing and reaping. */
     pthread_mutex_t roster_lock;
     /* For calls that are tied to no child. It has only `execute` and `schedule`. */

@@ -47,9 +47,9 @@ static int offer_to_next(struct eg_group *group, const struct work *work)
 static int hand_to_child(struct eg_group *group, const struct work *work)
 {
     while (!eg_group_is_shutdown(group)) {
-        size_t retirements = group->retirements;
+        size_t retirements = group->roster.retirements;
         int error = offer_to_next(group, work);
-        if (error != -ESHUTDOWN || (retirements % 2 == 0 && retirements == group->retirements))
+        if (error != -ESHUTDOWN || retirements == group->roster.retirements)
             return error;
     }
     return -ESHUTDOWN;

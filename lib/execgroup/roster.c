@@ -54,6 +54,7 @@ int eg_roster_retire(struct eg_roster *roster, size_t size)
         return -ENOMEM;
     roster->retired = retired;
     table->count = size;
+    roster->retirements++;
     while (count-- > size) {
         retired[roster->retired_count++] =
             (struct eg_retired_child){table->children[count], roster->epoch};

@@ -37,6 +37,8 @@ struct eg_roster {
     atomic_size_t readers[2];
     struct eg_retired_child *retired;
     atomic_size_t retired_count;
+    /* Advances after children leave the table, and before they are shut down. */
+    atomic_size_t retirements;
 };
 
 /* The table and its children stay valid until eg_roster_leave(). */
