@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum {
-    BACK_OFF_NANOSECONDS = 4000
+    BACK_OFF_NANOSECONDS = 4000,
+    /* After this many, the consumer may need this core and have a lower priority. */
+    TRIES_BEFORE_SLEEP = 16,
 };
 
 /* Makes sure that a resting member has a thread, which it cannot give up while it is chosen. */
@@ -85,7 +88,6 @@ struct eg_shared_queue *eg_shared_queue_new(size_t bound, struct eg_executor *ti
     if (!shared)
         return NULL;
     *shared = (struct eg_shared_queue){
-        .consumer_lock = PTHREAD_MUTEX_INITIALIZER,
         .bound.limit = bound,
         .references = 1,
         .timekeeper = timekeeper,
@@ -107,7 +109,6 @@ void eg_shared_queue_unref(struct eg_shared_queue *shared)
         return;
     eg_executor_free(shared->timekeeper);
     eg_task_queue_destroy(&shared->queue);
-    pthread_mutex_destroy(&shared->consumer_lock);
     pthread_mutex_destroy(&shared->lock);
     free(shared);
 }
@@ -222,11 +223,17 @@ bool eg_member_has_work(const struct eg_member *member)
 /* Members collide when tasks are so short that one of them alone gets through more. */
 static void become_consumer(struct eg_shared_queue *shared)
 {
-    if (pthread_mutex_trylock(&shared->consumer_lock) == 0)
-        return;
-    sched_yield();
-    eg_pause(BACK_OFF_NANOSECONDS);
-    pthread_mutex_lock(&shared->consumer_lock);
+    for (unsigned tries = 1; atomic_exchange(&shared->has_consumer, true); tries++) {
+        if (tries > TRIES_BEFORE_SLEEP)
+            nanosleep(&(struct timespec){.tv_nsec = BACK_OFF_NANOSECONDS}, NULL);
+        sched_yield();
+        eg_pause(BACK_OFF_NANOSECONDS);
+    }
+}
+
+static void stop_consuming(struct eg_shared_queue *shared)
+{
+    atomic_store_explicit(&shared->has_consumer, false, memory_order_release);
 }
 
 bool eg_member_take(struct eg_member *member, struct eg_queued_task *next)
@@ -241,7 +248,7 @@ bool eg_member_take(struct eg_member *member, struct eg_queued_task *next)
         eg_task_queue_set_idle(&shared->queue, true);
     else
         eg_task_queue_make_way(&shared->queue);
-    pthread_mutex_unlock(&shared->consumer_lock);
+    stop_consuming(shared);
     if (has_task)
         eg_bound_release(&shared->bound);
     return has_task;
@@ -249,9 +256,9 @@ bool eg_member_take(struct eg_member *member, struct eg_queued_task *next)
 
 static bool leave_if_empty(struct eg_shared_queue *shared)
 {
-    pthread_mutex_lock(&shared->consumer_lock);
+    become_consumer(shared);
     bool is_empty = eg_task_queue_leave_if_empty(&shared->queue);
-    pthread_mutex_unlock(&shared->consumer_lock);
+    stop_consuming(shared);
     return is_empty;
 }
 

@@ -34,8 +34,8 @@ struct eg_member {
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the writers apart. */
 struct eg_shared_queue {
     struct eg_task_queue queue;
-    /* Whoever has it is the queue's consumer. */
-    alignas(EG_CACHE_LINE) pthread_mutex_t consumer_lock;
+    /* Whoever sets it is the queue's consumer. Cheaper than a mutex, by one atomic operation. */
+    alignas(EG_CACHE_LINE) atomic_bool has_consumer;
     alignas(EG_CACHE_LINE) struct eg_bound bound;
 
     /* Called by a member that begins to run tasks, unless it is NULL. */
