@@ -14,10 +14,12 @@ fuzz: ## Fuzz each parser for FUZZ_SECONDS under ASan and UBSan; ONLY=name picks
 fuzz-deps: ## Install the Debian packages for fuzzing
 	etc/install-packages $(FUZZ_PACKAGES)
 
-$(BUILD)/fuzzers/%: $(call objects,tests/fuzz/%.c tests/support/simulation.c ctl/cli/moment.c) \
-		$(DAEMON) $(COMMON) $(LIBRARY)
+$(BUILD)/fuzzers/%: $(call objects,tests/fuzz/%.c tests/support/simulation.c) \
+		$(CTL) $(DAEMON) $(COMMON) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) -fsanitize=fuzzer -lcmocka $(DAEMON_LIBS)
+	$(LINK) -fsanitize=fuzzer -lcmocka -lcsv $(DAEMON_LIBS)
+
+$(BUILD)/fuzzers/inputs: private override LDFLAGS += -Wl,--wrap=exit
 
 # The daemon's log would drown libFuzzer's, which keeps a descriptor of its own.
 $(FUZZ_RUNS): fuzz-%: $(BUILD)/fuzzers/%
