@@ -4,15 +4,46 @@
 
 #include "ctl/commands/commands.h"
 
+enum {
+    FEW_OPTIONS = 24 /* more of a job's are listed by topic */
+};
+
+/* The heading that starts at this row, or NULL. */
+static const char *topic_from(const struct command *command, const struct option_row *row)
+{
+    static const char *const topics[][2] = {
+        {"after", "When it starts"},
+        {"timeout", "Time limit, retries and order"},
+        {"slots", "Resources"},
+        {"cwd", "How it runs"},
+        {"request-id", "Submitting only once"},
+        {"each", "Batches"},
+        {"cron", "The schedule"},
+    };
+
+    for (size_t i = 0; i < LENGTH(topics); i++)
+        if (strcmp(topics[i][0], row->name) == 0)
+            return topics[i][1];
+    for (size_t i = 0; i < COMMAND_MAX_TABLES; i++)
+        if (row == command->options[i])
+            return "Other options";
+    return NULL;
+}
+
 static void print_options(const struct command *command)
 {
     struct option_list list = command_options(command);
+    const bool has_topics = list.count > FEW_OPTIONS && command->operands == CANDIDATES_PROGRAMS;
+    const char *topic = "Options";
 
-    puts("\nOptions:");
+    printf("\n%s:\n", topic);
     for (size_t i = 0; i < list.count; i++) {
         const struct option_row *row = list.rows[i];
         AUTO_BYTES struct bytes form = {0};
+        const char *next = has_topics ? topic_from(command, row) : NULL;
 
+        if (next && strcmp(next, topic) != 0)
+            printf("\n%s:\n", topic = next);
         if (row->letter)
             bytes_format(&form, "-%c, ", row->letter);
         bytes_format(&form, "--%s %s", row->name, row->value_name ? row->value_name : "");

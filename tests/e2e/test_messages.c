@@ -98,6 +98,8 @@ E2E(rm_could_mean_two_commands)
 E2E(only_a_new_job_has_defaults)
 {
     sh("execctl submit --help", .out_has = "the group to run in (default: default)\n");
+    sh("execctl submit --help", .out_has = "\nBatches:\n  --each FILE");
+    sh("execctl --help", .out_has = "\nRepeat jobs:\n  schedule add ");
     sh("execctl edit --help", .out_has = "the group to run in\n");
 }
 

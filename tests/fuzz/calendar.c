@@ -1,5 +1,5 @@
-/* Cron expressions, zone rules and zone files. An input is a zone's file, or else an expression and,
- * on a second line, a zone rule. */
+/* Cron expressions, zone rules and zone files. An input is a zone's file, or else an expression
+ * and, on a second line, a zone rule. */
 #include "common/cron.h"
 #include "common/zone_rule.h"
 #include "tests/fuzz/fuzz.h"

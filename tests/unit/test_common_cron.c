@@ -229,7 +229,7 @@ static void add_field(struct bytes *text, int first, int last)
 
 /* croniter departs from crontab(5) in the day fields: it takes either day though one field is a
  * star with a step, and both though one lists every day. So here a day field is a bare star, or a
- * list that leaves a day out. It also mishandles days that a month may lack. */
+ * list that leaves a day out. It also skips days in March after one that February lacks. */
 static void add_expression_for_croniter(struct bytes *text)
 {
     add_field(text, 0, 59);
