@@ -176,8 +176,8 @@ struct board_port {
     void (*retract)(struct board *board);
     /* Gives the taken offers in order, each once. */
     bool (*collect)(struct board *board, struct taken_offer *taken);
-    /* The next runner that takes one of the last offers is to say so. */
-    void (*listen)(struct board *board);
+    /* The next runner that leaves fewer offers than this, or only a few, is to say so. */
+    void (*listen)(struct board *board, int64_t offers);
     void (*close)(struct board *board);
 };
 

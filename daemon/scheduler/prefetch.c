@@ -14,8 +14,11 @@
 #define PACE_IGNORED 2
 /* After a pause this long, which no commit explains, the pace says nothing of the jobs to come. */
 #define PACE_LAPSES_MS 1000
-/* A window is refilled when it is down to one part in so many, which lasts for a commit. */
+/* A window is refilled no later than when it is down to one part in so many. */
 #define REFILL_PARTS 6
+/* A longer round is mostly its sync, and takes as long for few jobs as for many. */
+#define SLOW_ROUND_MS 1.5
+#define ROUNDS_AVERAGED 16
 
 /* A runner can end one window, and most of the next, before their results are stored. */
 _Static_assert(2 * PREFETCH_MAX <= RUNNER_MEMORY, "a runner must remember every unstored attempt");
@@ -33,6 +36,7 @@ struct window {
 struct prefetch {
     ARRAY(struct window *) windows; /* the shared queue's, then each child's */
     struct board *board;            /* NULL until something is offered */
+    double round_ms;                /* how long rounds have taken of late */
 };
 
 static struct window *window_of(struct group *group, int32_t queue)
@@ -97,11 +101,27 @@ static int64_t count_wanted(const struct group *group, const struct window *wind
     return MIN(wanted, PREFETCH_MAX / (int64_t)children_queue_count(group));
 }
 
-static bool runs_low(const struct group *group, const struct window *window)
+/* At how many claims a window is refilled: at what a round's time uses up, so that the children go
+ * on meanwhile. A round can add only what is free as it begins, so more than half gains nothing,
+ * and a slow one that far outlasts the window should add all it can. */
+static int64_t low_mark(const struct group *group, const struct window *window)
 {
-    return REFILL_PARTS * window->count <= count_wanted(group, window);
+    double round_ms = group->prefetch->round_ms;
+    int64_t wanted = count_wanted(group, window), least = wanted / REFILL_PARTS;
+    int64_t used = (int64_t)(window->speed * round_ms / PREFETCH_STALL_MS);
+
+    if (round_ms > SLOW_ROUND_MS && used > 2 * wanted)
+        return least;
+    return MAX(least, MIN(used, wanted / 2));
 }
 
+static bool runs_low(const struct group *group, const struct window *window)
+{
+    return window->count <= low_mark(group, window);
+}
+
+/* A round under way may fill the window, and another straight after it would add next to nothing.
+ */
 static void ask_for_more(struct group *group, struct window *window)
 {
     if (group->scheduler->awaits_claims)
@@ -110,23 +130,19 @@ static void ask_for_more(struct group *group, struct window *window)
         next_round_for_free_child(group->scheduler);
 }
 
-/* The next round can fill only what is free as it begins. If the window is used up sooner than a
- * round returns, it is better begun then. */
-static bool is_better_refilled_later(const struct group *group, const struct window *window,
-                                     int64_t round_ms)
-{
-    return !runs_low(group, window) && group->children.running >= group->state.size &&
-           (double)(window->count * PREFETCH_STALL_MS) < window->speed * (double)(round_ms + 1);
-}
-
 void prefetch_after_round(struct group *group, int64_t began_at_ms)
 {
-    int64_t round_ms = scheduler_now(group->scheduler) - began_at_ms;
+    struct prefetch *prefetch = group->prefetch;
+    double round_ms = (double)(scheduler_now(group->scheduler) - began_at_ms);
 
-    for (size_t i = 0; group->prefetch && i < group->prefetch->windows.count; i++) {
-        struct window *window = group->prefetch->windows.items[i];
+    if (!prefetch)
+        return;
+    prefetch->round_ms += (round_ms - prefetch->round_ms) / ROUNDS_AVERAGED;
+    for (size_t i = 0; i < prefetch->windows.count; i++) {
+        struct window *window = prefetch->windows.items[i];
 
-        if (window->ran_low && !is_better_refilled_later(group, window, round_ms))
+        if (window->ran_low &&
+            (runs_low(group, window) || group->children.running < group->state.size))
             ask_for_more(group, window);
         window->ran_low = false;
     }
@@ -164,7 +180,7 @@ void prefetch_catch_up(struct group *group)
     collect(group, window);
     if (!group->prefetch->board || group->scheduler->wants_round || group->scheduler->awaits_claims)
         return;
-    boards_of(group)->listen(group->prefetch->board);
+    boards_of(group)->listen(group->prefetch->board, low_mark(group, window));
     collect(group, window);
 }
 

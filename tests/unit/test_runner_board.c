@@ -245,7 +245,7 @@ RIG_TEST(runners_say_once_that_few_offers_are_left_until_the_daemon_asks_again)
     assert_false(takes_and_must_tell(view));
     assert_true(takes_and_must_tell(view));
     assert_false(takes_and_must_tell(view));
-    board_port.listen(rig.board);
+    board_port.listen(rig.board, 0);
     assert_true(takes_and_must_tell(view));
     board_free(view);
 }

@@ -115,32 +115,44 @@ SIMULATED(a_window_is_bounded_and_withdrawn_when_jobs_slow_down)
     assert_int_equal(simulation.scheduler.check_at_ms, NEVER);
 }
 
-/* Uses up a window during a round of 15 ms, and says whether another round follows that at once. */
-static bool is_refilled_at_once(int ends_per_ms)
+/* How many claims a round adds once the pace is steady. */
+static int64_t claims_per_round(int ends_per_ms, int round_ms)
 {
-    submit_many(1000, 0);
-    for (int i = 0; i < 600 || prefetched(group) < PREFETCH_MAX; i++)
-        end_after(i % ends_per_ms == 0, 0);
-    while (!simulation.scheduler.current) {
-        simulation_end_attempt(children_at(group, 0)->runner, 0);
+    const int rounds = 60, counted = 10;
+    int64_t ends_at_tick = 0, claims = 0;
+
+    submit_many(rounds * PREFETCH_MAX, 0);
+    for (int64_t tick = 0, round = 0; round < rounds; tick++) {
+        struct runner *runner = children_at(group, 0)->runner;
+
+        simulation_pass_time(tick % ends_per_ms == 0);
+        if (runner->is_busy)
+            simulation_end_attempt(runner, 0);
+        if (!simulation.scheduler.current && simulation_step())
+            ends_at_tick = tick + (int64_t)round_ms * ends_per_ms;
+        if (!simulation.scheduler.current || tick < ends_at_tick)
+            continue;
+        int64_t ready = group->counts.jobs[PHASE_READY];
+
         simulation_step();
+        claims += ++round > rounds - counted ? ready - group->counts.jobs[PHASE_READY] : 0;
     }
-    while (children_at(group, 0)->runner->is_busy)
-        simulation_end_attempt(children_at(group, 0)->runner, 0);
-    simulation_pass_time(15);
-    assert_true(simulation_step());
-    assert_in_range(prefetched(group), PREFETCH_MAX / 2, PREFETCH_MAX);
-    return simulation_step();
+    return claims / counted;
 }
 
-SIMULATED(a_window_that_is_used_up_quicker_than_a_commit_is_refilled_whole)
+SIMULATED(a_window_that_outlasts_many_rounds_is_refilled_late)
 {
-    assert_false(is_refilled_at_once(100));
+    assert_in_range(claims_per_round(4, 1), 50, PREFETCH_MAX);
 }
 
-SIMULATED(a_window_that_outlasts_a_commit_is_refilled_meanwhile)
+SIMULATED(a_window_that_lasts_about_a_round_is_refilled_by_halves)
 {
-    assert_true(is_refilled_at_once(2));
+    assert_in_range(claims_per_round(4, 15), 30, 36);
+}
+
+SIMULATED(each_slow_round_adds_nearly_a_whole_window)
+{
+    assert_in_range(claims_per_round(100, 15), 50, PREFETCH_MAX);
 }
 
 SIMULATED(an_urgent_job_overtakes_a_window)

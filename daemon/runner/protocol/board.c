@@ -35,8 +35,8 @@ static const struct field taken_fields[] = {
 
 /* Rings, by an offer's number. Pages that nobody touches take no memory. */
 struct shared {
-    _Atomic uint64_t first; /* the daemon is done with all offers before this one */
-    _Atomic bool has_told;  /* a runner, that few offers are left */
+    _Atomic uint64_t first;     /* the daemon is done with all offers before this one */
+    _Atomic uint64_t low_water; /* 0 once a runner has told of it */
     _Atomic uint64_t words[BOARD_OFFERS];
     _Atomic uint32_t sizes[BOARD_OFFERS];
     char frames[BOARD_OFFERS][BOARD_OFFER_BYTES];
@@ -107,8 +107,10 @@ static struct board *open_board(void)
     }
     struct board *board = board_join(descriptor);
     /* A word that was never written then belongs to no offer. */
-    if (board)
+    if (board) {
         board->shared->first = board->next = 1;
+        board->shared->low_water = BOARD_LOW_WATER;
+    }
     return board;
 }
 
@@ -194,9 +196,9 @@ static bool collect(struct board *board, struct taken_offer *taken)
     return false;
 }
 
-static void listen_to(struct board *board)
+static void listen_to(struct board *board, int64_t offers)
 {
-    board->shared->has_told = false;
+    board->shared->low_water = (uint64_t)MAX(offers, BOARD_LOW_WATER);
 }
 
 const struct board_port board_port = {
@@ -263,6 +265,8 @@ bool board_is_outrun(const struct board *board)
 
 bool board_must_tell(struct board *board)
 {
-    return !is_open(board, board->next + BOARD_LOW_WATER - 1) &&
-           !atomic_exchange(&board->shared->has_told, true);
+    uint64_t low_water = board->shared->low_water;
+
+    return low_water && !is_open(board, board->next + low_water - 1) &&
+           atomic_exchange(&board->shared->low_water, 0);
 }

@@ -12,8 +12,8 @@
 
 #define BOARD_OFFERS 64
 #define BOARD_OFFER_BYTES (32 << 10)
-/* A runner tells the daemon of an offer that it took only when fewer than this many are left, and
- * no runner has done so since the daemon last asked. */
+/* A runner tells the daemon of an offer that it took only when fewer than this many are left, or
+ * than the daemon has asked for, and no runner has done so since it asked. */
 #define BOARD_LOW_WATER 10
 
 /* The daemon's side. Opening fails if there is no memory or descriptor to spare. */
