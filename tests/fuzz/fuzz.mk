@@ -20,6 +20,7 @@ $(BUILD)/fuzzers/%: $(call objects,tests/fuzz/%.c tests/support/simulation.c) \
 	$(LINK) -fsanitize=fuzzer -lcmocka -lcsv $(DAEMON_LIBS)
 
 $(BUILD)/fuzzers/inputs: private override LDFLAGS += -Wl,--wrap=exit
+$(BUILD)/fuzzers/request: private override LDFLAGS += -Wl,--wrap=background_run
 
 # The daemon's log would drown libFuzzer's, which keeps a descriptor of its own.
 $(FUZZ_RUNS): fuzz-%: $(BUILD)/fuzzers/%

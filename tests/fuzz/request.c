@@ -154,6 +154,27 @@ int posix_fallocate(int fd, off_t offset, off_t len)
     return 0;
 }
 
+static void finish_task(evutil_socket_t unused, short what, void *argument)
+{
+    struct background_task *task = argument;
+
+    (void)unused, (void)what;
+    task->done(task);
+    task->free(task);
+}
+
+/* Without a thread, so that a step has settled only once its names are looked up. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+void __wrap_background_run(struct background *background, struct background_task *task);
+
+void __wrap_background_run(struct background *background, struct background_task *task)
+{
+    (void)background;
+    task->work(task);
+    event_base_once(server->options.base, -1, EV_TIMEOUT, finish_task, task, NULL);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 static void start(void)
 {
     simulation_start(NULL, NULL);
