@@ -90,6 +90,18 @@ static int64_t with_jitter(const struct rule *rule, int64_t ms)
     return ms + (int64_t)(hash_bytes(key, strlen(key)) >> 8) % MIN(rule->table->jitter_ms, gap_ms);
 }
 
+/* The end of the times that are due: one whose jitter has not run out is still to come. */
+static int64_t due_until(const struct rule *rule, int64_t now_ms)
+{
+    int64_t latest_ms = 0;
+
+    return rule->table->jitter_ms &&
+                   count_times(rule, rule->table->next_at_ms, now_ms, &latest_ms) &&
+                   with_jitter(rule, latest_ms) > now_ms
+               ? latest_ms - 1
+               : now_ms;
+}
+
 static void set_next(struct timetable *table, const struct rule *rule, int64_t next_ms,
                      int64_t now_ms)
 {
@@ -142,15 +154,16 @@ bool timetable_advance(struct timetable *table, int64_t now_ms, int64_t up_since
 
     if (!rule_open(&rule, table, problem))
         return false;
-    int64_t count = 1 + count_times(&rule, table->next_at_ms, now_ms, &latest_ms) -
-                    count_handled(&rule, table->next_at_ms, now_ms);
+    int64_t until_ms = due_until(&rule, now_ms);
+    int64_t count = 1 + count_times(&rule, table->next_at_ms, until_ms, &latest_ms) -
+                    count_handled(&rule, table->next_at_ms, until_ms);
     int64_t due_ms = with_jitter(&rule, latest_ms);
     bool is_new = !ranges_contain(&table->handled, latest_ms);
     bool is_on_time = is_new && due_ms >= MAX(up_since_ms, now_ms - TIMETABLE_GRACE_MS);
 
     *passed = (struct passed_times){count - is_on_time, is_new ? latest_ms : 0, !is_on_time};
     note_handled(table, &rule, latest_ms);
-    set_next(table, &rule, unhandled_after(&rule, now_ms), now_ms);
+    set_next(table, &rule, unhandled_after(&rule, until_ms), now_ms);
     return true;
 }
 

@@ -151,7 +151,6 @@ static void retry_later(struct store *store, struct schedule *schedule, const ch
 
     record(store, schedule, FIRING_REFUSED, 1, cause);
     table->planned_at_ms = store->round->now_ms;
-    table->next_at_ms = MIN(table->next_at_ms, table->planned_at_ms + RETRY_MS);
     table->due_at_ms = table->planned_at_ms + RETRY_MS;
 }
 
@@ -160,6 +159,11 @@ static bool fire(struct store *store, struct schedule *schedule, const struct pe
     struct passed_times passed;
     struct problem problem;
 
+    /* Then it is due only because planning it has failed. */
+    if (schedule->timetable.next_at_ms > store->round->now_ms) {
+        firings_plan(store, schedule);
+        return true;
+    }
     if (!timetable_advance(&schedule->timetable, store->round->now_ms, store->schedules.up_since_ms,
                            &passed, &problem))
         retry_later(store, schedule, problem.message);

@@ -302,6 +302,31 @@ SIMULATED(jitter_never_reaches_the_next_time)
     expect_jitter_within(HOUR);
 }
 
+SIMULATED(a_time_with_jitter_is_not_missed_when_the_next_has_come_but_is_not_due)
+{
+    add(.every_ms = 10 * SECOND, .jitter_ms = 10 * SECOND, .skips_missed = true);
+    for (int64_t time = 1; time <= 20; time++) {
+        int64_t following_ms = at("2030-01-01 00:00") + (time + 1) * 10 * SECOND;
+
+        pass(following_ms - simulation.wall_ms);
+        end_jobs(0);
+        assert_int_equal(shown()->timetable.next_at_ms, following_ms);
+    }
+    expect_firings(20, 0, 0, 0);
+}
+
+SIMULATED(a_zone_that_cannot_be_read_for_a_while_makes_up_no_time)
+{
+    add(.cron = "0 6 * * *", .zone = "Europe/London");
+    ask(REQUEST_SCHEDULE_PAUSE);
+    setenv("TZDIR", "/dev/null", 1);
+    ask(REQUEST_SCHEDULE_RESUME);
+    unsetenv("TZDIR");
+    expect_firings(0, 0, 1, 0);
+    run_until("2030-01-01 07:00");
+    expect_times("2030-01-01T06:00:00Z");
+}
+
 SIMULATED(a_firing_is_skipped_while_a_job_is_unfinished)
 {
     add(.every_ms = MINUTE);
