@@ -11,7 +11,8 @@ struct invocation {
     const struct command *command;
     json_t *given[SECTION_COUNT];
     ARRAY(char *) operands;
-    size_t operands_before_dashes; /* all of them, without a -- */
+    size_t operands_before_dashes;     /* all of them, without a -- */
+    bool leading_operands_stand_apart; /* an option or a -- follows them */
     struct client client;
 };
 

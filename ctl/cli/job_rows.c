@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "common/job_options.h"
 #include "common/resources.h"
-#include "common/text.h"
 #include "common/wire.h"
 #include "ctl/client/field.h"
 #include "ctl/view/describe.h"
@@ -108,13 +107,12 @@ const struct option_row *job_rows_for_copy(void)
 
 const struct option_row *job_rows_for_schedule(void)
 {
-    static const char left_out[] = "label after after-any delay at hold stdin item worker null";
     static struct option_row rows[OPTION_ROWS_MAX];
     struct option_row *next = rows;
 
-    for (const struct option_row *row = job_rows_all(); row->name; row++)
-        if (!text_is_among(row->name, strlen(row->name), left_out))
-            *next++ = *row;
+    for (const struct job_option *option = job_option_table; option->field; option++)
+        if (option->name && option->schedulable)
+            *next++ = row_of(option, false);
     return rows;
 }
 

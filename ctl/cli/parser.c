@@ -98,6 +98,8 @@ void parser_read(struct invocation *invocation, const struct command *command, i
             *ARRAY_ADD(invocation->operands) = optarg;
         else
             take_option(invocation, code, words[at]);
+        if (code == OPERAND && (int)invocation->operands.count == command->leading_operands)
+            invocation->leading_operands_stand_apart = optind < count && *words[optind] == '-';
         if (command->options_first && (int)invocation->operands.count > command->leading_operands)
             break;
     }

@@ -74,7 +74,10 @@ static int add(struct invocation *invocation)
     const json_t *given = schedule_parameters(invocation);
 
     if (field_given(given, "cron") == field_given(given, "every_ms"))
-        invocation_fail(invocation, "give either --cron or --every");
+        invocation_fail(invocation, "give either --cron or --every, between NAME and COMMAND");
+    /* Or a forgotten name would be taken from the command, whose rest would fail at each firing. */
+    if (!invocation->leading_operands_stand_apart)
+        invocation_fail(invocation, "give the schedule a NAME, before the options");
     memmove(invocation->operands.items, invocation->operands.items + 1,
             --invocation->operands.count * sizeof(char *));
     json_auto_t *request = with_environment(request_build(invocation));

@@ -7,6 +7,7 @@
 #include "ctl/client/schedules.h"
 #include "ctl/commands/commands.h"
 #include "ctl/view/describe.h"
+#include "ctl/view/job_facts.h"
 #include "ctl/view/results.h"
 #include "ctl/view/table.h"
 
@@ -94,21 +95,28 @@ static void add_fact(struct table *table, const char *title, const char *text)
     table_add(table, text);
 }
 
-static void add_settings(struct table *table, const json_t *schedule)
+static void add_job(struct table *table, const json_t *schedule)
 {
     AUTO_BYTES struct bytes command = {0}, folder = {0};
 
+    bytes_add_text(&command, field_flag(schedule, "shell") ? "--shell " : "");
     describe_command(json_object_get(schedule, "argv"), &command);
     wire_to_bytes(json_object_get(schedule, "cwd"), &folder);
+    add_fact(table, "Command", bytes_text(&command));
+    add_fact(table, "Directory", bytes_text(&folder));
+    add_fact(table, "User", field_text(schedule, "user"));
+    add_fact(table, "Group", field_text(schedule, "group"));
+    job_facts_add_options(table, schedule);
+}
+
+static void add_settings(struct table *table, const json_t *schedule)
+{
     add_fact(table, "Schedule", field_text(schedule, "name"));
     table_add(table, "When");
     add_when(table, schedule);
     if (field_number(schedule, "jitter_ms"))
         add_fact(table, "Jitter", duration_format(field_number(schedule, "jitter_ms")).text);
-    add_fact(table, "Command", bytes_text(&command));
-    add_fact(table, "Directory", bytes_text(&folder));
-    add_fact(table, "User", field_text(schedule, "user"));
-    add_fact(table, "Group", field_text(schedule, "group"));
+    add_job(table, schedule);
     add_fact(table, "Overlap", field_text(schedule, "overlap"));
     add_fact(table, "Missed", field_text(schedule, "missed"));
     table_add(table, "Keeps");

@@ -25,6 +25,24 @@ static void add_definition(json_t *object, const struct schedule *schedule)
                render_optional(table->next_at_ms, table->next_at_ms != NEVER));
 }
 
+static json_t *optional_number(int64_t value)
+{
+    return render_optional(value, value != OPTION_UNSET);
+}
+
+static void add_job_options(json_t *object, const struct options *options)
+{
+    AUTO_BYTES struct bytes resources = {0};
+
+    render_set(object, "key", options->key ? json_string(options->key) : json_null());
+    render_set(object, "priority", optional_number(options->priority));
+    render_set(object, "slots", optional_number(options->slots));
+    render_set(object, "timeout_ms", optional_number(options->timeout_ms));
+    render_set(object, "retries", optional_number(options->retries));
+    options_apply_resources(options, &resources);
+    render_resources(object, &resources, NULL);
+}
+
 static void add_job(json_t *object, const struct schedule_view *view)
 {
     AUTO_OPTIONS struct options options;
@@ -34,12 +52,8 @@ static void add_job(json_t *object, const struct schedule_view *view)
     render_set(object, "argv", wire_from_strings(&options.argv));
     render_set(object, "shell", json_boolean(options.shell == 1));
     render_set(object, "cwd", wire_from_bytes(view->cwd.data, view->cwd.size));
-    if (!view->is_detailed)
-        return;
-    render_set(object, "timeout_ms",
-               render_optional(options.timeout_ms, options.timeout_ms != OPTION_UNSET));
-    render_set(object, "retries",
-               render_optional(options.retries, options.retries != OPTION_UNSET));
+    if (view->is_detailed)
+        add_job_options(object, &options);
 }
 
 static json_t *render_firing(const struct schedule *schedule, struct firing firing)

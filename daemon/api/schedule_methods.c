@@ -13,9 +13,6 @@
 
 #define ONE_REPLY_SCHEDULES 1000
 #define ONE_REPLY_BYTES (4 << 20)
-#define JOB_FIELDS                                                                                 \
-    "argv shell cwd env set_env clean_env umask limits nice leftovers group name priority "        \
-    "timeout_ms retries retry_delay_ms key slots cores memory gpus use"
 
 struct schedule_call {
     struct schedule_request asked;
@@ -127,8 +124,7 @@ static bool check_job_fields(json_t *job, struct problem *problem)
     json_object_foreach(job, field, value) {
         const struct job_option *row = job_option_find(field, strlen(field));
 
-        if (row && !json_is_null(value) && !json_is_false(value) &&
-            !text_is_among(field, strlen(field), JOB_FIELDS))
+        if (row && !row->schedulable && !json_is_null(value) && !json_is_false(value))
             return problem_set(problem, PROBLEM_INVALID, "a schedule's jobs cannot have %s%s%s",
                                row->name ? "--" : "", row->name ? row->name : field,
                                strcmp(field, "label") == 0 ? ": their label is its name" : "");

@@ -66,6 +66,7 @@ struct job_option {
     const char *initial; /* for --help: what a new job has without it; may be NULL */
     char letter;
     bool editable;
+    bool schedulable;    /* a schedule's jobs may have it */
     bool is_for_edits;   /* and for nothing else */
     bool is_for_context; /* holds for a submission as a whole, and has no offset */
 };

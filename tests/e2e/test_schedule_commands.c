@@ -27,11 +27,24 @@ E2E(show_gives_five_times_in_the_zone_of_the_schedule)
     sh("execctl schedule show a --json", .json = "{'cron':'30 2 * * Mon','tz':'Asia/Kathmandu'}");
 }
 
+E2E(show_gives_the_options_of_its_jobs)
+{
+    daemon_start(TWO_CHILDREN);
+    sh("execctl schedule add a " RARELY " --retries 2 --timeout 1h --key k --priority 3 --slots 2 "
+       "--cores 1 --memory 1M --shell 'a | b'");
+    sh("execctl schedule show a | sed -n '/^Command/p; /^Key/,/^Retries/p' | tr -s ' '",
+       .out = "Command --shell 'a | b'\nKey k\nPriority 3\nSlots 2\nCores 1\nMemory 1.0 MiB\n"
+              "Time limit 1h\nRetries 2\n");
+}
+
 E2E(a_mistake_is_named_and_adds_nothing)
 {
     static const char *const cases[][2] = {
         {"a true", "either --cron or --every"},
+        {"a true --every 1h", "between NAME and COMMAND"},
         {"a --cron @daily", "too few arguments"},
+        {"--cron @daily backup /srv", "a NAME, before the options"},
+        {"--cron @daily -- ls -l", "a NAME, before the options"},
         {"'' --cron @daily true", "name"},
         {"a --cron '0 0 30 2 *' true", "never fires"},
         {"a --cron 30 2 true", "quote it"},
