@@ -3,13 +3,13 @@
 FUZZ_PACKAGES := clang libclang-rt-dev llvm libcmocka-dev
 FUZZ_SECONDS ?= 120
 FUZZ_NAMES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
-FUZZ_RUNS := $(addprefix fuzz-,$(or $(ONLY),$(FUZZ_NAMES)))
+FUZZ_RUNS := $(addprefix fuzz-,$(FUZZ_NAMES))
 
 .PHONY: fuzz fuzz-deps $(FUZZ_RUNS)
 
 fuzz: ## Fuzz each parser for FUZZ_SECONDS under ASan and UBSan; ONLY=name picks targets
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang \
-		SANITIZE=fuzzer-no-link,address,undefined $(FUZZ_RUNS)
+		SANITIZE=fuzzer-no-link,address,undefined $(addprefix fuzz-,$(or $(ONLY),$(FUZZ_NAMES)))
 
 fuzz-deps: ## Install the Debian packages for fuzzing
 	etc/install-packages $(FUZZ_PACKAGES)
