@@ -64,39 +64,85 @@ void help_print(const struct command *command)
     printf("\nExample:\n  %s\n", command->example);
 }
 
-/* The overview's heading before the command that starts each task. */
-static void print_task(const struct command *command)
-{
-    static const struct {
-        const struct command *first;
-        const char *title;
-    } tasks[] = {
-        {&submit_command, "Run jobs"},          {&status_command, "Follow jobs"},
-        {&cancel_command, "Change jobs"},       {&schedule_add_command, "Repeat jobs"},
-        {&group_add_command, "Manage groups"},  {&shutdown_command, "Drain and restart"},
-        {&events_command, "Watch the machine"}, {&help_command, "Learn more"},
-    };
+/* A section of the overview. It lasts until the next one's first command. */
+struct task {
+    const char *title;
+    const struct command *first;
+    const struct command *first_brief; /* from this one on, commands are only named */
+};
 
-    for (size_t i = 0; i < LENGTH(tasks); i++)
-        if (tasks[i].first == command)
-            printf("\n%s:\n", tasks[i].title);
+static const struct task tasks[] = {
+    {"Run jobs", &submit_command, NULL},
+    {"Follow jobs", &status_command, NULL},
+    {"Change jobs", &cancel_command, &hold_command},
+    {"Repeat jobs", &schedule_add_command, &schedule_list_command},
+    {"Manage groups", &group_add_command, &group_remove_command},
+    {"Drain and restart", &shutdown_command, NULL},
+    {"Watch the machine", &events_command, NULL},
+    {NULL, &help_command, NULL},
+};
+
+static void print_summary(const struct command *command)
+{
+    printf("  %-17s%s\n", command->name, command->summary);
+}
+
+/* Names them on one line, a family as "group list|show". */
+static void print_names(const struct command *const *first, const struct command *end)
+{
+    for (const struct command *const *command = first; *command != end; command++) {
+        const char *name = (*command)->name;
+        size_t shared = strcspn(name, " ") + 1;
+
+        if (command > first && strncmp(name, command[-1]->name, shared) == 0)
+            printf("|%s", name + shared);
+        else
+            printf("%s%s", command == first ? "  also: " : ", ", name);
+    }
+    putchar('\n');
+}
+
+static void print_task(const struct task *task)
+{
+    const struct command *const *command = commands, *end = task[1].first;
+
+    while (*command != task->first)
+        command++;
+    printf("\n%s:\n", task->title);
+    while (*command != end && *command != task->first_brief)
+        print_summary(*command++);
+    if (*command != end)
+        print_names(command, end);
+}
+
+/* Each of these two returns an example. */
+static const char *print_tasks(void)
+{
+    for (const struct task *task = tasks; task->title; task++)
+        print_task(task);
+    print_options(&program_command);
+    return tasks->first->example;
+}
+
+static const char *print_family(const char *family)
+{
+    const char *example = NULL;
+
+    puts("\nCommands:");
+    for (const struct command *const *command = commands; *command; command++) {
+        if (!commands_second_word(*command, family))
+            continue;
+        print_summary(*command);
+        example = example ? example : (*command)->example;
+    }
+    return example;
 }
 
 void help_print_overview(const char *family)
 {
-    const char *example = NULL;
-
     puts("Usage: execctl [--socket PATH] COMMAND ...\n\n"
-         "Runs commands on the executor groups of an execgroupd.");
-    for (const struct command *const *command = commands; *command; command++) {
-        if (family && !commands_second_word(*command, family))
-            continue;
-        print_task(*command);
-        printf("  %-17s%s\n", (*command)->name, (*command)->summary);
-        example = example ? example : (*command)->example;
-    }
-    if (!family)
-        print_options(&program_command);
+         "Queues, schedules and watches the jobs of an execgroupd.");
+    const char *example = family ? print_family(family) : print_tasks();
     printf(
         "\nExample:\n  %s\n\n'execctl help COMMAND' tells more. Durations (D) read 500ms, 90s or "
         "1h30m.\n",

@@ -100,6 +100,10 @@ E2E(only_a_new_job_has_defaults)
     sh("execctl submit --help", .out_has = "the group to run in (default: default)\n");
     sh("execctl submit --help", .out_has = "\nBatches:\n  --each FILE");
     sh("execctl --help", .out_has = "\nRepeat jobs:\n  schedule add ");
+    sh("execctl --help", .out_has = "\n  also: group remove|list|show, pause, resume, start\n");
+    sh("execctl --help >help; execctl __complete '' | cut -f1 >names; grep -q requeue names\n"
+       "while read -r name; do grep -qw $name help || echo $name; done <names",
+       .out = "");
     sh("execctl edit --help", .out_has = "the group to run in\n");
 }
 
