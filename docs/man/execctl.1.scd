@@ -10,9 +10,9 @@ execctl - run commands on the executor groups of an execgroupd
 
 # DESCRIPTION
 
-*execctl* submits jobs to *execgroupd*(8), follows them, and manages groups. A
-_job_ is one command. A _group_ has _children_, each of which runs one job at a
-time.
+*execctl* submits jobs to *execgroupd*(8), follows them, and manages schedules and
+groups. A _job_ is one command. A _schedule_ submits one again and again. A _group_
+has _children_, each of which runs one job at a time.
 
 Options may follow operands, except in *submit*, *run* and *schedule add*, where
 they end at the job's first word. They cannot be abbreviated. Every command takes *--socket* and
@@ -94,7 +94,7 @@ printed only by *show --env*.
 prints jobs in id order. A job's two streams come in the order in which they
 arrived, each on its own descriptor.
 
-With *--json*, *list*, *group list*, *logs* and *events* print an object per line, and
+With *--json*, *list*, *group list*, *schedule list*, *logs* and *events* print an object per line, and
 other commands one object. *execgroupd-protocol*(7) describes the fields:
 
 [[ *Command*
@@ -109,6 +109,8 @@ other commands one object. *execgroupd-protocol*(7) describes the fields:
 :  the answer of Resources or Usage
 |  group list, group show
 :  a Group
+|  schedule list, schedule show
+:  a Schedule
 |  logs
 :  id, attempt, stream and data; with their options, tag and time_at_ms
 |  events
@@ -138,7 +140,7 @@ job succeeded. Otherwise:
 	A bad input file.
 
 *66*
-	No such job or group, or no job with the label or name to wait for.
+No such job, group or schedule, or no job with the label or name to wait for.
 
 *69*
 	No daemon is reachable, or it went away for good.
@@ -186,5 +188,5 @@ job succeeded. Otherwise:
 
 *execgroupd*(8), *execgroupd.conf*(5), *execgroupd-protocol*(7)
 
-The pages jobs.md, workers.md, groups.md, shutdown.md, watching.md and recipes.md in
+The pages recipes.md, jobs.md, batches.md, workers.md, schedules.md and others in
 _share/doc/execgroupd_.
