@@ -80,7 +80,7 @@ static int report_end(int64_t id, const json_t *job)
 
     if (code != EXIT_SUCCESS &&
         (!field_is(job, "state", "failed") || !field_given(job, "exit_code") || not_started ||
-         (field_flag(job, "worker") && strstr(field_text(job, "reason"), "worker"))))
+         field_flag(job, "worker_fault")))
         jobs_explain_end(id, job);
     return code;
 }

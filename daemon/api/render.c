@@ -143,6 +143,8 @@ json_t *render_job(struct server *server, const struct job_view *view)
     render_set(object, "argv", wire_from_strings(&view->argv));
     render_set(object, "item", job->flags & JOB_HAS_ITEM ? render_item(view) : json_null());
     render_set(object, "worker", json_boolean(job->flags & JOB_WORKER));
+    if (view->latest.result.worker_fault)
+        render_set(object, "worker_fault", json_true());
     render_set(object, "cwd", wire_from_bytes(view->cwd.data, view->cwd.size));
     render_set(object, "uid", json_integer(job->uid));
     render_set(object, "user", json_string_nocheck(names_of_user(&server->names, job->uid)));
