@@ -224,14 +224,6 @@ static void print_schedules(struct invocation *invocation)
     }
 }
 
-/* The groups of a 0.1.0 daemon have no on_finish counts. */
-static bool predates_schedules(const json_t *status)
-{
-    const json_t *group = json_array_get(json_object_get(status, "groups"), 0);
-
-    return group && !json_object_get(group, "on_finish");
-}
-
 static int run(struct invocation *invocation)
 {
     json_auto_t *status =
@@ -254,7 +246,8 @@ static int run(struct invocation *invocation)
     }
     if (field_given(status, "resources"))
         print_bookings(json_object_get(status, "resources"));
-    if (!predates_schedules(status))
+    /* That release has no ListSchedules, and may still run after the programs are replaced. */
+    if (!field_is(status, "version", "0.1.0"))
         print_schedules(invocation);
     return EXIT_SUCCESS;
 }

@@ -9,7 +9,8 @@
 #include "tests/support/users.h"
 
 #define NAME "{'name':'s'}"
-#define OFTEN "'every_ms':100,"
+/* It keeps its first jobs however slow the test is. */
+#define OFTEN "'every_ms':100,'keep':100000,"
 #define RARELY "'every_ms':8640000000,"
 #define TRUE_JOB "'job':{'argv':['true']}"
 #define ANSWER(pattern) "{'parameters':" pattern "}"
