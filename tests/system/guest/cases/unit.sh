@@ -170,6 +170,42 @@ test_ordinary_jobs_work() {
     exits 1 ctl run printenv NOTIFY_SOCKET
 }
 
+# It prints who and which process it is, after the gate if that is its item.
+worker=(sh -c 'while read -r item; do
+    [ "$item" = now ] || gate "$item" >/dev/null; echo "$(id -un) $$"; echo 0 >&3; done')
+
+test_a_worker_outlasts_a_reload_and_finishes_its_item_at_a_restart() {
+    local before after
+    configure '[group default]' 'children = 1' 'worker_idle = 1h'
+    unit reload
+    before=$(ctl run --worker --item now "${worker[@]}")
+    [[ $before == 'alice '* ]]
+    unit reload
+    printf '%s\n' first now | ctl submit --worker --each - "${worker[@]}"
+    gate_reached first
+    unit restart --no-block
+    eventually mentions '^Shutting down' property StatusText
+    gate_open first
+    unit start
+    prints "$before" ctl logs -f 2
+    after=$(ctl logs -f 3)
+    [[ $after == 'alice '* && $after != "$before" ]]
+    is_gone "${before#* }"
+    unit stop
+    prints success property Result
+    fails leftovers
+}
+
+test_a_schedule_fires_as_its_user_after_a_reload_and_a_restart() {
+    local action
+    ctl schedule add tick --every 200ms --shell 'echo "$(id -un) $PWD" >>/tmp/case/ticks'
+    for action in reload restart; do
+        unit "$action"
+        rm -f /tmp/case/ticks
+        eventually prints $'alice /home/alice\nalice /home/alice' head -n 2 /tmp/case/ticks
+    done
+}
+
 test_one_killed_job_stops_nothing_else() {
     prints continue property OOMPolicy
     hold_job first
