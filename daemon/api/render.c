@@ -78,6 +78,8 @@ static void add_reason(json_t *object, const struct server *server, const struct
         job_describe(view, &text);
     if (status_of(server, job).has_unread_item)
         bytes_add_text(&text, "; its worker has not read the item yet");
+    else if (job->flags & JOB_WORKER && claim_of(server, job) && view->latest.state == JOB_RUNNING)
+        bytes_add_text(&text, "; its worker has not answered on descriptor 3 yet");
     if (holders)
         bytes_format(&text, "; it has exited, but process %" PRId32 " (%.16s)%s still running",
                      holders->list[0].pid, holders->list[0].name,

@@ -47,7 +47,7 @@ E2E(a_worker_that_exits_at_once_or_answers_unasked_is_no_success)
     sh("execctl run --worker --item a no-such-worker", .status = 127, .err_has = "not found");
 }
 
-E2E(show_says_when_an_item_is_unread)
+E2E(show_says_when_an_item_is_unread_or_unanswered)
 {
     daemon_start(ONE_CHILD);
     sh("execctl run --worker --timeout 50ms --item a gate never", .status = 124);
@@ -55,9 +55,9 @@ E2E(show_says_when_an_item_is_unread)
     sh("execctl submit --worker --item a sh -c 'gate a; read -r item; gate b; echo 0 >&3'");
     sh_until("execctl show 2", .out_has = "its worker has not read the item yet");
     gate_open("a");
-    sh_until("execctl show 2", .out_lacks = "has not read");
+    sh_until("execctl show 2", .out_has = "its worker has not answered on descriptor 3 yet");
     gate_open("b");
-    sh("execctl wait 2");
+    sh("execctl wait 2; execctl show 2", .out_lacks = "has not");
 }
 
 E2E(a_late_second_answer_goes_to_no_job)
