@@ -105,6 +105,8 @@ const struct command *commands_require(char *const *words, size_t count)
         suggest_consider(&suggestion, (*command)->name);
     suggest_consider(&suggestion, "group");
     suggest_consider(&suggestion, "schedule");
-    fail(EX_USAGE, "unknown command '%s'%s", typed,
-         suggest_text(&suggestion, "", "; see 'execctl --help'"));
+    AUTO_FREE char *help =
+        xformat("; see 'execctl %s%s'", family ? "help " : "--help", family ? words[0] : "");
+
+    fail(EX_USAGE, "unknown command '%s'%s", typed, suggest_text(&suggestion, "", help));
 }

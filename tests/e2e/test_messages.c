@@ -93,6 +93,7 @@ E2E(rm_could_mean_two_commands)
 {
     sh("execctl rm 1", .status = 64, .err_has = "did you mean 'cancel' or 'prune'?");
     sh("execctl kill 1", .status = 64, .err_has = "did you mean 'cancel'?");
+    sh("execctl schedule logs a", .status = 64, .err_has = "; see 'execctl help schedule'");
 }
 
 E2E(only_a_new_job_has_defaults)
