@@ -26,7 +26,7 @@ struct given_key {
 
 struct reader {
     struct configuration *configuration;
-    struct names **names;
+    struct user_names **names;
     struct problem *problem;
     int line;
     bool has_daemon_section;
@@ -140,9 +140,10 @@ static bool check_names(struct reader *reader, const struct setting *row)
     uint32_t gid;
 
     if (strcmp(row->key, "allow") == 0)
-        return names_check_list(reader->names, &group->allow, reader->problem);
+        return user_names_check_list(reader->names, &group->allow, reader->problem);
     return strcmp(row->key, "socket_group") != 0 || daemon->socket_group.size == 0 ||
-           names_resolve_group(reader->names, daemon->socket_group.data, &gid, reader->problem);
+           user_names_resolve_group(reader->names, daemon->socket_group.data, &gid,
+                                    reader->problem);
 }
 
 static struct given_key *given_key_of(struct reader *reader, const struct setting *row)
@@ -225,7 +226,7 @@ static bool read_lines(struct reader *reader, struct bytes *text)
 }
 
 bool config_file_read(const struct arguments *arguments, struct configuration *configuration,
-                      struct names **names, struct problem *problem)
+                      struct user_names **names, struct problem *problem)
 {
     configuration_init(configuration);
     const char *path = arguments->configuration;

@@ -4,7 +4,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "api/names.h"
+#include "api/user_names.h"
 #include "api/waiters.h"
 #include "config_file.h"
 #include "log/log.h"
@@ -22,7 +22,7 @@ struct reading {
     struct bytes allowed; /* the names in the groups that exist */
 
     struct configuration configuration;
-    struct names *names;
+    struct user_names *names;
     struct problem problem;
 };
 
@@ -38,7 +38,7 @@ static void read_for_reload(struct background_task *task)
 
     if (config_file_read(&reading->arguments, &reading->configuration, &reading->names,
                          &reading->problem))
-        names_ask_list(&reading->names, &reading->allowed);
+        user_names_ask_list(&reading->names, &reading->allowed);
 }
 
 /* The configuration is for the new program to judge, which may know more keys. */
@@ -59,8 +59,8 @@ static bool apply(struct daemon *daemon, struct reading *reading)
                                          &reading->names, &reading->problem))
         return false;
     daemon->applied_reading = reading->number;
-    names_merge(&daemon->server->names, reading->names);
-    names_list_users(daemon->server->names, &users);
+    user_names_merge(&daemon->server->names, reading->names);
+    user_names_list_users(daemon->server->names, &users);
     lookups_name_users(&daemon->server->lookups, &users);
     admin_apply(&daemon->scheduler, &reading->configuration);
     log_message(LOG_INFO, "reloaded the configuration");
@@ -146,7 +146,7 @@ static void reading_free(struct background_task *task)
     free(reading->program);
     bytes_free(&reading->allowed);
     configuration_free(&reading->configuration);
-    names_forget(&reading->names);
+    user_names_forget(&reading->names);
     free(reading);
 }
 

@@ -22,7 +22,7 @@ struct daemon {
     struct machine_port machine;
     struct scheduler scheduler;
     struct background *background;
-    struct names *names; /* until the server takes them */
+    struct user_names *names; /* until the server takes them */
     struct server *server;
     struct socket_watch *socket_watches[LISTENERS_MAX];
     struct notifier *notifier;

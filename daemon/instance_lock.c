@@ -176,13 +176,13 @@ static bool protect_socket(const struct instance_lock *lock, const char *path,
 }
 
 bool instance_lock_set_socket_access(struct instance_lock *lock,
-                                     const struct daemon_settings *settings, struct names **names,
-                                     struct problem *problem)
+                                     const struct daemon_settings *settings,
+                                     struct user_names **names, struct problem *problem)
 {
     bool is_shared = geteuid() == 0 && settings->socket_group.size > 0;
     uint32_t gid = getegid();
 
-    if (is_shared && !names_resolve_group(names, settings->socket_group.data, &gid, problem))
+    if (is_shared && !user_names_resolve_group(names, settings->socket_group.data, &gid, problem))
         return false;
     lock->socket_gid = gid;
     lock->socket_mode = is_shared ? 0660 : 0600;

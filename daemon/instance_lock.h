@@ -1,8 +1,8 @@
 /* What makes this the one daemon of its state folder and socket, and the record of how it ended. */
 #pragma once
 
-#include "api/names.h"
 #include "api/server.h"
+#include "api/user_names.h"
 #include "arguments.h"
 #include "listener.h"
 #include "process.h"
@@ -35,8 +35,8 @@ bool instance_lock_take(struct instance_lock *lock, struct problem *problem);
 const char *instance_lock_socket_for_jobs(const struct instance_lock *lock);
 /* Opens the socket to the settings' socket_group, or closes it to all but its owner. */
 bool instance_lock_set_socket_access(struct instance_lock *lock,
-                                     const struct daemon_settings *settings, struct names **names,
-                                     struct problem *problem);
+                                     const struct daemon_settings *settings,
+                                     struct user_names **names, struct problem *problem);
 /* Before accepting work: no waiter may mistake the last daemon's end for this one's. */
 void instance_lock_remove_outcome(struct instance_lock *lock);
 /* A new socket for a listener whose file is gone, or -1. */

@@ -112,7 +112,7 @@ static void open_server(struct daemon *daemon)
     AUTO_RANGES struct ranges users = {0};
 
     control_list_allowed(&daemon->scheduler, &allowed);
-    names_ask_list(&daemon->names, &allowed);
+    user_names_ask_list(&daemon->names, &allowed);
     daemon->server = server_new(&(struct server_options){
         .base = daemon->base,
         .scheduler = &daemon->scheduler,
@@ -258,7 +258,7 @@ int main(int count, char **words)
     int status = arguments_parse(count, words, &daemon.arguments);
     if (status == ARGUMENTS_CONTINUE)
         status = run(&daemon);
-    names_forget(&daemon.names);
+    user_names_forget(&daemon.names);
     arguments_free(&daemon.arguments);
     free(daemon.process.program);
     return status;

@@ -1,5 +1,5 @@
 /* `edit`: changes the options of queued jobs, and the time limit of running ones. */
-#include "ctl/cli/job_rows.h"
+#include "ctl/cli/job_option_rows.h"
 #include "ctl/commands/change.h"
 #include "ctl/commands/commands.h"
 
@@ -42,7 +42,7 @@ static int run(struct invocation *invocation)
     selector_require(invocation);
     if (json_object_size(changes) == 0)
         invocation_fail(invocation, "say what to change, such as --priority 10");
-    job_rows_warn_of_past(changes);
+    job_option_rows_warn_of_past(changes);
     json_object_set(invocation->given[FOR_CALL], "set", changes);
     return change_apply(invocation, &change);
 }
@@ -56,7 +56,7 @@ const struct command edit_command = {
     "jobs, and\n--to-group moves them. --after '' removes dependencies.\n"
     "--timeout alone also reaches running jobs, and counts from the attempt's start.",
     .example = "execctl edit 42 --priority 10",
-    .derive_options = job_rows_editable,
+    .derive_options = job_option_rows_editable,
     .options = {options, selector_options, json_options},
     TAKES_JOBS,
     .run = run,

@@ -1,7 +1,7 @@
 /* `rerun`: submits a changed copy of a job. */
 #include <inttypes.h>
 
-#include "ctl/cli/job_rows.h"
+#include "ctl/cli/job_option_rows.h"
 #include "ctl/cli/selector.h"
 #include "ctl/commands/commands.h"
 #include "ctl/submit/request.h"
@@ -143,7 +143,7 @@ const struct command rerun_command = {
                "and other options, but not its dependencies, start time or hold. Each option\n"
                "replaces the job's; --env and --use add to them.",
     .example = "execctl rerun 17 --memory 32G",
-    .derive_options = job_rows_for_copy,
+    .derive_options = job_option_rows_for_copy,
     .options = {options, request_options, json_options},
     .fewest_operands = 1,
     .most_operands = ANY_NUMBER,

@@ -7,7 +7,7 @@
 
 #include "common/clock.h"
 #include "common/ranges.h"
-#include "ctl/cli/job_rows.h"
+#include "ctl/cli/job_option_rows.h"
 #include "ctl/client/batch_output.h"
 #include "ctl/client/jobs.h"
 #include "ctl/client/output.h"
@@ -239,7 +239,7 @@ const struct command run_command = {
                "With --tty the job has a terminal, and gets every key once it has started.\n"
                "A job with --worker has only its item as input; see 'execctl submit --help'.",
     .example = "execctl run -g build --timeout 10m make test",
-    .derive_options = job_rows_all,
+    .derive_options = job_option_rows_all,
     .options = {request_options, submission_options, options},
     .most_operands = ANY_NUMBER,
     .operands = CANDIDATES_PROGRAMS,

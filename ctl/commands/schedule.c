@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/duration.h"
-#include "ctl/cli/job_rows.h"
+#include "ctl/cli/job_option_rows.h"
 #include "ctl/commands/commands.h"
 #include "ctl/submit/environment.h"
 #include "ctl/submit/request.h"
@@ -118,7 +118,7 @@ const struct command schedule_add_command = {
                "month and day of week. A time that summer time skips fires once, after the gap;\n"
                "one that it repeats fires once. An EXPR for every hour keeps its pace.",
     .example = "execctl schedule add backup --cron '30 2 * * *' --retries 2 backup /srv",
-    .derive_options = job_rows_for_schedule,
+    .derive_options = job_option_rows_for_schedule,
     .options = {add_options, json_options},
     .fewest_operands = 2,
     .most_operands = ANY_NUMBER,

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/ranges.h"
-#include "ctl/cli/job_rows.h"
+#include "ctl/cli/job_option_rows.h"
 #include "ctl/client/jobs.h"
 #include "ctl/commands/commands.h"
 #include "ctl/submit/request.h"
@@ -79,7 +79,7 @@ const struct command submit_command = {
                "With --worker, the command starts once on each child and reads an item a line.\n"
                "It ends each job with an exit code and a newline on descriptor 3.",
     .example = "find . -name '*.log' -print0 | execctl submit --each - -0 --wait gzip {}",
-    .derive_options = job_rows_all,
+    .derive_options = job_option_rows_all,
     .options = {request_options, submission_options, options, json_options},
     .most_operands = ANY_NUMBER,
     .operands = CANDIDATES_PROGRAMS,

@@ -6,7 +6,7 @@
 #include "common/limits.h"
 #include "common/text.h"
 #include "common/wire.h"
-#include "ctl/cli/job_rows.h"
+#include "ctl/cli/job_option_rows.h"
 #include "ctl/cli/suggest.h"
 #include "ctl/client/field.h"
 #include "ctl/submit/request.h"
@@ -87,7 +87,7 @@ static _Noreturn void refuse_key(const struct batch *batch, const char *key)
     if (misplaced)
         REFUSE(batch, "%s is for a whole submission; give --%s to execctl", key, misplaced->name);
     suggest_consider(&suggestion, "argv");
-    for (const struct option_row *row = job_rows_all(); row->name; row++)
+    for (const struct option_row *row = job_option_rows_all(); row->name; row++)
         suggest_consider(&suggestion, row->name);
     if (suggestion.best)
         REFUSE(batch, "unknown key '%s' (did you mean '%s'?)", key, suggestion.best);
@@ -150,8 +150,8 @@ static void add_variables(const struct batch *batch, const struct option_row *ro
 static void add_option(const struct batch *batch, const struct option_row *row, json_t *value,
                        json_t *job)
 {
-    bool repeats =
-        row->read == option_ids || row->read == option_variable || row->read == job_rows_read_use;
+    bool repeats = row->read == option_ids || row->read == option_variable ||
+                   row->read == job_option_rows_read_use;
 
     if (json_is_array(value) && repeats) {
         ELEMENTS_FOREACH(element, value)
@@ -189,7 +189,7 @@ static void add_job(const struct batch *batch, const char *line, struct bytes *j
     json_t *value;
 
     json_object_foreach(object, key, value) {
-        const struct option_row *row = find_row(job_rows_all(), key);
+        const struct option_row *row = find_row(job_option_rows_all(), key);
 
         if (row)
             add_option(batch, row, value, job);

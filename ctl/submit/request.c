@@ -7,7 +7,7 @@
 #include "common/job_options.h"
 #include "common/resource_limits.h"
 #include "common/wire.h"
-#include "ctl/cli/job_rows.h"
+#include "ctl/cli/job_option_rows.h"
 #include "ctl/submit/environment.h"
 
 /* What was given with --env becomes set_env, which overrides a group's. */
@@ -74,7 +74,7 @@ json_t *request_build(struct invocation *invocation)
 
     refuse_empty_dependencies(job);
     warn_of_script(invocation);
-    job_rows_warn_of_past(job);
+    job_option_rows_warn_of_past(job);
     ARRAY_FOREACH(word, invocation->operands)
         field_append(job, "argv", wire_from_bytes(*word, strlen(*word)));
     inherit_folder(job);

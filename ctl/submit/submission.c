@@ -5,7 +5,7 @@
 #include "common/wire.h"
 #include "ctl/submit/batch.h"
 #include "ctl/submit/dry_run.h"
-#include "ctl/submit/earlier_jobs.h"
+#include "ctl/submit/existing_jobs.h"
 #include "ctl/submit/request.h"
 #include "ctl/submit/sweep.h"
 #include "ctl/submit/upload.h"
@@ -184,16 +184,16 @@ static json_t *send_file(struct invocation *invocation, struct upload upload)
 static bool is_done(struct invocation *invocation, json_t *argv, struct ranges *awaited)
 {
     json_auto_t *job = json_copy(invocation->given[FOR_JOB]);
-    struct earlier_jobs earlier = {.input_counts = field_given(job, "stdin"),
-                                   .items_count = field_flag(job, "worker")};
+    struct existing_jobs existing = {.input_counts = field_given(job, "stdin"),
+                                     .items_count = field_flag(job, "worker")};
 
     json_object_set(job, "argv", argv);
     if (awaited)
-        earlier_jobs_lock(&invocation->client, job);
-    earlier_jobs_load_done(&earlier, &invocation->client, field_text(job, "label"));
-    bool found = earlier_jobs_have_done(&earlier, job, awaited);
+        existing_jobs_lock(&invocation->client, job);
+    existing_jobs_load_done(&existing, &invocation->client, field_text(job, "label"));
+    bool found = existing_jobs_have_done(&existing, job, awaited);
 
-    earlier_jobs_free(&earlier);
+    existing_jobs_free(&existing);
     if (found)
         message("this has succeeded or is unfinished, so nothing was submitted");
     return found;

@@ -7,7 +7,7 @@
 #include "common/template.h"
 #include "common/wire.h"
 #include "ctl/submit/dry_run.h"
-#include "ctl/submit/earlier_jobs.h"
+#include "ctl/submit/existing_jobs.h"
 #include "ctl/submit/item_options.h"
 #include "ctl/submit/stored_input.h"
 #include "ctl/view/describe.h"
@@ -22,7 +22,7 @@ struct sweep {
     struct template template;
     struct items items;
     struct item_options options;
-    struct earlier_jobs earlier;
+    struct existing_jobs existing;
     struct ranges *awaited; /* during the one pass that gathers them, else NULL */
     json_t *own;            /* the current job's options; NULL if all have the same */
 };
@@ -33,7 +33,7 @@ static void sweep_free(struct sweep *sweep)
     template_free(&sweep->template);
     items_free(&sweep->items);
     item_options_free(&sweep->options);
-    earlier_jobs_free(&sweep->earlier);
+    existing_jobs_free(&sweep->existing);
     json_decref(sweep->own);
 }
 
@@ -141,7 +141,7 @@ static void load_unique_names(struct sweep *sweep)
         bytes += strlen(field_text(own, "unique")) + 1;
         if (has_next && bytes < NAME_BYTES_PER_CALL)
             continue;
-        earlier_jobs_load_unique(&sweep->earlier, &sweep->invocation->client, names);
+        existing_jobs_load_unique(&sweep->existing, &sweep->invocation->client, names);
         json_array_clear(names);
         bytes = 0;
     }
@@ -172,12 +172,12 @@ static void load_done_jobs(struct sweep *sweep)
     json_t *unused;
 
     if (!invocation_flag(sweep->invocation, "dry_run"))
-        earlier_jobs_lock(client, sweep->invocation->given[FOR_JOB]);
+        existing_jobs_lock(client, sweep->invocation->given[FOR_JOB]);
     if (json_object_size(labels) == 0 || json_object_size(labels) > LABELS_ASKED_MAX)
-        earlier_jobs_load_done(&sweep->earlier, client, label);
+        existing_jobs_load_done(&sweep->existing, client, label);
     else
         json_object_foreach(labels, label, unused)
-            earlier_jobs_load_done(&sweep->earlier, client, label);
+            existing_jobs_load_done(&sweep->existing, client, label);
 }
 
 static void load_earlier_jobs(struct sweep *sweep)
@@ -185,17 +185,17 @@ static void load_earlier_jobs(struct sweep *sweep)
     struct invocation *invocation = sweep->invocation;
     bool skips_done = invocation_flag(invocation, "skip_done");
 
-    sweep->earlier.items_count = sweep->items.form.omit_item || sweep->items.form.is_for_worker;
-    sweep->earlier.variables_count = field_given(sweep->options.templates, "env");
-    sweep->earlier.input_counts = field_given(sweep->options.templates, "stdin") ||
-                                  field_given(invocation->given[FOR_JOB], "stdin");
+    sweep->existing.items_count = sweep->items.form.omit_item || sweep->items.form.is_for_worker;
+    sweep->existing.variables_count = field_given(sweep->options.templates, "env");
+    sweep->existing.input_counts = field_given(sweep->options.templates, "stdin") ||
+                                   field_given(invocation->given[FOR_JOB], "stdin");
     if (field_given(sweep->options.templates, "unique"))
-        sweep->earlier.unique_names = json_object();
-    sweep->items.form.numbered = skips_done || sweep->earlier.unique_names;
+        sweep->existing.unique_names = json_object();
+    sweep->items.form.numbered = skips_done || sweep->existing.unique_names;
     sweep->template.form = sweep->items.form;
     if (skips_done)
         load_done_jobs(sweep);
-    if (sweep->earlier.unique_names && sweep->items.count > 0 &&
+    if (sweep->existing.unique_names && sweep->items.count > 0 &&
         !invocation_flag(invocation, "dry_run"))
         load_unique_names(sweep);
 }
@@ -234,15 +234,15 @@ static bool is_done(struct sweep *sweep)
     json_object_update(job, sweep->own);
     json_object_set_new(job, "argv", build_argv(sweep));
     set_item(sweep, job);
-    return earlier_jobs_have_done(&sweep->earlier, job, sweep->awaited);
+    return existing_jobs_have_done(&sweep->existing, job, sweep->awaited);
 }
 
 static bool is_left_out(struct sweep *sweep)
 {
-    return (sweep->earlier.done && is_done(sweep)) ||
-           (sweep->earlier.unique_names &&
-            !earlier_jobs_claim_unique(&sweep->earlier, field_text(sweep->own, "unique"),
-                                       sweep->items.item.ordinal, sweep->awaited));
+    return (sweep->existing.done && is_done(sweep)) ||
+           (sweep->existing.unique_names &&
+            !existing_jobs_claim_unique(&sweep->existing, field_text(sweep->own, "unique"),
+                                        sweep->items.item.ordinal, sweep->awaited));
 }
 
 static void rewind_jobs(void *context)
@@ -349,7 +349,7 @@ static bool has_jobs(struct sweep *sweep, struct ranges *awaited)
     sweep->awaited = NULL;
     if (left_out > 0)
         message("%" PRId64 " of %" PRId64 " job%s left out, as %s", left_out, all, plural(all),
-                sweep->earlier.done ? "succeeded or unfinished" : "another has its unique name");
+                sweep->existing.done ? "succeeded or unfinished" : "another has its unique name");
     return left_out < all;
 }
 

@@ -11,8 +11,8 @@
 #include "ctl/top/pane.h"
 #include "ctl/view/batches.h"
 #include "ctl/view/bookings.h"
-#include "ctl/view/contrast.h"
 #include "ctl/view/describe.h"
+#include "ctl/view/similar_texts.h"
 
 enum {
     SIDE_BY_SIDE_COLUMNS = 140,
@@ -167,7 +167,7 @@ static void draw_command(struct pane *pane, const struct model *model,
     describe_row(row, &reason);
     int room = pane->width - pane->column;
     int width = reason.size ? room - 1 - MIN(columns->reason_width, room / 2) : room;
-    int used = contrast_shorten(columns->commands, model->rows.count, index, width, &command);
+    int used = similar_texts_shorten(columns->commands, model->rows.count, index, width, &command);
 
     pane_print(pane, PLAIN, "%s", bytes_text(&command));
     pane_print(pane, PLAIN, "%*s %s", MAX(width - used, 0), "", bytes_text(&reason));

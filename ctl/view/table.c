@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "ctl/view/contrast.h"
+#include "ctl/view/similar_texts.h"
 
 enum {
     GAP = 2,
@@ -142,8 +142,8 @@ static void put_cell(const struct table *table, const struct layout *layout, siz
     if (column->elastic && layout->cuts && cell.width > width) {
         cell.width = column->is_prose
                          ? terminal_shorten(text, width, &shortened)
-                         : contrast_shorten(layout->texts + index * layout->rows, layout->rows,
-                                            line->row, width, &shortened);
+                         : similar_texts_shorten(layout->texts + index * layout->rows, layout->rows,
+                                                 line->row, width, &shortened);
         text = bytes_text(&shortened);
     }
     int padding = MAX(width - cell.width, 0);

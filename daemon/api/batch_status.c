@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "api/message.h"
-#include "api/names.h"
 #include "api/render.h"
+#include "api/user_names.h"
 #include "common/wire.h"
 #include "scheduler/open_batches.h"
 
@@ -38,7 +38,7 @@ static void add_private(json_t *object, const struct call *call,
     render_set(object, "argv", wire_from_strings(&progress->argv));
     if (progress->uid != call->caller->uid)
         render_set(object, "user",
-                   message_text(names_of_user(&call->server->names, progress->uid)));
+                   message_text(user_names_of_user(&call->server->names, progress->uid)));
     if (progress->label.size)
         render_set(object, "label", message_text(progress->label.data));
     if (progress->name.size)

@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "api/message.h"
-#include "api/names.h"
 #include "api/render.h"
+#include "api/user_names.h"
 
 #define ALL_GPUS (-1) /* the key of a row that sums them up */
 
@@ -24,7 +24,7 @@ struct holdings {
 json_t *bookings_render_user(struct server *server, uint32_t uid)
 {
     return json_pack("{s:I,s:o}", "uid", (json_int_t)uid, "user",
-                     json_string_nocheck(names_of_user(&server->names, uid)));
+                     json_string_nocheck(user_names_of_user(&server->names, uid)));
 }
 
 bool bookings_exist(const struct scheduler *scheduler)

@@ -1,6 +1,6 @@
-/* Every job with such a call is taken as blocked. The calls are probed one by one, and a job whose
- * calls can all end is not blocked after all. Those that are left when that changes nothing more
- * block each other, and the latest of their calls is refused. */
+/* Every job with such a call is taken as blocked. The calls are checked one by one, and a job
+ * whose calls can all end is not blocked after all. Those that are left when that changes nothing
+ * more block each other, and the latest of their calls is refused. */
 #include "api/deadlocks.h"
 
 #include <inttypes.h>
@@ -31,7 +31,7 @@ struct deadlocks {
     ARRAY(struct blocked_call) calls;
     size_t confirmed; /* so many calls in a row were found stuck */
     size_t next;
-    struct probe probe;
+    struct stuck_search search;
     int64_t began_at_ms, pause_ms;
 };
 
@@ -70,26 +70,26 @@ static int64_t job_of_process(const struct scheduler *scheduler, pid_t pid)
     return job ? job : OUTSIDE_JOBS;
 }
 
-static void on_probed(struct request *request);
+static void on_searched(struct request *request);
 
-static void send_probe(struct deadlocks *deadlocks)
+static void send_search(struct deadlocks *deadlocks)
 {
     struct scheduler *scheduler = deadlocks->server->scheduler;
-    struct probe *probe = &deadlocks->probe;
+    struct stuck_search *search = &deadlocks->search;
 
-    *probe = (struct probe){
-        .request = {.kind = REQUEST_PROBE,
+    *search = (struct stuck_search){
+        .request = {.kind = REQUEST_STUCK_SEARCH,
                     .uid = EVERY_USER,
-                    .answered = on_probed,
+                    .answered = on_searched,
                     .is_optional = true},
         .selector = selector_copy(&deadlocks->calls.items[deadlocks->next].awaited),
         .seeks_stuck = true,
     };
     ARRAY_FOREACH(each, deadlocks->calls)
-        ranges_add(&probe->stuck_jobs, each->job, each->job);
-    ranges_merge(&probe->stuck_jobs);
-    status_ledger_of(scheduler, &probe->stuck_jobs, &probe->ledger);
-    scheduler_send(scheduler, &probe->request);
+        ranges_add(&search->stuck_jobs, each->job, each->job);
+    ranges_merge(&search->stuck_jobs);
+    status_ledger_of(scheduler, &search->stuck_jobs, &search->ledger);
+    scheduler_send(scheduler, &search->request);
 }
 
 static void end_search(struct deadlocks *deadlocks)
@@ -144,12 +144,12 @@ static void refuse_if_latest(struct deadlocks *deadlocks, struct call *call)
 /* Whether the search goes on. */
 static bool take_answer(struct deadlocks *deadlocks)
 {
-    struct blocked_call *probed = &deadlocks->calls.items[deadlocks->next];
+    struct blocked_call *searched = &deadlocks->calls.items[deadlocks->next];
 
-    probed->stuck_job = deadlocks->probe.found;
-    if (!probed->stuck_job) {
-        selector_free(&probed->awaited);
-        *probed = deadlocks->calls.items[--deadlocks->calls.count];
+    searched->stuck_job = deadlocks->search.found;
+    if (!searched->stuck_job) {
+        selector_free(&searched->awaited);
+        *searched = deadlocks->calls.items[--deadlocks->calls.count];
         deadlocks->confirmed = 0;
     } else if (++deadlocks->confirmed < deadlocks->calls.count) {
         deadlocks->next++;
@@ -164,16 +164,16 @@ static bool take_answer(struct deadlocks *deadlocks)
     return deadlocks->calls.count > 0;
 }
 
-static void on_probed(struct request *request)
+static void on_searched(struct request *request)
 {
-    struct deadlocks *deadlocks = CONTAINER_OF(request, struct deadlocks, probe.request);
+    struct deadlocks *deadlocks = CONTAINER_OF(request, struct deadlocks, search.request);
     struct scheduler *scheduler = deadlocks->server->scheduler;
     bool goes_on =
         request->finished && !status_of_daemon(scheduler).is_stopping && take_answer(deadlocks);
 
-    probe_free(&deadlocks->probe);
+    stuck_search_free(&deadlocks->search);
     if (goes_on)
-        send_probe(deadlocks);
+        send_search(deadlocks);
     else
         end_search(deadlocks);
 }
@@ -205,7 +205,7 @@ static void on_timer(evutil_socket_t unused, short what, void *argument)
     deadlocks->next = deadlocks->confirmed = 0;
     deadlocks->began_at_ms = clock_steady_ms();
     if (deadlocks->is_searching)
-        send_probe(deadlocks);
+        send_search(deadlocks);
     else
         end_search(deadlocks);
 }

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "api/names.h"
+#include "api/user_names.h"
 #include "common/limits.h"
 #include "common/resource_limits.h"
 #include "common/resources.h"
@@ -292,7 +292,7 @@ void job_options_note_closed(const struct call *call, const struct group_state *
                              struct ranges *closed)
 {
     if (!group || group->settings.allow.size == 0 || identity_is_admin(call->caller) ||
-        names_list_includes(&call->server->names, &group->settings.allow, call->caller))
+        user_names_list_includes(&call->server->names, &group->settings.allow, call->caller))
         return;
     ranges_add(closed, group->id, group->id);
     ranges_merge(closed);

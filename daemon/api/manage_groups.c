@@ -1,7 +1,7 @@
 /* The methods that manage groups. */
 #include "api/methods.h"
-#include "api/names.h"
 #include "api/parameters.h"
+#include "api/user_names.h"
 #include "scheduler/admin.h"
 
 static void conclude(struct call *call, const struct problem *problem)
@@ -36,7 +36,7 @@ static bool change_settings(struct call *call, json_t *changes, struct bytes *gi
             break;
     }
     if (!problem->kind && json_object_get(changes, "allow"))
-        names_check_list(&call->server->names, &settings.allow, problem);
+        user_names_check_list(&call->server->names, &settings.allow, problem);
     bytes_free(given);
     *given = bytes_copy(&settings.given);
     settings_free(group_setting_table, &settings);

@@ -11,7 +11,7 @@ struct lookup {
     struct background_task task;
     struct ranges uids;
     struct bytes names;
-    struct names *answers;
+    struct user_names *answers;
 
     struct lookups *lookups;
     LIST_ENTRY(lookup) link;
@@ -54,8 +54,8 @@ static void ask(struct background_task *task)
 
     ARRAY_FOREACH(range, lookup->uids.list)
         for (int64_t uid = range->first; uid <= range->last; uid++)
-            names_ask_user(&lookup->answers, (uint32_t)uid);
-    names_ask_list(&lookup->answers, &lookup->names);
+            user_names_ask_user(&lookup->answers, (uint32_t)uid);
+    user_names_ask_list(&lookup->answers, &lookup->names);
 }
 
 static void detach(struct lookup *lookup)
@@ -69,7 +69,7 @@ static void take_answers(struct background_task *task)
     struct lookup *lookup = CONTAINER_OF(task, struct lookup, task);
 
     detach(lookup);
-    names_merge(lookup->lookups->names, lookup->answers);
+    user_names_merge(lookup->lookups->names, lookup->answers);
     wake_waiters(lookup->lookups);
 }
 
@@ -79,7 +79,7 @@ static void lookup_free(struct background_task *task)
 
     ranges_free(&lookup->uids);
     bytes_free(&lookup->names);
-    names_forget(&lookup->answers);
+    user_names_forget(&lookup->answers);
     free(lookup);
 }
 
@@ -109,7 +109,7 @@ void lookups_name_users(struct lookups *lookups, const struct ranges *uids)
 
     ARRAY_FOREACH(range, uids->list)
         for (int64_t uid = range->first; uid <= range->last; uid++)
-            names_of_user(lookups->names, (uint32_t)uid);
+            user_names_of_user(lookups->names, (uint32_t)uid);
     ranges_merge(&copy);
     begin(lookups, copy, (struct bytes){0});
 }

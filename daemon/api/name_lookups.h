@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/background.h"
-#include "api/names.h"
+#include "api/user_names.h"
 #include "common/ranges.h"
 
 struct lookup;
@@ -11,7 +11,7 @@ struct lookup;
 struct lookups {
     struct event_base *base;
     struct background *background;
-    struct names **names; /* where the answers go */
+    struct user_names **names; /* where the answers go */
     LIST_HEAD(, lookup) pending;
     LIST_HEAD(, lookup_waiter) waiters;
 };

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "api/message.h"
-#include "api/names.h"
+#include "api/user_names.h"
 #include "common/text.h"
 
 bool parameters_refuse(struct call *call, const char *name)
@@ -99,7 +99,7 @@ static bool read_states(json_t *states, struct selector *selector, struct proble
 
 bool parameters_user(struct call *call, const char *user, uint32_t *uid, struct problem *problem)
 {
-    struct names **names = &call->server->names;
+    struct user_names **names = &call->server->names;
     uint32_t caller = call->caller->uid;
     int64_t number;
 
@@ -107,12 +107,13 @@ bool parameters_user(struct call *call, const char *user, uint32_t *uid, struct 
         return true;
     /* Others must not be able to make the daemon look up names of their choosing. */
     if (caller != 0)
-        return strcmp(user, names_of_user(names, caller)) == 0 ||
+        return strcmp(user, user_names_of_user(names, caller)) == 0 ||
                text_to_integer(user, caller, caller, &number) ||
                problem_set(problem, PROBLEM_FORBIDDEN,
                            "only root may select other users' jobs and schedules");
     *uid = EVERY_USER;
-    return strcmp(user, "all") == 0 || (*user != '@' && names_resolve(names, user, uid, problem)) ||
+    return strcmp(user, "all") == 0 ||
+           (*user != '@' && user_names_resolve(names, user, uid, problem)) ||
            problem_set(problem, PROBLEM_INVALID, "this system has no user '%.100s'", user);
 }
 

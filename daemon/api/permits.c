@@ -18,13 +18,14 @@ static bool is_admin(uint32_t uid)
     return identity_is_admin(&(struct identity){.uid = uid});
 }
 
-static struct access access_by_list(struct names *names, const struct bytes *list, uint32_t uid)
+static struct access access_by_list(struct user_names *names, const struct bytes *list,
+                                    uint32_t uid)
 {
     struct access access = {.needs_group = true};
     uint32_t id;
 
     STRINGS_FOREACH(name, list) {
-        if (!names_recall(names, name, &id))
+        if (!user_names_recall(names, name, &id))
             continue;
         if (name[0] == '@')
             ranges_add(&access.gids, id, id);
@@ -64,7 +65,7 @@ static void ask(struct background_task *task)
 {
     struct permit *permit = &CONTAINER_OF(task, struct user_lookup, task)->permit;
 
-    names_describe_user(permit->uid, &permit->user);
+    user_names_describe_user(permit->uid, &permit->user);
 }
 
 static void take_answer(struct background_task *task)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "api/message.h"
-#include "api/names.h"
+#include "api/user_names.h"
 #include "common/wire.h"
 
 void render_set(json_t *object, const char *name, json_t *value)
@@ -149,7 +149,7 @@ json_t *render_job(struct server *server, const struct job_view *view)
         render_set(object, "worker_fault", json_true());
     render_set(object, "cwd", wire_from_bytes(view->cwd.data, view->cwd.size));
     render_set(object, "uid", json_integer(job->uid));
-    render_set(object, "user", json_string_nocheck(names_of_user(&server->names, job->uid)));
+    render_set(object, "user", json_string_nocheck(user_names_of_user(&server->names, job->uid)));
     render_set(object, "name", optional_text(&view->name));
     render_set(object, "label", optional_text(&job->label));
     render_set(object, "key", optional_text(&job->key));
@@ -199,7 +199,7 @@ json_t *render_brief_job(const struct call *call, const struct job_view *view)
     render_set(object, "group", optional_text(&view->group_name));
     if (job->uid != call->caller->uid)
         render_set(object, "user",
-                   json_string_nocheck(names_of_user(&call->server->names, job->uid)));
+                   json_string_nocheck(user_names_of_user(&call->server->names, job->uid)));
     if (view->name.size)
         render_set(object, "name", optional_text(&view->name));
     if (job->label.size)

@@ -109,7 +109,7 @@ json_t *render_schedule(struct server *server, const struct schedule_view *view)
 
     render_set(object, "name", optional_text(&schedule->name));
     render_set(object, "uid", json_integer(schedule->uid));
-    render_set(object, "user", json_string(names_of_user(&server->names, schedule->uid)));
+    render_set(object, "user", json_string(user_names_of_user(&server->names, schedule->uid)));
     add_definition(object, schedule);
     add_job(object, view);
     add_history(object, schedule);

@@ -10,9 +10,9 @@
 #include "api/deadlocks.h"
 #include "api/disk_usage.h"
 #include "api/message.h"
-#include "api/names.h"
 #include "api/permits.h"
 #include "api/request_loop.h"
+#include "api/user_names.h"
 #include "api/waiters.h"
 #include "scheduler/inputs.h"
 
@@ -45,8 +45,8 @@ static bool may_connect(struct server *server, const struct identity *identity,
         return true;
     if (geteuid() != 0)
         return problem_set(problem, PROBLEM_FORBIDDEN, "this daemon serves only its own user, %s",
-                           names_of_user(&server->names, geteuid()));
-    if (group->size && names_resolve_group(&server->names, group->data, &gid, problem) &&
+                           user_names_of_user(&server->names, geteuid()));
+    if (group->size && user_names_resolve_group(&server->names, group->data, &gid, problem) &&
         identity_is_in_group(identity, gid))
         return true;
     return problem_set(problem, PROBLEM_FORBIDDEN,
@@ -80,7 +80,7 @@ static void look_up_names(struct server *server, const struct identity *identity
     AUTO_RANGES struct ranges uids = {0};
     uint32_t id;
 
-    if (!names_has_user(server->names, identity->uid)) {
+    if (!user_names_has_user(server->names, identity->uid)) {
         ranges_add(&uids, identity->uid, identity->uid);
         lookups_name_users(&server->lookups, &uids);
     }
@@ -88,7 +88,7 @@ static void look_up_names(struct server *server, const struct identity *identity
         return;
     GROUP_STATES_FOREACH(group, server->scheduler)
         STRINGS_FOREACH(name, &group->settings.allow)
-            if (!names_recall(server->names, name, &id))
+            if (!user_names_recall(server->names, name, &id))
                 strings_add(&unknown, name);
     if (unknown.size > 0)
         lookups_resolve(&server->lookups, &unknown);
@@ -274,7 +274,7 @@ void server_free(struct server *server)
         free(user);
     }
     lookups_abandon(&server->lookups);
-    names_forget(&server->names);
+    user_names_forget(&server->names);
     known_env_free(&server->known_env);
     for (size_t i = 0; i < LISTENERS_MAX; i++)
         if (server->accepting[i])

@@ -23,8 +23,8 @@ struct server_options {
     struct event_base *base;
     struct scheduler *scheduler;
     struct background *background;
-    int state_folder;    /* borrowed */
-    struct names *names; /* taken; has those of socket_group and of every `allow` */
+    int state_folder;         /* borrowed */
+    struct user_names *names; /* taken; has those of socket_group and of every `allow` */
     struct server_tasks tasks;
 };
 
@@ -47,7 +47,7 @@ struct server {
     LIST_HEAD(, connection) connections;
     int64_t connection_count, connection_max; /* an input counts as one */
     struct user *users;
-    struct names *names;
+    struct user_names *names;
     struct lookups lookups;
     LIST_HEAD(, user_lookup) user_lookups;
     struct known_env known_env;

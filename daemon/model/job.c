@@ -88,7 +88,7 @@ int64_t phases_sum(const int64_t counts[PHASE_COUNT], uint32_t phases)
 #define SET_BACK (PHASES_WAITING | PHASE_BIT(PHASE_CANCELLED) | PHASE_BIT(PHASE_SKIPPED))
 #define RETRIED (PHASES_WAITING | PHASE_BIT(PHASE_SKIPPED))
 
-static const uint32_t moves[PHASE_COUNT] = {
+static const uint32_t transitions[PHASE_COUNT] = {
     [PHASE_HELD] = SET_BACK,
     [PHASE_LATER] = SET_BACK,
     [PHASE_BACKOFF] = SET_BACK,
@@ -107,7 +107,7 @@ static const uint32_t moves[PHASE_COUNT] = {
 
 bool phase_may_follow(enum phase from, enum phase to)
 {
-    return from == to || phase_in(to, moves[from]);
+    return from == to || phase_in(to, transitions[from]);
 }
 
 enum phase job_waiting_phase(const struct job *job)

@@ -1,4 +1,4 @@
-/* A job's life: its phases, the moves between them, and the rules that pick the next. */
+/* A job's life: its phases, the transitions between them, and the rules that pick the next. */
 #pragma once
 
 #include <stdbool.h>
@@ -123,7 +123,7 @@ enum {
 
 int32_t job_shape(const struct job *job);
 
-/* The one table of moves. */
+/* The one table of transitions. */
 bool phase_may_follow(enum phase from, enum phase to);
 
 /* Where a job that is neither claimed nor ended belongs. */

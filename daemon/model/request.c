@@ -51,22 +51,23 @@ bool amendment_is_pending(const struct amendment *amendment, const struct job *j
            amendment_applies(amendment, job) && selector_matches(&amendment->selector, &facts);
 }
 
-bool probe_calls_stuck(const struct probe *probe, const struct job *job)
+bool stuck_search_calls_stuck(const struct stuck_search *search, const struct job *job)
 {
-    struct needs needs = needs_of_job(&probe->ledger, job);
+    struct needs needs = needs_of_job(&search->ledger, job);
 
-    needs.gpu_parts = probe->ledger.gpus_are_unknown ? 0 : needs.gpu_parts;
+    needs.gpu_parts = search->ledger.gpus_are_unknown ? 0 : needs.gpu_parts;
 
-    return (phase_in(job->phase, PHASES_WAITING) && ledger_lacks(&probe->ledger, &needs)) ||
-           phase_in(job->phase, probe->stuck_phases) || ranges_contain(&probe->stuck_jobs, job->id);
+    return (phase_in(job->phase, PHASES_WAITING) && ledger_lacks(&search->ledger, &needs)) ||
+           phase_in(job->phase, search->stuck_phases) ||
+           ranges_contain(&search->stuck_jobs, job->id);
 }
 
-void probe_free(struct probe *probe)
+void stuck_search_free(struct stuck_search *search)
 {
-    selector_free(&probe->selector);
-    ranges_free(&probe->stuck_jobs);
-    ledger_free(&probe->ledger);
-    cycle_search_free(&probe->search);
+    selector_free(&search->selector);
+    ranges_free(&search->stuck_jobs);
+    ledger_free(&search->ledger);
+    cycle_search_free(&search->cycles);
 }
 
 void submission_free(struct submission *submission)

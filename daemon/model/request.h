@@ -32,7 +32,7 @@ enum request_kind {
     REQUEST_LIST_OUTPUT, /* model/output_listing.h */
     REQUEST_FIND_UNIQUE, /* model/unique_query.h */
     REQUEST_COUNT,
-    REQUEST_PROBE,
+    REQUEST_STUCK_SEARCH,
     REQUEST_SCHEDULE_ADD, /* the rest are in model/schedule.h */
     REQUEST_SCHEDULE_REMOVE,
     REQUEST_SCHEDULE_PAUSE,
@@ -224,7 +224,7 @@ struct job_count {
 
 /* Finds a selected job that can never end or, without `seeks_stuck`, one that can. A job is stuck
  * if it is so by the three fields below, or waits for one that is stuck. */
-struct probe {
+struct stuck_search {
     struct request request;
     struct selector selector;
     bool seeks_stuck;
@@ -233,7 +233,7 @@ struct probe {
     struct ledger ledger; /* with only what is never given back */
 
     int64_t cursor;
-    struct cycle_search search;
+    struct cycle_search cycles;
     int64_t found; /* 0 for none */
 };
 
@@ -255,9 +255,9 @@ uint32_t amendment_phases(const struct amendment *amendment);
 bool amendment_applies(const struct amendment *amendment, const struct job *job);
 /* Whether it has selected a job and is yet to come to it. */
 bool amendment_is_pending(const struct amendment *amendment, const struct job *job);
-bool probe_calls_stuck(const struct probe *probe, const struct job *job);
+bool stuck_search_calls_stuck(const struct stuck_search *search, const struct job *job);
 
-void probe_free(struct probe *probe);
+void stuck_search_free(struct stuck_search *search);
 void submission_free(struct submission *submission);
 void amendment_free(struct amendment *amendment);
 void pins_free(struct pins *pins);

@@ -8,8 +8,8 @@
 #include "scheduler/next_round.h"
 #include "scheduler/steering.h"
 
-#define PROBE_INTERVAL_MS 100
-#define PHASES_PROBED                                                                              \
+#define SEARCH_INTERVAL_MS 100
+#define PHASES_SEARCHED                                                                            \
     (PHASE_BIT(PHASE_DEPENDENCY) | PHASE_BIT(PHASE_READY) | PHASE_BIT(PHASE_BACKOFF))
 
 /* A drain with what it covers: one group or, with NULL, every one. */
@@ -134,7 +134,7 @@ static bool is_any_suspended(const struct scheduler *scheduler)
     return jobs.list.count > 0;
 }
 
-/* Only a probe can tell whether they will run. Ready jobs may need what a suspended one holds. */
+/* Only a search can tell whether they will run. Ready jobs may need what a suspended one holds. */
 static int64_t doubtful_jobs(const struct group *group)
 {
     return group->counts.jobs[PHASE_DEPENDENCY] +
@@ -158,58 +158,58 @@ static bool is_busy(const struct group *group, const struct round *round)
 }
 
 /* Whether an otherwise idle group has jobs that others, in other groups, are going to release. */
-static enum activity probe_activity(struct group *group)
+static enum activity search_activity(struct group *group)
 {
-    const struct probe *probe = group->drain.probe;
+    const struct stuck_search *search = group->drain.search;
 
     group->drain.waits_elsewhere &= doubtful_jobs(group) > 0;
     if (group_obstacle(group) || doubtful_jobs(group) == 0)
         return IDLE;
-    if (probe && probe->request.finished && !(group->drain.waits_elsewhere = probe->found))
+    if (search && search->request.finished && !(group->drain.waits_elsewhere = search->found))
         return IDLE;
-    if (!group->drain.waits_elsewhere || !group->drain.probe_is_current) {
-        group->drain.wants_probe = true;
-        next_round_by(group->scheduler, group->drain.probe_at_ms);
+    if (!group->drain.waits_elsewhere || !group->drain.search_is_current) {
+        group->drain.wants_search = true;
+        next_round_by(group->scheduler, group->drain.search_at_ms);
     }
     return group->drain.waits_elsewhere ? BUSY : UNKNOWN;
 }
 
-void drain_send_probe(struct group *group)
+void drain_send_search(struct group *group)
 {
     struct scheduler *scheduler = group->scheduler;
 
-    if (!group->drain.wants_probe || group->drain.probe ||
-        scheduler_now(scheduler) < group->drain.probe_at_ms)
+    if (!group->drain.wants_search || group->drain.search ||
+        scheduler_now(scheduler) < group->drain.search_at_ms)
         return;
-    struct probe *probe = group->drain.probe = xalloc(sizeof(*probe));
+    struct stuck_search *search = group->drain.search = xalloc(sizeof(*search));
 
-    group->drain.probe_is_current = true;
-    probe->request =
-        (struct request){.kind = REQUEST_PROBE, .uid = EVERY_USER, .is_optional = true};
-    probe->selector = selector_of_user(EVERY_USER);
-    probe->selector.group = group->state.id;
-    probe->selector.phases = PHASES_PROBED;
-    probe->stuck_phases = PHASE_BIT(PHASE_HELD) | PHASE_BIT(PHASE_LATER);
-    steering_list_suspended(scheduler, &probe->stuck_jobs);
-    status_ledger_of(scheduler, &probe->stuck_jobs, &probe->ledger);
+    group->drain.search_is_current = true;
+    search->request =
+        (struct request){.kind = REQUEST_STUCK_SEARCH, .uid = EVERY_USER, .is_optional = true};
+    search->selector = selector_of_user(EVERY_USER);
+    search->selector.group = group->state.id;
+    search->selector.phases = PHASES_SEARCHED;
+    search->stuck_phases = PHASE_BIT(PHASE_HELD) | PHASE_BIT(PHASE_LATER);
+    steering_list_suspended(scheduler, &search->stuck_jobs);
+    status_ledger_of(scheduler, &search->stuck_jobs, &search->ledger);
     GROUPS_FOREACH(each, scheduler)
         if (group_obstacle(each))
-            ledger_set_limit(&probe->ledger, CAPACITY_CHILDREN, each->state.id, 0);
-    next_round_add(scheduler, &probe->request);
+            ledger_set_limit(&search->ledger, CAPACITY_CHILDREN, each->state.id, 0);
+    next_round_add(scheduler, &search->request);
 }
 
 /* That nothing is left to wait for holds only in the round that found it. */
-static void drop_answered_probe(struct group *group)
+static void drop_answered_search(struct group *group)
 {
-    if (!group->drain.probe || !request_is_over(&group->drain.probe->request))
+    if (!group->drain.search || !request_is_over(&group->drain.search->request))
         return;
-    probe_free(group->drain.probe);
-    free(group->drain.probe);
-    group->drain.probe = NULL;
-    group->drain.wants_probe = false;
-    /* A probe takes time in proportion to the jobs that wait. */
-    group->drain.probe_at_ms = scheduler_now(group->scheduler) + PROBE_INTERVAL_MS +
-                               phases_sum(group->counts.jobs, PHASES_PROBED) / 20;
+    stuck_search_free(group->drain.search);
+    free(group->drain.search);
+    group->drain.search = NULL;
+    group->drain.wants_search = false;
+    /* A search takes time in proportion to the jobs that wait. */
+    group->drain.search_at_ms = scheduler_now(group->scheduler) + SEARCH_INTERVAL_MS +
+                                phases_sum(group->counts.jobs, PHASES_SEARCHED) / 20;
 }
 
 static enum activity activity_of(struct scope scope, const struct round *round)
@@ -217,7 +217,7 @@ static enum activity activity_of(struct scope scope, const struct round *round)
     SCOPE_FOREACH(group, scope)
         if (is_busy(group, round))
             return BUSY;
-    return scope.group ? probe_activity(scope.group) : IDLE;
+    return scope.group ? search_activity(scope.group) : IDLE;
 }
 
 static bool has_been_quiet(struct scope scope)
@@ -288,11 +288,11 @@ static void advance(struct scope scope, const struct round *round)
 void drain_advance(struct scheduler *scheduler, const struct round *round)
 {
     GROUPS_FOREACH(group, scheduler) {
-        group->drain.probe_is_current &=
+        group->drain.search_is_current &=
             round->counts.count + round->groups.count == 0 &&
-            !(group->drain.probe && group->drain.probe->request.problem.kind);
+            !(group->drain.search && group->drain.search->request.problem.kind);
         advance(scope_of(scheduler, group), round);
-        drop_answered_probe(group);
+        drop_answered_search(group);
     }
     advance(scope_of(scheduler, NULL), round);
     if (scheduler->drain_record.life == LIFE_TERMINATED)

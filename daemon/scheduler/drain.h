@@ -19,4 +19,4 @@ void drain_enforce_deadlines(struct scheduler *scheduler);
 /* Moves every shutdown on, when a round has just made the counts exact. */
 void drain_advance(struct scheduler *scheduler, const struct round *round);
 /* Asks the store, if it is time, whether a draining group's jobs wait for any that will run. */
-void drain_send_probe(struct group *group);
+void drain_send_search(struct group *group);

@@ -39,7 +39,7 @@ void group_renew(struct group *group)
 {
     children_renew(group);
     group->state.drain = (struct drain_record){.deadline_ms = NEVER};
-    group->drain = (struct drain){&group->state.drain, NEVER, .probe = group->drain.probe};
+    group->drain = (struct drain){&group->state.drain, NEVER, .search = group->drain.search};
 }
 
 void group_configure(struct group *group, const struct bytes *given)
@@ -88,9 +88,9 @@ void group_free(struct group *group)
     children_free(group);
     ledger_forget_group(&scheduler->ledger, group->state.id);
     pruning_state_free(&group->retention);
-    if (group->drain.probe)
-        probe_free(group->drain.probe);
-    free(group->drain.probe);
+    if (group->drain.search)
+        stuck_search_free(group->drain.search);
+    free(group->drain.search);
     bytes_free(&group->throttle.cause);
     group_state_free(&group->state);
     free(group);

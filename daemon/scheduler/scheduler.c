@@ -205,7 +205,7 @@ struct round *scheduler_begin_round(struct scheduler *scheduler)
     check_runners(scheduler);
     scheduler_catch_up(scheduler);
     GROUPS_FOREACH(group, scheduler)
-        drain_send_probe(group);
+        drain_send_search(group);
     prepare_requests(scheduler, round);
     GROUPS_FOREACH(group, scheduler) {
         if (group->state_changed)
@@ -324,7 +324,7 @@ static void review_group(struct group *group, const struct round *round)
     group->may_get_jobs = false;
     if (group->state.removed) {
         if (group->children.terminated && !group->state_changed && !group->retention.pruning &&
-            !group->drain.probe)
+            !group->drain.search)
             free_group(group);
         return;
     }

@@ -56,10 +56,10 @@ struct drain {
     bool expired;           /* the deadline has passed */
     bool deadline_is_final; /* it was asked for, and does not come from a signal */
     bool closing;           /* the children are being shut down */
-    bool wants_probe, waits_elsewhere;
-    int64_t probe_at_ms;
-    struct probe *probe;   /* under way, or answered by the latest round; else NULL */
-    bool probe_is_current; /* no job or group has changed since the last began */
+    bool wants_search, waits_elsewhere;
+    int64_t search_at_ms;
+    struct stuck_search *search; /* under way, or answered by the latest round; else NULL */
+    bool search_is_current;      /* no job or group has changed since the last began */
 };
 
 /* retention.c */

@@ -128,7 +128,7 @@ static void note_suspension(const struct child *child)
     if (observer && observer->suspension_changed)
         observer->suspension_changed(observer->self, child->claim);
     GROUPS_FOREACH(group, scheduler)
-        group->drain.probe_is_current = false;
+        group->drain.search_is_current = false;
     next_round_want(scheduler);
     continue_if_draining(child);
 }

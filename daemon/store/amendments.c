@@ -9,7 +9,7 @@
 #include "store/handlers.h"
 #include "store/job_ids.h"
 #include "store/job_scan.h"
-#include "store/moves.h"
+#include "store/transitions.h"
 
 enum effect {
     CHANGED,
@@ -21,7 +21,7 @@ enum effect {
 static enum effect cancel(struct store *store, struct amendment *amendment, struct job *job)
 {
     (void)amendment;
-    moves_cancel(store, job, 0);
+    transitions_cancel(store, job, 0);
     return CHANGED;
 }
 
@@ -30,7 +30,7 @@ static enum effect set_held(struct store *store, struct amendment *amendment, st
     if ((amendment->request.kind == REQUEST_HOLD) == ((job->flags & JOB_HELD) != 0))
         return AS_ASKED;
     job->flags ^= JOB_HELD;
-    moves_update(store, job);
+    transitions_update(store, job);
     return CHANGED;
 }
 
@@ -109,7 +109,7 @@ static enum effect retry(struct store *store, struct amendment *amendment, struc
     if (job->flags & JOB_COUNTS_FAILS)
         sql_run(&store->sql, "UPDATE batches SET fails = 0, stopping = 0 WHERE id = ?",
                 INT(job->batch));
-    moves_revive(store, job, &amendment->closed_groups);
+    transitions_revive(store, job, &amendment->closed_groups);
     return stays_skipped && ids->list.count > 0 ? REFUSED : CHANGED;
 }
 

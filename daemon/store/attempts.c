@@ -2,7 +2,7 @@
 
 #include "store/groups.h"
 #include "store/job_rows.h"
-#include "store/moves.h"
+#include "store/transitions.h"
 
 static void save(struct store *store, const struct report *report,
                  const struct attempt_record *attempt)
@@ -76,7 +76,7 @@ static void start(struct store *store, struct job *job, const struct report *rep
     struct attempt_record attempt = attempt_of(report, JOB_RUNNING);
 
     attempt.result.exit_code = -1;
-    moves_start(store, job, &attempt);
+    transitions_start(store, job, &attempt);
     if (ends_too)
         return;
     save(store, report, &attempt);
@@ -89,7 +89,7 @@ static void set_back(struct store *store, struct job *job, const struct attempt_
     job->tries -= job->phase == PHASE_RUNNING;
     if (!(job->flags & JOB_CANCEL_ASKED) && job_rows_batch_has_failed(store, job))
         job->flags |= JOB_CANCEL_ASKED | JOB_BATCH_STOPPED;
-    moves_enter(store, job, PHASE_AS_FITS, attempt);
+    transitions_enter(store, job, PHASE_AS_FITS, attempt);
 }
 
 static void end(struct store *store, struct job *job, const struct report *report)
@@ -105,8 +105,8 @@ static void end(struct store *store, struct job *job, const struct report *repor
     if (report->result.stop == STOP_REQUEUE)
         set_back(store, job, &attempt);
     else
-        moves_enter(store, job, retries ? PHASE_AS_FITS : phase_of_final_state(attempt.state),
-                    &attempt);
+        transitions_enter(store, job, retries ? PHASE_AS_FITS : phase_of_final_state(attempt.state),
+                          &attempt);
 }
 
 static void withdraw(struct store *store, struct job *job)

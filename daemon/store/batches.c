@@ -3,7 +3,7 @@
 #include "store/accounts.h"
 #include "store/groups.h"
 #include "store/job_scan.h"
-#include "store/moves.h"
+#include "store/transitions.h"
 
 void batches_make_job(struct store *store, const struct origin *origin, int64_t id,
                       struct options *own, const struct bytes *items, bool is_run)
@@ -50,18 +50,18 @@ void batches_make_job(struct store *store, const struct origin *origin, int64_t 
         dependency_changes_apply(store, &job, own, &origin->scope);
     if (origin->batch && id > store->last_format_1_id)
         accounts_count_unmade(job_rows_account(store, &job), is_run ? -JOB_RUN_LENGTH : -1);
-    moves_create(store, &job,
-                 &(struct job_command){
-                     .argv = items            ? items
-                             : with_item.size ? &with_item
-                                              : &options->argv,
-                     .is_run = is_run,
-                     .env = &options->env,
-                     .name = options->name,
-                     .cwd = options->cwd,
-                     .input = options->input,
-                     .unique = is_unique ? options->unique : origin->unique,
-                 });
+    transitions_create(store, &job,
+                       &(struct job_command){
+                           .argv = items            ? items
+                                   : with_item.size ? &with_item
+                                                    : &options->argv,
+                           .is_run = is_run,
+                           .env = &options->env,
+                           .name = options->name,
+                           .cwd = options->cwd,
+                           .input = options->input,
+                           .unique = is_unique ? options->unique : origin->unique,
+                       });
 }
 
 struct expansion {
@@ -188,7 +188,7 @@ static bool stop_one(struct store *store)
                    TO(batch), TO(ids.first), TO(ids.last), TO(is_expanding));
     jobs.ids = (struct ranges){.list = {&ids, 1, 1}};
     while (batch && job_scan_next(&scan))
-        moves_cancel(store, &scan.job, JOB_BATCH_STOPPED);
+        transitions_cancel(store, &scan.job, JOB_BATCH_STOPPED);
     if (!scan.is_complete || is_expanding)
         return false;
     sql_run(&store->sql, "UPDATE batches SET stopping = 0 WHERE id = ?", INT(batch));

@@ -5,8 +5,8 @@
 #include "store/batches.h"
 #include "store/claimed.h"
 #include "store/groups.h"
-#include "store/moves.h"
 #include "store/outputs.h"
+#include "store/transitions.h"
 
 static void load_command(struct store *store, const struct job *job, struct claim *claim,
                          struct claim *previous)
@@ -106,9 +106,9 @@ static void take_hook(struct store *store, int64_t id)
 static bool is_being_changed(struct store *store, const struct job *job)
 {
     return batches_is_stopping(store, job) ||
-           moves_is_pending(store, job,
-                            REQUEST_BIT(REQUEST_CANCEL) | REQUEST_BIT(REQUEST_HOLD) |
-                                REQUEST_BIT(REQUEST_EDIT));
+           transitions_is_pending(store, job,
+                                  REQUEST_BIT(REQUEST_CANCEL) | REQUEST_BIT(REQUEST_HOLD) |
+                                      REQUEST_BIT(REQUEST_EDIT));
 }
 
 struct source {
@@ -208,7 +208,7 @@ static void take(void *argument, const struct candidate *candidate)
     }
     store_booking(store, job, &candidate->needs);
     outputs_clear_next(store, job);
-    moves_claim(store, job);
+    transitions_claim(store, job);
     add_claim(store, job, store->round);
 }
 

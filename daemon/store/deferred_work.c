@@ -5,8 +5,8 @@
 #include "store/groups.h"
 #include "store/job_ids.h"
 #include "store/job_scan.h"
-#include "store/moves.h"
 #include "store/removal.h"
+#include "store/transitions.h"
 
 void deferred_work_follow_clock(struct store *store)
 {
@@ -46,7 +46,7 @@ static void release_due(struct store *store)
            first_due(store, &job)) {
         job.due_at_ms = 0;
         job.flags &= ~(uint32_t)(JOB_BACKS_OFF | JOB_DUE_IS_DELAY);
-        moves_update(store, &job);
+        transitions_update(store, &job);
     }
 }
 
@@ -60,7 +60,7 @@ static bool reassign(struct store *store, struct stored_group *group)
     selector.group = group->state.id;
     while (job_scan_next(&scan)) {
         scan.job.queue = QUEUE_SHARED;
-        moves_enter(store, &scan.job, PHASE_READY, NULL);
+        transitions_enter(store, &scan.job, PHASE_READY, NULL);
     }
     groups_set_reassign(store, group, scan.is_complete ? 0 : scan.at + 1);
     return scan.is_complete;

@@ -4,7 +4,7 @@
 
 #include "common/limits.h"
 #include "store/job_ids.h"
-#include "store/moves.h"
+#include "store/transitions.h"
 
 #define BYTES_PER_DEPENDENCY 40
 #define IDS_PER_STEP 256
@@ -282,6 +282,6 @@ void dependency_changes_resume(struct store *store, uint32_t uid)
         }
         store->side_effects += exists;
         if (exists)
-            moves_update(store, &job);
+            transitions_update(store, &job);
     }
 }

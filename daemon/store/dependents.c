@@ -1,7 +1,7 @@
 #include "store/dependents.h"
 
 #include "store/accounts.h"
-#include "store/moves.h"
+#include "store/transitions.h"
 
 struct edge {
     int64_t parent, child;
@@ -20,10 +20,10 @@ static void revive(struct store *store, struct job *job, const struct ranges *cl
         accounts_admit(
             store, &(struct arrival){job->group, job->uid, 1, 1, .closed_groups = closed_groups},
             &refusal)) {
-        moves_revive(store, job, closed_groups);
+        transitions_revive(store, job, closed_groups);
         return;
     }
-    moves_update(store, job);
+    transitions_update(store, job);
     ARRAY_FOREACH(each, store->amendments)
         if (refusal.kind && (*each)->request.kind == REQUEST_RETRY && (*each)->changed > 0 &&
             selector_covers_user(&(*each)->selector, job->uid))
@@ -47,7 +47,7 @@ static bool update_edge(struct store *store, const struct edge *edge,
     bool breaks = edge->new == VERDICT_BROKEN;
     bool was_broken = job.broken > 0;
 
-    if (exists && (moves_is_pending(store, &job, REQUEST_BIT(REQUEST_CANCEL)) ||
+    if (exists && (transitions_is_pending(store, &job, REQUEST_BIT(REQUEST_CANCEL)) ||
                    (breaks && may_lose_dependencies(store, &job))))
         return false;
     sql_run(&store->sql,
@@ -60,7 +60,7 @@ static bool update_edge(struct store *store, const struct edge *edge,
     if (exists && job.phase == PHASE_SKIPPED && job.broken == 0 && was_broken)
         revive(store, &job, closed_groups);
     else if (exists)
-        moves_update(store, &job);
+        transitions_update(store, &job);
     return true;
 }
 

@@ -3,7 +3,7 @@
 #include "store/accounts.h"
 #include "store/dependency_changes.h"
 #include "store/job_scan.h"
-#include "store/moves.h"
+#include "store/transitions.h"
 
 static bool count_selected(struct store *store, struct amendment *amendment)
 {
@@ -97,6 +97,6 @@ bool edits_apply(struct store *store, struct amendment *amendment, struct job *j
     job_rows_update_options(store, job);
     dependency_changes_apply(store, job, &options, &scope);
     slice_count(store, (int64_t)amendment->options.size / 64);
-    moves_apply(store, &before, job, PHASE_AS_FITS, NULL);
+    transitions_apply(store, &before, job, PHASE_AS_FITS, NULL);
     return true;
 }

@@ -32,4 +32,4 @@ void inspection_read_output(struct store *store, struct request *request);
 void output_listing_read(struct store *store, struct request *request);
 void unique_lookup_step(struct store *store, struct request *request);
 void counts_take(struct store *store, struct request *request);
-void probe_step(struct store *store, struct request *request);
+void stuck_search_step(struct store *store, struct request *request);

@@ -1,12 +1,12 @@
 /* Chooses the finished jobs that a prune request or a retention rule deletes. */
 #include "output/files.h"
+#include "store/batch_progress.h"
 #include "store/contexts.h"
 #include "store/groups.h"
 #include "store/handlers.h"
 #include "store/job_ids.h"
 #include "store/job_scan.h"
 #include "store/outputs.h"
-#include "store/progress.h"
 #include "store/removal.h"
 #include "store/scheduled_jobs.h"
 
@@ -75,7 +75,7 @@ static void delete_batch_if_empty(struct store *store, int64_t batch)
 
     if (!first_id)
         return;
-    progress_delete(store, batch);
+    batch_progress_delete(store, batch);
     sql_run(&store->sql, "DELETE FROM batches WHERE id = ?", INT(batch));
     sql_run(&store->sql, "UPDATE requests SET pruned_at = ? WHERE first_id = ?",
             INT(store->round->now_ms), INT(first_id));

@@ -4,6 +4,7 @@
 
 #include "store/accounts.h"
 #include "store/attempts.h"
+#include "store/batch_progress.h"
 #include "store/claimed.h"
 #include "store/claims.h"
 #include "store/contexts.h"
@@ -16,7 +17,6 @@
 #include "store/job_ids.h"
 #include "store/job_rows.h"
 #include "store/outputs.h"
-#include "store/progress.h"
 #include "store/reserve.h"
 #include "store/stored_inputs.h"
 #include "store/trash.h"
@@ -65,7 +65,7 @@ static const struct handler {
     [REQUEST_LIST_OUTPUT] = {.read = output_listing_read},
     [REQUEST_FIND_UNIQUE] = {.read = unique_lookup_step},
     [REQUEST_COUNT] = {.read = counts_take},
-    [REQUEST_PROBE] = {.read = probe_step},
+    [REQUEST_STUCK_SEARCH] = {.read = stuck_search_step},
     [REQUEST_SCHEDULE_ADD] = {schedules_add, schedules_show},
     [REQUEST_SCHEDULE_REMOVE] = {.write = schedules_remove},
     [REQUEST_SCHEDULE_PAUSE] = {.write = schedules_pause},
@@ -130,7 +130,7 @@ struct store *store_open(int folder, const char *folder_path, void (*progress)(c
     stored_inputs_delete_strays(store);
     accounts_save(store, &snapshot->round);
     claims_load(store, &snapshot->round);
-    progress_load(store, &snapshot->round);
+    batch_progress_load(store, &snapshot->round);
     usage_rows_load(store, &snapshot->round);
     snapshot->round.unmade = job_ids_unmade(store);
     clock_boot_id(boot);
@@ -299,7 +299,7 @@ static void write_round(struct store *store)
     claims_grant(store);
     round->starved |= round->plan.is_held_up && !space_allows_starts(store->space);
     contexts_save_uses(store);
-    progress_save(store);
+    batch_progress_save(store);
     accounts_save(store, round);
     sql_run(&store->sql, "COMMIT");
     if (!store->sql.error)

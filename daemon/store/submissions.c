@@ -1,10 +1,10 @@
 /* Checks and accepts submissions, and stages the parts of big ones. */
 #include "store/accounts.h"
+#include "store/batch_progress.h"
 #include "store/batches.h"
 #include "store/contexts.h"
 #include "store/groups.h"
 #include "store/handlers.h"
-#include "store/progress.h"
 
 #define BYTES_PER_JOB 128 /* with its index entries, besides its own text */
 #define TERMINALS_PER_USER 256
@@ -171,7 +171,7 @@ static void publish(struct store *store, struct submission *submission, const st
             INT(origin->submitted_at_ms), INT(submission->max_fails), BLOB(&submission->unique),
             BLOB(&submission->options), INT(submission->batch), INT(outline->last.first));
     sql_run(&store->sql, "UPDATE meta SET last_id = ?", INT(submission->ids.last));
-    progress_begin(store, submission);
+    batch_progress_begin(store, submission);
     store->has_expanding_batches = true;
 }
 

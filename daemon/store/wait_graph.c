@@ -98,7 +98,8 @@ static int64_t next_of_stage(struct wait_graph *graph, const struct job *job,
     if (job->key.size == 0)
         return 0;
     if (stage == STAGE_HOLDER_OF_KEY)
-        return graph->probe && !job->holds_key ? job_rows_first_of_key(graph->store, job, true) : 0;
+        return graph->search && !job->holds_key ? job_rows_first_of_key(graph->store, job, true)
+                                                : 0;
     return stage == STAGE_EARLIER_OF_KEY ? earlier_of_key(graph, job) : joiner_before(graph, job);
 }
 
@@ -111,7 +112,7 @@ static int64_t next_new_parent(const struct wait_graph *graph, struct search_pla
 
 static bool waits(const struct wait_graph *graph, const struct job *job)
 {
-    return phase_in(job->phase, graph->probe ? PHASES_WAITING : PHASES_UNFINISHED) ||
+    return phase_in(job->phase, graph->search ? PHASES_WAITING : PHASES_UNFINISHED) ||
            (graph->revives && is_changed(graph, job->id));
 }
 
@@ -119,10 +120,10 @@ static bool is_stuck(const struct wait_graph *graph, const struct job *job)
 {
     const struct stored_group *group = groups_find(graph->store, job->group);
 
-    return probe_calls_stuck(graph->probe, job) ||
+    return stuck_search_calls_stuck(graph->search, job) ||
            (job->phase == PHASE_READY && group && group->planned &&
             planner_is_behind_for_good(&graph->store->round->plan, group->planned, job,
-                                       &graph->probe->ledger));
+                                       &graph->search->ledger));
 }
 
 int64_t wait_graph_next_edge(void *argument, struct search_place *place)
@@ -137,7 +138,7 @@ int64_t wait_graph_next_edge(void *argument, struct search_place *place)
         return 0;
     if (place->node < 0)
         return place->stage++ ? 0 : earlier_of_key(graph, &job);
-    if (graph->probe && is_stuck(graph, &job))
+    if (graph->search && is_stuck(graph, &job))
         return job.id;
     job.group = future_group(graph, &job);
     while (waits(graph, &job) && !next && place->stage < STAGE_COUNT)

@@ -7,7 +7,7 @@
 struct wait_graph {
     struct store *store;
     /* If set, a job that it calls stuck waits for itself, and one that runs for nothing. */
-    const struct probe *probe;
+    const struct stuck_search *search;
 
     /* The jobs that are to change, and how. */
     struct id_set changed;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "common/settings.h"
-#include "ctl/cli/job_rows.h"
+#include "ctl/cli/job_option_rows.h"
 #include "ctl/cli/selector.h"
 #include "ctl/commands/change.h"
 #include "ctl/commands/commands.h"
@@ -118,8 +118,8 @@ static void print_command(const struct command *command)
     putchar('\n');
     if (command->details)
         print_details(past_jobs_help(command->details));
-    if (command->derive_options && command->derive_options != job_rows_all &&
-        command->derive_options != job_rows_for_copy && command != &group_set_command)
+    if (command->derive_options && command->derive_options != job_option_rows_all &&
+        command->derive_options != job_option_rows_for_copy && command != &group_set_command)
         print_options(command->derive_options());
     for (size_t i = 0; i < COMMAND_MAX_TABLES; i++)
         if (command->options[i] && !reference_to(command->options[i]))
@@ -139,7 +139,7 @@ static void expand_options(const char *which)
 {
     bool is_job = strcmp(which, "job") == 0;
 
-    print_options(is_job ? job_rows_all() : selector_name_options);
+    print_options(is_job ? job_option_rows_all() : selector_name_options);
     print_options(is_job ? request_options : selector_options);
 }
 

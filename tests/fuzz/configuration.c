@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_CLOSE int file = memfd_create("configuration", MFD_CLOEXEC);
     AUTO_FREE char *path = xformat("/proc/self/fd/%d", file);
     struct configuration configuration;
-    struct names *names = NULL;
+    struct user_names *names = NULL;
     struct problem problem = {0};
 
     require(write(file, data, size) == (ssize_t)size);
@@ -33,6 +33,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         require(problem.kind == PROBLEM_CONFIGURATION && strstr(problem.message, path));
     }
     configuration_free(&configuration);
-    names_forget(&names);
+    user_names_forget(&names);
     return 0;
 }

@@ -9,28 +9,28 @@
 
 /* Stores a new job, whose counts of dependencies are set. The jobs of a run must not need keys,
  * dependencies or queues of their own. */
-void moves_create(struct store *store, struct job *job, const struct job_command *command);
+void transitions_create(struct store *store, struct job *job, const struct job_command *command);
 
 /* Stores `job`, which was `before`, in a phase. `attempt` is the one that this starts or ends. */
-void moves_apply(struct store *store, const struct job *before, struct job *job, enum phase phase,
-                 const struct attempt_record *attempt);
+void transitions_apply(struct store *store, const struct job *before, struct job *job,
+                       enum phase phase, const struct attempt_record *attempt);
 
 /* The same for a job whose group and label are as stored. */
-void moves_enter(struct store *store, struct job *job, enum phase phase,
-                 const struct attempt_record *attempt);
+void transitions_enter(struct store *store, struct job *job, enum phase phase,
+                       const struct attempt_record *attempt);
 /* Stores a changed job. One that waits gets the phase that now fits it. */
-void moves_update(struct store *store, struct job *job);
+void transitions_update(struct store *store, struct job *job);
 
 /* Queues an ended job again. Dependents that were skipped follow, but not into `closed_groups`. */
-void moves_revive(struct store *store, struct job *job, const struct ranges *closed_groups);
+void transitions_revive(struct store *store, struct job *job, const struct ranges *closed_groups);
 
 /* Whether a request of one of these kinds has selected the job, and is yet to change it. */
-bool moves_is_pending(const struct store *store, const struct job *job, uint32_t kinds);
+bool transitions_is_pending(const struct store *store, const struct job *job, uint32_t kinds);
 
 /* Claims a ready job that is as stored. */
-void moves_claim(struct store *store, struct job *job);
+void transitions_claim(struct store *store, struct job *job);
 /* Starts a claimed job. The caller writes its row, or leaves that to its next move. */
-void moves_start(struct store *store, struct job *job, const struct attempt_record *attempt);
+void transitions_start(struct store *store, struct job *job, const struct attempt_record *attempt);
 
 /* Cancels a job that waits. One that is claimed or running is marked, and the scheduler told. */
-void moves_cancel(struct store *store, struct job *job, uint32_t extra_flags);
+void transitions_cancel(struct store *store, struct job *job, uint32_t extra_flags);

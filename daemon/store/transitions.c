@@ -1,13 +1,13 @@
-#include "store/moves.h"
+#include "store/transitions.h"
 
 #include <inttypes.h>
 
 #include "scheduler/planner.h"
 #include "store/accounts.h"
 #include "store/activity.h"
+#include "store/batch_progress.h"
 #include "store/claimed.h"
 #include "store/groups.h"
-#include "store/progress.h"
 #include "store/scheduled_jobs.h"
 
 static bool is_final(const struct job *job)
@@ -87,7 +87,7 @@ static bool set_key_holder(struct store *store, int64_t id, bool holds_key)
         return false;
     job.holds_key = holds_key;
     store->side_effects++;
-    moves_enter(store, &job, PHASE_AS_FITS, NULL);
+    transitions_enter(store, &job, PHASE_AS_FITS, NULL);
     return true;
 }
 
@@ -165,7 +165,7 @@ static void follow_end(struct store *store, const struct job *job,
     count_failure(store, job);
 }
 
-void moves_create(struct store *store, struct job *job, const struct job_command *command)
+void transitions_create(struct store *store, struct job *job, const struct job_command *command)
 {
     const char *name = command->name && *command->name ? command->name : command->unique;
 
@@ -176,7 +176,7 @@ void moves_create(struct store *store, struct job *job, const struct job_command
     enter(store, job, PHASE_AS_FITS, NULL);
     job_rows_insert(store, job, command);
     activity_note(store, job->id, job->submitted_at_ms);
-    progress_count(store, NULL, job, NULL);
+    batch_progress_count(store, NULL, job, NULL);
     note_change(store, NULL, job, NULL);
     for (int i = 1; command->is_run && i < JOB_RUN_LENGTH; i++) {
         job->id++;
@@ -196,10 +196,10 @@ static void move(struct store *store, const struct job *before, struct job *job,
     if (!phase_may_follow(before->phase, job->phase))
         sql_fail_damaged(&store->sql, "a job is not in the state that it should be in");
     note_change(store, before, job, attempt);
-    progress_count(store, before, job, attempt);
+    batch_progress_count(store, before, job, attempt);
 }
 
-void moves_claim(struct store *store, struct job *job)
+void transitions_claim(struct store *store, struct job *job)
 {
     const struct job before = *job;
 
@@ -207,7 +207,7 @@ void moves_claim(struct store *store, struct job *job)
     claimed_note(store, job);
 }
 
-void moves_start(struct store *store, struct job *job, const struct attempt_record *attempt)
+void transitions_start(struct store *store, struct job *job, const struct attempt_record *attempt)
 {
     const struct job before = *job;
 
@@ -216,8 +216,8 @@ void moves_start(struct store *store, struct job *job, const struct attempt_reco
     move(store, &before, job, PHASE_RUNNING, attempt);
 }
 
-void moves_apply(struct store *store, const struct job *before, struct job *job, enum phase phase,
-                 const struct attempt_record *attempt)
+void transitions_apply(struct store *store, const struct job *before, struct job *job,
+                       enum phase phase, const struct attempt_record *attempt)
 {
     move(store, before, job, phase, attempt);
     job_rows_update(store, job);
@@ -234,27 +234,27 @@ void moves_apply(struct store *store, const struct job *before, struct job *job,
         follow_end(store, job, attempt);
 }
 
-void moves_enter(struct store *store, struct job *job, enum phase phase,
-                 const struct attempt_record *attempt)
+void transitions_enter(struct store *store, struct job *job, enum phase phase,
+                       const struct attempt_record *attempt)
 {
     const struct job before = *job;
 
-    moves_apply(store, &before, job, phase, attempt);
+    transitions_apply(store, &before, job, phase, attempt);
 }
 
-void moves_update(struct store *store, struct job *job)
+void transitions_update(struct store *store, struct job *job)
 {
-    moves_enter(store, job, phase_in(job->phase, PHASES_WAITING) ? PHASE_AS_FITS : job->phase,
-                NULL);
+    transitions_enter(store, job, phase_in(job->phase, PHASES_WAITING) ? PHASE_AS_FITS : job->phase,
+                      NULL);
 }
 
-void moves_revive(struct store *store, struct job *job, const struct ranges *closed_groups)
+void transitions_revive(struct store *store, struct job *job, const struct ranges *closed_groups)
 {
-    moves_enter(store, job, PHASE_AS_FITS, NULL);
+    transitions_enter(store, job, PHASE_AS_FITS, NULL);
     queue_dependents(store, job, closed_groups);
 }
 
-bool moves_is_pending(const struct store *store, const struct job *job, uint32_t kinds)
+bool transitions_is_pending(const struct store *store, const struct job *job, uint32_t kinds)
 {
     ARRAY_FOREACH(each, store->amendments)
         if (REQUEST_BIT((*each)->request.kind) & kinds && amendment_is_pending(*each, job))
@@ -262,10 +262,10 @@ bool moves_is_pending(const struct store *store, const struct job *job, uint32_t
     return false;
 }
 
-void moves_cancel(struct store *store, struct job *job, uint32_t extra_flags)
+void transitions_cancel(struct store *store, struct job *job, uint32_t extra_flags)
 {
     job->flags |= JOB_CANCEL_ASKED | extra_flags;
-    moves_enter(store, job, is_out(job) ? job->phase : PHASE_AS_FITS, NULL);
+    transitions_enter(store, job, is_out(job) ? job->phase : PHASE_AS_FITS, NULL);
     if (is_out(job))
         *ARRAY_ADD(store->round->cancels) = (struct job_address){job->group, job->id};
 }

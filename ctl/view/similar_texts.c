@@ -1,4 +1,4 @@
-#include "ctl/view/contrast.h"
+#include "ctl/view/similar_texts.h"
 
 #include <limits.h>
 
@@ -106,8 +106,8 @@ static bool widen(const struct pieces *own, bool *kept, int columns)
     return has_grown;
 }
 
-int contrast_shorten(const char *const *texts, size_t count, size_t index, int columns,
-                     struct bytes *output)
+int similar_texts_shorten(const char *const *texts, size_t count, size_t index, int columns,
+                          struct bytes *output)
 {
     AUTO_BYTES struct bytes text = {0};
     bool kept[MOST_PIECES + 1] = {0};

@@ -1,4 +1,4 @@
-#include "store/progress.h"
+#include "store/batch_progress.h"
 
 #include "model/options.h"
 
@@ -40,7 +40,7 @@ static struct batch_progress *add_row(struct rows *rows, struct round *round)
     return added;
 }
 
-void progress_load(struct store *store, struct round *round)
+void batch_progress_load(struct store *store, struct round *round)
 {
     AUTO_ROWS struct rows rows =
         sql_query(&store->sql, "SELECT * FROM progress INDEXED BY progress_unfinished "
@@ -60,7 +60,7 @@ static void report(struct store *store, int64_t batch, int64_t newly_unfinished)
         describe(store, progress);
 }
 
-void progress_begin(struct store *store, const struct submission *submission)
+void batch_progress_begin(struct store *store, const struct submission *submission)
 {
     const struct outline *outline = &submission->outline;
 
@@ -70,7 +70,7 @@ void progress_begin(struct store *store, const struct submission *submission)
     report(store, submission->batch, outline->jobs);
 }
 
-void progress_save(struct store *store)
+void batch_progress_save(struct store *store)
 {
     const struct batch_counts *change = &store->unsaved_progress.counts;
     int64_t batch = store->unsaved_progress.batch;
@@ -94,8 +94,8 @@ static void count_phase(struct batch_counts *counts, enum phase phase, int64_t c
     counts->failed += phase == PHASE_FAILED || phase == PHASE_TIMED_OUT ? change : 0;
 }
 
-void progress_count(struct store *store, const struct job *before, const struct job *job,
-                    const struct attempt_record *attempt)
+void batch_progress_count(struct store *store, const struct job *before, const struct job *job,
+                          const struct attempt_record *attempt)
 {
     struct unsaved_progress *unsaved = &store->unsaved_progress;
     enum phase earlier = before ? before->phase : PHASE_READY;
@@ -107,7 +107,7 @@ void progress_count(struct store *store, const struct job *before, const struct 
     if (!job->batch || !(has_moved || has_ended || has_run || phase_in(earlier, PHASES_FINAL)))
         return;
     if (unsaved->batch != job->batch)
-        progress_save(store);
+        batch_progress_save(store);
     unsaved->batch = job->batch;
     unsaved->has_moved |= has_moved;
     count_phase(&unsaved->counts, earlier, -1);
@@ -119,8 +119,8 @@ void progress_count(struct store *store, const struct job *before, const struct 
 }
 
 /* Its last job may have ended in this round, which the scheduler must still hear of. */
-void progress_delete(struct store *store, int64_t batch)
+void batch_progress_delete(struct store *store, int64_t batch)
 {
-    progress_save(store);
+    batch_progress_save(store);
     sql_run(&store->sql, "DELETE FROM progress WHERE batch = ?", INT(batch));
 }

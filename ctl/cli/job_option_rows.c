@@ -1,4 +1,4 @@
-#include "ctl/cli/job_rows.h"
+#include "ctl/cli/job_option_rows.h"
 
 #include "common/clock.h"
 #include "common/job_options.h"
@@ -15,8 +15,8 @@ static bool read_amount(const struct option_row *row, const char *text, json_t *
            json_object_set_new(job, row->field, json_string(text)) == 0;
 }
 
-bool job_rows_read_use(const struct option_row *row, const char *text, json_t *job,
-                       struct problem *problem)
+bool job_option_rows_read_use(const struct option_row *row, const char *text, json_t *job,
+                              struct problem *problem)
 {
     if (!resources_set(&(struct resources){0}, row->field, text, problem))
         return false;
@@ -49,7 +49,7 @@ static const struct {
     [OPTION_VARIABLES] = {.read = option_variable},
     [OPTION_ITEM] = {.read = read_item},
     [OPTION_AMOUNT] = {.read = read_amount},
-    [OPTION_AMOUNTS] = {.read = job_rows_read_use},
+    [OPTION_AMOUNTS] = {.read = job_option_rows_read_use},
 };
 
 static struct option_row row_of(const struct job_option *option, bool for_edit)
@@ -81,21 +81,21 @@ static const struct option_row *fill_once(struct option_row *rows, bool only_edi
     return rows;
 }
 
-const struct option_row *job_rows_all(void)
+const struct option_row *job_option_rows_all(void)
 {
     static struct option_row rows[OPTION_ROWS_MAX];
 
     return fill_once(rows, false);
 }
 
-const struct option_row *job_rows_editable(void)
+const struct option_row *job_option_rows_editable(void)
 {
     static struct option_row rows[OPTION_ROWS_MAX];
 
     return fill_once(rows, true);
 }
 
-const struct option_row *job_rows_for_copy(void)
+const struct option_row *job_option_rows_for_copy(void)
 {
     static struct option_row rows[OPTION_ROWS_MAX];
 
@@ -105,7 +105,7 @@ const struct option_row *job_rows_for_copy(void)
     return rows;
 }
 
-const struct option_row *job_rows_for_schedule(void)
+const struct option_row *job_option_rows_for_schedule(void)
 {
     static struct option_row rows[OPTION_ROWS_MAX];
     struct option_row *next = rows;
@@ -116,7 +116,7 @@ const struct option_row *job_rows_for_schedule(void)
     return rows;
 }
 
-void job_rows_warn_of_past(const json_t *job)
+void job_option_rows_warn_of_past(const json_t *job)
 {
     int64_t at_ms = field_number(job, "start_at_ms");
 

@@ -1,4 +1,4 @@
-#include "api/names.h"
+#include "api/user_names.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -14,7 +14,7 @@
 #define ENTRY_BYTES_MAX (64 << 20) /* of a group with all its members */
 
 /* The key is the name of a user, @ and that of a group, or the number of a user. */
-struct names {
+struct user_names {
     UT_hash_handle hh;
     char *key;
     bool is_known;
@@ -24,12 +24,12 @@ struct names {
     uint32_t primary_gid; /* of a user; not merged */
 };
 
-void names_forget(struct names **names)
+void user_names_forget(struct user_names **names)
 {
-    struct names *entry = *names;
+    struct user_names *entry = *names;
 
     HASH_CLEAR(hh, *names);
-    for (struct names *next; entry; entry = next) {
+    for (struct user_names *next; entry; entry = next) {
         next = entry->hh.next;
         free(entry->key);
         free(entry->name);
@@ -37,17 +37,17 @@ void names_forget(struct names **names)
     }
 }
 
-static struct names *find(struct names *names, const char *key)
+static struct user_names *find(struct user_names *names, const char *key)
 {
-    struct names *entry;
+    struct user_names *entry;
 
     HASH_FIND_STR(names, key, entry);
     return entry;
 }
 
-static struct names *entry_for(struct names **names, const char *key)
+static struct user_names *entry_for(struct user_names **names, const char *key)
 {
-    struct names *entry = find(*names, key);
+    struct user_names *entry = find(*names, key);
 
     if (entry)
         return entry;
@@ -67,7 +67,7 @@ static bool read_number(const char *name, uint32_t *id)
     return true;
 }
 
-static int ask_with_buffer(struct names *entry, char *buffer, size_t size)
+static int ask_with_buffer(struct user_names *entry, char *buffer, size_t size)
 {
     struct passwd user_entry, *user = NULL;
     struct group group_entry, *group = NULL;
@@ -85,9 +85,9 @@ static int ask_with_buffer(struct names *entry, char *buffer, size_t size)
     return error;
 }
 
-static const struct names *ask(struct names **names, const char *key)
+static const struct user_names *ask(struct user_names **names, const char *key)
 {
-    struct names *entry = find(*names, key);
+    struct user_names *entry = find(*names, key);
     int error = ERANGE;
 
     if (entry)
@@ -102,7 +102,7 @@ static const struct names *ask(struct names **names, const char *key)
     return entry;
 }
 
-void names_ask_user(struct names **names, uint32_t uid)
+void user_names_ask_user(struct user_names **names, uint32_t uid)
 {
     AUTO_FREE char *key = xformat("%" PRIu32, uid);
 
@@ -121,21 +121,21 @@ static void ask_groups(const char *name, gid_t primary, struct bytes *groups)
     groups->size = (size_t)count * sizeof(gid_t);
 }
 
-void names_describe_user(uint32_t uid, struct system_user *user)
+void user_names_describe_user(uint32_t uid, struct system_user *user)
 {
     AUTO_FREE char *key = xformat("%" PRIu32, uid);
-    struct names *names = NULL;
-    const struct names *entry = ask(&names, key);
+    struct user_names *names = NULL;
+    const struct user_names *entry = ask(&names, key);
 
     user->was_looked_up = !entry->has_failed;
     if (entry->name) {
         bytes_add_text(&user->name, entry->name);
         ask_groups(entry->name, entry->primary_gid, &user->groups);
     }
-    names_forget(&names);
+    user_names_forget(&names);
 }
 
-void names_ask_list(struct names **names, const struct bytes *list)
+void user_names_ask_list(struct user_names **names, const struct bytes *list)
 {
     uint32_t id;
 
@@ -144,10 +144,10 @@ void names_ask_list(struct names **names, const struct bytes *list)
             ask(names, name);
 }
 
-void names_merge(struct names **names, const struct names *answers)
+void user_names_merge(struct user_names **names, const struct user_names *answers)
 {
-    for (const struct names *answer = answers; answer; answer = answer->hh.next) {
-        struct names *entry = entry_for(names, answer->key);
+    for (const struct user_names *answer = answers; answer; answer = answer->hh.next) {
+        struct user_names *entry = entry_for(names, answer->key);
 
         if (answer->has_failed)
             continue;
@@ -158,7 +158,7 @@ void names_merge(struct names **names, const struct names *answers)
     }
 }
 
-bool names_has_user(struct names *names, uint32_t uid)
+bool user_names_has_user(struct user_names *names, uint32_t uid)
 {
     char key[16];
 
@@ -166,70 +166,72 @@ bool names_has_user(struct names *names, uint32_t uid)
     return find(names, key) != NULL;
 }
 
-void names_list_users(const struct names *names, struct ranges *uids)
+void user_names_list_users(const struct user_names *names, struct ranges *uids)
 {
     uint32_t uid;
 
-    for (const struct names *entry = names; entry; entry = entry->hh.next)
+    for (const struct user_names *entry = names; entry; entry = entry->hh.next)
         if (read_number(entry->key, &uid))
             ranges_add(uids, uid, uid);
 }
 
-const char *names_of_user(struct names **names, uint32_t uid)
+const char *user_names_of_user(struct user_names **names, uint32_t uid)
 {
     char key[16];
 
     snprintf(key, sizeof(key), "%" PRIu32, uid);
-    const struct names *entry = entry_for(names, key);
+    const struct user_names *entry = entry_for(names, key);
     return entry->name ? entry->name : entry->key;
 }
 
-bool names_recall(struct names *names, const char *name, uint32_t *id)
+bool user_names_recall(struct user_names *names, const char *name, uint32_t *id)
 {
     if (read_number(name, id))
         return true;
-    const struct names *entry = find(names, name);
+    const struct user_names *entry = find(names, name);
     if (entry)
         *id = entry->id;
     return entry && entry->is_known;
 }
 
-bool names_resolve(struct names **names, const char *name, uint32_t *id, struct problem *problem)
+bool user_names_resolve(struct user_names **names, const char *name, uint32_t *id,
+                        struct problem *problem)
 {
     bool is_group = name[0] == '@';
 
     if (!read_number(name, id))
         ask(names, name);
-    return names_recall(*names, name, id) ||
+    return user_names_recall(*names, name, id) ||
            problem_set(problem, PROBLEM_INVALID, "this system has no %s '%.100s'",
                        is_group ? "user group" : "user", name + is_group);
 }
 
-bool names_resolve_group(struct names **names, const char *name, uint32_t *gid,
-                         struct problem *problem)
+bool user_names_resolve_group(struct user_names **names, const char *name, uint32_t *gid,
+                              struct problem *problem)
 {
     AUTO_FREE char *marked = xformat("@%s", name);
 
-    return names_resolve(names, marked, gid, problem);
+    return user_names_resolve(names, marked, gid, problem);
 }
 
-bool names_check_list(struct names **names, const struct bytes *list, struct problem *problem)
+bool user_names_check_list(struct user_names **names, const struct bytes *list,
+                           struct problem *problem)
 {
     uint32_t id;
 
     STRINGS_FOREACH(name, list)
-        if (!names_resolve(names, name, &id, problem))
+        if (!user_names_resolve(names, name, &id, problem))
             return problem_set(problem, PROBLEM_INVALID, "allow: %s", problem->message);
     return true;
 }
 
-bool names_list_includes(struct names **names, const struct bytes *list,
-                         const struct identity *identity)
+bool user_names_list_includes(struct user_names **names, const struct bytes *list,
+                              const struct identity *identity)
 {
     uint32_t id = 0;
 
     STRINGS_FOREACH(name, list)
-        if (names_recall(*names, name, &id) &&
+        if (user_names_recall(*names, name, &id) &&
             (name[0] == '@' ? identity_is_in_group(identity, id) : identity->uid == id))
             return true;
     return false;

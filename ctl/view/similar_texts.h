@@ -7,5 +7,5 @@
 
 /* Appends texts[index] in at most `columns`, and returns how many it takes. Words and parts of
  * paths that the texts around it share are left out first. The texts have been escaped. */
-int contrast_shorten(const char *const *texts, size_t count, size_t index, int columns,
-                     struct bytes *output);
+int similar_texts_shorten(const char *const *texts, size_t count, size_t index, int columns,
+                          struct bytes *output);
