@@ -62,6 +62,13 @@ static int run(void *argument, void **value)
     return error || !repeats ? error : repeat(self);
 }
 
+bool eg_call_move(const struct eg_submission *submission, int64_t delay)
+{
+    const struct call *self = submission->argument;
+    return submission->call == run && self->request.outlives_child &&
+           eg_call_schedule(self->executor, delay, submission) == 0;
+}
+
 static void run_as_task(void *submission)
 {
     eg_submission_run(submission);
@@ -118,14 +125,20 @@ int eg_executor_submit(struct eg_executor *executor, eg_call *call, void *argume
 int eg_executor_schedule(struct eg_executor *executor, int64_t delay, eg_call *call, void *argument,
                          struct eg_promise **promise)
 {
-    struct eg_call_request request = {call, argument, delay, EG_ONCE, 0, executor};
+    struct eg_call_request request = {
+        .call = call, .argument = argument, .delay = delay, .owner = executor};
     return eg_call_start(executor, &request, promise);
 }
 
 int eg_executor_schedule_at_fixed_rate(struct eg_executor *executor, int64_t delay, int64_t period,
                                        eg_call *call, void *argument, struct eg_promise **promise)
 {
-    struct eg_call_request request = {call, argument, delay, EG_FIXED_RATE, period, executor};
+    struct eg_call_request request = {.call = call,
+                                      .argument = argument,
+                                      .delay = delay,
+                                      .repetition = EG_FIXED_RATE,
+                                      .period = period,
+                                      .owner = executor};
     return eg_call_start(executor, &request, promise);
 }
 
@@ -133,6 +146,11 @@ int eg_executor_schedule_with_fixed_delay(struct eg_executor *executor, int64_t 
                                           int64_t period, eg_call *call, void *argument,
                                           struct eg_promise **promise)
 {
-    struct eg_call_request request = {call, argument, delay, EG_FIXED_DELAY, period, executor};
+    struct eg_call_request request = {.call = call,
+                                      .argument = argument,
+                                      .delay = delay,
+                                      .repetition = EG_FIXED_DELAY,
+                                      .period = period,
+                                      .owner = executor};
     return eg_call_start(executor, &request, promise);
 }

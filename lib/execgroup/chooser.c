@@ -8,6 +8,7 @@
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the writers apart. */
 struct counting_chooser {
     struct eg_chooser base;
+    bool asks_for_shared_queue;
     alignas(EG_CACHE_LINE) _Atomic uint64_t turn;
 };
 
@@ -96,9 +97,23 @@ struct eg_chooser *eg_chooser_next_idle(void *argument)
     return counting_chooser_new(choose_idle, 0);
 }
 
-bool eg_chooser_is_next_idle(const struct eg_chooser *chooser)
+struct eg_chooser *eg_chooser_shared_queue(void *argument)
 {
-    return chooser->choose == choose_idle;
+    struct eg_chooser *chooser = eg_chooser_round_robin(argument);
+    if (chooser)
+        ((struct counting_chooser *)chooser)->asks_for_shared_queue = true;
+    return chooser;
+}
+
+bool eg_chooser_is_shared_queue(const struct eg_chooser *chooser)
+{
+    return chooser->choose == choose_in_turn && chooser->destroy == destroy &&
+           ((const struct counting_chooser *)chooser)->asks_for_shared_queue;
+}
+
+bool eg_chooser_may_read_children(const struct eg_chooser *chooser)
+{
+    return chooser->choose != choose_in_turn && chooser->choose != choose_by_key;
 }
 
 struct eg_chooser *eg_chooser_key_hash(void *argument)

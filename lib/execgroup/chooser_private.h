@@ -3,4 +3,6 @@
 
 #include <execgroup/chooser.h>
 
-bool eg_chooser_is_next_idle(const struct eg_chooser *chooser);
+bool eg_chooser_is_shared_queue(const struct eg_chooser *chooser);
+/* False only for round-robin and key-hash, which need no more than the count. */
+bool eg_chooser_may_read_children(const struct eg_chooser *chooser);

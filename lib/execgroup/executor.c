@@ -60,7 +60,11 @@ bool eg_executor_is_terminated(const struct eg_executor *executor)
 
 int eg_executor_await(struct eg_executor *executor, int64_t timeout)
 {
-    return eg_promise_await_for(executor->termination, timeout);
+    /* The reference keeps a group from restarting the child before this thread has woken. */
+    struct eg_promise *termination = eg_promise_ref(executor->termination);
+    int error = eg_promise_await_for(termination, timeout);
+    eg_promise_unref(termination);
+    return error;
 }
 
 void eg_executor_free(struct eg_executor *executor)

@@ -12,6 +12,7 @@
 static void destroy(struct eg_group *group)
 {
     eg_roster_destroy(&group->roster);
+    eg_child_pool_destroy(&group->pool);
     eg_shared_queue_unref(group->shared);
     eg_chooser_free(group->chooser);
     eg_promise_unref(group->termination);
@@ -41,14 +42,24 @@ static int make_shared_queue(struct eg_group *group)
 /* Only the library's own children can take tasks from a shared queue. */
 static int share_if_chosen(struct eg_group *group)
 {
-    bool can_share = group->roster.keeps_children;
-    if (!eg_chooser_is_auto_scaling(group->chooser))
-        return can_share && eg_chooser_is_next_idle(group->chooser) ? make_shared_queue(group) : 0;
-    if (!can_share)
+    bool scales = eg_chooser_is_auto_scaling(group->chooser);
+    if (!scales && !eg_chooser_is_shared_queue(group->chooser))
+        return 0;
+    if (group->options.child_factory)
         return -ENOTSUP;
     if (group->options.size < eg_scaling_minimum(group->chooser))
         return -EINVAL;
-    return make_shared_queue(group) ?: eg_scaling_attach(group->chooser, group->shared);
+    int error = make_shared_queue(group);
+    return error || !scales ? error : eg_scaling_attach(group->chooser, group->shared);
+}
+
+static int make_children(struct eg_group *group)
+{
+    struct eg_roster *roster = &group->roster;
+    roster->owns_children = group->options.child_factory != NULL;
+    roster->counts_readers =
+        roster->owns_children || (!group->shared && eg_chooser_may_read_children(group->chooser));
+    return eg_group_grow(group, group->options.size);
 }
 
 static int populate(struct eg_group *group, const struct eg_group_options *options)
@@ -56,7 +67,6 @@ static int populate(struct eg_group *group, const struct eg_group_options *optio
     eg_chooser_factory *make_chooser = options->chooser_factory ?: eg_chooser_round_robin;
     *group = (struct eg_group){
         .chooser = make_chooser(options->chooser_argument),
-        .roster.keeps_children = !options->child_factory,
         .roster_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP,
         .options = *options,
         .name = strdup(options->name ?: "group"),
@@ -68,7 +78,7 @@ static int populate(struct eg_group *group, const struct eg_group_options *optio
         return -ENOMEM;
     group->as_executor = (struct eg_executor){
         .ops = &eg_group_executor_ops, .termination = group->termination, .group = group};
-    int error = share_if_chosen(group) ?: eg_group_grow(group, options->size);
+    int error = share_if_chosen(group) ?: make_children(group);
     eg_group_release(group);
     return error;
 }

@@ -1,5 +1,6 @@
 /* Making, retiring and destroying a group's children. */
 #include "group_private.h"
+#include "promise_private.h"
 #include "scaling.h"
 #include "thread_executor.h"
 
@@ -15,12 +16,7 @@ void eg_group_name_thread(const struct eg_group *group, const char *suffix,
              length, suffix);
 }
 
-static int make_thread_executor(const struct eg_child_request *request, struct eg_executor **child)
-{
-    return eg_thread_executor_new(request->thread, child);
-}
-
-static int make_child(struct eg_group *group, size_t index, struct eg_executor **child)
+static int make_child(struct eg_group *group, struct eg_table *table, size_t index)
 {
     char number[sizeof "18446744073709551615"], name[EG_THREAD_NAME_SIZE];
     snprintf(number, sizeof number, "%zu", index);
@@ -29,29 +25,33 @@ static int make_child(struct eg_group *group, size_t index, struct eg_executor *
     struct eg_thread_executor_options thread = group->options.thread;
     thread.name = name;
     struct eg_child_request request = {index, group->options.child_argument, &thread};
-    eg_child_factory *factory = group->options.child_factory ?: make_thread_executor;
-    return factory(&request, child);
+    eg_child_factory *factory = group->options.child_factory;
+    struct eg_executor *child;
+    int error =
+        factory ? factory(&request, &child) : eg_child_pool_take(&group->pool, &request, &child);
+    if (!error)
+        eg_table_set_child(table, index, child);
+    return error;
 }
 
 static int add_children(struct eg_group *group, struct eg_table *table, size_t size)
 {
-    size_t first = table->filled, made = first;
+    size_t first = table->living, made = first;
     int error = 0;
-    while (made < size && (error = make_child(group, made, &table->children[made])) == 0)
+    while (made < size && (error = make_child(group, table, made)) == 0)
         made++;
     for (size_t i = first; i < made && !error; i++)
         error = eg_group_watch(group, table->children[i]);
     if (error) {
-        eg_children_destroy(table->children + first, made - first);
+        eg_roster_discard(&group->roster, table->children + first, made - first);
         return error;
     }
     for (size_t i = first; i < made && group->shared; i++)
         eg_shared_queue_join(group->shared, eg_thread_executor_member(table->children[i]));
-    table->filled = made;
+    table->living = made;
     return 0;
 }
 
-/* Kept children that are out of the group are spare. A shared queue sees to that itself. */
 static void set_size(struct eg_group *group, size_t size)
 {
     struct eg_table *table = group->roster.table;
@@ -59,9 +59,6 @@ static void set_size(struct eg_group *group, size_t size)
     group->size = size;
     if (group->shared)
         eg_shared_queue_resize(group->shared, size);
-    else if (group->roster.keeps_children)
-        for (size_t i = 0; i < table->filled; i++)
-            eg_worker_set_spare(eg_thread_executor_worker(table->children[i]), i >= size);
 }
 
 int eg_group_grow(struct eg_group *group, size_t size)
@@ -73,9 +70,10 @@ int eg_group_grow(struct eg_group *group, size_t size)
     return error;
 }
 
+/* A sharing group keeps its children as spares, as it does when it scales down. */
 static int shrink(struct eg_group *group, size_t size)
 {
-    int error = group->roster.keeps_children ? 0 : eg_roster_retire(&group->roster, size);
+    int error = group->shared ? 0 : eg_roster_retire(&group->roster, size);
     if (!error)
         set_size(group, size);
     return error;
@@ -108,23 +106,25 @@ int eg_group_resize(struct eg_group *group, size_t size)
     return error;
 }
 
-static size_t count_spare_threads(struct eg_table *table)
+static bool is_left_over(const struct eg_group *group, const struct eg_pooled_child *child)
 {
-    struct eg_load load = {0};
-    for (size_t i = table->count; i < table->filled; i++)
-        eg_thread_executor_add_load(table->children[i], &load);
-    return load.threads;
+    if (eg_group_child(group, child->index) == child->executor)
+        return false;
+    if (group->shared && !eg_executor_is_terminated(child->executor))
+        return eg_thread_executor_worker(child->executor)->has_thread;
+    return !eg_promise_is_settled(child->executor->termination);
 }
 
 size_t eg_group_reap(struct eg_group *group)
 {
-    if (group->roster.keeps_children)
-        return count_spare_threads(group->roster.table);
     if (pthread_mutex_trylock(&group->roster_lock) == 0) {
         eg_roster_reap(&group->roster);
         pthread_mutex_unlock(&group->roster_lock);
     }
-    return group->roster.retired_count;
+    size_t count = group->roster.retired_count;
+    for (const struct eg_pooled_child *child = group->pool.first; child; child = child->next)
+        count += is_left_over(group, child);
+    return count;
 }
 
 size_t eg_group_size(const struct eg_group *group)
@@ -135,5 +135,5 @@ size_t eg_group_size(const struct eg_group *group)
 struct eg_executor *eg_group_child(const struct eg_group *group, size_t index)
 {
     EG_READER reader = eg_roster_enter(&group->roster);
-    return index < reader.table->count ? reader.table->children[index] : NULL;
+    return index < reader.table->count ? eg_table_child(reader.table, index) : NULL;
 }

@@ -5,6 +5,7 @@
 
 #include <execgroup/group.h>
 
+#include "child_pool.h"
 #include "roster.h"
 #include "thread.h"
 
@@ -21,6 +22,8 @@ struct eg_group {
     /* NULL unless the children share one queue. */
     struct eg_shared_queue *shared;
     struct eg_roster roster;
+    /* Empty with a `child_factory`. */
+    struct eg_child_pool pool;
     atomic_size_t size;
     /* For resizing and reaping. */
     pthread_mutex_t roster_lock;

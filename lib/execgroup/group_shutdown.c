@@ -52,9 +52,8 @@ int eg_group_watch(struct eg_group *group, struct eg_executor *child)
 void eg_group_shut_children_down(struct eg_group *group)
 {
     EG_READER reader = eg_roster_enter(&group->roster);
-    size_t living = eg_roster_living(&group->roster, reader.table);
-    for (size_t i = 0; i < living; i++)
-        eg_executor_shutdown(reader.table->children[i]);
+    for (size_t i = 0; i < reader.table->living; i++)
+        eg_executor_shutdown(eg_table_child(reader.table, i));
 }
 
 void eg_group_shutdown(struct eg_group *group)
@@ -84,10 +83,9 @@ static int64_t quiet_time(const struct eg_group *group)
     if (group->shared && !eg_task_queue_is_idle(&group->shared->queue))
         return 0;
     EG_READER reader = eg_roster_enter(&group->roster);
-    size_t living = eg_roster_living(&group->roster, reader.table);
     int64_t quiet = EG_FOREVER;
-    for (size_t i = 0; i < living; i++)
-        quiet = minimum(quiet, child_idle_time(reader.table->children[i]));
+    for (size_t i = 0; i < reader.table->living; i++)
+        quiet = minimum(quiet, child_idle_time(eg_table_child(reader.table, i)));
     return quiet;
 }
 

@@ -14,12 +14,12 @@ struct work {
     int64_t delay;
 };
 
-static struct eg_executor *choose(const struct eg_group *group, struct eg_table *table,
-                                  const struct eg_hint *hint)
+static inline struct eg_executor *choose(const struct eg_group *group, struct eg_table *table,
+                                         const struct eg_hint *hint)
 {
     size_t count = table->count;
     size_t index = (size_t)group->chooser->choose(group->chooser, table->children, count, hint);
-    return index < count ? table->children[index] : NULL;
+    return index < count ? eg_table_child(table, index) : NULL;
 }
 
 struct eg_executor *eg_group_next(struct eg_group *group, const struct eg_hint *hint)
@@ -34,7 +34,8 @@ static int offer_to_next(struct eg_group *group, const struct work *work)
     struct eg_executor *child = choose(group, reader.table, NULL);
     /* A repeating call needs no child that is free now. */
     if (work->submission)
-        return eg_call_schedule(child ?: reader.table->children[0], work->delay, work->submission);
+        return eg_call_schedule(child ?: eg_table_child(reader.table, 0), work->delay,
+                                work->submission);
     if (!child)
         return -EBUSY;
     if (!work->request)
@@ -43,13 +44,17 @@ static int offer_to_next(struct eg_group *group, const struct work *work)
     return eg_call_start(child, work->request, work->promise);
 }
 
-/* Chooses again if a resize may have retired the child in between. */
+/* Whether the error may only mean that a resize retired the child after it was chosen. */
+static bool is_worth_retrying(const struct eg_group *group, int error, size_t retirements_before)
+{
+    return error == -ESHUTDOWN && retirements_before != group->roster.retirements;
+}
 static int hand_to_child(struct eg_group *group, const struct work *work)
 {
     while (!eg_group_is_shutdown(group)) {
         size_t retirements = group->roster.retirements;
         int error = offer_to_next(group, work);
-        if (error != -ESHUTDOWN || retirements == group->roster.retirements)
+        if (!is_worth_retrying(group, error, retirements))
             return error;
     }
     return -ESHUTDOWN;
@@ -68,10 +73,12 @@ int eg_group_execute(struct eg_group *group, eg_task *task, void *argument)
         return -ESHUTDOWN;
     if (group->shared)
         return task ? eg_shared_queue_push(group->shared, task, argument) : -EINVAL;
-    if (!group->roster.keeps_children)
+    if (group->roster.counts_readers)
         return execute_with_care(group, task, argument);
-    struct eg_executor *child = choose(group, group->roster.table, NULL);
-    return child ? eg_executor_execute(child, task, argument) : -EBUSY;
+    size_t retirements = group->roster.retirements;
+    int error = eg_executor_execute(choose(group, group->roster.table, NULL), task, argument);
+    return is_worth_retrying(group, error, retirements) ? execute_with_care(group, task, argument)
+                                                        : error;
 }
 
 static struct eg_group *group_of(struct eg_executor *executor)
@@ -107,6 +114,7 @@ static int start_call(struct eg_group *group, struct eg_call_request *request,
     if (!group->shared && request->repetition == EG_ONCE)
         return hand_to_child(group, &(struct work){.request = request, .promise = promise});
     request->owner = eg_group_size(group) == 1 ? eg_group_child(group, 0) : NULL;
+    request->outlives_child = !group->shared;
     return eg_call_start(&group->as_executor, request, promise);
 }
 
@@ -119,20 +127,28 @@ int eg_group_submit(struct eg_group *group, eg_call *call, void *argument,
 int eg_group_schedule(struct eg_group *group, int64_t delay, eg_call *call, void *argument,
                       struct eg_promise **promise)
 {
-    struct eg_call_request request = {call, argument, delay, EG_ONCE, 0, NULL};
+    struct eg_call_request request = {.call = call, .argument = argument, .delay = delay};
     return start_call(group, &request, promise);
 }
 
 int eg_group_schedule_at_fixed_rate(struct eg_group *group, int64_t delay, int64_t period,
                                     eg_call *call, void *argument, struct eg_promise **promise)
 {
-    struct eg_call_request request = {call, argument, delay, EG_FIXED_RATE, period, NULL};
+    struct eg_call_request request = {.call = call,
+                                      .argument = argument,
+                                      .delay = delay,
+                                      .repetition = EG_FIXED_RATE,
+                                      .period = period};
     return start_call(group, &request, promise);
 }
 
 int eg_group_schedule_with_fixed_delay(struct eg_group *group, int64_t delay, int64_t period,
                                        eg_call *call, void *argument, struct eg_promise **promise)
 {
-    struct eg_call_request request = {call, argument, delay, EG_FIXED_DELAY, period, NULL};
+    struct eg_call_request request = {.call = call,
+                                      .argument = argument,
+                                      .delay = delay,
+                                      .repetition = EG_FIXED_DELAY,
+                                      .period = period};
     return start_call(group, &request, promise);
 }

@@ -27,12 +27,15 @@ int eg_executor_load(struct eg_executor *executor, const struct eg_load *earlier
     return 0;
 }
 
-static bool add_children(const struct eg_roster *roster, struct eg_load *load)
+static bool add_children(const struct eg_group *group, struct eg_load *load)
 {
-    EG_READER reader = eg_roster_enter(roster);
-    size_t living = eg_roster_living(roster, reader.table);
-    for (size_t i = 0; i < living; i++)
-        if (!eg_thread_executor_add_load(reader.table->children[i], load))
+    for (const struct eg_pooled_child *child = group->pool.first; child; child = child->next)
+        eg_thread_executor_add_load(child->executor, load);
+    if (!group->roster.owns_children)
+        return true;
+    EG_READER reader = eg_roster_enter(&group->roster);
+    for (size_t i = 0; i < reader.table->living; i++)
+        if (!eg_thread_executor_add_load(eg_table_child(reader.table, i), load))
             return false;
     return true;
 }
@@ -46,7 +49,7 @@ int eg_group_load(struct eg_group *group, const struct eg_load *earlier, struct 
         reading.delayed = group->shared->delayed.count;
         reading.in_use = eg_shared_queue_in_use(group->shared);
     }
-    if (!add_children(&group->roster, &reading))
+    if (!add_children(group, &reading))
         return -ENOTSUP;
     reading.age = eg_now() - group->created;
     report(reading, earlier, size, load);

@@ -214,6 +214,16 @@ bool eg_promise_complete(struct eg_promise *promise, int error, void *value)
     return is_first;
 }
 
+bool eg_promise_reset(struct eg_promise *promise)
+{
+    pthread_mutex_lock(&promise->lock);
+    bool is_unused = eg_promise_is_done(promise) && promise->references == 1;
+    if (is_unused)
+        promise->state = PENDING;
+    pthread_mutex_unlock(&promise->lock);
+    return is_unused;
+}
+
 /* Returns the phase that it found. Running and cancelled are final. */
 static enum phase enter_phase(struct eg_promise *promise, enum phase next)
 {
@@ -350,11 +360,11 @@ static bool is_done(const void *promise)
 
 static int sleep_until_done(struct eg_promise *promise, int64_t deadline)
 {
-    uint32_t expected = PENDING;
-    atomic_compare_exchange_strong(&promise->state, &expected, AWAITED);
-    while (!eg_promise_is_done(promise))
+    while (!eg_promise_is_done(promise)) {
+        atomic_compare_exchange_strong(&promise->state, &(uint32_t){PENDING}, AWAITED);
         if (!eg_futex_wait(&promise->state, AWAITED, deadline))
             return -ETIMEDOUT;
+    }
     return 0;
 }
 

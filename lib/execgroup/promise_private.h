@@ -8,6 +8,8 @@
 struct eg_promise *eg_promise_new_termination(void *owner);
 /* One with `size` bytes for the caller at `*room`, which last as long as it does. */
 struct eg_promise *eg_promise_new_with_room(const void *owner, size_t size, void **room);
+/* Makes it pending again, if it is done and the caller has the only reference. */
+bool eg_promise_reset(struct eg_promise *promise);
 /* Succeeds with `value` if `error` is 0, else fails. */
 bool eg_promise_complete(struct eg_promise *promise, int error, void *value);
 

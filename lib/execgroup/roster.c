@@ -5,38 +5,39 @@
 #include <stdlib.h>
 #include <string.h>
 
-void eg_children_destroy(struct eg_executor **children, size_t count)
+void eg_roster_discard(const struct eg_roster *roster, struct eg_executor *const *children,
+                       size_t count)
 {
     for (size_t i = 0; i < count; i++)
         eg_executor_shutdown(children[i]);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && roster->owns_children; i++)
         eg_executor_free(children[i]);
 }
 
-static struct eg_table *table_new(size_t capacity)
+/* With room to grow, so that the tables which are kept take little more than the last. */
+static struct eg_table *table_new(size_t size)
 {
     struct eg_table *table;
-    if (capacity > (PTRDIFF_MAX - sizeof *table) / sizeof *table->children)
+    if (size > (PTRDIFF_MAX - sizeof *table) / sizeof *table->children / 2)
         return NULL;
-    table = calloc(1, sizeof *table + capacity * sizeof *table->children);
+    table = calloc(1, sizeof *table + 2 * size * sizeof *table->children);
     if (table)
-        table->capacity = capacity;
+        table->capacity = 2 * size;
     return table;
 }
 
 struct eg_table *eg_roster_make_room(struct eg_roster *roster, size_t size)
 {
     struct eg_table *old = roster->table;
-    size_t living = old ? eg_roster_living(roster, old) : 0;
-    if (old && living == old->filled && size <= old->capacity)
+    if (old && size <= old->capacity && !(roster->counts_readers && old->has_retired_slots))
         return old;
-    struct eg_table *table = table_new(size > 2 * living ? size : 2 * living);
+    struct eg_table *table = table_new(size);
     if (!table)
         return NULL;
     if (old) {
-        memcpy(table->children, old->children, living * sizeof *old->children);
+        memcpy(table->children, old->children, old->living * sizeof *old->children);
         table->count = old->count;
-        table->filled = living;
+        table->living = old->living;
         table->older = old;
         old->retired_in = roster->epoch;
     }
@@ -44,22 +45,30 @@ struct eg_table *eg_roster_make_room(struct eg_roster *roster, size_t size)
     return table;
 }
 
+static bool note_retired(struct eg_roster *roster, struct eg_executor *const *children,
+                         size_t count)
+{
+    struct eg_retired_child *retired =
+        reallocarray(roster->retired, roster->retired_count + count, sizeof *retired);
+    if (!retired)
+        return false;
+    roster->retired = retired;
+    for (size_t i = 0; i < count; i++)
+        retired[roster->retired_count++] = (struct eg_retired_child){children[i], roster->epoch};
+    return true;
+}
+
 int eg_roster_retire(struct eg_roster *roster, size_t size)
 {
     struct eg_table *table = roster->table;
     size_t count = table->count;
-    struct eg_retired_child *retired =
-        reallocarray(roster->retired, roster->retired_count + count - size, sizeof *retired);
-    if (!retired)
+    if (roster->owns_children && !note_retired(roster, table->children + size, count - size))
         return -ENOMEM;
-    roster->retired = retired;
-    table->count = size;
+    table->count = table->living = size;
+    table->has_retired_slots = true;
     roster->retirements++;
-    while (count-- > size) {
-        retired[roster->retired_count++] =
-            (struct eg_retired_child){table->children[count], roster->epoch};
+    while (count-- > size)
         eg_executor_shutdown(table->children[count]);
-    }
     return 0;
 }
 
@@ -90,7 +99,7 @@ static void reap_tables(struct eg_roster *roster)
 
 void eg_roster_reap(struct eg_roster *roster)
 {
-    if (roster->keeps_children)
+    if (!roster->counts_readers)
         return;
     reap_tables(roster);
     for (size_t i = roster->retired_count; i-- > 0;) {
@@ -107,7 +116,7 @@ void eg_roster_destroy(struct eg_roster *roster)
 {
     struct eg_table *table = roster->table;
     if (table)
-        eg_children_destroy(table->children, eg_roster_living(roster, table));
+        eg_roster_discard(roster, table->children, table->living);
     for (size_t i = 0; i < roster->retired_count; i++)
         eg_executor_free(roster->retired[i].child);
     free(roster->retired);

@@ -239,6 +239,11 @@ void eg_task_queue_close(struct eg_task_queue *queue)
         eg_futex_wake(futex_word(queue));
 }
 
+void eg_task_queue_reopen(struct eg_task_queue *queue)
+{
+    queue->tail = (char *)slot_of(queue->tail) + UNATTENDED;
+}
+
 void eg_task_queue_set_attended(struct eg_task_queue *queue)
 {
     change_flags(queue, UNATTENDED, 0);

@@ -68,6 +68,8 @@ bool eg_task_queue_is_idle(const struct eg_task_queue *queue);
 /* For the queue's owner, under one lock. */
 void eg_task_queue_set_attended(struct eg_task_queue *queue);
 void eg_task_queue_set_unattended(struct eg_task_queue *queue);
+/* Makes a queue that is closed and empty as good as new. */
+void eg_task_queue_reopen(struct eg_task_queue *queue);
 /* Pushes although the queue is unattended, and leaves it so. */
 int eg_task_queue_push_unattended(struct eg_task_queue *queue, eg_task *task, void *argument);
 

@@ -276,6 +276,15 @@ int eg_thread_executor_new(const struct eg_thread_executor_options *options,
     return error;
 }
 
+bool eg_thread_executor_restart(struct eg_executor *executor)
+{
+    if (!eg_promise_reset(executor->termination))
+        return false;
+    eg_worker_reopen(&from_base(executor)->worker);
+    __atomic_store_n(&executor->is_shutdown, false, __ATOMIC_SEQ_CST);
+    return true;
+}
+
 struct eg_worker *eg_thread_executor_worker(struct eg_executor *executor)
 {
     return &from_base(executor)->worker;

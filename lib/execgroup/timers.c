@@ -1,4 +1,5 @@
 #include "timers.h"
+#include "call.h"
 #include "promise_private.h"
 
 #include <assert.h>
@@ -128,9 +129,11 @@ static void run(void *call)
 
 static void reject(struct eg_delayed_call *call, int error)
 {
-    struct eg_promise *promise = unwrap(call).promise;
-    eg_promise_fail(promise, error == -ESHUTDOWN ? -ECANCELED : error);
-    eg_promise_unref(promise);
+    int64_t delay = call->timer.deadline - eg_now();
+    struct eg_submission submission = unwrap(call);
+    if (!eg_call_move(&submission, delay))
+        eg_promise_fail(submission.promise, error == -ESHUTDOWN ? -ECANCELED : error);
+    eg_promise_unref(submission.promise);
 }
 
 void eg_timers_fire_first(struct eg_timers *timers)

@@ -66,6 +66,14 @@ bool eg_worker_close(struct eg_worker *worker)
     return has_thread;
 }
 
+void eg_worker_reopen(struct eg_worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    worker->has_thread = false;
+    eg_task_queue_reopen(&worker->queue);
+    pthread_mutex_unlock(&worker->lock);
+}
+
 void eg_worker_set_spare(struct eg_worker *worker, bool is_spare)
 {
     if (atomic_exchange(&worker->is_spare, is_spare) != is_spare && is_spare)

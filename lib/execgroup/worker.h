@@ -35,6 +35,8 @@ bool eg_worker_stop(struct eg_worker *worker);
 
 /* Returns whether there is a thread to notice it. */
 bool eg_worker_close(struct eg_worker *worker);
+/* Undoes that, once the thread has nothing left to do but end. */
+void eg_worker_reopen(struct eg_worker *worker);
 void eg_worker_set_spare(struct eg_worker *worker, bool is_spare);
 /* Has the thread, if there is one, look at its state again. */
 void eg_worker_wake(struct eg_worker *worker);

@@ -153,6 +153,12 @@ static inline int make_fake_child(const struct eg_child_request *request,
     return 0;
 }
 
+static inline int make_thread_child(const struct eg_child_request *request,
+                                    struct eg_executor **child)
+{
+    return eg_thread_executor_new(request->thread, child);
+}
+
 static inline struct fake_child *fake_at(const struct eg_group *group, size_t index)
 {
     return (struct fake_child *)eg_group_child(group, index);
@@ -178,7 +184,7 @@ static inline struct eg_group *new_fake_group(size_t size, int *live_count)
 static inline struct eg_group *new_sharing_group(size_t size)
 {
     return new_group(
-        (struct eg_group_options){.size = size, .chooser_factory = eg_chooser_next_idle});
+        (struct eg_group_options){.size = size, .chooser_factory = eg_chooser_shared_queue});
 }
 
 static inline struct eg_load load_of(struct eg_group *group)

@@ -84,7 +84,8 @@ static int use_sharing_group(struct eg_group *group, struct eg_executor *ordered
 /* Scaling gets over a failure of its own by trying again, so not each one is reported. */
 TEST(sharing_groups_survive_every_failure)
 {
-    static eg_chooser_factory *const choosers[] = {eg_chooser_next_idle, eg_chooser_auto_scaling};
+    static eg_chooser_factory *const choosers[] = {eg_chooser_shared_queue,
+                                                   eg_chooser_auto_scaling};
     for (int i = 0; i < 2 * 70; i++) {
         struct eg_group_options options = {.size = 2, .chooser_factory = choosers[i % 2]};
         struct eg_group *group;

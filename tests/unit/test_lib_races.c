@@ -41,8 +41,9 @@ static int offer(struct racer *racer, struct ticket *ticket)
     int64_t delay = rand_r(&racer->seed) % 3 * INT64_C(50000);
     int kind = rand_r(&racer->seed) % 8;
     struct eg_executor *child = racer->has_own_children ? eg_group_next(group, NULL) : NULL;
-    if (kind == 0 && child)
-        return eg_executor_execute(child, count_task, &ticket->runs);
+    /* A child that was retired meanwhile rejects it. */
+    if (kind == 0 && child && eg_executor_execute(child, count_task, &ticket->runs) == 0)
+        return 0;
     if (kind == 1 && racer->ordered)
         return eg_executor_execute(racer->ordered, run_in_order, ticket);
     if (kind == 2 && racer->ordered)
@@ -143,9 +144,28 @@ TEST(round_robin_group)
     run_rounds((struct eg_group_options){0});
 }
 
-static int make_thread_child(const struct eg_child_request *request, struct eg_executor **child)
+/* Reads the whole table, as a user's may. */
+static ssize_t choose_idle_or_last(struct eg_chooser *chooser, struct eg_executor *const *children,
+                                   size_t count, const struct eg_hint *hint)
 {
-    return eg_thread_executor_new(request->thread, child);
+    (void)chooser;
+    (void)hint;
+    size_t index = 0;
+    while (index < count - 1 && !eg_executor_is_idle(children[index]))
+        index++;
+    return (ssize_t)index;
+}
+
+static struct eg_chooser *make_chooser(void *chooser)
+{
+    return chooser;
+}
+
+TEST(group_with_a_users_chooser)
+{
+    struct eg_chooser chooser = {.choose = choose_idle_or_last};
+    run_rounds(
+        (struct eg_group_options){.chooser_factory = make_chooser, .chooser_argument = &chooser});
 }
 
 TEST(group_of_a_factorys_children)
@@ -155,7 +175,7 @@ TEST(group_of_a_factorys_children)
 
 TEST(sharing_group)
 {
-    run_rounds((struct eg_group_options){.chooser_factory = eg_chooser_next_idle});
+    run_rounds((struct eg_group_options){.chooser_factory = eg_chooser_shared_queue});
 }
 
 TEST(auto_scaling_group)

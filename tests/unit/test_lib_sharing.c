@@ -87,7 +87,7 @@ TEST(delayed_and_ordered_calls_go_to_whichever_child_is_free)
 TEST(shared_queue_keeps_its_bound)
 {
     struct eg_group *group = new_group((struct eg_group_options){
-        .size = 1, .chooser_factory = eg_chooser_next_idle, .thread.bound = 1});
+        .size = 1, .chooser_factory = eg_chooser_shared_queue, .thread.bound = 1});
     struct crowd crowd;
     gather(group, &crowd, 1);
     WAIT_UNTIL(crowd.entered == 1);
@@ -98,7 +98,7 @@ TEST(shared_queue_keeps_its_bound)
 
 static struct eg_group_options scaling(size_t minimum, size_t maximum)
 {
-    static struct eg_scaling_options options = {.window = 2 * EG_MILLISECOND};
+    static struct eg_scaling_options options = {.window = 2 * EG_MILLISECOND, .patience = 1};
     options.minimum = minimum;
     return (struct eg_group_options){
         .size = maximum, .chooser_factory = eg_chooser_auto_scaling, .chooser_argument = &options};
@@ -218,4 +218,70 @@ TEST(suspension_racing_with_execute_strands_no_task)
 TEST(suspension_racing_with_cancel_neither_ends_the_child_nor_keeps_its_thread)
 {
     race_with_suspension(hand_timer_and_cancel);
+}
+
+/* A caller may rely on it to run the task itself, where waiting would deadlock. */
+TEST(next_idle_shares_no_queue_and_rejects_when_all_are_busy)
+{
+    struct eg_group *group =
+        new_group((struct eg_group_options){.size = 1, .chooser_factory = eg_chooser_next_idle});
+    struct eg_promise *gate = block(eg_group_child(group, 0));
+    atomic_int runs = 0;
+    assert_int_equal(eg_group_execute(group, count_task, &runs), -EBUSY);
+    unblock(gate);
+    eg_group_free(group);
+}
+
+struct flood {
+    struct eg_executor *ordered;
+    atomic_int others;
+};
+
+static void resubmit_until_another_ran(void *argument)
+{
+    struct flood *flood = argument;
+    if (!flood->others)
+        eg_executor_execute(flood->ordered, resubmit_until_another_ran, flood);
+}
+
+TEST(busy_ordered_executor_lets_the_groups_tasks_run)
+{
+    struct eg_group *group = new_sharing_group(1);
+    struct flood flood = {0};
+    assert_int_equal(eg_ordered_executor_new(group, &flood.ordered), 0);
+    assert_int_equal(eg_executor_execute(flood.ordered, resubmit_until_another_ran, &flood), 0);
+    assert_int_equal(eg_group_execute(group, count_task, &flood.others), 0);
+    WAIT_UNTIL(flood.others == 1);
+    eg_executor_free(flood.ordered);
+    eg_group_free(group);
+}
+
+TEST(tasks_that_wait_at_shutdown_get_every_child)
+{
+    struct eg_group_options options = scaling(0, 4);
+    options.chooser_argument = &(struct eg_scaling_options){.window = AN_HOUR};
+    struct eg_group *group = new_group(options);
+    struct crowd crowd;
+    gather(group, &crowd, 4);
+    WAIT_UNTIL(crowd.entered == 1);
+    assert_int_equal(load_of(group).pending, 3);
+    eg_group_shutdown(group);
+    WAIT_UNTIL(crowd.entered == 4);
+    disperse(group, &crowd);
+}
+
+TEST(delayed_call_wakes_a_group_that_has_scaled_to_nothing)
+{
+    struct eg_group *group = new_group(scaling(0, 2));
+    struct eg_promise *far, *near;
+    assert_int_equal(eg_group_schedule(group, AN_HOUR, echo_call, NULL, &far), 0);
+    for (int round = 0; round < 2; round++) {
+        assert_int_equal(eg_group_schedule(group, EG_MILLISECOND, echo_call, NULL, &near), 0);
+        assert_int_equal(outcome(near), 0);
+        WAIT_UNTIL(load_of(group).threads == 0 && count_threads() == 1);
+    }
+    assert_true(eg_promise_cancel(far));
+    eg_promise_unref(far);
+    WAIT_UNTIL(count_threads() == 0);
+    eg_group_free(group);
 }

@@ -127,6 +127,22 @@ TEST(cancelled_calls_never_run_and_free_their_place_on_a_busy_child)
     assert_int_equal(runs, 0);
 }
 
+TEST(delayed_call_that_has_run_frees_its_place)
+{
+    for (int shares = 0; shares < 2; shares++) {
+        struct eg_group *group = new_group((struct eg_group_options){
+            .size = 1,
+            .chooser_factory = shares ? eg_chooser_shared_queue : NULL,
+            .thread.bound = 1,
+        });
+        struct eg_promise *promise;
+        for (int i = 0; i < 3; i++)
+            assert_int_equal(
+                eg_group_schedule(group, 1, echo_call, NULL, &promise) ?: outcome(promise), 0);
+        eg_group_free(group);
+    }
+}
+
 /* Fails unless a call that repeats, and no other, can cancel itself while it runs. */
 static int cancel_self(void *argument, void **value)
 {

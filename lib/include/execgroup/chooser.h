@@ -34,9 +34,11 @@ typedef struct eg_chooser *eg_chooser_factory(void *argument);
 
 /* 0, 1, ... count - 1, 0, ... from a 64-bit counter. */
 struct eg_chooser *eg_chooser_round_robin(void *argument);
-/* The first idle child after the one it chose last, or none. It does not reserve the child.
- * Without a `child_factory`, it makes a sharing group: see group.h. */
+/* The first idle child after the one it chose last, or none. It does not reserve the child. */
 struct eg_chooser *eg_chooser_next_idle(void *argument);
+/* Makes a sharing group: see group.h. As a chooser, it is round-robin. eg_group_new() returns
+ * -ENOTSUP with a `child_factory`. */
+struct eg_chooser *eg_chooser_shared_queue(void *argument);
 /* The same child for the same key and count, on every machine and in every version. Tasks without
  * a key rotate. */
 struct eg_chooser *eg_chooser_key_hash(void *argument);

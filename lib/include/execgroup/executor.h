@@ -56,8 +56,8 @@ struct eg_executor {
 struct eg_thread_request {
     /* Valid until the executor is freed. */
     const char *name;
-    /* Returns once the executor has terminated or, if a resize or auto-scaling has left it out,
-     * once it is idle. It then asks for a thread again when it needs one. */
+    /* Returns once the executor has terminated or, if a sharing group has no use for it, once it is
+     * idle. It then asks for a thread again when it needs one. */
     eg_task *run;
     void *run_argument;
     /* The `thread_argument` of the options. */

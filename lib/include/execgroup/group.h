@@ -2,10 +2,10 @@
  *
  * Any thread may call these functions at any time, tasks included, except for eg_group_free().
  *
- * A sharing group is one with the next-idle or the auto-scaling chooser and no `child_factory`. Its
- * tasks wait in one queue, from which each child in use takes the oldest when it is free, so none
- * waits while such a child is idle. Delayed calls join that queue when they are due; a thread named
- * "GROUP-timer" exists while there are any. Shutting one child down closes the queue. */
+ * A sharing group is one with the shared-queue or the auto-scaling chooser. Its tasks wait in one
+ * queue, from which each child in use takes the oldest when it is free, so none waits while such a
+ * child is idle. Delayed calls join that queue when they are due; a thread named "GROUP-timer"
+ * exists while there are any, or a load to measure. Shutting one child down closes the queue. */
 #pragma once
 
 #include <stdbool.h>
@@ -60,7 +60,8 @@ size_t eg_group_size(const struct eg_group *group);
 /* Borrowed: the library's own children last as long as the group, and those of a `child_factory`
  * until a resize retires them. NULL past the end, which makes it the iterator too. */
 struct eg_executor *eg_group_child(const struct eg_group *group, size_t index);
-/* Borrowed in the same way. NULL if the chooser finds none free. `hint` may be NULL. */
+/* Borrowed in the same way. NULL if the chooser finds none free. `hint` may be NULL. If a resize
+ * retires the child meanwhile, it rejects tasks with -ESHUTDOWN: ask again. */
 struct eg_executor *eg_group_next(struct eg_group *group, const struct eg_hint *hint);
 
 /* The eg_executor_ functions on the shared queue, or else on the next child, with no hint; -EBUSY
@@ -71,7 +72,8 @@ int eg_group_submit(struct eg_group *group, eg_call *call, void *argument,
 int eg_group_schedule(struct eg_group *group, int64_t delay, eg_call *call, void *argument,
                       struct eg_promise **promise);
 
-/* Each run may be on another child. */
+/* Each run may be on another child. A resize does not end the call, unless it retires a child of
+ * another kind than the library's while that holds the next run. */
 int eg_group_schedule_at_fixed_rate(struct eg_group *group, int64_t delay, int64_t period,
                                     eg_call *call, void *argument, struct eg_promise **promise);
 int eg_group_schedule_with_fixed_delay(struct eg_group *group, int64_t delay, int64_t period,
@@ -79,22 +81,24 @@ int eg_group_schedule_with_fixed_delay(struct eg_group *group, int64_t delay, in
 
 /* An executor that runs its tasks one at a time and in the order accepted, on whichever child of a
  * sharing group is free; -ENOTSUP for another group. It rejects tasks once the group is shut down,
- * and the group terminates only when those it accepted have run. Free it with eg_executor_free(),
- * before or after the group, but not from one of the group's tasks while it has work. */
+ * and the group terminates only when those it accepted have run; it terminates itself only after
+ * eg_executor_shutdown(). Free it with eg_executor_free(), before or after the group, but not from
+ * one of the group's tasks while it has work. */
 int eg_ordered_executor_new(struct eg_group *group, struct eg_executor **executor);
 
-/* Adds children or retires the last ones, then reaps. Other threads may go on submitting, and no
- * task is rejected because of it. An error changes nothing: -EINVAL for size 0 or below the
+/* Adds children or retires the last ones, then reaps. Other threads may go on submitting, and the
+ * group rejects no task because of it. An error changes nothing: -EINVAL for size 0 or below the
  * auto-scaling minimum, -ESHUTDOWN once a shutdown has begun, -EDEADLK from a factory or listener
  * that a resize has called, -ENOMEM or the factory's own.
  *
- * The library's own children run what they accepted, delayed calls too, give up their threads and
- * are used again when the group grows. They terminate with the group. Those of a `child_factory`
- * are shut down, and still count for the termination promise. */
+ * Retired children are shut down, and still count for the termination promise. Once one of the
+ * library's own has terminated, a later resize may start it afresh, unless you hold a reference to
+ * its `termination`. A sharing group instead keeps them as spares without a thread, and loses no
+ * delayed call. */
 int eg_group_resize(struct eg_group *group, size_t size);
-/* Returns how many retired children are left. One of the library's own is left while it has a
- * thread. One of a `child_factory` is destroyed here, if it has terminated, its listeners have
- * returned and no other call into the group can still be using it. */
+/* Returns how many retired children are left: those that have not terminated or whose listeners are
+ * still running, and spares that still have a thread. Destroys those of a `child_factory`, each of
+ * which is also left while another call into the group can still be using it. */
 size_t eg_group_reap(struct eg_group *group);
 
 /* No quiet period: shuts every child down from the calling thread. Starts no thread. Cuts a

@@ -15,7 +15,7 @@ void pool_open(const char *variant, int threads, int producers, pool_task *task)
     (void)producers;
     struct eg_group_options options = {.size = (size_t)threads};
     if (strcmp(variant, "sharing") == 0)
-        options.chooser_factory = eg_chooser_next_idle;
+        options.chooser_factory = eg_chooser_shared_queue;
     if (eg_group_new(&options, &group) != 0)
         errx(EXIT_FAILURE, "cannot make a group");
     the_task = task;
