@@ -1,5 +1,7 @@
 #include "ctl/commands/commands.h"
 
+#include <stdio.h>
+
 #include "ctl/cli/suggest.h"
 
 static const struct option_row program_options[] = {
@@ -105,8 +107,10 @@ const struct command *commands_require(char *const *words, size_t count)
         suggest_consider(&suggestion, (*command)->name);
     suggest_consider(&suggestion, "group");
     suggest_consider(&suggestion, "schedule");
-    AUTO_FREE char *help =
-        xformat("; see 'execctl %s%s'", family ? "help " : "--help", family ? words[0] : "");
+    char help[64] = "; see 'execctl --help'";
+
+    if (family)
+        snprintf(help, sizeof(help), "; see 'execctl help %s'", words[0]);
 
     fail(EX_USAGE, "unknown command '%s'%s", typed, suggest_text(&suggestion, "", help));
 }
