@@ -192,6 +192,18 @@ static void start(void)
         clients[i] = (struct client){.user.uid = i ? FIRST_USER + i : 0, .socket = -1};
 }
 
+/* A retry waits for the jobs that are being cancelled. */
+static bool end_stopped_attempt(void)
+{
+    ARRAY_FOREACH(runner, simulation.runners) {
+        if ((*runner)->is_busy && (*runner)->stop) {
+            simulation_end_attempt(*runner, 1);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Clients that have gone leave nothing behind. */
 static void stop(void)
 {
@@ -200,7 +212,9 @@ static void stop(void)
 
     for (size_t i = 0; i < CLIENTS; i++)
         hang_up(&clients[i]);
-    settle();
+    do
+        settle();
+    while (end_stopped_attempt());
     for (const struct client *client = clients; client < clients + CLIENTS; client++)
         require(!client->user.connections && !client->user.calls && !client->user.bytes &&
                 !client->user.subscriptions);
