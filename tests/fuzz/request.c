@@ -198,6 +198,7 @@ static bool end_stopped_attempt(void)
     ARRAY_FOREACH(runner, simulation.runners) {
         if ((*runner)->is_busy && (*runner)->stop) {
             simulation_end_attempt(*runner, 1);
+            simulation_pass_time(1000);
             return true;
         }
     }
