@@ -302,10 +302,15 @@ E2E(dependents_that_were_partly_skipped_are_all_skipped)
     await_group("default", "{'jobs':{'skipped':40000,'queued':0}}");
 }
 
-/* Prints the first example of the README, with what prepares and checks it. */
-#define README_EXAMPLE                                                                             \
-    "awk '/^<!-- after/ {last = 1} /^(```|-->)/ {if (on && last) exit; on = 0} on {print}"         \
-    " /^(<!-- (before|after)|```sh run)/ {on = 1}' $SOURCE/README.md"
+/* Runs an example of the README, after what prepares it and without sudo. */
+static void run_readme_example(int number)
+{
+    sh(textf("awk '/^<!-- before/ {count++} /^(```|-->)/ {on = 0} on && count == %d {print}"
+             " /^(<!-- before|```sh run)/ {on = 1}' $SOURCE/README.md |"
+             " sed '/^stub sudo/d; s/^sudo //' >example; sh -e example",
+             number),
+       .out_has = "drained");
+}
 
 E2E(the_readmes_example_runs_on_the_state_of_the_release)
 {
@@ -313,7 +318,8 @@ E2E(the_readmes_example_runs_on_the_state_of_the_release)
     sh("execctl run true");
     daemon_stop();
     upgrade_install();
-    sh(README_EXAMPLE " >example; sh -e example", .out_has = "drained");
+    run_readme_example(2);
+    sh("test -e a.log.gz && test -e b.log.gz");
 }
 
 UPGRADE_LIVE(the_readmes_example_runs_on_an_upgraded_daemon)
@@ -321,5 +327,6 @@ UPGRADE_LIVE(the_readmes_example_runs_on_an_upgraded_daemon)
     release_start(NULL);
     sh("execctl run true");
     upgrade(way);
-    sh(README_EXAMPLE " | grep -v ^execgroupd >example; sh -e example", .out_has = "drained");
+    run_readme_example(1);
+    sh("tar tzf notes.tgz notes/a");
 }
