@@ -6,10 +6,10 @@ E2E(a_rate_spaces_the_starts_and_is_given_as_the_reason)
     daemon_start("[group default]\nchildren = 4\nrate = 1/h\n");
     sh("seq 5 | execctl submit --each - true; execctl wait 1");
     expect_job(2, "{'state':'queued','reason':'~rate is 1/h'}");
+    int64_t changed_at_ms = sh_number("date +%s%3N");
+
     sh("execctl group set default --rate 10/s; execctl wait --all");
-    assert_in_range(number_at(job_show(5), "started_at_ms") -
-                        number_at(job_show(2), "started_at_ms"),
-                    290, NEVER);
+    assert_in_range(number_at(job_show(5), "started_at_ms") - changed_at_ms, 290, NEVER);
 }
 
 E2E(too_little_free_memory_holds_back_only_that_group)
